@@ -1,0 +1,1 @@
+"""The service. Private: programs use its HTTP API and command line."""

@@ -1,0 +1,1 @@
+"""The mathematics: arrays and data frames in, plain values out. Private."""

@@ -1,0 +1,169 @@
+"""A model's input columns: what the user declared, what training saw, and how to read a value."""
+
+import math
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from core.arrays import Floats
+from core.cells import DecimalMark, count_levels, is_missing, level_key, read_number
+from core.notices import InputError, Notice
+
+ColumnType = Literal["number", "category"]
+
+UNSEEN = -1.0  # the code of a level that training never saw
+SELDOM_MISSING = 0.05  # under this share, training says little about patients who lack the value
+FAR_OUTSIDE = 0.25  # of the training range's width; new patients often pass its ends by less
+
+_TRUTH_KEYS = {True: ("true", "yes", "y", "t", "1"), False: ("false", "no", "n", "f", "0")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declaration:
+    """What the user says about a column."""
+
+    type: ColumnType | None = None
+    label: str | None = None
+    """The column's name in rules and forms."""
+    unit: str | None = None
+    min: float | None = None
+    """Lower values are refused."""
+    max: float | None = None
+    """Higher values are refused."""
+    required: bool = False
+    """A patient who lacks this value is refused."""
+    missing_values: tuple[str | float, ...] = ()
+    """Values that stand for "not measured", beyond the usual marks."""
+    decimal: DecimalMark = "."
+    """The decimal mark of numbers that are given as text."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Column(Declaration):
+    """One input of a model."""
+
+    name: str
+    type: ColumnType
+    levels: tuple[str, ...] = ()
+    """A category's levels, in the training table's spelling."""
+    low: float | None = None
+    """The least value in training."""
+    high: float | None = None
+    """The greatest value in training."""
+    missing_share: float = 0.0
+    """The share of training rows that lacked a value."""
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+    def read(self, cell: Any) -> float:
+        """Return a number, a level's index, `UNSEEN`, or NaN for a missing cell."""
+        if is_missing(cell) or (self._missing_keys and self._key(cell) in self._missing_keys):
+            return math.nan
+        if self.type == "category":
+            keys = (
+                _TRUTH_KEYS[bool(cell)] if isinstance(cell, bool | np.bool_) else [self._key(cell)]
+            )
+            return next((self._codes[key] for key in keys if key in self._codes), UNSEEN)
+        number = read_number(cell, self.decimal)
+        if number is None:
+            raise self._not_a_number()
+        return number
+
+    def read_all(self, cells: pd.Series) -> Floats:
+        """Return `read` of every cell, (n_rows,)."""
+        if self.type == "number" and _is_numeric(cells):
+            values = cells.to_numpy(dtype=float, na_value=np.nan)
+            if np.isinf(values).any():
+                raise self._not_a_number()
+            marks = [read_number(mark, self.decimal) for mark in self.missing_values]
+            return np.where(np.isin(values, [m for m in marks if m is not None]), np.nan, values)
+        codes, distinct = pd.factorize(cells)
+        return np.array([*map(self.read, distinct), math.nan])[codes]
+
+    def check(self, value: float) -> None:
+        """Refuse a patient's value, as `read` gave it, that the declaration forbids."""
+        if self.required and math.isnan(value):
+            raise InputError("required_value", f"'{self.name}' is required: give it.", self.name)
+        if self.min is not None and value < self.min:
+            raise self._outside(f"at least {self.min:g}")
+        if self.max is not None and value > self.max:
+            raise self._outside(f"at most {self.max:g}")
+
+    def notice(self, value: float, in_rule: bool) -> Notice | None:
+        """Return the warning that a patient's value earns, if any."""
+        if math.isnan(value):
+            if in_rule:
+                text = "is missing, and the rule uses it: a typical value was assumed."
+            elif self.missing_share < SELDOM_MISSING:
+                text = "is missing, which was rare in training: a typical value was assumed."
+            else:
+                return None
+            return Notice("missing_value", f"{self.title} {text}", self.name)
+        if self.type == "category" and value == UNSEEN:
+            text = "has a level that training never saw; it counts as none of the known ones."
+            return Notice("unseen_level", f"{self.title} {text}", self.name)
+        if self.low is not None and self.high is not None:
+            slack = FAR_OUTSIDE * self.high - FAR_OUTSIDE * self.low
+            if not self.low - slack <= value <= self.high + slack:
+                text = "is far outside the training range. Check the value and its unit."
+                return Notice("out_of_range", f"{self.title} {text}", self.name)
+        return None
+
+    def _key(self, cell: Any) -> str:
+        return level_key(cell, self.decimal)
+
+    @cached_property
+    def _codes(self) -> dict[str, float]:
+        return {self._key(level): float(code) for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def _missing_keys(self) -> frozenset[str]:
+        return frozenset(map(self._key, self.missing_values))
+
+    def _not_a_number(self) -> InputError:
+        example = f"12{self.decimal}5"
+        message = f"'{self.name}' takes a finite number, such as {example}, or null if unknown."
+        return InputError("not_a_number", message, self.name)
+
+    def _outside(self, limit: str) -> InputError:
+        message = f"'{self.name}' must be {limit}. Check the value and its unit."
+        return InputError("outside_limits", message, self.name)
+
+
+def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
+    """Return the column that these training cells and this declaration describe."""
+    kind = declared.type or _infer_type(cells, declared)
+    column = Column(**asdict(declared) | {"name": name, "type": kind})
+    if kind == "category":
+        if declared.min is not None or declared.max is not None:
+            message = f"'{name}' is a category, so it cannot have a min or a max. Remove them."
+            raise InputError("invalid_declaration", message, name)
+        found = count_levels(cells, declared.decimal)
+        levels = tuple(level for level in found if not math.isnan(column.read(level)))
+        column = replace(column, levels=levels)
+    values = column.read_all(cells)
+    present = values[~np.isnan(values)]
+    if kind == "number" and len(present):
+        column = replace(column, low=float(present.min()), high=float(present.max()))
+    return replace(column, missing_share=1 - len(present) / len(values))
+
+
+def _is_numeric(cells: pd.Series) -> bool:
+    return cells.dtype.kind in "fiu"
+
+
+def _infer_type(cells: pd.Series, declared: Declaration) -> ColumnType:
+    if _is_numeric(cells):
+        return "number"
+    if isinstance(cells.dtype, pd.CategoricalDtype) or pd.api.types.infer_dtype(cells) == "boolean":
+        return "category"
+    try:
+        Column(**asdict(declared) | {"name": "", "type": "number"}).read_all(cells)
+    except InputError:
+        return "category"
+    return "number"

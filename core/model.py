@@ -1,0 +1,37 @@
+"""What every trained model is and does."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from core.answer import Answer
+from core.arrays import Floats
+from core.features import FeatureMap
+
+Progress = Callable[[float], None]
+"""Told the share of some work that is done, from 0 to 1."""
+
+
+def unwatched(share: float) -> None:
+    """The `Progress` of work that nobody follows."""
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    """Everything that a prediction depends on, tuned constants included.
+
+    The fields are the stored format: plain values, arrays, and tuples and dataclasses of those.
+    """
+
+    features: FeatureMap
+    negative_label: str
+    positive_label: str
+    decision_threshold: float
+
+    @abstractmethod
+    def explain(self, cells: Floats) -> Answer:
+        """Answer one patient. cells: (n_columns,)."""
+
+    @abstractmethod
+    def risks(self, cells: Floats) -> Floats:
+        """Return the `risk` that `explain` gives each row of cells, (n_rows, n_columns)."""
