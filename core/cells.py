@@ -4,6 +4,8 @@ import math
 import numbers
 import re
 import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -15,10 +17,23 @@ DecimalMark = Literal[".", ","]
 # "None" and "-" are absent on purpose: both are real findings in clinical columns.
 MISSING_MARKS = frozenset({"", "?", ".", "na", "n/a", "#n/a", "null"})
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?", re.ASCII)
-_GROUPED = {
-    ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", re.ASCII),
-    ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?", re.ASCII),
+EXACT_INTEGERS = 2**53  # from here on, different codes would round to one float
+GROUP_MARKS = " \u00a0\u2009\u202f'’"  # between thousands, under either decimal mark
+
+
+def _number_pattern(decimal: str, thousands: str) -> str:
+    plain = rf"(\d+([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d{{1,4}})?"
+    grouped = rf"[1-9]\d{{0,2}}([{thousands}{GROUP_MARKS}]\d{{3}})+([{decimal}]\d*)?"
+    return rf"[-+−]?({plain}|{grouped})"
+
+
+# Kept to the syntax that Arrow shares with `re`, so that files are read by the same patterns.
+NUMBER_PATTERNS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+
+_NUMBERS = {mark: re.compile(pattern, re.ASCII) for mark, pattern in NUMBER_PATTERNS.items()}
+_TO_PLAIN = {
+    ".": str.maketrans("−", "-", "," + GROUP_MARKS),
+    ",": str.maketrans("−,", "-.", "." + GROUP_MARKS),
 }
 
 
@@ -32,13 +47,12 @@ def is_missing(cell: Any) -> bool:
 def read_number(cell: Any, decimal: DecimalMark = ".") -> float | None:
     """Return the cell's finite number, or None if it holds anything else."""
     if isinstance(cell, str):
-        text = cell.strip().replace("−", "-")
-        if _GROUPED[decimal].fullmatch(text):
-            text = text.replace("," if decimal == "." else ".", "")
-        text = text.replace(decimal, ".")
-        if not _NUMBER.fullmatch(text):
+        text = cell.strip()
+        # A form sends 1.5 whatever the training file's mark was, and it can mean nothing else.
+        mark = next((mark for mark in (decimal, ".") if _NUMBERS[mark].fullmatch(text)), None)
+        if mark is None:
             return None
-        cell = text
+        cell = text.translate(_TO_PLAIN[mark])
     elif not isinstance(cell, numbers.Real | Decimal | np.bool_):
         return None
     try:
@@ -52,24 +66,35 @@ def spelling(cell: Any) -> str:
     """Return the cell as a label or level is shown."""
     if isinstance(cell, float | np.floating):
         return repr(float(cell)).removesuffix(".0")
-    return " ".join(str(cell).split())
+    return unicodedata.normalize("NFC", " ".join(str(cell).split()))
 
 
 def level_key(cell: Any, decimal: DecimalMark = ".") -> str:
     """Return what the spellings of one level share: `1`, `1.0` and `"1"`, or `Yes` and `yes`."""
     number = None if isinstance(cell, bool | np.bool_) else read_number(cell, decimal)
-    # Past 2**53, different codes would round to one float.
-    if number is not None and abs(number) < 2**53:
+    if number is not None and (abs(number) < EXACT_INTEGERS or not str(cell).strip().isdigit()):
         return spelling(number + 0.0)
-    return unicodedata.normalize("NFC", spelling(cell)).casefold()
+    return unicodedata.normalize("NFKC", spelling(cell)).casefold()
+
+
+def name_levels(counts: Iterable[tuple[Any, int]], decimal: DecimalMark = ".") -> dict[str, str]:
+    """Return each level's key with its commonest spelling, in the order of the keys.
+
+    counts: cells, each with how often it occurs.
+    """
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for cell, count in counts:
+        spellings[level_key(cell, decimal)][spelling(cell)] += count
+    return {
+        key: max(sorted(found), key=found.__getitem__) for key, found in sorted(spellings.items())
+    }
 
 
 def count_levels(cells: pd.Series, decimal: DecimalMark = ".") -> dict[str, int]:
     """Return each level's commonest spelling with its count, in the order of their keys."""
-    spellings: dict[str, list[tuple[int, str]]] = {}
-    for cell, count in cells.value_counts().items():
-        if count and not is_missing(cell):
-            spellings.setdefault(level_key(cell, decimal), []).append((-count, spelling(cell)))
-    return {
-        min(found)[1]: -sum(count for count, _ in found) for _, found in sorted(spellings.items())
-    }
+    counts = [(cell, n) for cell, n in cells.value_counts().items() if n and not is_missing(cell)]
+    names = name_levels(counts, decimal)
+    totals = dict.fromkeys(names.values(), 0)
+    for cell, count in counts:
+        totals[names[level_key(cell, decimal)]] += count
+    return totals

@@ -135,14 +135,26 @@ class Column(Declaration):
         return InputError("outside_limits", message, self.name)
 
 
+def check_declaration(name: str, declared: Declaration) -> None:
+    """Refuse a declaration that contradicts itself."""
+    limits = [limit for limit in (declared.min, declared.max) if limit is not None]
+    if declared.type not in (None, "number", "category"):
+        message = f"The type of '{name}' must be 'number' or 'category'."
+    elif declared.type == "category" and limits:
+        message = f"'{name}' is a category, so it cannot have a min or a max. Remove them."
+    elif not all(map(math.isfinite, limits)) or limits != sorted(limits):
+        message = f"The min and max of '{name}' must be finite, and the min not above the max."
+    else:
+        return
+    raise InputError("invalid_declaration", message, name)
+
+
 def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
     """Return the column that these training cells and this declaration describe."""
     kind = declared.type or _infer_type(cells, declared)
     column = Column(**asdict(declared) | {"name": name, "type": kind})
+    check_declaration(name, column)
     if kind == "category":
-        if declared.min is not None or declared.max is not None:
-            message = f"'{name}' is a category, so it cannot have a min or a max. Remove them."
-            raise InputError("invalid_declaration", message, name)
         found = count_levels(cells, declared.decimal)
         levels = tuple(level for level in found if not math.isnan(column.read(level)))
         column = replace(column, levels=levels)

@@ -1,0 +1,40 @@
+"""The CSV files that the service hands out."""
+
+import csv
+import math
+import numbers
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from core.cells import read_number
+
+# Where a semicolon is the list separator, a spreadsheet also starts a new cell after each.
+_FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@\uff0d\uff1d\uff0b\uff20])")
+
+
+def csv_lines(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    """Yield a CSV file a row at a time. Write it in UTF-8, with `newline=""`.
+
+    None and NaN become empty cells. Text that a spreadsheet would run gets an apostrophe before it.
+    """
+    writer = csv.writer(_Echo())
+    for row in chain([header], rows):
+        yield writer.writerow(map(_inert, row))
+
+
+class _Echo:
+    """A file that hands back what is written to it, as `writerow` then does too."""
+
+    def write(self, text: str) -> str:
+        return text
+
+
+def _inert(cell: Any) -> str:
+    if cell is None or (isinstance(cell, numbers.Real) and math.isnan(cell)):
+        return ""
+    text = str(cell)
+    if isinstance(cell, numbers.Real) or read_number(text) is not None:
+        return text
+    return _FORMULA_START.sub(r"\1'", text)

@@ -1,0 +1,98 @@
+"""CSV, TSV and their kin."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, islice
+
+from app.tables.header import HEAD_ROWS, Row, is_blank
+from app.tables.limits import MAX_ROW_CHARACTERS, check_limit
+from app.tables.options import ReadOptions
+from app.tables.source import Source, source_of_rows
+from core.notices import InputError, Notice
+
+# In the order that breaks a tie: commas are also found in numbers, and in text.
+_SEPARATORS = "\t;|,"
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+def open_delimited(lines: Iterator[str], options: ReadOptions) -> Source:
+    """Open a text file whose cells are parted by one character."""
+    head = list(islice(lines, HEAD_ROWS))
+    if options.separator is None:
+        separator = _find_separator(head[max(options.header_row or 0, 1) - 1 :] or head)
+    else:
+        separator = _NAMED.get(options.separator.lower(), options.separator)
+    if len(separator) != 1 or separator in '"\r\n' or separator.isalnum():
+        message = "The separator must be one character, such as , ; or |, or the word tab or space."
+        raise InputError("invalid_option", message, "separator")
+    warnings: list[Notice] = []
+    rows = _rows(chain(head, lines), separator, warnings)
+    return source_of_rows("csv", rows, replace(options, separator=separator), warnings)
+
+
+def _find_separator(head: list[str]) -> str:
+    """Return the separator that gives the most rows one length.
+
+    `csv.Sniffer` is misled by a title and by decimal commas.
+    """
+    evenness = {separator: _evenness(head, separator) for separator in _SEPARATORS}
+    best = max(evenness, key=evenness.__getitem__)
+    return best if evenness[best] else " " if _evenness(head, " ") else ","
+
+
+def _evenness(head: list[str], separator: str) -> int:
+    """Return how many rows have the commonest length, or 0 if most rows are not parted at all."""
+    lengths: Counter[int] = Counter()
+    with suppress(csv.Error):
+        lengths.update(len(cells) for cells in _parse(head, separator) if not is_blank(cells))
+    whole = lengths.pop(1, 0)
+    return max(lengths.values()) if lengths and lengths.total() >= whole else 0
+
+
+def _parse(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _rows(lines: Iterator[str], separator: str, warnings: list[Notice]) -> Iterator[Row]:
+    """Yield each row with the line on which it starts."""
+    held: list[str] = []
+
+    def holding() -> Iterator[str]:
+        size = 0
+        for text in lines:
+            size = size + len(text) if held else len(text)
+            check_limit(size, MAX_ROW_CHARACTERS, "characters in one row")
+            held.append(text)
+            yield text
+
+    line, warned = 1, False
+    try:
+        for cells in _parse(holding(), separator):
+            if len(held) > 1:
+                # Lenient parsing allows padding after a quote, but lets an open one swallow rows.
+                list(_parse(held, separator, strict=True))
+                if not warned:
+                    warnings.append(_joined_lines(line, len(held)))
+                    warned = True
+            yield Row(line, cells)
+            line += len(held)
+            held.clear()
+    except csv.Error:
+        message = (
+            f"Line {line} opens a quote that is not closed, or has a cell of more than "
+            f"{csv.field_size_limit():,} characters. Correct that cell."
+        )
+        raise InputError("unclosed_quote", message, "file") from None
+
+
+def _joined_lines(line: int, count: int) -> Notice:
+    message = (
+        f"Lines {line} to {line + count - 1} were read as one row, because a cell in quotes has "
+        "line breaks; later rows may be alike. If they are several patients, remove the quotes."
+    )
+    return Notice("joined_lines", message)

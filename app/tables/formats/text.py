@@ -1,0 +1,44 @@
+"""From a text file's bytes to its lines."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+
+import charset_normalizer
+
+from app.tables.limits import MAX_ROW_CHARACTERS, check_limit
+from core.notices import InputError
+
+# Left free, detection takes a few accents for any of a dozen code pages.
+_DETECTED = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def choose_encoding(path: Path, given: str | None) -> str:
+    """Return the standard name of the encoding that was given, or else of the file's own."""
+    if given is None:
+        found = charset_normalizer.from_path(path, cp_isolation=_DETECTED, threshold=1).best()
+        if found is None:
+            message = (
+                "The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or Parquet. "
+                "Export it as one of these, or upload it with its encoding."
+            )
+            raise InputError("unreadable_file", message, "file")
+        given = found.encoding
+    try:
+        "a".encode(given)
+    except (LookupError, ValueError):
+        message = "This encoding is not known. Give one such as utf-8, utf-16 or cp1252."
+        raise InputError("invalid_option", message, "encoding") from None
+    return codecs.lookup(given).name
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Yield the file's lines with their ends, and without a byte order mark."""
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            while line := file.readline(MAX_ROW_CHARACTERS + 1):
+                check_limit(len(line), MAX_ROW_CHARACTERS, "characters in one row")
+                yield line.removeprefix("\ufeff")
+    except UnicodeError:
+        message = f"The file is not {encoding} text throughout. Upload it with its encoding."
+        raise InputError("wrong_encoding", message, "encoding") from None

@@ -1,0 +1,74 @@
+"""Weka's ARFF files."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import arff
+
+from app.tables.header import Layout, Row
+from app.tables.limits import check_shape
+from app.tables.options import ReadOptions
+from app.tables.source import Source, blocks_of_rows
+from core.notices import InputError
+
+_PLAIN_ATTRIBUTE = re.compile(
+    r"""(@attribute ('[^']*'|"[^"]*"|\S+)) (numeric|real|integer|date)\b.*""", re.IGNORECASE
+)
+# The library's own messages quote the row.
+_FAULTS = {
+    arff.BadDataFormat: ("ragged_row", "does not have one value for each attribute"),
+    arff.BadNominalValue: ("unreadable_file", "has a value that its attribute does not list"),
+    arff.BadAttributeName: ("unreadable_file", "repeats the name of an attribute"),
+}
+
+
+def open_arff(lines: Iterator[str], options: ReadOptions) -> Source:
+    """Open an ARFF file, dense or sparse."""
+    feed = _Feed(lines)
+    with feed.refusing_faults():
+        table = arff.load(feed, return_type=arff.DENSE_GEN)
+    names = [name for name, _ in table["attributes"]]
+    nominal = {at for at, (_, kind) in enumerate(table["attributes"]) if isinstance(kind, list)}
+
+    def rows() -> Iterator[Row]:
+        with feed.refusing_faults():
+            for values in table["data"]:
+                yield Row(feed.line, ["" if value is None else value for value in values])
+
+    blocks = blocks_of_rows(rows(), Layout(0, names), options.keep_ragged)
+    return Source("arff", options, names, blocks, categories=frozenset(nominal))
+
+
+class _Feed:
+    """The lines as the library gets them, counted.
+
+    Numbers and dates are declared to it as strings, to be read by the same rules as in any other
+    file. It would refuse dates, and cut the fraction off an `integer`.
+    """
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self._lines = lines
+        self.line = 0
+
+    def __iter__(self) -> Iterator[str]:
+        attributes = 0
+        for text in self._lines:
+            self.line += 1
+            if text.lstrip().startswith("@"):
+                text = " ".join(text.split())
+                attributes += text.lower().startswith("@attribute")
+                check_shape(0, attributes)
+                if plain := _PLAIN_ATTRIBUTE.fullmatch(text):
+                    text = f"{plain[1]} string"
+            yield text
+
+    @contextmanager
+    def refusing_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (arff.ArffException, ValueError, IndexError, TypeError) as error:
+            code, fault = _FAULTS.get(type(error), ("unreadable_file", "is not valid ARFF"))
+            raise InputError(code, f"Line {self.line} {fault}. Correct it.", "file") from None

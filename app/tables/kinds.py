@@ -1,0 +1,96 @@
+"""What a column holds: numbers, a category, or something that no model should learn from."""
+
+import re
+
+import numpy as np
+
+from app.tables.values import Values, matches
+from core.arrays import Floats
+
+FEW = 10  # so few different values are no sign of identifiers or prose, however short the table
+MANY = 50  # more than a column of codes for wards, sites or kinds of admission tends to have
+STRAY_SHARE = 0.05  # texts this rare among numbers are slips, not levels
+LARGE = 1_000  # no age or score counts up from here, and no measurement is this often unrepeated
+LONG_NUMBER = 10**7  # cell counts have up to seven digits; record numbers often have more
+FIRST_SERIAL_DATE = 10_000  # 1927 to a spreadsheet; a count of days stays below it
+
+_IDENTIFIER_NAME = re.compile(
+    r"\b(id|ids|identifier|mrn|uuid|guid|ssn|eid|seqn|rownames?|index level \d+|unnamed \d+)\b"
+    r"|^(row|index|idx|key|no|nr|x|patient|subject|case|record|encounter|(u?subj|pat|pt)id)$"
+    r"|\b(patient|subject|case|record|encounter|row|serial|account|nhs|hospital|study)"
+    r" ?(id|no|nr|num|nbr|number|key)$"
+)
+_DATE_NAME = re.compile(r"\b(date|datum|fecha|dob|dod|datetime|timestamp)\b")
+_MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])\pL*\.?"
+_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[+-]\d\d(:?\d\d)?)?"
+_DAY = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})|(19|20)\d\d-(0[1-9]|1[0-2])"
+    rf"|(\d\d?[-./ ]*)?{_MONTH}[-/ ]*\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
+)
+_DATE = rf"(?i)({_DAY})([t ,:]+{_TIME})?|{_TIME}"
+_PACKED_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
+# A number with a limit, a currency, a unit or an accountant's minus, or with the other mark.
+_ALMOST_NUMBER = r"[<>≤≥~$€£(]?=? ?[-+−]?\d[\d.,]*( ?[%€)-]| [^\d\s]\S{0,11})?"
+_PROSE = r"(?s)\S+(\s+\S+){4,}"
+
+
+def kind_of(name: str, values: Values, distinct: int) -> str:
+    """Return the type of a column that has `distinct` different values."""
+    if not distinct:
+        return "empty"
+    words = " ".join(re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    numeric = _is_numeric(values, distinct)
+    numbers = values.numbers[values.is_number]
+    whole = bool((numbers == np.floor(numbers)).all())
+    varied = distinct > MANY or distinct > max(FEW, values.cells / 2)
+    if varied and whole and _is_named_identifier(name, words, values, distinct):
+        return "identifier"
+    if numeric:
+        if len(numbers) and _is_numeric_date(words, values, numbers):
+            return "date"
+        counted = varied and whole and _is_serial(values, numbers, distinct)
+        return "identifier" if counted else "number"
+    if values.share(_DATE) > 0.5:
+        return "date"
+    if distinct > max(FEW, values.cells / 2):
+        return "text" if values.share(r"(?s).*\s.*") > 0.5 else "identifier"
+    return "text" if distinct > MANY and values.share(_PROSE) > 0.5 else "category"
+
+
+def _is_numeric(values: Values, distinct: int) -> bool:
+    """Return whether the column is meant as numbers, though some of its cells may not be."""
+    numbers, others = values.is_number, values.present & ~values.is_number
+    if numbers.sum() > others.sum() or values.counts[others].sum() < STRAY_SHARE * values.cells:
+        return True
+    almost = matches(values.texts, _ALMOST_NUMBER)
+    return distinct > 2 * FEW and 2 * almost.sum() > values.present.sum()
+
+
+def _is_named_identifier(name: str, words: str, values: Values, distinct: int) -> bool:
+    # R and pandas leave the name of their row labels blank. Any measurement may be called x.
+    if name == "column_1" or words in ("x", "index"):
+        numbers = values.numbers[values.is_number]
+        dense = len(numbers) > 0 and numbers.min() >= 0 and numbers.max() <= 3 * len(numbers)
+        return distinct == len(values.codes) and bool(dense)
+    return _IDENTIFIER_NAME.search(words) is not None
+
+
+def _is_numeric_date(words: str, values: Values, numbers: Floats) -> bool:
+    if numbers.min() < FIRST_SERIAL_DATE:
+        return False
+    return _DATE_NAME.search(words) is not None or values.share(_PACKED_DATE) == 1
+
+
+def _is_serial(values: Values, numbers: Floats, distinct: int) -> bool:
+    """Return whether whole numbers were handed out and not measured. Their order says nothing."""
+    if values.share(r"0\d{3,}") > STRAY_SHARE:
+        return True
+    if not len(numbers) == distinct == values.cells:
+        return False
+    low, high = float(numbers.min()), float(numbers.max())
+    span = high - low + 1
+    if span == distinct and (low in (0, 1) or low >= LARGE):
+        return True
+    # Measurements this crowded would have repeated a hundred times over.
+    crowded = distinct >= LARGE and distinct**2 / (2 * span) > 100
+    return crowded or (low >= LONG_NUMBER and high < 10 * low)

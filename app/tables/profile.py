@@ -1,0 +1,87 @@
+"""The summary of one column, and what to warn of in it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from app.tables.kinds import kind_of
+from app.tables.limits import MAX_LEVELS
+from app.tables.summary import CellProblem, ColumnSummary, Level, checksum
+from app.tables.values import Values
+from core.arrays import Bools, Ints
+from core.notices import Notice
+
+LISTED_LEVELS = 30  # enough to choose a label from; a longer list would be patients' values
+LISTED_PROBLEMS = 20  # training looks at every cell, so these need only be the first
+_MERGED_TEXTS = 10 * MAX_LEVELS  # past this, merging spellings is slow and changes no decision
+
+
+def summarise_column(name: str, values: Values, lines: Ints, nominal: bool) -> ColumnSummary:
+    """Return how a column reads. nominal: whether the file declares it a category."""
+    numbers = values.numbers[values.is_number]
+    others = values.present & ~values.is_number
+    distinct = _count_distinct(values)
+    column = ColumnSummary(
+        name=name,
+        type="category" if nominal and distinct else kind_of(name, values, distinct),
+        missing=len(lines) - values.cells,
+        distinct=distinct,
+        numbers=int(values.counts[values.is_number].sum()),
+    )
+    if distinct <= LISTED_LEVELS and column.type not in ("identifier", "text"):
+        column = replace(column, levels=_levels(values, values.present, lines))
+    if column.type != "number":
+        return column
+    if len(numbers):
+        column = replace(column, low=float(numbers.min()), high=float(numbers.max()))
+    listed = others & (np.cumsum(others) <= LISTED_PROBLEMS)
+    problems = tuple(
+        CellProblem(level.line, level.count, checksum(level.name, values.decimal))
+        for level in sorted(_levels(values, listed, lines), key=lambda level: level.line)
+    )
+    return replace(column, problems=problems)
+
+
+def column_warnings(column: ColumnSummary) -> Iterator[Notice]:
+    """Yield what the user should look at in a column."""
+    if column.problems:
+        message = describe_not_a_number(column.name, column.problems[0].line)
+        yield Notice("not_a_number", message, column.name)
+    seen: dict[str, Level] = {}
+    for level in column.levels if column.type == "category" else ():
+        twin = seen.setdefault(level.name.casefold().rstrip(".,;"), level)
+        if twin is not level:
+            message = (
+                f"Lines {twin.line} and {level.line}, column '{column.name}' differ only in "
+                "punctuation, but count as two levels. If they are one, correct the file."
+            )
+            yield Notice("similar_levels", message, column.name)
+
+
+def describe_not_a_number(name: str, line: int) -> str:
+    return (
+        f"Line {line}, column '{name}' is not a finite number, in a column of numbers. Correct the "
+        "file; or, when training, list the text in the column's missing_values, declare the column "
+        "a category, or exclude it."
+    )
+
+
+def _count_distinct(values: Values) -> int:
+    numbers = values.is_number & ~values.is_long_code
+    others = values.present & ~numbers
+    spellings = int(others.sum())
+    words = len(values.levels(others).categories) if 0 < spellings <= _MERGED_TEXTS else spellings
+    return len(np.unique(values.numbers[numbers])) + words
+
+
+def _levels(values: Values, chosen: Bools, lines: Ints) -> tuple[Level, ...]:
+    if not chosen.any():
+        return ()
+    levels = values.levels(chosen)
+    codes, firsts, counts = np.unique(levels.codes, return_index=True, return_counts=True)
+    return tuple(
+        Level(levels.categories[code], int(count), int(lines[first]))
+        for code, first, count in zip(codes, firsts, counts, strict=True)
+        if code >= 0
+    )

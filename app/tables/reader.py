@@ -1,0 +1,118 @@
+"""Reading an upload, once, into its stored form and its summary."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+from app.tables.decimals import choose_decimal
+from app.tables.formats.delimited import open_delimited
+from app.tables.formats.parquet import open_parquet
+from app.tables.formats.text import choose_encoding, read_lines
+from app.tables.formats.weka import open_arff
+from app.tables.formats.workbook import open_workbook
+from app.tables.header import name_columns
+from app.tables.limits import check_unpacked
+from app.tables.options import ReadOptions
+from app.tables.profile import column_warnings, summarise_column
+from app.tables.source import Source
+from app.tables.stored import StoredTable, write_table
+from app.tables.summary import TableSummary
+from app.tables.values import read_values
+from core.notices import InputError, Notice
+
+# Files that users do send, and that would otherwise be taken for text.
+_FOREIGN_STARTS = {
+    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
+    b"\x1f\x8b": "compressed with gzip",
+    b"%PDF": "a PDF",
+    b"$FL2": "an SPSS file",
+    b"<stata_dta>": "a Stata file",
+    b"<?xml": "XML",
+    b"<html": "a web page",
+    b"<!DOCTYPE": "a web page",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+}
+_FOREIGN_SUFFIXES = {".json": "JSON", ".jsonl": "JSON", ".sas7bdat": "a SAS file", ".xpt": "SAS"}
+
+
+def ingest(source: Path, filename: str, options: ReadOptions, destination: Path) -> TableSummary:
+    """Store the table in `source` at `destination`, and return how it was read.
+
+    A refused file leaves nothing at `destination`.
+    """
+    if options.header_row is not None and options.header_row < 0:
+        message = "header_row is a line counted from 1, or 0 for a file with no header."
+        raise InputError("invalid_option", message, "header_row")
+    try:
+        with _open(source, filename, options) as opened:
+            names, renamed = name_columns(opened.names)
+            write_table(destination, len(names), opened.blocks)
+        with StoredTable(destination) as table:
+            return _summarise(table, opened, names, [*opened.warnings, *renamed])
+    except BaseException:
+        destination.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
+def _open(path: Path, filename: str, given: ReadOptions) -> Iterator[Source]:
+    """Open the file by what it holds, with those of the options that apply to its format."""
+    check_unpacked(path.stat().st_size)
+    common = ReadOptions(decimal=given.decimal, keep_ragged=given.keep_ragged)
+    with path.open("rb") as file:
+        start = file.peek(16)
+        if start.startswith(b"PK\x03\x04"):
+            yield open_workbook(file, replace(given, encoding=None, separator=None))
+            return
+        if start.startswith(b"PAR1\x15"):
+            yield open_parquet(file, common)
+            return
+    _refuse_foreign(start, filename)
+    encoding = choose_encoding(path, given.encoding)
+    with closing(read_lines(path, encoding)) as lines:
+        if _is_arff(path, encoding):
+            yield open_arff(lines, replace(common, encoding=encoding))
+        else:
+            yield open_delimited(lines, replace(given, encoding=encoding, sheet=None))
+
+
+def _refuse_foreign(start: bytes, filename: str) -> None:
+    by_name = _FOREIGN_SUFFIXES.get(PurePath(filename).suffix.lower())
+    kind = next((kind for mark, kind in _FOREIGN_STARTS.items() if start.startswith(mark)), by_name)
+    if kind:
+        message = f"The file is {kind}. Export the table as CSV, xlsx, Parquet or ARFF."
+        raise InputError("unsupported_format", message, "file")
+
+
+def _is_arff(path: Path, encoding: str) -> bool:
+    with closing(read_lines(path, encoding)) as lines:
+        said = (text for line in lines if (text := line.strip()) and not text.startswith("%"))
+        return next(said, "").lower().startswith("@relation")
+
+
+def _summarise(
+    table: StoredTable, source: Source, names: list[str], warnings: list[Notice]
+) -> TableSummary:
+    lines, ragged = table.lines(), table.ragged_rows()
+    if not len(lines) or not names:
+        message = "The file has no rows below its column names. Export it again, with its rows."
+        raise InputError("empty_file", message, "file")
+    decimal = source.options.decimal or choose_decimal(table, names, source)
+    columns = tuple(
+        summarise_column(
+            name, read_values(table.column(position), decimal), lines, position in source.categories
+        )
+        for position, name in enumerate(names)
+    )
+    warnings += [warning for column in columns for warning in column_warnings(column)]
+    first_ragged = int(lines[ragged[0]]) if len(ragged) else None
+    if first_ragged:
+        message = (
+            f"Rows with too many or too few cells: {len(ragged):,}, from line {first_ragged}. "
+            "Scoring will report them as bad rows, and this dataset cannot be trained on."
+        )
+        warnings.append(Notice("ragged_row", message))
+    options = replace(source.options, decimal=decimal)
+    return TableSummary(source.format, len(lines), options, columns, tuple(warnings), first_ragged)

@@ -1,0 +1,83 @@
+"""The stored form of a dataset: a Parquet file of its cells, as text.
+
+`line` is each row's line in the upload. `ragged` is null, or the number of cells of a row that had
+too many or too few. The cells follow, without their padding, in columns named by position from
+`0`, because users' names could be anything; the names are in the summary.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from app.tables.limits import check_shape, check_unpacked
+from core.arrays import Ints
+
+BLOCK_CELLS = 500_000  # to a row group: about 40 MB while they are still Python's strings
+
+# Beside white space: what fixed-width exports, web pages and joined files leave around a cell.
+PADDING = " \t\r\n\v\f\0\x1a\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows of a table."""
+
+    lines: Sequence[int]
+    ragged: Sequence[int | None]
+    columns: Sequence[pa.Array]
+
+
+def write_table(path: Path, width: int, blocks: Iterable[Block]) -> None:
+    """Store the blocks, and stop at the first that passes a limit."""
+    cells = [(str(position), pa.large_string()) for position in range(width)]
+    schema = pa.schema([("line", pa.int64()), ("ragged", pa.int64()), *cells])
+    rows = size = 0
+    with pq.ParquetWriter(
+        path, schema, compression="zstd", use_dictionary=False, write_statistics=False
+    ) as writer:
+        for block in blocks:
+            columns = [pc.utf8_trim(column, PADDING) for column in block.columns]
+            rows += len(block.lines)
+            size += sum(column.buffers()[2].size for column in columns)
+            check_shape(rows, width)
+            check_unpacked(size)
+            writer.write_table(pa.table([block.lines, block.ragged, *columns], schema=schema))
+
+
+class StoredTable:
+    """A stored dataset, read a column or a block at a time."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = pq.ParquetFile(path, pre_buffer=False)
+
+    def __enter__(self) -> "StoredTable":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def lines(self) -> Ints:
+        return self._read("line").to_numpy()
+
+    def ragged_rows(self) -> Ints:
+        """Return the positions of the rows with too many or too few cells."""
+        return np.flatnonzero(self._read("ragged").is_valid())
+
+    def column(self, position: int) -> pa.Array:
+        return self._read(str(position))
+
+    def blocks(self, positions: Sequence[int], size: int) -> Iterator[Block]:
+        """Yield the given columns, `size` rows at a time."""
+        names = list(map(str, positions))
+        wanted = ["line", "ragged", *dict.fromkeys(names)]
+        for batch in self._file.iter_batches(size, columns=wanted, use_threads=False):
+            lines, ragged = batch["line"].to_pylist(), batch["ragged"].to_pylist()
+            yield Block(lines, ragged, [batch[name] for name in names])
+
+    def _read(self, name: str) -> pa.Array:
+        return self._file.read([name], use_threads=False)[name].combine_chunks()

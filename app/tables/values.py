@@ -1,0 +1,100 @@
+"""A stored column's values: the rules of `core.cells`, applied to a whole column at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from core.arrays import Bools, Floats, Ints
+from core.cells import (
+    EXACT_INTEGERS,
+    GROUP_MARKS,
+    MISSING_MARKS,
+    NUMBER_PATTERNS,
+    DecimalMark,
+    level_key,
+    name_levels,
+)
+
+# Programs write NaN for an empty cell of a table. In one patient's request it is a mistake.
+_MISSING = pa.array(sorted(MISSING_MARKS | {"nan"}), pa.large_string())
+
+
+@dataclass(frozen=True)
+class Values:
+    """A column, as the different texts in it."""
+
+    texts: pa.Array
+    """(n_texts,), in the order of their first rows."""
+    codes: Ints
+    """Each row's text, (n_rows,)."""
+    counts: Ints
+    """(n_texts,)"""
+    present: Bools
+    """(n_texts,), false for a mark of a missing value."""
+    numbers: Floats
+    """(n_texts,), NaN for what is no finite number."""
+    decimal: DecimalMark
+
+    @property
+    def is_number(self) -> Bools:
+        return ~np.isnan(self.numbers)
+
+    @property
+    def is_long_code(self) -> Bools:
+        """Which texts are runs of more digits than a float can tell apart."""
+        long = abs(self.numbers) >= EXACT_INTEGERS
+        return long & matches(self.texts, r"\d+") if long.any() else long
+
+    def first_row(self, chosen: Bools) -> int:
+        """Return the first row that has one of the chosen texts."""
+        return int(chosen[self.codes].argmax())
+
+    def share(self, pattern: str) -> float:
+        """Return the share of the present cells that match the pattern."""
+        return self.counts[self.present & matches(self.texts, pattern)].sum() / self.cells
+
+    @property
+    def cells(self) -> int:
+        """How many cells are present."""
+        return int(self.counts[self.present].sum())
+
+    def levels(self, chosen: Bools) -> pd.Categorical:
+        """Return each row's level in its commonest spelling, or NaN if its text is not chosen."""
+        texts = self.texts.filter(chosen).to_pylist()
+        names = name_levels(zip(texts, self.counts[chosen].tolist(), strict=True), self.decimal)
+        positions = {key: position for position, key in enumerate(names)}
+        codes = np.full(len(chosen), -1)
+        codes[chosen] = [positions[level_key(text, self.decimal)] for text in texts]
+        return pd.Categorical.from_codes(codes[self.codes], pd.Index(names.values(), dtype=object))
+
+
+def read_values(cells: pa.Array, decimal: DecimalMark) -> Values:
+    """Read a column of text."""
+    encoded = cells.dictionary_encode()
+    texts, codes = encoded.dictionary, encoded.indices.to_numpy()
+    missing = pc.is_in(pc.ascii_lower(texts), _MISSING).to_numpy(zero_copy_only=False)
+    counts = np.bincount(codes, minlength=len(texts))
+    return Values(texts, codes, counts, ~missing, _read_numbers(texts, decimal), decimal)
+
+
+def matches(texts: pa.Array, pattern: str) -> Bools:
+    """Return which texts match the pattern from end to end."""
+    return pc.match_substring_regex(texts, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
+
+
+def _read_numbers(texts: pa.Array, decimal: DecimalMark) -> Floats:
+    readable = matches(texts, NUMBER_PATTERNS[decimal])
+    plain = texts.filter(readable)
+    if decimal == ",":
+        plain = pc.replace_substring(pc.replace_substring(plain, ".", ""), ",", ".")
+    try:
+        read = plain.cast(pa.float64())
+    except pa.ArrowInvalid:  # The pattern allows more than Arrow does, but few files need it.
+        plain = pc.replace_substring_regex(plain, f"[,{GROUP_MARKS}]", "")
+        read = pc.replace_substring(plain, "−", "-").cast(pa.float64())
+    numbers = np.full(len(texts), np.nan)
+    numbers[readable] = read.to_numpy()
+    return np.where(np.isinf(numbers), np.nan, numbers)
