@@ -72,6 +72,17 @@ class FeatureMap:
         values[..., flags] = absent[..., flags]
         return values
 
+    def values_of(self, feature: int, cells: Floats) -> Floats:
+        """Return one feature of `values(cells)`, (n_rows,), without expanding the others."""
+        wanted = self.features[feature]
+        column = cells[:, wanted.column].copy()
+        absent = np.isnan(column)
+        if wanted.kind == "missing":
+            return absent.astype(float)
+        return np.where(
+            absent, wanted.fill, column if wanted.level is None else column == wanted.level
+        )
+
     def notices(self, cells: Floats, in_rule: Collection[str]) -> list[Notice]:
         """Return the warnings that one patient's cells earn. in_rule: the rule's columns."""
         found = (

@@ -68,6 +68,15 @@ def excess(weights: Floats, threshold: float, values: Floats) -> float:
     return math.fsum([*products.tolist(), -threshold])
 
 
+def excesses(weights: Floats, threshold: float, values: Floats) -> Floats:
+    """Return `excess` for many rows, (n_rows, n_features), in ordinary rounding."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        found = values @ weights - threshold
+    for row in np.flatnonzero(~np.isfinite(found)):
+        found[row] = excess(weights, threshold, values[row])
+    return found
+
+
 def describe(
     features: FeatureMap, weights: Floats, threshold: float, cells: Floats, prefix: str = ""
 ) -> Halfspace:

@@ -1,0 +1,1 @@
+"""Personalized prediction: a sparse rule, and a reference class around the patient."""

@@ -1,0 +1,104 @@
+"""The tuned candidate list: rules that suit the whole table, and rules that suit half of it."""
+
+from collections import deque
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.personalized.descent import descend, membership, unit
+from core.personalized.lines import blocks_of, lines_through
+from core.personalized.logistic import fit_rules, log_losses
+from core.personalized.rules import Rules
+from core.personalized.sample import Sample
+
+BROAD_RULES = 64
+SCREENED_SUPPORTS = 192  # fitted by Newton's method; least squares ranks the rest out
+SCREENED_FEATURES = 128  # on a wider table, only this many of the strongest are combined
+LINES = 3000  # about 25 for each pair of the local features
+LOCAL_FEATURES = 16
+LOCAL_SUPPORTS = 16  # each starts from two opposite halves
+TILT = 0.8  # to first order, 2 × the normal density at 0: how much a best halfspace sheds
+ALTERNATIONS = 5
+HOME_STEPS = tuple(0.4 / np.sqrt(1 + np.arange(15) ** 2))
+
+
+def broad_rules(sample: Sample, sparsity: int) -> Rules:
+    """Return the sparse logistic fits with the least log loss on all rows, best first."""
+    rules = fit_rules(sample, _promising_supports(sample, sparsity), sample.weights)
+    losses = log_losses(rules.margins(sample.columns), sample.outcome) @ sample.weights
+    return rules.take(np.argsort(losses, kind="stable")[:BROAD_RULES])
+
+
+def local_rules(sample: Sample, sparsity: int, random: np.random.Generator) -> tuple[Rules, Floats]:
+    """Return rules that are right in one half of the table, and those halves' unit normals."""
+    lines = _best_lines(sample, sparsity, random)
+    homes = _away_from_mistakes(lines, sample)
+    homes, supports = np.vstack([homes, -homes]), np.vstack([lines.supports, lines.supports])
+    rules = Rules(supports, np.zeros(supports.shape), np.zeros(len(supports)))
+    for alternation in range(ALTERNATIONS if len(lines) else 0):
+        rules = fit_rules(sample, supports, membership(homes, sample) * sample.weights)
+        if alternation == 0:
+            homes = _away_from_mistakes(rules, sample)
+        path = descend(sample, mistakes(rules, sample), homes, HOME_STEPS, cone=None)
+        homes = deque(path, maxlen=1)[0].normals
+    return rules, homes
+
+
+def mistakes(rules: Rules, sample: Sample) -> Floats:
+    """Return each row's weight where a rule gets it wrong and 0 elsewhere, (n_rules, n_rows)."""
+    return ((rules.margins(sample.columns) >= 0) != sample.outcome) * sample.weights
+
+
+def _away_from_mistakes(rules: Rules, sample: Sample) -> Floats:
+    return unit(-(mistakes(rules, sample) @ sample.rows))
+
+
+def _residuals(sample: Sample) -> Floats:
+    """The outcome less its rate, weighted, (n_rows,)."""
+    rate = np.average(sample.outcome, weights=sample.weights)
+    return ((sample.outcome - rate) * sample.weights).astype(np.float32)
+
+
+def _promising_supports(sample: Sample, sparsity: int) -> Ints:
+    """Grow supports a feature at a time, keeping those that explain most by least squares."""
+    links = (sample.columns @ _residuals(sample)).astype(float)
+    strongest = np.argsort(-np.abs(links[sample.varied]), kind="stable")[:SCREENED_FEATURES]
+    pool = np.sort(sample.varied[strongest])
+    columns, links = sample.columns[pool].astype(float), links[pool]
+    gram = (columns * sample.weights) @ columns.T + np.eye(len(pool))
+    every = np.arange(len(pool))
+    supports = every[:, None]
+    for _ in range(1, min(sparsity, len(pool))):
+        grown = np.column_stack([supports.repeat(len(pool), axis=0), np.tile(every, len(supports))])
+        grown = np.unique(np.sort(grown, axis=1), axis=0)
+        grown = grown[np.diff(grown, axis=1).all(axis=1)]
+        slopes = np.linalg.solve(gram[grown[:, :, None], grown[:, None]], links[grown][..., None])
+        explained = np.vecdot(slopes[..., 0], links[grown])
+        supports = grown[np.argsort(-explained, kind="stable")[:SCREENED_SUPPORTS]]
+    return pool[supports]
+
+
+def _local_features(sample: Sample) -> Ints:
+    """Return the features that bear most on the outcome, alone or multiplied by another."""
+    columns = np.clip(sample.columns[sample.varied], -2, 2)
+    weighted = columns * _residuals(sample)
+    products = weighted @ columns.T
+    np.fill_diagonal(products, weighted.sum(axis=1))
+    strongest = np.argsort(-np.vecdot(products, products), kind="stable")[:LOCAL_FEATURES]
+    return np.sort(sample.varied[strongest])
+
+
+def _best_lines(sample: Sample, sparsity: int, random: np.random.Generator) -> Rules:
+    """Sample Algorithm 4's lines; return the best of each of the best supports."""
+    pool = _local_features(sample)
+    supports = np.sort(random.permuted(np.tile(pool, (LINES, 1)), axis=1)[:, :sparsity], axis=1)
+    lines = lines_through(sample, supports, random.integers(len(sample.rows), size=supports.shape))
+    if not len(lines):
+        return lines
+    scores = []
+    for block in blocks_of(lines, sample):
+        wrong = mistakes(block, sample)
+        scores.append(wrong.sum(axis=1) - TILT * np.linalg.norm(wrong @ sample.rows, axis=1))
+    lines = lines.take(np.argsort(np.concatenate(scores), kind="stable"))
+    _, firsts = np.unique(lines.supports, axis=0, return_index=True)
+    return lines.take(np.sort(firsts)[:LOCAL_SUPPORTS])

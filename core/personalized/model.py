@@ -1,0 +1,108 @@
+"""A trained personalized model, and how it words one patient's answer."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from core.answer import Answer, ReferenceClass, SameSide
+from core.arrays import Bools, Floats
+from core.halfspace import describe, excesses
+from core.model import Model
+from core.notices import Notice
+from core.personalized.cautions import Cautions
+from core.personalized.census import Census
+from core.personalized.optimism import Optimism
+from core.personalized.paper import PaperSearch
+from core.personalized.profile import Profiler
+from core.personalized.search import Verdict
+from core.personalized.tuned import TunedSearch
+
+REMEMBERED_RULES = 128  # more than the tuned list holds
+
+
+@dataclass(frozen=True)
+class PersonalizedModel(Model):
+    cells: Floats
+    """(n_rows, n_columns): every training row, screened out or not. Classes are counted on them."""
+    outcome: Bools
+    """(n_rows,)"""
+    search: TunedSearch | PaperSearch
+    optimism: Optimism
+    cautions: Cautions
+
+    def explain(self, cells: Floats) -> Answer:
+        search, values = self.search, self.features.values(cells)
+        finding = search.explore(values)
+        verdict = search.choose(values, finding)
+        weights, threshold = search.shown.dense(verdict.rule, len(values))
+        rule = describe(self.features, weights, threshold, cells, f"{self.positive_label} if ")
+        group, class_warnings = self._reference_class(verdict, cells, values)
+        warnings = (
+            *self.features.notices(cells, [term.feature for term in rule.terms]),
+            *self.cautions.of_missing_cells(
+                self.features, search, cells, finding, verdict.positive
+            ),
+            *self.cautions.of_verdict(verdict),
+            *class_warnings,
+        )
+        return Answer(
+            prediction=self.positive_label if verdict.positive else self.negative_label,
+            positive_label=self.positive_label,
+            risk=search.risk(finding.log_odds),
+            decision_threshold=self.decision_threshold,
+            rule=rule,
+            reference_class=group,
+            warnings=warnings,
+        )
+
+    def risks(self, cells: Floats) -> Floats:
+        findings = (self.search.explore(self.features.values(row)) for row in cells)
+        return np.array([self.search.risk(finding.log_odds) for finding in findings])
+
+    def _reference_class(
+        self, verdict: Verdict, cells: Floats, values: Floats
+    ) -> tuple[ReferenceClass, list[Notice]]:
+        members = self._census.members(verdict.normal, values, self.search.least_share)
+        inside, says_yes = members.inside, self._says_yes(verdict.rule)
+        alike = inside & (says_yes == verdict.positive)
+        size, errors = _count(inside), _count(inside & (says_yes != self.outcome))
+        halfspace = describe(self.features, members.weights, members.threshold, cells)
+        group = ReferenceClass(
+            halfspace.text,
+            halfspace.terms,
+            halfspace.threshold,
+            size=size,
+            training_errors=errors,
+            expected_error=self.optimism.expected_error(errors, size),
+            same_side=SameSide(_count(alike), _count(alike & self.outcome)),
+            profile=self._profiler.profile(verdict.normal, inside),
+        )
+        return group, self.cautions.of_class(group, _count(inside & self.outcome))
+
+    def _says_yes(self, rule: int) -> Bools:
+        """Return a rule's output on every training row."""
+        if (known := self._outputs.get(rule)) is not None:
+            return known
+        shown = self.search.shown
+        columns = [self.features.values_of(feature, self.cells) for feature in shown.supports[rule]]
+        outputs = excesses(shown.weights[rule], -shown.offsets[rule], np.array(columns).T) >= 0
+        if len(self._outputs) < REMEMBERED_RULES:
+            self._outputs[rule] = outputs
+        return outputs
+
+    @cached_property
+    def _outputs(self) -> dict[int, Bools]:
+        return {}
+
+    @cached_property
+    def _census(self) -> Census:
+        return Census(self.features, self.cells, self.search.scaling)
+
+    @cached_property
+    def _profiler(self) -> Profiler:
+        return Profiler(self.features, self.cells, self.search.sample)
+
+
+def _count(rows: Bools) -> int:
+    return int(np.count_nonzero(rows))

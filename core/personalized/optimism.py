@@ -1,0 +1,26 @@
+"""From a class's errors on the rows that chose it to its error on new patients."""
+
+from dataclasses import dataclass
+
+from core.answer import Estimate
+from core.evaluation import wilson
+
+GAP_SHARE = 0.8  # the folds learn from two thirds of the rows, so their gap is the larger
+WORTH = 0.5  # of a member, as evidence: the gap is an estimate too
+
+
+@dataclass(frozen=True)
+class Optimism:
+    gap: float
+    """What to add to the share of training errors."""
+    worth: float
+    """How many independent trials a member counts for."""
+
+    def expected_error(self, errors: int, size: int) -> Estimate:
+        floor = 0.5 / (size + 1)  # no record, however clean, promises no error at all
+        return wilson(min(max(errors / size + self.gap, floor), 1.0), self.worth * size)
+
+
+def learn_optimism(gap: float, groups_a_row: float) -> Optimism:
+    """gap: shown pairs' class error on held-out rows, less that on their training rows."""
+    return Optimism(GAP_SHARE * max(gap, 0.0), WORTH * groups_a_row)
