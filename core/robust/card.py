@@ -1,0 +1,75 @@
+"""A robust model's card: each fold is screened and fitted without its held-out rows."""
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from core.arrays import Bools, Floats
+from core.card import Card
+from core.evaluation import logistic_baseline, performance
+from core.folds import Fold, split_folds
+from core.model import Progress
+from core.notices import InputError
+from core.robust.paper import PaperMethod
+from core.robust.tuned import TunedMethod
+
+FOLDS = 3
+MOST_TRAINING_ROWS = 10_000  # a fold; beyond this a halfspace hardly improves
+MOST_HELD_OUT_ROWS = 10_000  # a fold; three give the error to within half a percentage point
+
+AS_GIVEN = (
+    "Only each fold's training rows were screened. Held-out rows are scored with their labels as "
+    "given, so any poison among them counts: it usually makes the error look worse than it will "
+    "be on real patients, and it flatters a baseline that has learned the poison."
+)
+SAMPLED = (
+    f"Each fold was cut to a random {MOST_TRAINING_ROWS:,} training rows. The model itself "
+    "learned from every row, so these figures may be slightly pessimistic."
+)
+
+
+def cross_validate(
+    method: PaperMethod | TunedMethod,
+    values: Floats,
+    outcome: Bools,
+    groups: ArrayLike | None,
+    threshold: float,
+    random_state: int,
+    progress: Progress,
+) -> Card:
+    """Return out-of-fold figures beside logistic regression's. values: (n_rows, n_features)."""
+    whole = split_folds(outcome, groups, FOLDS, random_state)
+    rng = np.random.default_rng(random_state)
+    folds = [
+        Fold(
+            np.sort(rng.permutation(fold.train)[:MOST_TRAINING_ROWS]),
+            np.sort(rng.permutation(fold.held_out)[:MOST_HELD_OUT_ROWS]),
+        )
+        for fold in whole
+    ]
+    risks = Parallel()(
+        delayed(_held_out_risks)(method, values[f.train], outcome[f.train], values[f.held_out])
+        for f in folds
+    )
+    progress(0.8)
+    held_out = np.concatenate([fold.held_out for fold in folds])
+    sampled = any(len(fold.train) > MOST_TRAINING_ROWS for fold in whole)
+    return Card(
+        folds=len(folds),
+        performance=performance(outcome[held_out], np.concatenate(risks), threshold),
+        baselines=(logistic_baseline(values, outcome, folds, threshold),),
+        notes=(AS_GIVEN, SAMPLED) if sampled else (AS_GIVEN,),
+    )
+
+
+def _held_out_risks(
+    method: PaperMethod | TunedMethod, values: Floats, outcome: Bools, new_values: Floats
+) -> Floats:
+    if outcome.all() or not outcome.any():
+        return np.full(len(new_values), (outcome.sum() + 0.5) / (len(outcome) + 1))
+    try:
+        return expit(method.learn(values, outcome).log_odds(new_values))
+    except InputError as error:
+        message = f"The whole table could be fitted, but one fold of the card could not. {error}"
+        raise InputError(error.code, message, error.field) from None

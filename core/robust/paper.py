@@ -1,0 +1,92 @@
+"""Algorithm 1 of the paper: prune, remove outliers softly, minimise the reweighted hinge."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Bools, Floats
+from core.notices import InputError
+from core.robust.calibration import logistic_curve
+from core.robust.hinge import Hinge, second_moments
+from core.robust.lesson import Findings, Lesson
+from core.robust.outlier_removal import remove_outliers
+from core.robust.scale import Scale, robust_scale
+
+NORMAL_SPREAD = 1.4826  # a normal variable's standard deviation, in median absolute deviations
+
+
+@dataclass(frozen=True)
+class PaperMethod:
+    max_noise_rate: float
+    """η₀"""
+    standardize: bool
+    margin: float = 0.1
+    """γ"""
+    radius: float = 0.5
+    """r"""
+    failure_probability: float = 0.05
+    """δ"""
+
+    def learn(self, values: Floats, outcome: Bools) -> Lesson:
+        """values: (n_rows, n_features), in original units."""
+        scale, constant, rows = self._embed(values)
+        lengths = np.linalg.norm(rows, axis=1)
+        limit = self.radius + math.log(9 * len(rows)) - math.log(self.failure_probability)
+        pruned = lengths > limit
+        if pruned.all():
+            raise InputError(
+                "all_pruned",
+                f"Every row is longer than the pruning limit, {limit:.3g}. "
+                "Set standardize to true, or raise radius.",
+                "radius",
+            )
+        rows, labels = rows[~pruned], outcome[~pruned]
+        bound = 2 * (1 / rows.shape[1] + self.radius**2)
+        found = remove_outliers(rows, 2 * self.max_noise_rate, bound)
+        if found.variance > bound:
+            raise self._infeasible(found.variance, bound, rows.shape[1])
+        best = Hinge(rows, np.where(labels, 1.0, -1.0), found.weights, 1 / self.margin).minimise()
+        # With no intercept, the risk is one half exactly on the paper's own boundary.
+        slope, _ = logistic_curve(best.scores(rows), labels, found.weights, free_intercept=False)
+        normal = slope * best.normal
+
+        weights = np.zeros(len(values))
+        weights[~pruned] = found.weights
+        before = np.linalg.eigvalsh(second_moments(rows, np.full(len(rows), 1 / len(rows))))[-1]
+        findings = Findings(
+            weights=weights,
+            suspicion=1 - weights,
+            pruned=pruned,
+            crowds=np.ones(len(values)),
+            filtered=~pruned & (weights < 1),
+            contradicted=np.zeros(len(values), dtype=bool),
+            variance_before=float(before),
+            variance_after=found.variance,
+        )
+        slopes = normal[: values.shape[1]]
+        return Lesson(scale, slopes, float(normal[-1] * constant), best.duality_gap, findings)
+
+    def _embed(self, values: Floats) -> tuple[Scale, float, Floats]:
+        """Return the scale, the constant feature that gives an intercept or 0, and the rows."""
+        width = values.shape[1]
+        if not self.standardize:
+            scale = Scale(np.zeros(width), np.ones(width))
+            return scale, 0.0, scale.deviations(values)
+        constant = 1 / math.sqrt(width + 1)
+        robust = robust_scale(values)
+        with np.errstate(over="ignore"):
+            spreads = np.nan_to_num(robust.spreads * (NORMAL_SPREAD / constant))
+        scale = Scale(robust.centres, spreads)
+        rows = np.column_stack([scale.deviations(values), np.full(len(values), constant)])
+        return scale, constant, rows
+
+    def _infeasible(self, variance: float, bound: float, width: int) -> InputError:
+        enough = 1.01 * math.sqrt(variance / 2 - 1 / width)
+        return InputError(
+            "infeasible_program",
+            f"Soft outlier removal brought the variance down to {variance:.4g}, but the bound "
+            f"2(1/d + radius²) is {bound:.4g}. Raise radius to {enough:.3g} or more, raise "
+            "max_noise_rate so that more weight may go, or use the method 'tuned'.",
+            "radius",
+        )

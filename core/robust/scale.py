@@ -1,0 +1,52 @@
+"""Centring and scaling by statistics that a minority of rows cannot move far."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Floats
+
+FARTHEST = 1e12  # robust deviations; further cells stop here, so that their squares stay finite
+ABSURD = 1e30  # no measurement is this large, in any unit
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Each feature's centre and spread, (n_features,)."""
+
+    centres: Floats
+    spreads: Floats
+
+    def deviations(self, values: Floats) -> Floats:
+        """Return how many spreads each of values, (n_rows, n_features), is from its centre."""
+        with np.errstate(over="ignore"):
+            deviations = values - self.centres
+            deviations /= self.spreads
+        return np.clip(deviations, -FARTHEST, FARTHEST, out=deviations)
+
+
+def robust_scale(values: Floats) -> Scale:
+    """Return each feature's median, and the median of its non-zero distances from that."""
+    centres, spreads = np.empty((2, values.shape[1]))
+    for index, column in enumerate(values.T):
+        halves = column / 2  # so that no difference overflows
+        centre = _median(halves)
+        centres[index], spreads[index] = 2 * centre, _spread(np.abs(halves - centre))
+    return Scale(centres, spreads)
+
+
+def _spread(half_distances: Floats) -> float:
+    moved = half_distances[half_distances > 0]
+    if not len(moved):
+        return 1.0
+    half = _median(moved)
+    # In a column that is nearly all zeros, a few absurd cells are most of the rest.
+    if half > ABSURD > moved.min():
+        half = _median(moved[moved < ABSURD])
+    return min(2 * half, float(np.finfo(float).max))
+
+
+def _median(numbers: Floats) -> float:
+    """The lower median, which is a value that the column has."""
+    middle = (len(numbers) - 1) // 2
+    return float(np.partition(numbers, middle)[middle])

@@ -1,0 +1,150 @@
+"""Which training rows were not trusted, and the summary of that for a model's card."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from core.arrays import Bools, Floats
+from core.features import FeatureMap
+from core.notices import InputError, Notice
+from core.robust.lesson import Findings
+from core.robust.reasons import give_reasons
+from core.robust.scale import robust_scale
+from core.robust.tuned import prune
+
+MOST_NOISE = 0.25  # the paper removes twice this share, and must keep a majority
+NOTE = (
+    "A low weight is a reason to check a row, not proof that it is wrong. On a clean table, "
+    "low-weight rows are merely hard to predict, not wrong. Suspect the data when they share a "
+    "source, are near copies of one another, or hold impossible values."
+)
+
+
+@dataclass(frozen=True)
+class GroupRemoval:
+    """What the screen did to the rows of one group, such as a site."""
+
+    group: str
+    rows: int
+    rows_left_out: int
+    """How many of them have weight 0."""
+    weight_removed: float
+    """The share of the group's weight that was removed, from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class ScreeningReport:
+    """What the screen did to the training table. It holds no patient's values."""
+
+    rows: int
+    rows_left_out: int
+    """How many rows have weight 0."""
+    weight_removed: float
+    """The share of the table's weight that was removed, from 0 to 1."""
+    by_group: tuple[GroupRemoval, ...]
+    """The groups that lost the largest share come first. Empty if no column was chosen."""
+    variance_before: float
+    """The scaled rows' variance along their widest direction, with equal weights."""
+    variance_after: float
+    """The same with the screen's weights."""
+    duality_gap: float | None
+    """No allowed rule has a mean hinge loss lower by more than this. Null if none was fitted."""
+    note: str
+    """How to read the weights."""
+
+
+@dataclass(frozen=True)
+class Screening:
+    """How far each training row was trusted, in the table's order."""
+
+    weights: Floats
+    """(n_rows,), from 0 for a row that was left out to 1 for one that counted in full."""
+    suspicion: Floats
+    """(n_rows,), from 0 to 1. It ranks the rows for review, and is no probability."""
+    reasons: tuple[str, ...]
+    """One a row. They describe patients' values, so keep them out of logs and cards."""
+    variance_before: float
+    variance_after: float
+    duality_gap: float | None
+
+    def report(self, groups: ArrayLike | None = None) -> ScreeningReport:
+        """Return the summary. groups: (n_rows,), each row's label, such as its site."""
+        return ScreeningReport(
+            rows=len(self.weights),
+            rows_left_out=int((self.weights == 0).sum()),
+            weight_removed=float(1 - self.weights.mean()),
+            by_group=() if groups is None else self._by_group(np.asarray(groups, dtype=object)),
+            variance_before=self.variance_before,
+            variance_after=self.variance_after,
+            duality_gap=self.duality_gap,
+            note=NOTE,
+        )
+
+    def _by_group(self, groups: np.ndarray) -> tuple[GroupRemoval, ...]:
+        if groups.shape != self.weights.shape:
+            raise InputError("invalid_groups", "groups must have one value a row.", "groups")
+        codes, labels = pd.factorize(np.where(pd.isna(groups), "", groups))
+        sizes = np.bincount(codes)
+        left_out = np.bincount(codes, self.weights == 0)
+        removed = np.bincount(codes, 1 - self.weights) / sizes
+        found = (
+            GroupRemoval(str(label), int(sizes[code]), int(left_out[code]), float(removed[code]))
+            for code, label in enumerate(labels)
+        )
+        return tuple(sorted(found, key=lambda group: (-group.weight_removed, group.group)))
+
+
+def explain_findings(
+    features: FeatureMap, values: Floats, findings: Findings, duality_gap: float | None
+) -> Screening:
+    """Return findings about values, (n_rows, n_features), with their reasons in words."""
+    return Screening(
+        findings.weights,
+        findings.suspicion,
+        give_reasons(features, values, robust_scale(values), findings),
+        findings.variance_before,
+        findings.variance_after,
+        duality_gap,
+    )
+
+
+def screen_for_local_rules(
+    features: FeatureMap, cells: Floats, outcome: Bools, max_noise_rate: float, random_state: int
+) -> Screening:
+    """Return weights of 0 or 1 for a learner that allows each sub-population its own rule.
+
+    cells: (n_rows, n_columns). No row is judged by one rule for the whole table.
+    """
+    check_noise_rate(max_noise_rate)
+    values = features.values(cells)
+    pruned = prune(robust_scale(values).deviations(values), max_noise_rate)
+    none = np.zeros(len(values), dtype=bool)
+    findings = Findings(1.0 - pruned, 1.0 * pruned, pruned, 1.0 + none, none, none, 0.0, 0.0)
+    return explain_findings(features, values, findings, None)
+
+
+def check_noise_rate(max_noise_rate: object) -> None:
+    """Refuse a noise rate that no screen can work with."""
+    if not isinstance(max_noise_rate, float | np.floating) or not 0 < max_noise_rate <= MOST_NOISE:
+        message = (
+            f"max_noise_rate must be above 0 and at most {MOST_NOISE}: "
+            "it is the largest share of rows that may be wrong, such as 0.1."
+        )
+        raise InputError("invalid_option", message, "max_noise_rate")
+
+
+def noise_notices(outcome: Bools, max_noise_rate: float) -> tuple[Notice, ...]:
+    """Return the warning that so much poison could pass for the rare class, if it could."""
+    rare = min(outcome.mean(), 1 - outcome.mean())
+    # The class as seen includes the poison, and the screen needs honest rows to be most of it.
+    if max_noise_rate <= rare / 4:
+        return ()
+    message = (
+        f"The rarer outcome is {rare:.1%} of the rows, and up to {max_noise_rate:.1%} may be "
+        "poison. Poison aimed at that outcome could rival or outnumber its real rows, and then "
+        f"cannot be told from them. Lower max_noise_rate to {rare / 4:.2g} if you can vouch for "
+        "that, or check those rows at their source."
+    )
+    return (Notice("poison_may_outnumber", message),)
