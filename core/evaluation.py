@@ -15,23 +15,15 @@ from core.answer import Estimate
 from core.arrays import Bools, Floats
 from core.card import Baseline, Calibration, CalibrationBin, Performance, RocPoint
 from core.folds import Fold
+from core.intervals import Z, share_if_any, share_of, wilson
+from core.logistic_baseline import LogisticBaseline
 
-Z = 1.959963984540054  # a 95% interval reaches this many standard errors to each side
 ROC_POINTS = 50  # enough for a smooth plot
 MOST_BINS = 10
 LEAST_BIN_ROWS = 20  # with fewer, a bin's interval covers most of the plot
 SUREST_RISK = 1e-6  # risks are kept this far from 0 and 1, so that their log odds are finite
 NEWTON_STEPS = 30  # a slope that needs more is infinite: the risks separate the outcomes
-FARTHEST = 1e6  # standard deviations; a held-out cell further out would overflow
-
-
-def wilson(share: float, rows: float) -> Estimate:
-    """Return a share of `rows` trials with its Wilson interval. `rows` may be fractional."""
-    shrink = Z * Z / rows
-    centre = (share + shrink / 2) / (1 + shrink)
-    reach = Z * math.sqrt(share * (1 - share) / rows + shrink / (4 * rows)) / (1 + shrink)
-    low, high = max(0.0, min(centre - reach, share)), min(1.0, max(centre + reach, share))
-    return Estimate(float(share), float(low), float(high))
+LEAST_SPREAD = 1e-12  # of a feature's size; a smaller spread is rounding noise
 
 
 def performance(outcome: Bools, risks: Floats, threshold: float) -> Performance:
@@ -40,11 +32,11 @@ def performance(outcome: Bools, risks: Floats, threshold: float) -> Performance:
     return Performance(
         rows=len(outcome),
         positives=int(outcome.sum()),
-        error=_share(flagged != outcome),
-        sensitivity=_share_if_any(flagged[outcome]),
-        specificity=_share_if_any(~flagged[~outcome]),
-        positive_predictive_value=_share_if_any(outcome[flagged]),
-        negative_predictive_value=_share_if_any(~outcome[~flagged]),
+        error=share_of(flagged != outcome),
+        sensitivity=share_if_any(flagged[outcome]),
+        specificity=share_if_any(~flagged[~outcome]),
+        positive_predictive_value=share_if_any(outcome[flagged]),
+        negative_predictive_value=share_if_any(~outcome[~flagged]),
         auc=_auc(outcome, risks),
         brier=_mean((risks - outcome) ** 2, least=0.0),
         calibration=Calibration(
@@ -71,29 +63,27 @@ def logistic_baseline(
 
 
 def logistic_risks(values: Floats, outcome: Bools, new_values: Floats) -> Floats:
-    """Fit scikit-learn's logistic regression on standardised values; return new rows' risks."""
+    """Return new rows' risks by `fit_logistic_baseline`."""
+    return fit_logistic_baseline(values, outcome).risks(new_values)
+
+
+def fit_logistic_baseline(values: Floats, outcome: Bools) -> LogisticBaseline:
+    """Fit scikit-learn's logistic regression on standardised values, (n_rows, n_features)."""
+    sizes = np.maximum(values.max(axis=0), -values.min(axis=0))
+    sizes[sizes == 0] = 1
     if outcome.all() or not outcome.any():
-        return np.full(len(new_values), (outcome.sum() + 0.5) / (len(outcome) + 1))
-    size = np.maximum(values.max(axis=0), -values.min(axis=0))
-    size[size == 0] = 1
-    rows = values / size  # first, so that a cell of 1e300 can be squared
-    centre, spread = rows.mean(axis=0), rows.std(axis=0)
-    spread[spread == 0] = 1
-    rows -= centre
-    rows /= spread
+        rate = (outcome.sum() + 0.5) / (len(outcome) + 1)
+        return LogisticBaseline(sizes, np.zeros(len(sizes)), float(logit(rate)))
+    rows = values / sizes  # first, so that a cell of 1e300 can be squared
+    centres = rows.mean(axis=0)
+    rows -= centres
+    spreads = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
+    spreads[spreads < LEAST_SPREAD] = np.inf
+    rows /= spreads
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         fitted = LogisticRegression().fit(rows, outcome)
-    with np.errstate(over="ignore"):
-        new_rows = np.clip((new_values / size - centre) / spread, -FARTHEST, FARTHEST)
-    return fitted.predict_proba(new_rows)[:, 1]
-
-
-def _share(hits: Bools) -> Estimate:
-    return wilson(float(hits.mean()), len(hits))
-
-
-def _share_if_any(hits: Bools) -> Estimate | None:
-    return _share(hits) if len(hits) else None
+    weights = fitted.coef_[0] / spreads
+    return LogisticBaseline(sizes, weights, float(fitted.intercept_[0] - weights @ centres))
 
 
 def _mean(values: Floats, least: float) -> Estimate:
@@ -147,7 +137,7 @@ def _calibration_bins(outcome: Bools, risks: Floats) -> tuple[CalibrationBin, ..
     count = min(MOST_BINS, max(1, len(risks) // LEAST_BIN_ROWS))
     bins = np.searchsorted(np.quantile(risks, np.arange(1, count) / count), risks)
     return tuple(
-        CalibrationBin(int(inside.sum()), float(risks[inside].mean()), _share(outcome[inside]))
+        CalibrationBin(int(inside.sum()), float(risks[inside].mean()), share_of(outcome[inside]))
         for inside in (bins == index for index in np.unique(bins))
     )
 

@@ -35,3 +35,7 @@ class Model(ABC):
     @abstractmethod
     def risks(self, cells: Floats) -> Floats:
         """Return the `risk` that `explain` gives each row of cells, (n_rows, n_columns)."""
+
+    def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
+        """Return the risks, (n_rows,), by each of the card's baselines, under its name."""
+        return {}

@@ -1,7 +1,5 @@
 """From rows to a search: screen them, sample them, and build the method's list."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from core.arrays import Bools, Floats
@@ -10,19 +8,15 @@ from core.personalized.options import Options
 from core.personalized.paper import PaperSearch, learn_paper
 from core.personalized.sample import draw_sample
 from core.personalized.tuned import TunedSearch, learn_tuned
-
-if TYPE_CHECKING:
-    from core.robust.screening import Screening
+from core.robust.screening import Screening, screen_for_local_rules
 
 
 def learn_search(
     features: FeatureMap, cells: Floats, outcome: Bools, options: Options
-) -> tuple[TunedSearch | PaperSearch, "Screening | None"]:
+) -> tuple[TunedSearch | PaperSearch, Screening | None]:
     """Learn from these rows and no others. options: as `cost.sized` returns them."""
     screening = None
     if options.max_noise_rate is not None:
-        from core.robust.screening import screen_for_local_rules
-
         screening = screen_for_local_rules(
             features, cells, outcome, options.max_noise_rate, options.random_state
         )

@@ -8,6 +8,7 @@ import numpy as np
 from core.answer import Answer, ReferenceClass, SameSide
 from core.arrays import Bools, Floats
 from core.halfspace import describe, excesses
+from core.logistic_baseline import LogisticBaseline
 from core.model import Model
 from core.notices import Notice
 from core.personalized.cautions import Cautions
@@ -30,6 +31,7 @@ class PersonalizedModel(Model):
     search: TunedSearch | PaperSearch
     optimism: Optimism
     cautions: Cautions
+    logistic: LogisticBaseline
 
     def explain(self, cells: Floats) -> Answer:
         search, values = self.search, self.features.values(cells)
@@ -59,6 +61,13 @@ class PersonalizedModel(Model):
     def risks(self, cells: Floats) -> Floats:
         findings = (self.search.explore(self.features.values(row)) for row in cells)
         return np.array([self.search.risk(finding.log_odds) for finding in findings])
+
+    def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
+        values = self.features.values(cells)
+        return {
+            "logistic_regression": self.logistic.risks(values),
+            "best_sparse_rule": self.search.single_rule_risks(values),
+        }
 
     def _reference_class(
         self, verdict: Verdict, cells: Floats, values: Floats

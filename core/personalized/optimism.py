@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from core.answer import Estimate
-from core.evaluation import wilson
+from core.intervals import wilson
 
 GAP_SHARE = 0.8  # the folds learn from two thirds of the rows, so their gap is the larger
 WORTH = 0.5  # of a member, as evidence: the gap is an estimate too

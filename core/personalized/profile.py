@@ -21,7 +21,7 @@ class Profiler:
         """normal: (n_features,), on standardised rows. inside: (n_rows,), the members."""
         sample = self._sample
         gaps = np.abs(sample.columns @ ((normal @ sample.columns >= 0) * sample.weights))
-        members, size = inside.astype(float), np.count_nonzero(inside)
+        members, size = inside.astype(float), int(np.count_nonzero(inside))
         found: dict[str, Contrast] = {}
         for feature in np.argsort(-gaps, kind="stable")[: 4 * CONTRASTS].tolist():
             name = self._features.column_of(feature).name
@@ -33,7 +33,7 @@ class Profiler:
 
     def _contrast(self, feature: int, inside: Bools, members: Floats, size: int) -> Contrast | None:
         parts, known, rows, mean = self._tally(feature)
-        size = size if known is None else np.count_nonzero(known & inside)
+        size = size if known is None else int(np.count_nonzero(known & inside))
         if size in (0, rows):
             return None
         part = float(parts @ members)

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.answer import Estimate
-from core.arrays import Bools
 from core.estimator import Cohort
-from core.evaluation import wilson
 from core.folds import Fold
 from core.halfspace import Condition, describe_condition
+from core.intervals import share_if_any, share_of
 from core.personalized.pairs import Pair, Record
 
 MOST_SUBGROUPS = 5
@@ -68,10 +67,6 @@ def _describe(cohort: Cohort, fold: Fold, pair: Pair, record: Record) -> Subgrou
         positives=int(cohort.outcome[record.inside].sum()),
         held_out_size=int(inside.sum()),
         held_out_errors=int(wrong[inside].sum()),
-        error=_share(wrong[inside]),
-        error_outside=None if inside.all() else _share(wrong[~inside]),
+        error=share_of(wrong[inside]),
+        error_outside=share_if_any(wrong[~inside]),
     )
-
-
-def _share(wrong: Bools) -> Estimate:
-    return wilson(float(wrong.mean()), len(wrong))

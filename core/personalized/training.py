@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from core.arrays import Floats
 from core.card import Baseline, Card
 from core.estimator import Cohort
-from core.evaluation import logistic_baseline, performance
+from core.evaluation import fit_logistic_baseline, logistic_baseline, performance
 from core.folds import Fold, group_codes, split_folds
 from core.model import Progress
 from core.notices import Notice
@@ -23,9 +23,7 @@ from core.personalized.optimism import learn_optimism
 from core.personalized.options import Options
 from core.personalized.search import Search
 from core.personalized.subgroups import Subgroup, find_subgroups
-
-if TYPE_CHECKING:
-    from core.robust.screening import Screening
+from core.robust.screening import Screening, noise_notices
 
 FOLDS = 3
 FEW_OUTCOMES = 30  # with fewer, a sensitivity's interval is wider than ±15 points
@@ -39,7 +37,7 @@ class Training:
     model: PersonalizedModel
     card: Card
     warnings: tuple[Notice, ...]
-    screening: "Screening | None"
+    screening: Screening | None
     subgroups: tuple[Subgroup, ...]
 
 
@@ -71,6 +69,7 @@ def train(
         search=search,
         optimism=learn_optimism(float(np.mean(gaps or 0)), n_groups / len(outcome)),
         cautions=learn_cautions(features, cells),
+        logistic=fit_logistic_baseline(features.values(cells), outcome),
     )
     card = _card(cohort, trials, options, grouped=n_groups < len(outcome))
     subgroups = find_subgroups(cohort, trials[0].fold, pairs[0])
@@ -92,7 +91,7 @@ def threshold_for(risks: Floats, sensitivity: float) -> float:
 
 
 def _calibrate(
-    search: AnySearch, cohort: Cohort, trials: Sequence[Trial], screening: "Screening | None" = None
+    search: AnySearch, cohort: Cohort, trials: Sequence[Trial], screening: Screening | None = None
 ) -> AnySearch:
     patients = np.concatenate([trial.patients for trial in trials])
     weights = np.concatenate([trial.weights for trial in trials])
@@ -149,4 +148,6 @@ def _warnings(cohort: Cohort, card: Card, options: Options) -> tuple[Notice, ...
     if (auc := card.performance.auc) is not None and auc.low <= 0.5:
         text = "On held-out rows the model is not clearly better than chance. Do not rely on it."
         found.append(Notice("no_better_than_chance", text))
+    if options.max_noise_rate is not None:
+        found.extend(noise_notices(cohort.outcome, options.max_noise_rate))
     return tuple(found)
