@@ -15,14 +15,17 @@ import pandas as pd
 DecimalMark = Literal[".", ","]
 
 # "None" and "-" are absent on purpose: both are real findings in clinical columns.
-MISSING_MARKS = frozenset({"", "?", ".", "na", "n/a", "#n/a", "null"})
+MISSING_MARKS = frozenset({"", "?", ".", "na", "n/a", "#n/a", "nan", "null"})
+
+# White space, and what fixed-width exports, web pages and joined files leave around a cell.
+PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\x1a\u200b\ufeff"
 
 EXACT_INTEGERS = 2**53  # from here on, different codes would round to one float
 GROUP_MARKS = " \u00a0\u2009\u202f'’"  # between thousands, under either decimal mark
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
-    plain = rf"(\d+([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d{{1,4}})?"
+    plain = rf"(\d+([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?"
     grouped = rf"[1-9]\d{{0,2}}([{thousands}{GROUP_MARKS}]\d{{3}})+([{decimal}]\d*)?"
     return rf"[-+−]?({plain}|{grouped})"
 
@@ -35,19 +38,21 @@ _TO_PLAIN = {
     ".": str.maketrans("−", "-", "," + GROUP_MARKS),
     ",": str.maketrans("−,", "-.", "." + GROUP_MARKS),
 }
+# Word processors and phones put these in place of what was typed.
+_TO_TYPED = str.maketrans("\u2018’“”\u2010–—−", "''\"\"----")
 
 
 def is_missing(cell: Any) -> bool:
     """Return whether the cell is empty, or one of the usual marks for "not known"."""
     if isinstance(cell, str):
-        return cell.strip().casefold() in MISSING_MARKS
+        return cell.strip(PADDING).lower() in MISSING_MARKS
     return cell is None or pd.isna(cell) is True
 
 
 def read_number(cell: Any, decimal: DecimalMark = ".") -> float | None:
     """Return the cell's finite number, or None if it holds anything else."""
     if isinstance(cell, str):
-        text = cell.strip()
+        text = cell.strip(PADDING)
         # A form sends 1.5 whatever the training file's mark was, and it can mean nothing else.
         mark = next((mark for mark in (decimal, ".") if _NUMBERS[mark].fullmatch(text)), None)
         if mark is None:
@@ -66,15 +71,15 @@ def spelling(cell: Any) -> str:
     """Return the cell as a label or level is shown."""
     if isinstance(cell, float | np.floating):
         return repr(float(cell)).removesuffix(".0")
-    return unicodedata.normalize("NFC", " ".join(str(cell).split()))
+    return unicodedata.normalize("NFC", " ".join(str(cell).strip(PADDING).split()))
 
 
 def level_key(cell: Any, decimal: DecimalMark = ".") -> str:
     """Return what the spellings of one level share: `1`, `1.0` and `"1"`, or `Yes` and `yes`."""
     number = None if isinstance(cell, bool | np.bool_) else read_number(cell, decimal)
-    if number is not None and (abs(number) < EXACT_INTEGERS or not str(cell).strip().isdigit()):
+    if number is not None and (abs(number) < EXACT_INTEGERS or not spelling(cell).isdigit()):
         return spelling(number + 0.0)
-    return unicodedata.normalize("NFKC", spelling(cell)).casefold()
+    return unicodedata.normalize("NFKC", spelling(cell)).casefold().translate(_TO_TYPED)
 
 
 def name_levels(counts: Iterable[tuple[Any, int]], decimal: DecimalMark = ".") -> dict[str, str]:

@@ -61,21 +61,20 @@ class Column(Declaration):
         return self.label or self.name
 
     def read(self, cell: Any) -> float:
-        """Return a number, a level's index, `UNSEEN`, or NaN for a missing cell."""
-        if is_missing(cell) or (self._missing_keys and self._key(cell) in self._missing_keys):
-            return math.nan
-        if self.type == "category":
-            keys = (
-                _TRUTH_KEYS[bool(cell)] if isinstance(cell, bool | np.bool_) else [self._key(cell)]
-            )
-            return next((self._codes[key] for key in keys if key in self._codes), UNSEEN)
-        number = read_number(cell, self.decimal)
-        if number is None:
-            raise self._not_a_number()
-        return number
+        """Return a patient's value: a number, a level's index, `UNSEEN`, or NaN if it is missing.
+
+        A table writes `NaN` for an empty cell. As a patient's number it is a failed calculation.
+        """
+        value = self._read(cell)
+        if self.type == "number":
+            if isinstance(cell, str) and math.isnan(value) and self._key(cell) == "nan":
+                raise self._not_a_number()
+            if isinstance(cell, bool | np.bool_) and not self._is_flag:
+                raise self._not_a_number()
+        return value
 
     def read_all(self, cells: pd.Series) -> Floats:
-        """Return `read` of every cell, (n_rows,)."""
+        """Return the values of a table's column, as `read` gives them, (n_rows,)."""
         if self.type == "number" and _is_numeric(cells):
             values = cells.to_numpy(dtype=float, na_value=np.nan)
             if np.isinf(values).any():
@@ -83,7 +82,7 @@ class Column(Declaration):
             marks = [read_number(mark, self.decimal) for mark in self.missing_values]
             return np.where(np.isin(values, [m for m in marks if m is not None]), np.nan, values)
         codes, distinct = pd.factorize(cells)
-        return np.array([*map(self.read, distinct), math.nan])[codes]
+        return np.array([*map(self._read, distinct), math.nan])[codes]
 
     def check(self, value: float) -> None:
         """Refuse a patient's value, as `read` gave it, that the declaration forbids."""
@@ -113,6 +112,22 @@ class Column(Declaration):
                 text = "is far outside the training range. Check the value and its unit."
                 return Notice("out_of_range", f"{self.title} {text}", self.name)
         return None
+
+    def _read(self, cell: Any) -> float:
+        if is_missing(cell) or (self._missing_keys and self._key(cell) in self._missing_keys):
+            return math.nan
+        if self.type == "category":
+            truth = isinstance(cell, bool | np.bool_)
+            keys = _TRUTH_KEYS[bool(cell)] if truth else [self._key(cell)]
+            return next((self._codes[key] for key in keys if key in self._codes), UNSEEN)
+        number = read_number(cell, self.decimal)
+        if number is None:
+            raise self._not_a_number()
+        return number
+
+    @property
+    def _is_flag(self) -> bool:
+        return {self.low, self.high} <= {0, 1}
 
     def _key(self, cell: Any) -> str:
         return level_key(cell, self.decimal)

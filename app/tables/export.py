@@ -11,7 +11,8 @@ from typing import Any
 from core.cells import read_number
 
 # Where a semicolon is the list separator, a spreadsheet also starts a new cell after each.
-_FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@\uff0d\uff1d\uff0b\uff20])")
+_SIGN = r"[-=+@\uff0d\uff1d\uff0b\uff20]"
+_FORMULA_START = re.compile(rf'(^|[;\t\r\n])(?=(?:[^\S\t\r\n]|")*{_SIGN})|^(?=[\t\r\n])')
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
@@ -35,6 +36,6 @@ def _inert(cell: Any) -> str:
     if cell is None or (isinstance(cell, numbers.Real) and math.isnan(cell)):
         return ""
     text = str(cell)
-    if isinstance(cell, numbers.Real) or read_number(text) is not None:
+    if isinstance(cell, numbers.Real) or (text == text.strip() and read_number(text) is not None):
         return text
     return _FORMULA_START.sub(r"\1'", text)

@@ -9,12 +9,13 @@ from statistics import median, mode
 from typing import NamedTuple
 
 from app.tables.limits import MAX_NAME_CHARACTERS, check_shape
-from app.tables.stored import PADDING
-from core.cells import is_missing, level_key, read_number, spelling
+from core.cells import PADDING, is_missing, level_key, read_number, spelling
 from core.notices import InputError, Notice
 
 HEAD_ROWS = 100  # the rows that are looked at: a long title still leaves half of them data
 LEAST_COUNTED_NAMES = 4  # pandas names columns 0, 1, 2, 3; a shorter run could be a patient
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class Row(NamedTuple):
@@ -70,7 +71,7 @@ def find_layout(head: list[Row], header_row: int | None, fixed_length: bool) -> 
 
 def name_columns(written: Sequence[str]) -> tuple[list[str], list[Notice]]:
     """Return a different name for each column, and a warning for each repeated one."""
-    tidy = [spelling(name.strip(PADDING)) for name in written]
+    tidy = [spelling(name) for name in written]
     taken, seen = set(tidy), Counter[str]()
     names, warnings = [], []
     for position, name in enumerate(tidy, start=1):
@@ -80,6 +81,12 @@ def name_columns(written: Sequence[str]) -> tuple[list[str], list[Notice]]:
                 "Shorten it, or check the separator and header_row."
             )
             raise InputError("invalid_header", message, "file")
+        if _CONTROL.search(name):
+            message = (
+                f"The name of column {position} is not text. Export the table as CSV, xlsx, "
+                "Parquet or ARFF, or upload it with its encoding."
+            )
+            raise InputError("unreadable_file", message, "file")
         seen[name] += 1
         unique = name
         if not name or seen[name] > 1:

@@ -13,6 +13,7 @@ STRAY_SHARE = 0.05  # texts this rare among numbers are slips, not levels
 LARGE = 1_000  # no age or score counts up from here, and no measurement is this often unrepeated
 LONG_NUMBER = 10**7  # cell counts have up to seven digits; record numbers often have more
 FIRST_SERIAL_DATE = 10_000  # 1927 to a spreadsheet; a count of days stays below it
+RECENT_DAYS = range(36_526, 51_136)  # 2000 to 2039 to a spreadsheet; counts spread wider than this
 
 _IDENTIFIER_NAME = re.compile(
     r"\b(id|ids|identifier|mrn|uuid|guid|ssn|eid|seqn|rownames?|index level \d+|unnamed \d+)\b"
@@ -39,19 +40,18 @@ def kind_of(name: str, values: Values, distinct: int) -> str:
     if not distinct:
         return "empty"
     words = " ".join(re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-    numeric = _is_numeric(values, distinct)
     numbers = values.numbers[values.is_number]
     whole = bool((numbers == np.floor(numbers)).all())
     varied = distinct > MANY or distinct > max(FEW, values.cells / 2)
     if varied and whole and _is_named_identifier(name, words, values, distinct):
         return "identifier"
-    if numeric:
-        if len(numbers) and _is_numeric_date(words, values, numbers):
+    if 2 * values.counts[values.is_number].sum() < values.cells and _is_written_date(values):
+        return "date"
+    if _is_numeric(values, distinct):
+        if len(numbers) and _is_numeric_date(words, values, numbers, varied and whole):
             return "date"
         counted = varied and whole and _is_serial(values, numbers, distinct)
         return "identifier" if counted else "number"
-    if values.share(_DATE) > 0.5:
-        return "date"
     if distinct > max(FEW, values.cells / 2):
         return "text" if values.share(r"(?s).*\s.*") > 0.5 else "identifier"
     return "text" if distinct > MANY and values.share(_PROSE) > 0.5 else "category"
@@ -62,8 +62,9 @@ def _is_numeric(values: Values, distinct: int) -> bool:
     numbers, others = values.is_number, values.present & ~values.is_number
     if numbers.sum() > others.sum() or values.counts[others].sum() < STRAY_SHARE * values.cells:
         return True
-    almost = matches(values.texts, _ALMOST_NUMBER)
-    return distinct > 2 * FEW and 2 * almost.sum() > values.present.sum()
+    if distinct <= 2 * FEW:
+        return False
+    return 2 * matches(values.texts, _ALMOST_NUMBER).sum() > values.present.sum()
 
 
 def _is_named_identifier(name: str, words: str, values: Values, distinct: int) -> bool:
@@ -75,9 +76,17 @@ def _is_named_identifier(name: str, words: str, values: Values, distinct: int) -
     return _IDENTIFIER_NAME.search(words) is not None
 
 
-def _is_numeric_date(words: str, values: Values, numbers: Floats) -> bool:
+def _is_written_date(values: Values) -> bool:
+    # The pattern is slow to compile, and most categories have no digit at all.
+    return values.share(r"(?s).*\d.*") > 0.5 and values.share(_DATE) > 0.5
+
+
+def _is_numeric_date(words: str, values: Values, numbers: Floats, counted: bool) -> bool:
+    """counted: whether the numbers are whole, and many of them different."""
     if numbers.min() < FIRST_SERIAL_DATE:
         return False
+    if counted and RECENT_DAYS.start <= numbers.min() and numbers.max() < RECENT_DAYS.stop:
+        return True
     return _DATE_NAME.search(words) is not None or values.share(_PACKED_DATE) == 1
 
 

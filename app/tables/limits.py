@@ -3,9 +3,11 @@
 from core.notices import InputError
 
 MAX_ROWS = 5_000_000  # one column at a time must fit in memory, as text
+MAX_LINES = 2 * MAX_ROWS + 1_000  # some exports put a blank line after every row
 MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000  # 800 MB as numbers; twice 100,000 rows by 500 columns
 MAX_UNPACKED_BYTES = 2**30  # workbooks and Parquet can unpack to thousands of times their size
+MAX_WORKBOOK_INDEX_BYTES = 2**26  # its texts and styles are held whole, at many times this size
 MAX_ROW_CHARACTERS = 2_000_000  # 400 for each of the most columns
 MAX_NAME_CHARACTERS = 300  # room for a survey's question; names travel in every answer
 MAX_LEVELS = 1_000  # each level is a feature of its own

@@ -34,7 +34,11 @@ def summarise_column(name: str, values: Values, lines: Ints, nominal: bool) -> C
     if column.type != "number":
         return column
     if len(numbers):
-        column = replace(column, low=float(numbers.min()), high=float(numbers.max()))
+        low, high = float(numbers.min()), float(numbers.max())
+        low_line, high_line = (
+            int(lines[values.first_row(values.numbers == n)]) for n in (low, high)
+        )
+        column = replace(column, low=low, high=high, low_line=low_line, high_line=high_line)
     listed = others & (np.cumsum(others) <= LISTED_PROBLEMS)
     problems = tuple(
         CellProblem(level.line, level.count, checksum(level.name, values.decimal))
@@ -64,6 +68,14 @@ def describe_not_a_number(name: str, line: int) -> str:
         f"Line {line}, column '{name}' is not a finite number, in a column of numbers. Correct the "
         "file; or, when training, list the text in the column's missing_values, declare the column "
         "a category, or exclude it."
+    )
+
+
+def describe_outside(name: str, line: int, limit: str) -> str:
+    """limit: `min` or `max`."""
+    return (
+        f"Line {line}, column '{name}' is beyond its declared {limit}. Correct the file, widen the "
+        "limit, or list the value in the column's missing_values."
     )
 
 

@@ -21,20 +21,16 @@ from app.tables.summary import TableSummary
 from app.tables.values import read_values
 from core.notices import InputError, Notice
 
-# Files that users do send, and that would otherwise be taken for text.
+# Files that users do send, and that deserve a better answer than a complaint about their text.
 _FOREIGN_STARTS = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
     b"\x1f\x8b": "compressed with gzip",
     b"%PDF": "a PDF",
-    b"$FL2": "an SPSS file",
-    b"<stata_dta>": "a Stata file",
     b"<?xml": "XML",
     b"<html": "a web page",
     b"<!DOCTYPE": "a web page",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
 }
-_FOREIGN_SUFFIXES = {".json": "JSON", ".jsonl": "JSON", ".sas7bdat": "a SAS file", ".xpt": "SAS"}
+_FOREIGN_SUFFIXES = {".json": "JSON", ".jsonl": "JSON"}
 
 
 def ingest(source: Path, filename: str, options: ReadOptions, destination: Path) -> TableSummary:
@@ -45,6 +41,8 @@ def ingest(source: Path, filename: str, options: ReadOptions, destination: Path)
     if options.header_row is not None and options.header_row < 0:
         message = "header_row is a line counted from 1, or 0 for a file with no header."
         raise InputError("invalid_option", message, "header_row")
+    if options.decimal not in (None, ".", ","):
+        raise InputError("invalid_option", "decimal must be '.' or ','.", "decimal")
     try:
         with _open(source, filename, options) as opened:
             names, renamed = name_columns(opened.names)
@@ -99,7 +97,12 @@ def _summarise(
     if not len(lines) or not names:
         message = "The file has no rows below its column names. Export it again, with its rows."
         raise InputError("empty_file", message, "file")
-    decimal = source.options.decimal or choose_decimal(table, names, source)
+    if (decimal := source.options.decimal) is None:
+        decimal, assumed = choose_decimal(table, names, source)
+        warnings += assumed
+    if len(names) == 1 and source.format == "csv":
+        message = "The file was read as one column. If it has more, upload it with its separator."
+        warnings.append(Notice("one_column", message))
     columns = tuple(
         summarise_column(
             name, read_values(table.column(position), decimal), lines, position in source.categories

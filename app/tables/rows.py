@@ -39,7 +39,7 @@ def read_rows(
     """Yield the named columns of up to `size` rows at a time.
 
     Numbers are read here, because this file's decimal mark may not be the model's.
-    as_text: the columns, such as identifiers, whose cells stay exactly as written, or None if blank.
+    as_text: the columns, such as identifiers, whose cells stay as written, or None if blank.
     """
     positions = [summary.position(name) for name in columns]
     start, width = 0, len(summary.columns)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from app.tables import limits
-from app.tables.profile import describe_not_a_number
+from app.tables.profile import describe_not_a_number, describe_outside
 from app.tables.summary import ColumnSummary, Level, TableSummary, checksum
 from core.cells import read_number
 from core.columns import SELDOM_MISSING, UNSEEN, Column, ColumnType, Declaration, check_declaration
@@ -186,6 +186,13 @@ def _checked_width(summary: TableSummary, selection: Selection, column: ColumnSu
     if declared.type == "category":
         _check_levels(column, "Exclude it, or merge its rare levels.", column.name)
         return (1 if column.distinct == 2 else column.distinct) + flag
+    _check_numbers(summary, selection, column)
+    _check_range(column, declared)
+    return 1 + flag
+
+
+def _check_numbers(summary: TableSummary, selection: Selection, column: ColumnSummary) -> None:
+    declared = declaration_of(summary, selection, column.name)
     marks = {checksum(mark, summary.decimal) for mark in declared.missing_values}
     lines = [problem.line for problem in column.problems if problem.checksum not in marks]
     lines += [
@@ -199,7 +206,18 @@ def _checked_width(summary: TableSummary, selection: Selection, column: ColumnSu
     if not column.numbers:
         message = f"'{column.name}' holds no numbers. Declare it a category, or exclude it."
         raise InputError("not_a_number", message, column.name)
-    return 1 + flag
+
+
+def _check_range(column: ColumnSummary, declared: Declaration) -> None:
+    """Refuse a least or greatest value that the model would refuse in a patient."""
+    marks = [read_number(mark, declared.decimal) for mark in declared.missing_values]
+    for value, line in (column.low, column.low_line), (column.high, column.high_line):
+        if value is None or line is None or value in marks:
+            continue
+        below = declared.min is not None and value < declared.min
+        if below or (declared.max is not None and value > declared.max):
+            message = describe_outside(column.name, line, "min" if below else "max")
+            raise InputError("outside_limits", message, column.name)
 
 
 def _check_groupings(summary: TableSummary, selection: Selection) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
-import numpy as np
 import pyarrow as pa
 
 from app.tables.header import HEAD_ROWS, Layout, Row, find_layout, is_blank
@@ -12,6 +11,9 @@ from app.tables.limits import check_shape, check_unpacked
 from app.tables.options import ReadOptions
 from app.tables.stored import BLOCK_CELLS, Block
 from core.notices import InputError, Notice
+
+_BATCH_CELLS = 20_000  # held as Python's strings, which take several times the room of Arrow's
+_LEAST_BATCH_ROWS = 100  # so that a wide table does not make an array of every few cells
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,28 @@ def source_of_rows(
 
 def blocks_of_rows(rows: Iterator[Row], layout: Layout, keep_ragged: bool) -> Iterator[Block]:
     """Turn rows into blocks of columns, and refuse or mark the ragged ones."""
-    width = len(layout.names)
-    check_shape(0, width)
+    check_shape(0, len(layout.names))
+    batches = _batches(rows, layout, keep_ragged)
+    while group := list(islice(batches, BLOCK_CELLS // _batch_cells(layout))):
+        yield Block(
+            [line for batch in group for line in batch.lines],
+            [found for batch in group for found in batch.ragged],
+            [pa.chunked_array(parts) for parts in zip(*(b.columns for b in group), strict=True)],
+        )
+        group.clear()
+
+
+def _batch_cells(layout: Layout) -> int:
+    return max(_BATCH_CELLS, _LEAST_BATCH_ROWS * len(layout.names))
+
+
+def _batches(rows: Iterator[Row], layout: Layout, keep_ragged: bool) -> Iterator[Block]:
+    width, size = len(layout.names), 0
     while True:
         lines: list[int] = []
         ragged: list[int | None] = []
         flat: list[str] = []
-        for line, cells in islice(rows, BLOCK_CELLS // width):
+        for line, cells in islice(rows, _batch_cells(layout) // width):
             fits = layout.fits(cells)
             if not fits and not keep_ragged:
                 raise InputError("ragged_row", describe_ragged(line, len(cells), width), "file")
@@ -72,10 +89,10 @@ def blocks_of_rows(rows: Iterator[Row], layout: Layout, keep_ragged: bool) -> It
         if not lines:
             return
         # A workbook can show one long text in every cell, and here each gets its own copy.
-        check_unpacked(sum(map(len, flat)))
-        texts = pa.array(flat, pa.large_string())
-        starts = np.arange(0, len(flat), width)
-        yield Block(lines, ragged, [texts.take(starts + column) for column in range(width)])
+        size += sum(map(len, flat))
+        check_unpacked(size)
+        columns = [pa.array(flat[column::width], pa.large_string()) for column in range(width)]
+        yield Block(lines, ragged, columns)
 
 
 def describe_ragged(line: int, cells: int, width: int) -> str:

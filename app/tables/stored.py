@@ -16,11 +16,10 @@ import pyarrow.parquet as pq
 
 from app.tables.limits import check_shape, check_unpacked
 from core.arrays import Ints
+from core.cells import PADDING
 
-BLOCK_CELLS = 500_000  # to a row group: about 40 MB while they are still Python's strings
-
-# Beside white space: what fixed-width exports, web pages and joined files leave around a cell.
-PADDING = " \t\r\n\v\f\0\x1a\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
+FORMAT_VERSION = "1"  # in the file's metadata, so that a later layout can be told from this one
+BLOCK_CELLS = 2_000_000  # to a row group: some 40 MB, and few enough groups to keep the index small
 
 
 @dataclass(frozen=True)
@@ -29,21 +28,22 @@ class Block:
 
     lines: Sequence[int]
     ragged: Sequence[int | None]
-    columns: Sequence[pa.Array]
+    columns: Sequence[pa.Array | pa.ChunkedArray]
 
 
 def write_table(path: Path, width: int, blocks: Iterable[Block]) -> None:
     """Store the blocks, and stop at the first that passes a limit."""
     cells = [(str(position), pa.large_string()) for position in range(width)]
     schema = pa.schema([("line", pa.int64()), ("ragged", pa.int64()), *cells])
+    schema = schema.with_metadata({"refclass_table": FORMAT_VERSION})
     rows = size = 0
     with pq.ParquetWriter(
-        path, schema, compression="zstd", use_dictionary=False, write_statistics=False
+        path, schema, compression="lz4", use_dictionary=False, write_statistics=False
     ) as writer:
         for block in blocks:
             columns = [pc.utf8_trim(column, PADDING) for column in block.columns]
             rows += len(block.lines)
-            size += sum(column.buffers()[2].size for column in columns)
+            size += sum(pc.sum(pc.binary_length(column)).as_py() for column in columns)
             check_shape(rows, width)
             check_unpacked(size)
             writer.write_table(pa.table([block.lines, block.ragged, *columns], schema=schema))

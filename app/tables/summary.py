@@ -38,7 +38,7 @@ class ColumnSummary:
 
     name: str
     type: str
-    """`number`, `category`, `identifier`, `date`, `text` or `empty`. Later releases may add more."""
+    """`number`, `category`, `identifier`, `date`, `text` or `empty`. Releases may add more."""
     missing: int
     """How many cells have no value."""
     distinct: int
@@ -49,6 +49,10 @@ class ColumnSummary:
     """The least value of a column of numbers."""
     high: float | None = None
     """The greatest value of a column of numbers."""
+    low_line: int | None = None
+    """The first line that has `low`."""
+    high_line: int | None = None
+    """The first line that has `high`."""
     levels: tuple[Level, ...] = ()
     """Every value, if there are few."""
     problems: tuple[CellProblem, ...] = ()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from app.tables.profile import describe_not_a_number
+from app.tables.profile import describe_not_a_number, describe_outside
 from app.tables.selection import Selection, declaration_of, plan
 from app.tables.stored import StoredTable
 from app.tables.summary import TableSummary
@@ -58,12 +58,16 @@ def training_set(path: Path, summary: TableSummary, selection: Selection) -> Tra
         groups = None if selection.group_column is None else kept.groups(selection.group_column)
         report = None if selection.report_by is None else kept.names(selection.report_by)
         warnings = [*planned.warnings, *_without_outcome(everyone.lines[labels.codes < 0])]
-        if selection.id_column is not None and groups is None:
-            warnings += kept.repeats(selection.id_column)
+        if groups is None:
+            warnings += [
+                notice for name in _identifiers(summary, selection) for notice in kept.repeats(name)
+            ]
     frame = pd.DataFrame(features, copy=False)
     if not any(frame[name].notna().any() for name in frame):
         message = "The rows that have an outcome have no other values. Check missing_values."
         raise InputError("no_features", message, "features")
+    for name in (name for name, said in declared.items() if said.required):
+        warnings += _without_required(name, kept.lines[frame[name].isna()])
     outcome = np.asarray(labels, dtype=object)[kept.positions]
     return TrainingSet(
         features=frame,
@@ -90,10 +94,7 @@ class _Rows:
         self.lines = table.lines()[positions]
 
     def feature(self, name: str, declared: Declaration) -> Floats | pd.Categorical:
-        column = self.levels(name) if declared.type == "category" else self._numbers(name, declared)
-        if declared.required:
-            self._refuse(pd.isna(column), "required_value", name, "is required, but has no value")
-        return column
+        return self.levels(name) if declared.type == "category" else self._numbers(name, declared)
 
     def levels(self, name: str) -> pd.Categorical:
         values = self._values(name)
@@ -114,8 +115,7 @@ class _Rows:
         return cells.take(self.positions).to_numpy(zero_copy_only=False)
 
     def repeats(self, name: str) -> list[Notice]:
-        values = self._values(name)
-        again = pd.Index(values.codes).duplicated() & values.present[values.codes]
+        again = pd.Index(self.groups(name)).duplicated()
         if not again.any():
             return []
         message = (
@@ -126,24 +126,22 @@ class _Rows:
         return [Notice("repeated_id", message, name)]
 
     def _numbers(self, name: str, declared: Declaration) -> Floats:
-        values = self._values(name)
+        values = self._values(name, merge_repeats=bool(declared.missing_values))
         if (strays := values.present & ~values.is_number).any():
             message = describe_not_a_number(name, self.lines[values.first_row(strays)])
             raise InputError("not_a_number", message, name)
         numbers = np.where(values.present, values.numbers, np.nan)[values.codes]
         if declared.min is not None:
-            fault = f"is below its declared min of {declared.min:g}"
-            self._refuse(numbers < declared.min, "outside_limits", name, fault)
+            self._refuse_outside(numbers < declared.min, name, "min")
         if declared.max is not None:
-            fault = f"is above its declared max of {declared.max:g}"
-            self._refuse(numbers > declared.max, "outside_limits", name, fault)
+            self._refuse_outside(numbers > declared.max, name, "max")
         return numbers
 
-    def _values(self, name: str) -> Values:
+    def _values(self, name: str, merge_repeats: bool = True) -> Values:
         """Return the column's values, with those that the user declared missing marked so."""
         decimal = self._summary.decimal
         cells = self._table.column(self._summary.position(name))
-        values = read_values(cells.take(self.positions), decimal)
+        values = read_values(cells.take(self.positions), decimal, merge_repeats)
         marks = self._selection.columns.get(name, Declaration()).missing_values
         if not marks:
             return values
@@ -155,13 +153,33 @@ class _Rows:
         ]
         return replace(values, present=values.present & ~marked)
 
-    def _refuse(self, faulty: Bools, code: str, name: str, fault: str) -> None:
-        if faulty.any():
-            message = (
-                f"Line {self.lines[faulty][0]}, column '{name}' {fault} ({faulty.sum():,} of the "
-                "rows in all). Correct the file, or change what columns declares."
-            )
-            raise InputError(code, message, name)
+    def _refuse_outside(self, outside: Bools, name: str, limit: str) -> None:
+        if outside.any():
+            message = describe_outside(name, self.lines[outside][0], limit)
+            raise InputError("outside_limits", message, name)
+
+
+def _identifiers(summary: TableSummary, selection: Selection) -> list[str]:
+    """Return `id_column`, or else the columns that look like one, where values may repeat."""
+    return [
+        column.name
+        for column in summary.columns
+        if (
+            column.name == selection.id_column
+            or (column.type == "identifier" and not selection.id_column)
+        )
+        and column.distinct + column.missing < summary.rows
+    ]
+
+
+def _without_required(name: str, lines: Ints) -> list[Notice]:
+    if not len(lines):
+        return []
+    message = (
+        f"'{name}' is required of new patients, but {len(lines):,} of the training rows lack it, "
+        f"first on line {lines[0]}. They were kept, and a typical value was assumed."
+    )
+    return [Notice("required_value", message, name)]
 
 
 def _without_outcome(lines: Ints) -> list[Notice]:

@@ -1,5 +1,6 @@
 """A stored column's values: the rules of `core.cells`, applied to a whole column at once."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,8 +19,7 @@ from core.cells import (
     name_levels,
 )
 
-# Programs write NaN for an empty cell of a table. In one patient's request it is a mistake.
-_MISSING = pa.array(sorted(MISSING_MARKS | {"nan"}), pa.large_string())
+_MISSING = pa.array(sorted(MISSING_MARKS), pa.large_string())
 
 
 @dataclass(frozen=True)
@@ -68,16 +68,22 @@ class Values:
         positions = {key: position for position, key in enumerate(names)}
         codes = np.full(len(chosen), -1)
         codes[chosen] = [positions[level_key(text, self.decimal)] for text in texts]
-        return pd.Categorical.from_codes(codes[self.codes], pd.Index(names.values(), dtype=object))
+        categories = pd.Index(list(names.values()), dtype=object)
+        return pd.Categorical.from_codes(codes[self.codes], categories)
 
 
-def read_values(cells: pa.Array, decimal: DecimalMark) -> Values:
-    """Read a column of text."""
-    encoded = cells.dictionary_encode()
-    texts, codes = encoded.dictionary, encoded.indices.to_numpy()
+def read_values(cells: pa.Array, decimal: DecimalMark, merge_repeats: bool = True) -> Values:
+    """Read a column of text. Merging its repeats is slow, and plain numbers do not need it."""
+    texts, codes = cells, np.arange(len(cells))
+    if merge_repeats:
+        encoded = cells.dictionary_encode()
+        texts, codes = encoded.dictionary, encoded.indices.to_numpy()
     missing = pc.is_in(pc.ascii_lower(texts), _MISSING).to_numpy(zero_copy_only=False)
+    numbers = np.full(len(texts), np.nan)
+    numbers[~missing] = _read_numbers(texts.filter(~missing), decimal)
+    numbers[np.isinf(numbers)] = np.nan
     counts = np.bincount(codes, minlength=len(texts))
-    return Values(texts, codes, counts, ~missing, _read_numbers(texts, decimal), decimal)
+    return Values(texts, codes, counts, ~missing, numbers, decimal)
 
 
 def matches(texts: pa.Array, pattern: str) -> Bools:
@@ -86,15 +92,17 @@ def matches(texts: pa.Array, pattern: str) -> Bools:
 
 
 def _read_numbers(texts: pa.Array, decimal: DecimalMark) -> Floats:
+    # Most columns of numbers are plain ones, which Arrow reads in a quarter of the time.
+    if decimal == ".":
+        with suppress(pa.ArrowInvalid):
+            return texts.cast(pa.float64()).to_numpy()
     readable = matches(texts, NUMBER_PATTERNS[decimal])
-    plain = texts.filter(readable)
-    if decimal == ",":
-        plain = pc.replace_substring(pc.replace_substring(plain, ".", ""), ",", ".")
-    try:
-        read = plain.cast(pa.float64())
-    except pa.ArrowInvalid:  # The pattern allows more than Arrow does, but few files need it.
-        plain = pc.replace_substring_regex(plain, f"[,{GROUP_MARKS}]", "")
-        read = pc.replace_substring(plain, "−", "-").cast(pa.float64())
     numbers = np.full(len(texts), np.nan)
-    numbers[readable] = read.to_numpy()
-    return np.where(np.isinf(numbers), np.nan, numbers)
+    if readable.any():
+        thousands = "," if decimal == "." else "."
+        plain = pc.replace_substring_regex(
+            texts.filter(readable), f"[{thousands}{GROUP_MARKS}]", ""
+        )
+        plain = pc.replace_substring(pc.replace_substring(plain, ",", "."), "−", "-")
+        numbers[readable] = plain.cast(pa.float64()).to_numpy()
+    return numbers

@@ -1,20 +1,21 @@
 """CSV, TSV and their kin."""
 
 import csv
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 
-from app.tables.header import HEAD_ROWS, Row, is_blank
+import clevercsv
+
+from app.tables.header import HEAD_ROWS, Row
 from app.tables.limits import MAX_ROW_CHARACTERS, check_limit
 from app.tables.options import ReadOptions
 from app.tables.source import Source, source_of_rows
 from core.notices import InputError, Notice
 
-# In the order that breaks a tie: commas are also found in numbers, and in text.
-_SEPARATORS = "\t;|,"
+SAMPLE_CHARACTERS = 20_000  # the detector parses these once for each dialect that it considers
+
+_SEPARATORS = [",", ";", "\t", "|", " "]
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -34,22 +35,10 @@ def open_delimited(lines: Iterator[str], options: ReadOptions) -> Source:
 
 
 def _find_separator(head: list[str]) -> str:
-    """Return the separator that gives the most rows one length.
-
-    `csv.Sniffer` is misled by a title and by decimal commas.
-    """
-    evenness = {separator: _evenness(head, separator) for separator in _SEPARATORS}
-    best = max(evenness, key=evenness.__getitem__)
-    return best if evenness[best] else " " if _evenness(head, " ") else ","
-
-
-def _evenness(head: list[str], separator: str) -> int:
-    """Return how many rows have the commonest length, or 0 if most rows are not parted at all."""
-    lengths: Counter[int] = Counter()
-    with suppress(csv.Error):
-        lengths.update(len(cells) for cells in _parse(head, separator) if not is_blank(cells))
-    whole = lengths.pop(1, 0)
-    return max(lengths.values()) if lengths and lengths.total() >= whole else 0
+    """Ask CleverCSV, because `csv.Sniffer` is misled by a title and by decimal commas."""
+    sample = "".join(head)[:SAMPLE_CHARACTERS].replace("\0", "")
+    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
+    return (dialect and dialect.delimiter) or ","
 
 
 def _parse(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:

@@ -1,16 +1,19 @@
 """From a text file's bytes to its lines."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Generator
+from functools import partial
 from pathlib import Path
 
 import charset_normalizer
 
-from app.tables.limits import MAX_ROW_CHARACTERS, check_limit
+from app.tables.limits import MAX_LINES, MAX_ROW_CHARACTERS, check_limit
 from core.notices import InputError
 
 # Left free, detection takes a few accents for any of a dozen code pages.
 _DETECTED = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Python's own codecs, some of which decode to halves of characters.
+_NOT_FOR_FILES = {"unicode-escape", "raw-unicode-escape", "utf-7", "idna", "punycode"}
 
 
 def choose_encoding(path: Path, given: str | None) -> str:
@@ -25,18 +28,23 @@ def choose_encoding(path: Path, given: str | None) -> str:
             raise InputError("unreadable_file", message, "file")
         given = found.encoding
     try:
-        "a".encode(given)
+        name = codecs.lookup(given).name
+        "a".encode(name)  # This refuses codecs that are not for text, such as base64.
     except (LookupError, ValueError):
+        name = None
+    if name is None or name in _NOT_FOR_FILES:
         message = "This encoding is not known. Give one such as utf-8, utf-16 or cp1252."
-        raise InputError("invalid_option", message, "encoding") from None
-    return codecs.lookup(given).name
+        raise InputError("invalid_option", message, "encoding")
+    return name
 
 
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
+def read_lines(path: Path, encoding: str) -> Generator[str, None, None]:
     """Yield the file's lines with their ends, and without a byte order mark."""
     try:
         with path.open(encoding=encoding, newline="") as file:
-            while line := file.readline(MAX_ROW_CHARACTERS + 1):
+            lines = iter(partial(file.readline, MAX_ROW_CHARACTERS + 1), "")
+            for number, line in enumerate(lines, start=1):
+                check_limit(number, MAX_LINES, "lines")
                 check_limit(len(line), MAX_ROW_CHARACTERS, "characters in one row")
                 yield line.removeprefix("\ufeff")
     except UnicodeError:

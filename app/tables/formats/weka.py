@@ -12,9 +12,8 @@ from app.tables.options import ReadOptions
 from app.tables.source import Source, blocks_of_rows
 from core.notices import InputError
 
-_PLAIN_ATTRIBUTE = re.compile(
-    r"""(@attribute ('[^']*'|"[^"]*"|\S+)) (numeric|real|integer|date)\b.*""", re.IGNORECASE
-)
+_ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.IGNORECASE)
+_PLAIN_TYPES = ("numeric", "real", "integer", "date")
 # The library's own messages quote the row.
 _FAULTS = {
     arff.BadDataFormat: ("ragged_row", "does not have one value for each attribute"),
@@ -55,12 +54,14 @@ class _Feed:
         attributes = 0
         for text in self._lines:
             self.line += 1
-            if text.lstrip().startswith("@"):
-                text = " ".join(text.split())
-                attributes += text.lower().startswith("@attribute")
+            if attribute := _ATTRIBUTE.match(text):
+                attributes += 1
                 check_shape(0, attributes)
-                if plain := _PLAIN_ATTRIBUTE.fullmatch(text):
-                    text = f"{plain[1]} string"
+                name, kind = attribute.groups()
+                kind = "string" if kind.lower().startswith(_PLAIN_TYPES) else kind
+                text = f"@attribute {name} {kind}"
+            elif text.lstrip().lower().startswith("@relation"):
+                text = "@relation table"  # The name is not used, and is often not quoted.
             yield text
 
     @contextmanager

@@ -6,20 +6,26 @@ far corner exhausts the memory before any limit can be checked.
 
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from typing import Any, BinaryIO
+from xml.parsers import expat
 
 import openpyxl
+from openpyxl.worksheet.cell_range import CellRange
 
+from app.tables import limits
 from app.tables.header import HEAD_ROWS, Row, is_blank
-from app.tables.limits import MAX_ROWS, check_limit, check_unpacked
 from app.tables.options import ReadOptions
 from app.tables.source import Source, source_of_rows, unreadable
 from core.cells import spelling
 from core.notices import InputError, Notice
+
+# Its warnings quote cells, and would reach the log.
+warnings.filterwarnings("ignore", module="openpyxl")
 
 NOTES_SHARE = 0.25  # a sheet with less than this share of the fullest one's cells is a cover page
 
@@ -27,10 +33,11 @@ NOTES_SHARE = 0.25  # a sheet with less than this share of the fullest one's cel
 def open_workbook(file: BinaryIO, options: ReadOptions) -> Source:
     """Open the sheet that the options name, or else the first that holds a table."""
     with _refusing_damage():
-        check_unpacked(sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
+        _check_size(zipfile.ZipFile(file).infolist())
         book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         title = _first_table(sheets) if options.sheet is None else _named(sheets, options.sheet)
+        merged = _merged_ranges(sheets[title])
     notices = []
     if options.sheet is None and len(sheets) > 1:
         message = (
@@ -38,8 +45,19 @@ def open_workbook(file: BinaryIO, options: ReadOptions) -> Source:
             "To read another, upload the file with sheet."
         )
         notices.append(Notice("sheet_chosen", message))
-    rows = _rows(sheets[title], options.decimal or ".")
+    rows = _fill_down(_rows(sheets[title], options.decimal or "."), merged)
     return source_of_rows("xlsx", rows, replace(options, sheet=title), notices)
+
+
+def _check_size(parts: list[zipfile.ZipInfo]) -> None:
+    """Refuse by the sizes that the archive states: `zipfile` unpacks no more than those."""
+    limits.check_unpacked(sum(part.file_size for part in parts))
+    held = sum(
+        part.file_size
+        for part in parts
+        if not part.filename.startswith(("xl/worksheets/", "xl/media/", "xl/pivotCache/"))
+    )
+    limits.check_limit(held, limits.MAX_WORKBOOK_INDEX_BYTES, "bytes of texts and styles")
 
 
 def _named(sheets: dict[str, Any], wanted: str) -> str:
@@ -66,23 +84,55 @@ def _cells_in_head(sheet: Any) -> int:
 def _rows(sheet: Any, decimal: str) -> Iterator[Row]:
     # Some programs write a wrong size, and rows past it would be dropped.
     sheet.reset_dimensions()
-    rows = enumerate(sheet.iter_rows(values_only=True), start=1)
-    while True:
-        with _refusing_damage():
-            line, values = next(rows, (0, ()))
-        if not line:
-            return
-        check_limit(line, MAX_ROWS + HEAD_ROWS, "rows")
-        cells = [_text(value, decimal) for value in values]
-        while cells and not cells[-1]:
-            cells.pop()
-        yield Row(line, cells)
+    seen = 0
+    with _refusing_damage():
+        for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+            seen += len(values)
+            limits.check_limit(line, limits.MAX_LINES, "lines")
+            limits.check_limit(seen, limits.MAX_CELLS, "cells")
+            cells = ["" if value is None else _text(value, decimal) for value in values]
+            while cells and not cells[-1]:
+                cells.pop()
+            yield Row(line, cells)
 
 
 def _text(value: Any, decimal: str) -> str:
-    if isinstance(value, float):
-        return spelling(value).replace(".", decimal)
-    return "" if value is None else str(value)
+    return spelling(value).replace(".", decimal) if isinstance(value, float) else str(value)
+
+
+def _merged_ranges(sheet: Any) -> dict[int, list[CellRange]]:
+    """Return the merged ranges of several rows, by their first line.
+
+    They are listed after the last row, and openpyxl does not report them when it streams.
+    """
+    ranges = defaultdict(list)
+
+    def note(tag: str, attributes: dict[str, str]) -> None:
+        if tag.endswith("mergeCell"):
+            merged = CellRange(attributes["ref"])
+            if merged.max_row > merged.min_row:
+                ranges[merged.min_row].append(merged)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = note
+    with sheet._get_source() as xml:
+        parser.ParseFile(xml)
+    return ranges
+
+
+def _fill_down(rows: Iterator[Row], merged: dict[int, list[CellRange]]) -> Iterator[Row]:
+    """Give a merged cell's value to each of its rows: the file has it in the first alone."""
+    running: dict[int, tuple[int, str]] = {}
+    for line, cells in rows:
+        running = {column: run for column, run in running.items() if run[0] >= line}
+        if cells:
+            for column, (_, text) in running.items():
+                cells += [""] * (column - len(cells))
+                cells[column - 1] = text
+        for each in merged.get(line, ()):
+            if each.min_col <= len(cells):
+                running[each.min_col] = each.max_row, cells[each.min_col - 1]
+        yield Row(line, cells)
 
 
 def _listed(sheets: dict[str, Any]) -> str:
@@ -91,10 +141,9 @@ def _listed(sheets: dict[str, Any]) -> str:
 
 @contextmanager
 def _refusing_damage() -> Iterator[None]:
-    """openpyxl has no error of its own for a damaged file, and its warnings quote cells."""
+    """openpyxl has no error of its own for a damaged file."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
+        yield
     except (InputError, MemoryError):
         raise
     except Exception:
