@@ -1,0 +1,1 @@
+"""Records in the database, and patient rows and models in files."""

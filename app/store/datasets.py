@@ -1,0 +1,101 @@
+"""The records of uploaded tables."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from sqlalchemy import Connection, delete, insert, select
+
+from app.errors import Conflict, Damaged
+from app.store.database import Database, new_id
+from app.store.discards import discard, keep, sweep
+from app.store.folders import Folder
+from app.store.jobs import ACTIVE, JobRecord, unknown_dataset
+from app.store.models import VersionRecord
+from app.store.schema import datasets, jobs, versions
+
+T = TypeVar("T")
+
+ORIGINAL, CELLS, SUMMARY = "original", "cells.parquet", "summary.json"
+UPLOAD_SECONDS = 3600  # an upload that has no record after this long died with its service
+
+
+@dataclass(frozen=True)
+class DatasetRecord:
+    id: str
+    filename: str
+    rows: int
+    size: int
+    fingerprint: str
+    created_at: float
+
+
+class Datasets:
+    def __init__(self, database: Database, root: Path) -> None:
+        self._database, self._root = database, root
+
+    def folder(self, dataset_id: str) -> Folder:
+        return Folder(self._root / _place(dataset_id), f"dataset {dataset_id}")
+
+    def reserve(self) -> str:
+        """Return a new id, whose folder is removed in time unless `add` follows."""
+        dataset_id = new_id()
+        with self._database.writing() as connection:
+            discard(connection, _place(dataset_id), self._database.now(connection) + UPLOAD_SECONDS)
+        return dataset_id
+
+    def add(self, record: DatasetRecord) -> None:
+        with self._database.writing() as connection:
+            connection.execute(insert(datasets).values(asdict(record)))
+            keep(connection, _place(record.id))
+
+    def get(self, dataset_id: str) -> DatasetRecord:
+        with self._database.reading() as connection:
+            return _get(connection, dataset_id)
+
+    def summary(self, dataset_id: str, shape: type[T]) -> T:
+        """Return how the file was read."""
+        self.get(dataset_id)
+        try:
+            return self.folder(dataset_id).read(SUMMARY, shape)
+        except Damaged:
+            self.get(dataset_id)  # it may have been deleted meanwhile
+            raise
+
+    def page(self, before: str | None, limit: int) -> list[DatasetRecord]:
+        """Return the newest first."""
+        query = select(datasets).order_by(datasets.c.id.desc()).limit(limit)
+        with self._database.reading() as connection:
+            rows = connection.execute(query.where(datasets.c.id < before) if before else query)
+            return [DatasetRecord(**row._asdict()) for row in rows]
+
+    def delete(self, dataset_id: str) -> list[VersionRecord]:
+        """Remove a dataset and the results made from it. Return the versions trained on it."""
+        with self._database.writing() as connection:
+            _get(connection, dataset_id)
+            for row in connection.execute(
+                select(jobs).where(jobs.c.dataset_id == dataset_id)
+            ).all():
+                job = JobRecord(**row._asdict())
+                if job.status in ACTIVE:
+                    message = f"Job {job.id} needs this dataset. Wait for it, or cancel it."
+                    raise Conflict("dataset_in_use", message)
+                if not job.trains:
+                    discard(connection, job.place)
+            connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
+            discard(connection, _place(dataset_id))
+            holders = select(versions).where(versions.c.dataset_id == dataset_id)
+            rows = connection.execute(holders.order_by(versions.c.name, versions.c.version)).all()
+        sweep(self._database, self._root)
+        return [VersionRecord(**row._asdict()) for row in rows]
+
+
+def _place(dataset_id: str) -> str:
+    return f"datasets/{dataset_id}"
+
+
+def _get(connection: Connection, dataset_id: str) -> DatasetRecord:
+    row = connection.execute(select(datasets).where(datasets.c.id == dataset_id)).first()
+    if row is None:
+        raise unknown_dataset(dataset_id)
+    return DatasetRecord(**row._asdict())

@@ -1,0 +1,110 @@
+"""Sealed folders: the files of one dataset, version or result, with a format and checksums."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+from pydantic import TypeAdapter
+
+from app.errors import Damaged, Unavailable
+
+T = TypeVar("T")
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Written once and sealed before any record names it; never changed after that."""
+
+    path: Path
+    subject: str
+    """What it holds, for messages: "version 3 of model 'heart'"."""
+
+    def create(self) -> None:
+        self.path.mkdir(mode=0o700, parents=True)
+
+    def write(self, name: str, value: Any, shape: Any = None) -> None:
+        (self.path / name).write_bytes(adapter(shape or type(value)).dump_json(value))
+
+    def write_lines(self, name: str, lines: Iterable[str]) -> None:
+        with (self.path / name).open("w", encoding="utf-8", newline="") as file:
+            file.writelines(lines)
+
+    def remove(self) -> None:
+        """Give back the room of a folder that no record names."""
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def seal(self) -> None:
+        """Write the manifest, and put everything on the disk."""
+        files = {path.name: checksum(path) for path in sorted(self.path.iterdir())}
+        (self.path / MANIFEST).write_text(json.dumps({"format": FORMAT, "sha256": files}))
+        for path in [*self.path.iterdir(), self.path, *self.path.parents[:2]]:
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    def has(self, name: str) -> bool:
+        return name in self._checksums()
+
+    def size(self, name: str) -> int:
+        try:
+            return (self.path / name).stat().st_size
+        except FileNotFoundError:
+            raise self.damaged() from None
+
+    def verified(self, name: str) -> Path:
+        """Return the path of a file that is still as it was sealed."""
+        try:
+            if checksum(self.path / name) == self._checksums().get(name):
+                return self.path / name
+        except FileNotFoundError:
+            pass
+        raise self.damaged()
+
+    def open(self, name: str) -> BinaryIO:
+        """Open a file, which then stays readable even if the folder is deleted."""
+        try:
+            return self.verified(name).open("rb")
+        except FileNotFoundError:
+            raise self.damaged() from None
+
+    def read(self, name: str, shape: type[T]) -> T:
+        with self.open(name) as file:
+            value: T = adapter(shape).validate_json(file.read())
+        return value
+
+    def damaged(self) -> Damaged:
+        message = (
+            f"The files of {self.subject} are damaged or missing. "
+            "Restore them from a backup, or delete it and make it again."
+        )
+        return Damaged("damaged_files", message)
+
+    def _checksums(self) -> dict[str, str]:
+        try:
+            manifest = json.loads((self.path / MANIFEST).read_bytes())
+            too_new, checksums = manifest["format"] > FORMAT, dict(manifest["sha256"])
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            raise self.damaged() from None
+        if too_new:
+            message = f"A newer release wrote the files of {self.subject}. Upgrade this service."
+            raise Unavailable("format_too_new", message)
+        return checksums

@@ -1,0 +1,166 @@
+"""The records of jobs, as their submitters see them. A job's row is the truth about it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlalchemy import Connection, func, insert, select, update
+
+from app.errors import Busy, Conflict, Damaged, Invalid, NotFound
+from app.store.database import Database, new_id
+from app.store.discards import discard
+from app.store.folders import Folder
+from app.store.schema import datasets, jobs
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+ACTIVE = ("queued", "running")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submission:
+    kind: str
+    request: dict[str, Any]
+    dataset_id: str
+    name: str
+    version: int | None = None
+    """The version that the job uses or, once it has succeeded, the one that it trained."""
+    idempotency_key: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobRecord(Submission):
+    id: str
+    created_at: float
+    status: Status = "queued"
+    progress: float = 0.0
+    attempt: int = 0
+    """Rises with each claim, so that a runner that lost the job can no longer finish it."""
+    faults: int = 0
+    lease_ends: float | None = None
+    waiting_for: str | None = None
+    error_code: str | None = None
+    error_message: str | None = None
+    ended_at: float | None = None
+
+    @property
+    def trains(self) -> bool:
+        return self.kind in ("train", "robust-train")
+
+    @property
+    def place(self) -> str:
+        """Where this attempt writes. No user's text is part of it."""
+        return f"{'versions' if self.trains else 'results'}/{self.id}-{self.attempt}"
+
+
+class Jobs:
+    def __init__(self, database: Database, root: Path, max_queued: int) -> None:
+        self._database, self._root, self._max_queued = database, root, max_queued
+
+    def folder(self, job: JobRecord) -> Folder:
+        return Folder(self._root / job.place, f"job {job.id}")
+
+    def repeated(self, submission: Submission) -> JobRecord | None:
+        """Return the job that an earlier try of this submission made, if there is one."""
+        with self._database.reading() as connection:
+            return _repeated(connection, submission)
+
+    def submit(self, submission: Submission) -> JobRecord:
+        with self._database.writing() as connection:
+            if earlier := _repeated(connection, submission):
+                return earlier
+            if not _has_dataset(connection, submission):
+                raise unknown_dataset(submission.dataset_id)
+            if _queued(connection) >= self._max_queued:
+                message = f"{self._max_queued} jobs are waiting already. Try again later."
+                raise Busy("queue_full", message)
+            now = self._database.now(connection)
+            job = JobRecord(**asdict(submission), id=new_id(), created_at=now)
+            connection.execute(insert(jobs).values(asdict(job)))
+            return job
+
+    def get(self, job_id: str) -> JobRecord:
+        with self._database.reading() as connection:
+            return get_job(connection, job_id)
+
+    @contextmanager
+    def result(self, job_id: str, kind: str) -> Iterator[Folder]:
+        """Give the folder of a job of this kind that has succeeded."""
+        job = self.get(job_id)
+        if job.kind != kind:
+            raise NotFound("no_such_result", f"This is a {job.kind} job. See its result_url.")
+        if job.status != "succeeded":
+            raise Conflict("no_result", f"The job has no result: its status is {job.status}.")
+        try:
+            yield self.folder(job)
+        except Damaged:
+            with self._database.reading() as connection:
+                if _has_dataset(connection, job):
+                    raise
+            raise NotFound("result_deleted", "The result was deleted with its dataset.") from None
+
+    def page(self, before: str | None, limit: int, status: Status | None) -> list[JobRecord]:
+        """Return the newest first."""
+        query = select(jobs).order_by(jobs.c.id.desc()).limit(limit)
+        if before:
+            query = query.where(jobs.c.id < before)
+        if status:
+            query = query.where(jobs.c.status == status)
+        with self._database.reading() as connection:
+            return [JobRecord(**row._asdict()) for row in connection.execute(query)]
+
+    def queued(self) -> int:
+        with self._database.reading() as connection:
+            return _queued(connection)
+
+    def cancel(self, job_id: str) -> JobRecord:
+        """End a job. Its runner, on any replica, stops the work at its next heartbeat."""
+        with self._database.writing() as connection:
+            job = get_job(connection, job_id)
+            if job.status in ("succeeded", "failed"):
+                raise Conflict("job_ended", f"The job has {job.status} already.")
+            if job.status in ACTIVE:
+                now = self._database.now(connection)
+                change_job(connection, job, status="cancelled", ended_at=now, waiting_for=None)
+                # Until the lease ends, the job's process may still be writing there.
+                discard(connection, job.place, job.lease_ends or 0)
+            return get_job(connection, job_id)
+
+
+def unknown_dataset(dataset_id: str) -> NotFound:
+    message = f"There is no dataset '{dataset_id}'. Use the id that POST /datasets returned."
+    return NotFound("unknown_dataset", message)
+
+
+def get_job(connection: Connection, job_id: str) -> JobRecord:
+    row = connection.execute(select(jobs).where(jobs.c.id == job_id)).first()
+    if row is None:
+        raise NotFound("unknown_job", f"There is no job '{job_id}'. GET /jobs lists them.")
+    return JobRecord(**row._asdict())
+
+
+def change_job(connection: Connection, job: JobRecord, **changes: Any) -> None:
+    connection.execute(update(jobs).where(jobs.c.id == job.id).values(changes))
+
+
+def _has_dataset(connection: Connection, submission: Submission) -> bool:
+    dataset = select(datasets.c.id).where(datasets.c.id == submission.dataset_id)
+    return connection.scalar(dataset) is not None
+
+
+def _queued(connection: Connection) -> int:
+    return connection.execute(select(func.count()).where(jobs.c.status == "queued")).scalar_one()
+
+
+def _repeated(connection: Connection, submission: Submission) -> JobRecord | None:
+    if submission.idempotency_key is None:
+        return None
+    same_key = select(jobs).where(jobs.c.idempotency_key == submission.idempotency_key)
+    row = connection.execute(same_key).first()
+    if row is None:
+        return None
+    if (row.kind, row.name, row.request) != (submission.kind, submission.name, submission.request):
+        message = "This Idempotency-Key came with another request before. Use a new key."
+        raise Invalid("idempotency_key_reused", message)
+    return JobRecord(**row._asdict())

@@ -1,0 +1,134 @@
+"""The records of jobs, as runners see them: claimed under a lease, and ended exactly once."""
+
+from dataclasses import asdict
+
+from sqlalchemy import Connection, and_, insert, or_, select, update
+
+from app.errors import NotFound, ServiceError, Unavailable
+from app.store.database import Database
+from app.store.discards import discard
+from app.store.jobs import JobRecord, change_job, get_job
+from app.store.models import VersionRecord, next_version
+from app.store.schema import jobs, versions
+
+RETRIES = 1  # a job that kills its worker twice would do so a third time
+
+_ABANDONED = Unavailable("service_died", "The service stopped without warning while this job ran.")
+
+
+class Leases:
+    """Every change is conditional on the attempt, so a runner that lost its job changes nothing."""
+
+    def __init__(self, database: Database, seconds: float) -> None:
+        self._database, self._seconds = database, seconds
+
+    def has_work(self) -> bool:
+        with self._database.reading() as connection:
+            abandoned = jobs.c.lease_ends < self._database.now(connection)
+            due = or_(jobs.c.status == "queued", and_(jobs.c.status == "running", abandoned))
+            return connection.scalar(select(jobs.c.id).where(due).limit(1)) is not None
+
+    def claim(self) -> JobRecord | None:
+        """Take the oldest queued job, after queueing again those whose runner has gone."""
+        with self._database.writing() as connection:
+            now = self._database.now(connection)
+            abandoned = select(jobs).where(jobs.c.status == "running", jobs.c.lease_ends < now)
+            for lost in connection.execute(abandoned).all():
+                self._retry(connection, JobRecord(**lost._asdict()), _ABANDONED)
+            queued = select(jobs).where(jobs.c.status == "queued").order_by(jobs.c.id).limit(1)
+            row = connection.execute(queued).first()
+            if row is None:
+                return None
+            job = JobRecord(**row._asdict())
+            running = {"status": "running", "lease_ends": now + self._seconds, "waiting_for": None}
+            change_job(connection, job, attempt=job.attempt + 1, **running)
+            return get_job(connection, job.id)
+
+    def explain_wait(self, reason: str) -> None:
+        """Say on every queued job why it does not start."""
+        unexplained = and_(jobs.c.status == "queued", jobs.c.waiting_for.is_distinct_from(reason))
+        with self._database.writing() as connection:
+            connection.execute(update(jobs).where(unexplained).values(waiting_for=reason))
+
+    def renew(self, job: JobRecord, progress: float) -> bool:
+        """Extend the lease. Return False if the job was cancelled or given to another runner."""
+        with self._database.writing() as connection:
+            if not _held(connection, job):
+                return False
+            ends = self._database.now(connection) + self._seconds
+            change_job(connection, job, lease_ends=ends, progress=progress)
+            return True
+
+    def succeed(self, job: JobRecord, model_kind: str | None) -> None:
+        """End a job whose folder is sealed, and add its version in the same transaction."""
+        with self._database.writing() as connection:
+            if not _held(connection, job):
+                return
+            if gone := _deleted_model(connection, job):
+                self._fail(connection, job, gone)
+                return
+            now, number = self._database.now(connection), job.version
+            if model_kind:
+                number = next_version(connection, job.name, job.request["promote"])
+                record = VersionRecord(
+                    job.name, number, model_kind, job.place, job.dataset_id, job.id, now
+                )
+                connection.execute(insert(versions).values(asdict(record)))
+            change_job(
+                connection, job, status="succeeded", progress=1, version=number, ended_at=now
+            )
+
+    def fail(self, job: JobRecord, cause: ServiceError) -> None:
+        with self._database.writing() as connection:
+            if _held(connection, job):
+                self._fail(connection, job, _deleted_model(connection, job) or cause)
+
+    def retry(self, job: JobRecord, cause: ServiceError) -> None:
+        """Queue a job whose worker was lost once more, or fail it with that cause."""
+        with self._database.writing() as connection:
+            if _held(connection, job):
+                self._retry(connection, job, cause)
+
+    def release(self, job: JobRecord, reason: str | None = None) -> None:
+        """Queue a job again through no fault of its own, which spends no retry."""
+        with self._database.writing() as connection:
+            if _held(connection, job):
+                _requeue(connection, job, job.faults, reason)
+
+    def _retry(self, connection: Connection, job: JobRecord, cause: ServiceError) -> None:
+        if job.faults < RETRIES:
+            _requeue(connection, job, job.faults + 1, None)
+        else:
+            self._fail(connection, job, ServiceError(cause.code, f"{cause} It was tried twice."))
+
+    def _fail(self, connection: Connection, job: JobRecord, cause: ServiceError) -> None:
+        error = {"error_code": cause.code, "error_message": cause.message.replace("\0", "")}
+        change_job(
+            connection, job, status="failed", ended_at=self._database.now(connection), **error
+        )
+        discard(connection, job.place)
+
+
+def _held(connection: Connection, job: JobRecord) -> bool:
+    """Return whether this attempt still has the job. If not, what it wrote is of no use."""
+    current = get_job(connection, job.id)
+    if current.attempt == job.attempt and current.status in ("running", "succeeded"):
+        # A success whose commit was not acknowledged is recorded again: its files must stay.
+        return current.status == "running"
+    discard(connection, job.place)
+    return False
+
+
+def _deleted_model(connection: Connection, job: JobRecord) -> ServiceError | None:
+    """Return why a job must fail if its version has gone: a deleted model gives no answers."""
+    used = select(versions).where(versions.c.name == job.name, versions.c.version == job.version)
+    if job.trains or connection.execute(used).first():
+        return None
+    message = f"Version {job.version} of model '{job.name}' was deleted before the job ended."
+    return NotFound("unknown_version", message)
+
+
+def _requeue(connection: Connection, job: JobRecord, faults: int, reason: str | None) -> None:
+    queued = {"status": "queued", "progress": 0, "lease_ends": None}
+    change_job(connection, job, faults=faults, waiting_for=reason, **queued)
+    discard(connection, job.place)

@@ -1,0 +1,141 @@
+"""The records of models and their versions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Connection, Integer, bindparam, delete, func, insert, select, update
+
+from app.errors import Conflict, Damaged, NotFound
+from app.store.database import Database
+from app.store.discards import discard, sweep
+from app.store.folders import Folder
+from app.store.schema import models, versions
+
+# Every prediction runs this, so it is built once.
+_RESOLVE = (
+    select(versions)
+    .join(models)
+    .where(
+        models.c.name == bindparam("name"),
+        versions.c.version
+        == func.coalesce(bindparam("version", type_=Integer), models.c.live_version),
+    )
+)
+
+
+@dataclass(frozen=True)
+class VersionRecord:
+    name: str
+    version: int
+    kind: str
+    folder: str
+    dataset_id: str
+    job_id: str
+    created_at: float
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    name: str
+    live_version: int
+    versions: tuple[VersionRecord, ...]
+
+
+class Models:
+    def __init__(self, database: Database, root: Path) -> None:
+        self._database, self._root = database, root
+
+    def folder(self, record: VersionRecord) -> Folder:
+        subject = f"version {record.version} of model '{record.name}'"
+        return Folder(self._root / record.folder, subject)
+
+    @contextmanager
+    def opened(self, record: VersionRecord) -> Iterator[Folder]:
+        """Give a version's folder. Files that vanish are no damage if the version was deleted."""
+        try:
+            yield self.folder(record)
+        except Damaged:
+            self.resolve(record.name, record.version)
+            raise
+
+    def resolve(self, name: str, version: int | None) -> VersionRecord:
+        """Return that version, or the live one. Never cached: all replicas see a change at once."""
+        with self._database.reading() as connection:
+            return _resolve(connection, name, version)
+
+    def get(self, name: str) -> ModelRecord:
+        with self._database.reading() as connection:
+            return _get(connection, name)
+
+    def page(self, after: str | None, limit: int) -> list[ModelRecord]:
+        """Return the models in the order of their names."""
+        names = select(models.c.name).where(models.c.live_version.is_not(None))
+        names = names.where(models.c.name > (after or "")).order_by(models.c.name).limit(limit)
+        with self._database.reading() as connection:
+            found = (_find(connection, name) for name in connection.scalars(names).all())
+            return [model for model in found if model]
+
+    def promote(self, name: str, version: int) -> ModelRecord:
+        with self._database.writing() as connection:
+            _resolve(connection, name, version)
+            _set_live(connection, name, version)
+            return _get(connection, name)
+
+    def delete(self, name: str, version: int | None) -> None:
+        """Remove one version, or all of them."""
+        with self._database.writing() as connection:
+            model = _get(connection, name)
+            doomed = (_resolve(connection, name, version),) if version else model.versions
+            if len(doomed) == len(model.versions):
+                _set_live(connection, name, None)
+            elif version == model.live_version:
+                message = f"Version {version} is live. Promote another first, or delete the model."
+                raise Conflict("version_is_live", message)
+            for record in doomed:
+                connection.execute(delete(versions).where(versions.c.job_id == record.job_id))
+                discard(connection, record.folder)
+        sweep(self._database, self._root)
+
+
+def next_version(connection: Connection, name: str, promote: bool) -> int:
+    """Take a name's next number, and make it live if asked or if nothing else is."""
+    model = connection.execute(select(models).where(models.c.name == name)).first()
+    if model is None:
+        connection.execute(insert(models).values(name=name, last_version=1, live_version=1))
+        return 1
+    number: int = model.last_version + 1
+    connection.execute(update(models).where(models.c.name == name).values(last_version=number))
+    if promote or model.live_version is None:
+        _set_live(connection, name, number)
+    return number
+
+
+def _set_live(connection: Connection, name: str, version: int | None) -> None:
+    connection.execute(update(models).where(models.c.name == name).values(live_version=version))
+
+
+def _resolve(connection: Connection, name: str, version: int | None) -> VersionRecord:
+    row = connection.execute(_RESOLVE, {"name": name, "version": version}).first()
+    if row is not None:
+        return VersionRecord(**row._asdict())
+    known = ", ".join(str(record.version) for record in _get(connection, name).versions[-10:])
+    message = f"Model '{name}' has no version {version}. Its latest are {known}."
+    raise NotFound("unknown_version", message)
+
+
+def _get(connection: Connection, name: str) -> ModelRecord:
+    model = _find(connection, name)
+    if model is None:
+        message = f"There is no model '{name}'. GET /models lists those there are."
+        raise NotFound("unknown_model", message)
+    return model
+
+
+def _find(connection: Connection, name: str) -> ModelRecord | None:
+    query = select(versions, models.c.live_version).join(models).where(models.c.name == name)
+    rows = connection.execute(query.order_by(versions.c.version)).all()
+    if not rows:
+        return None
+    return ModelRecord(name, rows[0].live_version, tuple(VersionRecord(*row[:-1]) for row in rows))

@@ -1,0 +1,82 @@
+"""The database's tables. A change here needs a migration. Times are seconds since 1970."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData()
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("filename", Text, nullable=False),
+    Column("rows", Integer, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+# A name's row outlives its versions, so that no number is used twice.
+models = Table(
+    "models",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("last_version", Integer, nullable=False),
+    Column("live_version", Integer),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("name", Text, ForeignKey("models.name"), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("folder", Text, nullable=False),
+    Column("dataset_id", Text, nullable=False),
+    Column("job_id", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    UniqueConstraint("job_id", name="one_version_per_job"),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("request", JSON, nullable=False),
+    Column("dataset_id", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("version", Integer),
+    Column("idempotency_key", Text),
+    Column("progress", Double, nullable=False),
+    Column("attempt", Integer, nullable=False),
+    Column("faults", Integer, nullable=False),
+    Column("lease_ends", Double),
+    Column("waiting_for", Text),
+    Column("error_code", Text),
+    Column("error_message", Text),
+    Column("created_at", Double, nullable=False),
+    Column("ended_at", Double),
+    UniqueConstraint("idempotency_key", name="one_job_per_key"),
+    Index("jobs_by_status", "status"),
+)
+
+# Folders to remove. Nothing else is ever removed, so a wrong or empty database costs no files.
+discards = Table(
+    "discards",
+    metadata,
+    Column("folder", Text, primary_key=True),
+    Column("due", Double, nullable=False),
+)

@@ -1,0 +1,43 @@
+"""Everything that the service keeps, opened together."""
+
+import shutil
+
+from sqlalchemy import select
+
+from app.errors import ServiceError
+from app.settings import MEGABYTE, Settings
+from app.store.database import Database
+from app.store.datasets import Datasets
+from app.store.discards import sweep
+from app.store.jobs import Jobs
+from app.store.leases import Leases
+from app.store.models import Models
+from app.store.schema import models
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        self.root = settings.data_dir
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        url = settings.database_url and settings.database_url.get_secret_value()
+        self.database = Database(url or None, self.root)
+        self.database.migrate()
+        self.datasets = Datasets(self.database, self.root)
+        self.models = Models(self.database, self.root)
+        self.jobs = Jobs(self.database, self.root, settings.max_queued_jobs)
+        self.leases = Leases(self.database, settings.lease_seconds)
+
+    def answers(self) -> bool:
+        """Return whether the database can be read."""
+        try:
+            with self.database.reading() as connection:
+                connection.execute(select(models.c.name).limit(1))
+        except ServiceError:
+            return False
+        return True
+
+    def has_room(self) -> bool:
+        return self.root.exists() and shutil.disk_usage(self.root).free >= MEGABYTE
+
+    def sweep(self) -> None:
+        sweep(self.database, self.root)
