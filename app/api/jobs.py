@@ -1,0 +1,178 @@
+"""Starting, following and cancelling jobs, and fetching what they made."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Query
+
+from app.api.observe import Trace
+from app.api.parameters import (
+    WITH_BODY,
+    Cursor,
+    Id,
+    IdempotencyKey,
+    Limit,
+    ModelName,
+    Running,
+    Traced,
+    guarded_router,
+)
+from app.api.problems import problems
+from app.api.replies import CsvFile, Page, Reply, csv_file, cut_page, moment
+from app.store.jobs import JobRecord, Status
+from app.workers.evaluation import EVALUATION, Evaluation
+from app.workers.orders import EvaluateRequest, RobustTrainRequest, ScoreRequest, TrainRequest
+from app.workers.scoring import SCORES
+
+router = guarded_router("jobs")
+
+MAX_WAIT_SECONDS = 300
+ACCEPTS: dict[str, Any] = {"status_code": 202, "responses": problems(*WITH_BODY, 404, 429, 507)}
+
+
+class JobModel(Reply):
+    name: str
+    version: int | None
+    """Null until a training job has succeeded."""
+
+
+class JobError(Reply):
+    code: str
+    message: str
+    """The cause and the remedy."""
+
+
+class Job(Reply):
+    """Work that the service has accepted. It survives a restart."""
+
+    id: str
+    kind: str
+    """`train`, `robust-train`, `score` or `evaluate`. Later releases may add more."""
+    status: Status
+    progress: float
+    """From 0 to 1."""
+    model: JobModel
+    dataset_id: str
+    result_url: str | None
+    """Where the version, the scores or the evaluation is, once the job has succeeded."""
+    error: JobError | None
+    waiting_for: str | None
+    """Why a queued job cannot start, if it is more than its turn."""
+    created_at: datetime
+    ended_at: datetime | None
+
+
+class JobPage(Page):
+    items: list[Job]
+
+
+@router.post("/train", **ACCEPTS)
+def train(order: TrainRequest, service: Running, trace: Traced, key: IdempotencyKey = None) -> Job:
+    """Build a personalized model's candidate list from a dataset."""
+    return _traced(service.submissions.submit(order, order.name, key), trace)
+
+
+@router.post("/robust-train", **ACCEPTS)
+def robust_train(
+    order: RobustTrainRequest, service: Running, trace: Traced, key: IdempotencyKey = None
+) -> Job:
+    """Learn one halfspace from a dataset that may be partly poisoned, and weigh every row."""
+    return _traced(service.submissions.submit(order, order.name, key), trace)
+
+
+@router.post("/models/{name}/score", **ACCEPTS)
+def score(
+    name: ModelName,
+    order: ScoreRequest,
+    service: Running,
+    trace: Traced,
+    key: IdempotencyKey = None,
+) -> Job:
+    """Answer every row of a dataset. A bad row is reported, and does not fail the rest."""
+    return _traced(service.submissions.submit(order, name, key), trace)
+
+
+@router.post("/models/{name}/evaluate", **ACCEPTS)
+def evaluate(
+    name: ModelName,
+    order: EvaluateRequest,
+    service: Running,
+    trace: Traced,
+    key: IdempotencyKey = None,
+) -> Job:
+    """Compute the model card's figures on another dataset, overall and by a column."""
+    return _traced(service.submissions.submit(order, name, key), trace)
+
+
+@router.get("/jobs")
+def list_jobs(
+    service: Running, status: Status | None = None, cursor: Cursor = None, limit: Limit = 100
+) -> JobPage:
+    """List the jobs, newest first."""
+    found = service.store.jobs.page(cursor, limit + 1, status)
+    records, after = cut_page(found, limit, lambda record: record.id)
+    return JobPage(items=list(map(_job, records)), next_cursor=after)
+
+
+@router.get("/jobs/{id}", responses=problems(404))
+async def get_job(
+    id: Id,
+    service: Running,
+    wait: Annotated[
+        float,
+        Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to hold the reply until it ends."),
+    ] = 0,
+) -> Job:
+    """Say how a job stands."""
+    return _job(await service.wait_for_job(id, wait))
+
+
+@router.delete("/jobs/{id}", responses=problems(404, 409, 507))
+def cancel_job(id: Id, service: Running, trace: Traced) -> Job:
+    """Cancel a job. Its work stops within a second."""
+    return _traced(service.store.jobs.cancel(id), trace)
+
+
+@router.get("/jobs/{id}/scores", response_class=CsvFile, responses=problems(404, 409))
+def get_scores(id: Id, service: Running) -> CsvFile:
+    """Give a scoring job's CSV file, with a line for each row of the dataset."""
+    with service.store.jobs.result(id, "score") as folder:
+        return csv_file(folder.open(SCORES), SCORES)
+
+
+@router.get("/jobs/{id}/evaluation", responses=problems(404, 409))
+def get_evaluation(id: Id, service: Running) -> Evaluation:
+    """Give an evaluation job's figures."""
+    with service.store.jobs.result(id, "evaluate") as folder:
+        return folder.read(EVALUATION, Evaluation)
+
+
+def _traced(record: JobRecord, trace: Trace) -> Job:
+    trace.job_id, trace.dataset_id = record.id, record.dataset_id
+    trace.model, trace.version = record.name, record.version
+    return _job(record)
+
+
+def _job(record: JobRecord) -> Job:
+    error = None
+    if record.error_code is not None:
+        error = JobError(code=record.error_code, message=record.error_message or "")
+    return Job(
+        id=record.id,
+        kind=record.kind,
+        status=record.status,
+        progress=record.progress,
+        model=JobModel(name=record.name, version=record.version),
+        dataset_id=record.dataset_id,
+        result_url=_result_url(record) if record.status == "succeeded" else None,
+        error=error,
+        waiting_for=record.waiting_for,
+        created_at=moment(record.created_at),
+        ended_at=None if record.ended_at is None else moment(record.ended_at),
+    )
+
+
+def _result_url(record: JobRecord) -> str:
+    if record.trains:
+        return f"/models/{record.name}?version={record.version}"
+    return f"/jobs/{record.id}/{'scores' if record.kind == 'score' else 'evaluation'}"

@@ -1,0 +1,147 @@
+"""Reading, promoting and deleting models."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Query
+from pydantic import ConfigDict
+
+from app.api.parameters import (
+    WITH_BODY,
+    Chosen,
+    Cursor,
+    Limit,
+    ModelName,
+    Running,
+    Traced,
+    guarded_router,
+)
+from app.api.problems import problems
+from app.api.replies import CsvFile, Page, Reply, csv_file, cut_page, moment
+from app.errors import NotFound
+from app.store.descriptions import DESCRIPTION, ROW_WEIGHTS, SUBGROUPS, Description, ModelCard
+from app.store.models import ModelRecord, VersionRecord
+from app.workers.answering import ModelVersion
+from app.workers.orders import LARGEST_INTEGER, Strict, Version
+from core.columns import Column
+from core.personalized.subgroups import Subgroup
+
+router = guarded_router("models")
+
+
+class VersionEntry(Reply):
+    version: int
+    kind: str
+    """`personalized` or `robust`. Later releases may add more."""
+    dataset_id: str
+    created_at: datetime
+
+
+class ModelEntry(Reply):
+    name: str
+    live_version: int
+    """The version that answers when a request names none."""
+    versions: list[VersionEntry]
+
+
+class Model(VersionEntry, ModelEntry):
+    """A model's versions, and all about one of them."""
+
+    target: str
+    positive_label: str
+    negative_label: str
+    decision_threshold: float
+    columns: tuple[Column, ...]
+    """The inputs, in the training table's order."""
+    ignored_columns: tuple[str, ...]
+    """The dataset's other columns. A patient may carry them, to no effect."""
+    options: dict[str, Any]
+    """The training request, with its defaults filled in."""
+    fingerprint: str
+    """The SHA-256 of the file that it was trained on."""
+    card: ModelCard
+
+
+class ModelPage(Page):
+    items: list[ModelEntry]
+
+
+class Promotion(Strict):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"version": 2}]})
+
+    version: Version
+
+
+class Subgroups(Reply):
+    model: ModelVersion
+    subgroups: tuple[Subgroup, ...]
+
+
+@router.get("/models")
+def list_models(service: Running, cursor: Cursor = None, limit: Limit = 100) -> ModelPage:
+    """List the models by name."""
+    found = service.store.models.page(cursor, limit + 1)
+    records, after = cut_page(found, limit, lambda record: record.name)
+    return ModelPage(items=list(map(_entry, records)), next_cursor=after)
+
+
+@router.get("/models/{name}", responses=problems(404))
+def get_model(chosen: Chosen, service: Running) -> Model:
+    """Give a model's versions, and one version's columns, options and card."""
+    with service.store.models.opened(chosen) as folder:
+        description = folder.read(DESCRIPTION, Description)
+    entry = _entry(service.store.models.get(chosen.name))
+    return Model(**dict(entry), **dict(_version(chosen)), **vars(description))
+
+
+@router.put("/models/{name}/live", responses=problems(*WITH_BODY, 404, 507))
+def set_live_version(
+    name: ModelName, promotion: Promotion, service: Running, trace: Traced
+) -> ModelEntry:
+    """Promote a version, or roll back to one."""
+    record = service.store.models.promote(name, promotion.version)
+    trace.model, trace.version = name, promotion.version
+    return _entry(record)
+
+
+@router.delete("/models/{name}", status_code=204, responses=problems(404, 409, 507))
+def delete_model(
+    name: ModelName,
+    service: Running,
+    trace: Traced,
+    version: Annotated[
+        int | None, Query(ge=1, le=LARGEST_INTEGER, description="Without it, every version.")
+    ] = None,
+) -> None:
+    """Remove a model's files, or one version's. Their numbers are never used again."""
+    service.store.models.delete(name, version)
+    trace.model, trace.version = name, version
+
+
+@router.get("/models/{name}/row-weights", response_class=CsvFile, responses=problems(404))
+def get_row_weights(chosen: Chosen, service: Running) -> CsvFile:
+    """Give a screened model's `row`, `id` if it has one, `weight`, `suspicion` and `reason`."""
+    with service.store.models.opened(chosen) as folder:
+        if not folder.has(ROW_WEIGHTS):
+            message = "This version's rows were not screened. Train it with max_noise_rate."
+            raise NotFound("not_screened", message)
+        return csv_file(folder.open(ROW_WEIGHTS), ROW_WEIGHTS)
+
+
+@router.get("/models/{name}/subgroups", responses=problems(404))
+def get_subgroups(chosen: Chosen, service: Running) -> Subgroups:
+    """Give the groups of patients that a simple rule predicts best."""
+    with service.store.models.opened(chosen) as folder:
+        if not folder.has(SUBGROUPS):
+            raise NotFound("no_subgroups", "A robust model has no subgroups. Use POST /train.")
+        found = folder.read(SUBGROUPS, tuple[Subgroup, ...])
+    return Subgroups(model=ModelVersion(chosen.name, chosen.version), subgroups=found)
+
+
+def _version(record: VersionRecord) -> VersionEntry:
+    return VersionEntry(**vars(record) | {"created_at": moment(record.created_at)})
+
+
+def _entry(record: ModelRecord) -> ModelEntry:
+    versions = list(map(_version, record.versions))
+    return ModelEntry(name=record.name, live_version=record.live_version, versions=versions)

@@ -1,0 +1,76 @@
+"""The outermost layer of a request: its id, its log line, its metrics, and its errors."""
+
+import re
+import secrets
+import time
+from dataclasses import dataclass
+
+from fastapi import Request
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app import metrics
+from app.api.problems import problem_response
+from app.errors import explain, internal_error
+from app.logs import log
+
+_USABLE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+
+
+@dataclass
+class Trace:
+    """What is logged about a request. Nothing here is ever a patient's value."""
+
+    request_id: str
+    key: str | None = None
+    model: str | None = None
+    """Set only once the model is known to exist, so that callers cannot multiply the metrics."""
+    version: int | None = None
+    job_id: str | None = None
+    dataset_id: str | None = None
+    status: int | None = None
+    code: str | None = None
+
+
+class Observe:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        began = time.perf_counter()
+        given = Headers(scope=scope).get("x-request-id", "")
+        trace = Trace(given if _USABLE_ID.fullmatch(given) else secrets.token_hex(8))
+        scope.setdefault("state", {})["trace"] = trace
+
+        async def stamped(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                trace.status = message["status"]
+                headers = MutableHeaders(scope=message)
+                headers["X-Request-ID"] = trace.request_id
+                headers["X-Content-Type-Options"] = "nosniff"
+                headers.setdefault("Cache-Control", "no-store")
+            await send(message)
+
+        try:
+            await self._app(scope, receive, stamped)
+        except Exception as error:
+            if (known := explain(error)) is None:
+                log.exception("request_failed", extra={"request_id": trace.request_id})
+            if trace.status is None:
+                reply = problem_response(Request(scope), known or internal_error())
+                await reply(scope, receive, stamped)
+        finally:
+            _record(scope, trace, time.perf_counter() - began)
+
+
+def _record(scope: Scope, trace: Trace, seconds: float) -> None:
+    # The route's pattern, not the path: nobody knows what a caller put in that.
+    route = getattr(scope.get("route"), "path", "other")
+    metrics.latency.labels(route, trace.model or "").observe(seconds)
+    if trace.code:
+        metrics.errors.labels(route, trace.model or "", trace.status, trace.code).inc()
+    known = {name: value for name, value in vars(trace).items() if value is not None}
+    timing = {"method": scope["method"], "route": route, "ms": round(seconds * 1000, 2)}
+    log.info("request", extra=known | timing)

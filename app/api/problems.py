@@ -1,0 +1,115 @@
+"""Errors as RFC 9457 problem documents. This is the one place where they get a status."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from app import errors
+from app.api.bodies import body_too_large
+from app.api.replies import Reply
+from app.errors import FieldError, ServiceError
+
+MEDIA_TYPE = "application/problem+json"
+MOST_ERRORS = 20
+FIELD_CHARACTERS = 400
+
+STATUSES: dict[type[ServiceError], int] = {
+    errors.Unauthenticated: 401,
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.TooLarge: 413,
+    errors.WrongMediaType: 415,
+    errors.Invalid: 422,
+    errors.Busy: 429,
+    errors.Unavailable: 503,
+    errors.DiskFull: 507,
+}
+MEANINGS = {
+    400: "The body cannot be parsed.",
+    401: "The key is absent or unknown.",
+    403: "The key's role, or the page that sent the request, may not do this.",
+    404: "There is no such dataset, job, model or version.",
+    409: "The request clashes with the present state.",
+    413: "A limit on size is passed.",
+    415: "The body is not of the type that this route takes.",
+    422: "The request cannot be carried out as written.",
+    429: "A queue is full. Try again later.",
+    503: "The database, a worker or a stored file is not available.",
+    507: "The disk is full.",
+}
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
+REMEDIES = {
+    "extra_forbidden": "There is no such field. Check its spelling in /docs.",
+    "missing": "This is required.",
+    "string_pattern_mismatch": "Use up to 64 letters, digits, '.', '_' or '-'; start with a "
+    "letter or a digit.",
+}
+
+
+class Problem(Reply):
+    """What went wrong, as RFC 9457 lays out. It never quotes a patient's value."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    """The cause and the remedy."""
+    code: str
+    """For programs, such as `unknown_model`. Later releases may add codes."""
+    errors: tuple[FieldError, ...]
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """Return a route's `responses` for these statuses."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": MEANINGS[status], "content": content} for status in statuses}
+
+
+def problem_response(
+    request: Request,
+    error: ServiceError,
+    status: int | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    status = status or next((STATUSES[k] for k in type(error).__mro__ if k in STATUSES), 500)
+    request.state.trace.code = error.code
+    problem = Problem(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=error.message,
+        code=error.code,
+        errors=error.errors,
+    )
+    return Response(problem.model_dump_json(), status, headers or HEADERS.get(status), MEDIA_TYPE)
+
+
+def handle_framework_errors(app: FastAPI) -> None:
+    """Replace FastAPI's own replies, which echo the input. `Observe` answers all other errors."""
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        found = [_field_error(fault) for fault in error.errors()[:MOST_ERRORS]]
+        detail = f"{found[0].field}: {found[0].message}"
+        return problem_response(request, errors.Invalid("invalid_request", detail, tuple(found)))
+
+    @app.exception_handler(HTTPException)
+    async def refused(request: Request, error: HTTPException) -> Response:
+        if error.status_code == 413:
+            return problem_response(request, body_too_large(request.scope))
+        # FastAPI wraps whatever goes wrong while a body is read, a full disk included.
+        if error.__cause__ and (known := errors.explain(error.__cause__)):
+            return problem_response(request, known)
+        code = HTTPStatus(error.status_code).name.lower()
+        plain = ServiceError(code, f"{str(error.detail).rstrip('.')}. /docs lists the routes.")
+        return problem_response(request, plain, error.status_code, error.headers)
+
+
+def _field_error(fault: Mapping[str, Any]) -> FieldError:
+    place = fault["loc"][1:] or fault["loc"]
+    message = REMEDIES.get(fault["type"]) or f"{fault['msg'].removeprefix('Value error, ')}."
+    return FieldError(".".join(map(str, place))[:FIELD_CHARACTERS], message)

@@ -1,0 +1,1 @@
+"""The command line: an HTTP client, but for the commands that start the service."""

@@ -1,0 +1,1 @@
+"""The prediction pool, the job runner, and what each runs."""

@@ -1,0 +1,31 @@
+"""A synthetic table with numbers, categories and missing cells."""
+
+import numpy as np
+import pandas as pd
+
+PATIENT = {"age": 71, "creatinine": 1.9, "pressure": 128, "sex": "female", "ward": "icu"}
+
+
+def cohort(rows=300, seed=0):
+    """Age and creatinine drive the outcome, which is `sick` or `well`."""
+    rng = np.random.default_rng(seed)
+    age = rng.normal(62, 12, rows).round()
+    creatinine = rng.lognormal(0.1, 0.35, rows).round(2)
+    ward = rng.choice(["icu", "medical", "surgical"], rows)
+    score = (age - 62) / 6 + (creatinine - 1.2) * 4 + (ward == "icu") * 0.7
+    return pd.DataFrame(
+        {
+            "mrn": [f"P{seed}-{row:06}" for row in range(rows)],
+            "age": age,
+            "creatinine": creatinine,
+            "pressure": np.where(rng.random(rows) < 0.1, np.nan, rng.normal(130, 18, rows).round()),
+            "sex": rng.choice(["female", "male"], rows),
+            "ward": ward,
+            "outcome": np.where(score + rng.logistic(size=rows) > 0.5, "sick", "well"),
+        }
+    )
+
+
+def as_patients(table):
+    """Return the rows as a client would post them."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")
