@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+PORT ?= 8000
+
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+TOO_OLD := refclass needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.11
+
+.PHONY: demo test lint pin
+
+demo: $(VENV)/runtime.installed
+	@$(BIN)/refclass demo --port $(PORT)
+
+test: $(VENV)/dev.installed
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: $(VENV)/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs uv. It keeps the present pins where it can: delete constraints.txt first to move them all.
+pin:
+	uv pip compile --quiet --universal --all-extras --no-annotate --python-version 3.11 \
+		--custom-compile-command "make pin" --output-file constraints.txt pyproject.toml
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "$(TOO_OLD)")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/runtime.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/dev.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[cluster,dev]"
+	@touch $@
