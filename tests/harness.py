@@ -10,9 +10,17 @@ from pathlib import Path
 
 import httpx
 import psutil
+import pytest
 
 REFCLASS = str(Path(sys.executable).with_name("refclass"))
 PATIENCE = 120
+
+
+def need(found, what):
+    """Return what was found. Without it a test skips, but CI must have everything."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return found
 
 
 def until(condition, seconds=PATIENCE):
@@ -56,7 +64,7 @@ class Server:
             )
         until(lambda: self.events("serving") or self.process.poll() is not None)
         assert self.process.poll() is None, self.log_file.read_text()
-        self.url = self.events("serving")[0]["url"]
+        self.url = self.events("serving")[0]["url"].replace("0.0.0.0", "127.0.0.1")
         self.http = self.client(self.key)
         return self
 
