@@ -23,12 +23,12 @@ def need(found, what):
     return found
 
 
-def until(condition, seconds=PATIENCE):
+def until(condition, seconds=PATIENCE, pause=0.05):
     """Return the condition's first true value."""
     ends = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < ends, "the condition never held"
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 

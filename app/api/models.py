@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import Query
+from fastapi import Query, Response
 from pydantic import ConfigDict
 
 from app.api.parameters import (
@@ -104,7 +104,9 @@ def set_live_version(
     return _entry(record)
 
 
-@router.delete("/models/{name}", status_code=204, responses=problems(404, 409, 507))
+@router.delete(
+    "/models/{name}", status_code=204, response_class=Response, responses=problems(404, 409, 507)
+)
 def delete_model(
     name: ModelName,
     service: Running,

@@ -1,0 +1,186 @@
+import json
+import socket
+import subprocess
+
+import pytest
+
+from tests.cohort import PATIENT, cohort
+from tests.harness import REFCLASS, Server, clean_environment, until
+
+JSON = {"Content-Type": "application/json"}
+FOR_PREDICT_KEYS = {"predict", "predict_batch", "predict_picture", "list_models", "get_model"}
+
+
+@pytest.fixture(scope="module")
+def keyed(tmp_path_factory):
+    keys = "steward:admin:admin-secret, ward-7:predict:ward-secret"
+    folder = tmp_path_factory.mktemp("keyed")
+    with Server(folder, "admin-secret", api_keys=keys, max_upload_mb=1) as server:
+        server.train(server.upload(cohort()), name="heart")
+        yield server
+
+
+def operations(server):
+    for path, methods in server.get("/openapi.json")["paths"].items():
+        for method, operation in methods.items():
+            yield method, path.format(name="heart", id="none"), operation
+
+
+def raw_reply(server, head):
+    """Send a request's head and none of its body, and return the start of the reply."""
+    with socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2])), 30) as line:
+        line.sendall(head.replace("\n", "\r\n").encode() + b"Host: localhost\r\n\r\n")
+        return line.recv(4096).decode()
+
+
+@pytest.mark.parametrize("key", [None, "wrong", "admin-secre"])
+def test_every_route_but_health_needs_a_known_key(keyed, key):
+    with keyed.client(key) as http:
+        for method, path, operation in operations(keyed):
+            reply, public = http.request(method, path), path.startswith("/health/")
+            assert reply.status_code == (200 if public else 401), path
+            assert ("security" in operation) != public
+        assert [http.get(path).status_code for path in ("/", "/docs", "/openapi.json")] == [200] * 3
+
+
+def test_a_predict_key_may_only_ask_and_read_a_models_card(keyed):
+    with keyed.client("ward-secret") as http:
+        for method, path, operation in operations(keyed):
+            allowed = operation["operationId"] in {*FOR_PREDICT_KEYS, "whoami"}
+            refused = http.request(method, path).status_code == 403
+            assert refused != (allowed or path.startswith("/health/")), path
+        assert http.get("/models/heart%2Frow-weights").status_code == 403
+        assert http.get("/whoami").json() == {"name": "ward-7", "role": "predict"}
+
+
+def test_a_key_and_a_declared_size_are_checked_before_the_body_arrives(keyed):
+    head = "POST /datasets HTTP/1.1\nContent-Length: 900000000\n"
+    assert raw_reply(keyed, head).startswith("HTTP/1.1 401")
+    assert raw_reply(keyed, head + "Authorization: Bearer admin-secret\n").startswith(
+        "HTTP/1.1 413"
+    )
+
+
+def test_a_body_of_undeclared_size_is_stopped_at_the_limit(keyed):
+    blocks = (b" " * 2**16 for _ in range(40))
+    problem = keyed.call("POST", "/predict", 413, content=blocks, headers=JSON)
+    assert "2 MB" in problem["detail"]
+
+
+def test_the_upload_limit_is_a_setting(keyed):
+    problem = keyed.call("POST", "/datasets", 413, files={"file": ("t.csv", b"1,2\n" * 300_000)})
+    assert "1 MB" in problem["detail"]
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        (b"[" * 100_000, "nested"),
+        (b'{"model": "heart",}', "line 1"),
+        (b'{"model": "\\ud800"}', "JSON"),
+        ('{"model": "é"}'.encode("cp1252"), "UTF-8"),
+    ],
+    ids=["deep", "comma", "surrogate", "encoding"],
+)
+def test_bad_json_is_a_422_that_says_why(keyed, body, said):
+    assert said in keyed.call("POST", "/predict", 422, content=body, headers=JSON)["detail"]
+
+
+def test_json_saved_with_a_byte_order_mark_is_read(keyed):
+    body = json.dumps({"model": "heart", "patient": PATIENT}).encode("utf-8-sig")
+    assert keyed.call("POST", "/predict", content=body, headers=JSON)["prediction"] == "sick"
+
+
+def test_a_forgotten_content_type_is_named(keyed):
+    assert "application/json" in keyed.call("POST", "/predict", 415, data={"a": "b"})["detail"]
+
+
+def test_a_batch_past_the_limit_is_refused_with_the_limit(keyed):
+    problem = keyed.post("/predict/batch", {"model": "heart", "patients": [{}] * 2001}, 422)
+    assert "2000" in problem["detail"]
+
+
+def test_unknown_routes_and_methods_get_problem_documents(keyed):
+    for reply, status in [(keyed.http.get("/nothing"), 404), (keyed.http.put("/predict"), 405)]:
+        assert reply.headers["content-type"] == "application/problem+json"
+        assert reply.json()["status"] == reply.status_code == status
+
+
+def test_the_log_traces_an_answer_to_its_key_and_version(keyed):
+    with keyed.client("ward-secret") as http:
+        reply = http.post("/predict", json={"model": "heart", "patient": PATIENT})
+    sent = reply.headers["X-Request-ID"]
+    (entry,) = until(lambda: [e for e in keyed.events("request") if e["request_id"] == sent])
+    assert (entry["key"], entry["model"], entry["version"]) == ("ward-7", "heart", 1)
+
+
+def test_no_log_error_or_metric_holds_a_patients_value_or_a_secret(keyed):
+    table = cohort().astype({"age": object})
+    table.loc[7, "age"] = "Zebulon"
+    said = [
+        keyed.predict("heart", PATIENT | {"ward": "Zebulon", "age": 314159.26})["warnings"],
+        keyed.predict("heart", PATIENT | {"age": "Zebulon"}, 422),
+        keyed.predict("heart", PATIENT | {"age": {"name": "Zebulon"}}, 422),
+        keyed.predict("heart", "Zebulon", 422),
+        keyed.call("POST", "/predict", 422, content=b'{"age": Zebulon}', headers=JSON),
+        keyed.post("/train", keyed.order(keyed.upload(table)), 422),
+        keyed.get("/Zebulon", 404, age="Zebulon"),
+        keyed.get("/metrics"),
+        keyed.log_file.read_text(),
+    ]
+    for forbidden in ("Zebulon", "314159.26", "admin-secret"):
+        assert forbidden not in json.dumps(said)
+    assert all(json.loads(line) for line in keyed.log_file.read_text().splitlines())
+
+
+def test_metrics_count_latency_errors_and_warnings_by_model(keyed):
+    keyed.predict("heart", PATIENT | {"ward": "roof"})
+    keyed.predict("heart", {}, 422)
+    keyed.predict("made-up", PATIENT, 404)
+    metrics = keyed.get("/metrics")
+    assert 'refclass_request_seconds_count{model="heart",route="/predict"}' in metrics
+    assert 'refclass_errors_total{code="empty_patient",model="heart",' in metrics
+    assert 'refclass_warnings_total{code="unseen_level",model="heart"}' in metrics
+    assert 'refclass_queue_depth{queue="jobs"} 0.0' in metrics
+    assert "made-up" not in metrics
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "https://elsewhere.example"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Host": "rebound.example", "Origin": "http://rebound.example"},
+        {"Host": "localhost.rebound.example"},
+    ],
+)
+def test_with_no_keys_a_page_on_another_origin_can_do_nothing(server, model, headers):
+    server.call("GET", "/models", 403, headers=headers)
+    server.call("DELETE", f"/models/{model}", 403, headers=headers)
+    server.call("POST", "/datasets", 403, headers=headers, files={"file": ("t.csv", b"a,b\n1,2")})
+
+
+def test_with_no_keys_the_services_own_page_is_let_in(server):
+    own = {"Origin": server.url, "Sec-Fetch-Site": "same-origin"}
+    assert server.call("GET", "/whoami", headers=own) == {"name": None, "role": "admin"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "said"),
+    [
+        (["--host", "0.0.0.0"], {}, "REFCLASS_API_KEYS"),
+        ([], {"api_keys": "ops:root:hush"}, "REFCLASS_API_KEYS"),
+        ([], {"data_dir": "/dev/null/data"}, "REFCLASS_DATA_DIR"),
+    ],
+)
+def test_serve_refuses_bad_settings_in_one_line(tmp_path, arguments, settings, said):
+    command, environment = [REFCLASS, "serve", "--port", "0"], clean_environment(**settings)
+    result = subprocess.run(
+        command + arguments, cwd=tmp_path, env=environment, capture_output=True, timeout=120
+    )
+    (line,) = result.stderr.decode().splitlines()
+    assert result.returncode == 1
+    assert said in line
+    assert "hush" not in line

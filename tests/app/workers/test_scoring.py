@@ -1,0 +1,45 @@
+import csv
+import io
+
+from tests.cohort import as_patients, cohort
+
+
+def scores(server, model, dataset, **options):
+    job = server.post(f"/models/{model}/score", {"dataset_id": dataset, **options}, 202)
+    return list(csv.DictReader(io.StringIO(server.get(server.finish(job)["result_url"]))))
+
+
+def test_a_scored_file_holds_what_predict_gives_row_by_row(server, model):
+    table = cohort(620, seed=4).drop(columns="outcome")
+    rows = scores(server, model, server.upload(table.to_csv(sep=";", decimal=",").encode()))
+    batch = server.post("/predict/batch", {"model": model, "patients": as_patients(table)})
+    assert [row["id"] for row in rows] == list(table["mrn"])
+    for row, answer in zip(rows, batch["predictions"], strict=True):
+        assert (row["prediction"], float(row["risk"])) == (answer["prediction"], answer["risk"])
+        assert row["rule"] == answer["rule"]["text"]
+        expected = answer["reference_class"]["expected_error"]["estimate"]
+        assert float(row["expected_error"]) == expected
+
+
+def test_bad_rows_are_reported_and_do_not_fail_the_rest(server, robust_model):
+    text = (
+        "code,age,creatinine,pressure,sex,ward\n"
+        "007,70,1.1,120,male,icu\n"
+        "008,70,<0.1,120,male,icu\n"
+        "009,70,1.1\n"
+        "@SUM(1),50,0.9,,female,medical\n"
+    )
+    dataset = server.upload(text.encode(), keep_ragged=True)
+    rows = scores(server, robust_model, dataset, id_column="code")
+    assert [row["id"] for row in rows] == ["007", "008", "009", "'@SUM(1)"]
+    assert [bool(row["prediction"]) for row in rows] == [True, False, False, True]
+    assert "Line 3" in rows[1]["error"]
+    assert "'creatinine'" in rows[1]["error"]
+    assert "Line 4" in rows[2]["error"]
+
+
+def test_a_file_that_lacks_a_column_is_refused_at_once(server, model):
+    dataset = server.upload(cohort(30).rename(columns={"age": "years"}))
+    problem = server.post(f"/models/{model}/score", {"dataset_id": dataset}, 422)
+    assert problem["code"] == "missing_columns"
+    assert "'age'" in problem["detail"]

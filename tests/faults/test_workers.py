@@ -1,0 +1,140 @@
+"""Workers that die, run out of memory, or must be stopped."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from tests.cohort import PATIENT, as_patients, cohort
+from tests.faults import long_job
+from tests.harness import Server, is_gone, until
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workers")
+    # Workers must not import from the working folder.
+    (folder / "random.py").write_text("raise SystemExit('a stray file was imported')")
+    with Server(folder, max_queued_jobs=2, max_waiting_requests=4) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def prepared(server):
+    return long_job.prepare(server)
+
+
+def restarts(server, pool):
+    prefix = f'refclass_worker_restarts_total{{pool="{pool}"}} '
+    lines = server.get("/metrics").splitlines()
+    return sum(float(line.removeprefix(prefix)) for line in lines if line.startswith(prefix))
+
+
+def waiting(server):
+    prefix = 'refclass_queue_depth{queue="predictions"} '
+    return float(server.get("/metrics").partition(prefix)[2].split()[0])
+
+
+def test_predictions_in_a_worker_that_dies_are_retried(server, prepared):
+    model, before = prepared[0], restarts(server, "prediction")
+    answer = server.predict(model, PATIENT)
+    (worker,) = server.workers("prediction")
+    os.kill(worker, signal.SIGSTOP)
+    with ThreadPoolExecutor(3) as threads:
+        answers = threads.map(lambda _: server.predict(model, PATIENT), range(3))
+        until(lambda: waiting(server) == 2)
+        os.kill(worker, signal.SIGKILL)
+        assert list(answers) == [answer] * 3
+    assert restarts(server, "prediction") == before + 1
+
+
+def test_an_idle_worker_that_dies_is_replaced_unasked(server):
+    (worker,) = server.workers("prediction")
+    os.kill(worker, signal.SIGKILL)
+    assert until(lambda: set(server.workers("prediction")) - {worker})
+
+
+def test_a_frozen_worker_makes_the_service_unready_and_its_queue_is_bounded(server, prepared):
+    model = prepared[0]
+    server.predict(model, PATIENT)
+    (worker,) = server.workers("prediction")
+    os.kill(worker, signal.SIGSTOP)
+    with ThreadPoolExecutor(5) as threads:
+        try:
+            asked = [threads.submit(server.predict, model, PATIENT)]
+            until(lambda: server.http.get("/health/ready").status_code == 503)
+            assert server.get("/health/ready", 503)["workers"] is False
+            asked += [threads.submit(server.predict, model, PATIENT) for _ in range(4)]
+            until(lambda: waiting(server) == 4)
+            assert server.predict(model, PATIENT, 429)["code"] == "too_many_requests"
+            assert server.get("/health/live") == {"live": True}
+        finally:
+            os.kill(worker, signal.SIGCONT)
+        assert all(answer.result()["prediction"] == "sick" for answer in asked)
+    assert server.get("/health/ready")["ready"]
+
+
+def test_a_single_patient_does_not_wait_for_a_whole_batch(server, prepared):
+    batch = {"model": prepared[0], "patients": as_patients(cohort(2000).drop(columns="mrn"))}
+    answered = 0
+    with ThreadPoolExecutor(1) as threads:
+        large = threads.submit(server.post, "/predict/batch", batch)
+        while not large.done():
+            server.predict(prepared[0], PATIENT)
+            answered += 1
+    # A turn holds at most 64 patients, and a single one gets in between any two turns.
+    assert answered > 15
+    assert len(large.result()["predictions"]) == 2000
+
+
+def test_a_job_whose_worker_dies_is_retried_once_then_fails_with_the_cause(server, prepared):
+    job = long_job.begin(server, *prepared)
+    for attempt in (1, 2):
+        long_job.at_work(server, job, attempt)
+        os.kill(*server.workers("job"), signal.SIGKILL)
+    error = server.finish(job, "failed")["error"]
+    assert error["code"] == "worker_died"
+    assert "twice" in error["message"]
+    assert not list(server.data_dir.glob(f"results/{job['id']}*"))
+
+
+def test_a_training_whose_worker_dies_once_makes_one_version(server, prepared):
+    dataset = server.upload(cohort())
+    # A process is kept after a short job, which the first of a new process may not be.
+    server.train(dataset)
+    (worker,) = until(lambda: server.train(dataset) and server.workers("job"))
+    os.kill(worker, signal.SIGSTOP)
+    job = server.submit(dataset)
+    until(lambda: server.get(f"/jobs/{job['id']}")["status"] == "running")
+    os.kill(worker, signal.SIGKILL)
+    name = server.finish(job)["model"]["name"]
+    assert [entry["version"] for entry in server.get(f"/models/{name}")["versions"]] == [1]
+
+
+def test_a_job_runs_at_low_priority_reports_progress_and_stops_when_cancelled(server, prepared):
+    job = long_job.begin(server, *prepared)
+    (worker,) = server.workers("job")
+    assert psutil.Process(worker).nice() > psutil.Process(server.process.pid).nice()
+    assert 0 < until(lambda: server.get(f"/jobs/{job['id']}")["progress"]) < 1
+    assert server.call("DELETE", f"/datasets/{prepared[1]}", 409)["code"] == "dataset_in_use"
+    assert server.get(f"/jobs/{job['id']}/scores", 409)["code"] == "no_result"
+    assert server.call("DELETE", f"/jobs/{job['id']}")["status"] == "cancelled"
+    until(lambda: is_gone(worker))
+    until(lambda: not list(server.data_dir.glob(f"results/{job['id']}*")))
+    assert server.get(f"/jobs/{job['id']}")["status"] == "cancelled"
+
+
+def test_the_queue_is_bounded_and_a_deleted_model_scores_nothing(server, prepared):
+    dataset = server.upload(cohort())
+    doomed = server.train(dataset)
+    running = long_job.begin(server, *prepared)
+    scoring = server.post(f"/models/{doomed}/score", {"dataset_id": dataset}, 202)
+    training = server.submit(dataset)
+    assert server.post("/train", server.order(dataset), 429)["code"] == "queue_full"
+    server.call("DELETE", f"/models/{doomed}", 204)
+    for job in (training, running):
+        server.call("DELETE", f"/jobs/{job['id']}")
+    assert server.finish(scoring, "failed")["error"]["code"] == "unknown_version"
+    server.get(f"/models/{training['model']['name']}", 404)
