@@ -12,7 +12,7 @@ from core.cells import read_number
 
 # Where a semicolon is the list separator, a spreadsheet also starts a new cell after each.
 _SIGN = r"[-=+@\uff0d\uff1d\uff0b\uff20]"
-_FORMULA_START = re.compile(rf'(^|[;\t\r\n])(?=(?:[^\S\t\r\n]|")*{_SIGN})|^(?=[\t\r\n])')
+_FORMULA_START = re.compile(rf'(^|[;\t\r\n])(?=(?:[^\S\t\r\n]|")*{_SIGN})')
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
@@ -38,4 +38,5 @@ def _inert(cell: Any) -> str:
     text = str(cell)
     if isinstance(cell, numbers.Real) or (text == text.strip() and read_number(text) is not None):
         return text
-    return _FORMULA_START.sub(r"\1'", text)
+    inert = _FORMULA_START.sub(r"\1'", text)
+    return f"'{inert}" if inert.startswith(("\t", "\r", "\n")) else inert

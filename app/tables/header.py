@@ -141,7 +141,7 @@ def _recurs(row: Row, head: list[Row]) -> bool:
     found = [
         level_key(cell) in map(level_key, set(column))
         for cell, column in zip(row.cells, columns, strict=False)
-        if cell.strip(PADDING)
+        if not is_missing(cell)
     ]
     return 2 * sum(found) > len(found)
 

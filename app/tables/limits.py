@@ -9,6 +9,7 @@ MAX_CELLS = 100_000_000  # 800 MB as numbers; twice 100,000 rows by 500 columns
 MAX_UNPACKED_BYTES = 2**30  # workbooks and Parquet can unpack to thousands of times their size
 MAX_WORKBOOK_INDEX_BYTES = 2**26  # its texts and styles are held whole, at many times this size
 MAX_ROW_CHARACTERS = 2_000_000  # 400 for each of the most columns
+MAX_HEADER_ROW = 10_000
 MAX_NAME_CHARACTERS = 300  # room for a survey's question; names travel in every answer
 MAX_LEVELS = 1_000  # each level is a feature of its own
 MAX_ENCODED_CELLS = 200_000_000  # rows times features, once the levels are spread out

@@ -12,7 +12,7 @@ from app.tables.formats.text import choose_encoding, read_lines
 from app.tables.formats.weka import open_arff
 from app.tables.formats.workbook import open_workbook
 from app.tables.header import name_columns
-from app.tables.limits import check_unpacked
+from app.tables.limits import MAX_HEADER_ROW, check_unpacked
 from app.tables.options import ReadOptions
 from app.tables.profile import column_warnings, summarise_column
 from app.tables.source import Source
@@ -38,8 +38,8 @@ def ingest(source: Path, filename: str, options: ReadOptions, destination: Path)
 
     A refused file leaves nothing at `destination`.
     """
-    if options.header_row is not None and options.header_row < 0:
-        message = "header_row is a line counted from 1, or 0 for a file with no header."
+    if not 0 <= (options.header_row or 0) <= MAX_HEADER_ROW:
+        message = f"header_row is a line from 1 to {MAX_HEADER_ROW:,}, or 0 if there is no header."
         raise InputError("invalid_option", message, "header_row")
     if options.decimal not in (None, ".", ","):
         raise InputError("invalid_option", "decimal must be '.' or ','.", "decimal")

@@ -14,16 +14,18 @@ from app.tables.source import Source, source_of_rows
 from core.notices import InputError, Notice
 
 SAMPLE_CHARACTERS = 20_000  # the detector parses these once for each dialect that it considers
+SAMPLE_LINE = 1_000  # characters; its time grows with the square of a cell's length
 
-_SEPARATORS = [",", ";", "\t", "|", " "]
+_SEPARATORS = ",;\t|"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 def open_delimited(lines: Iterator[str], options: ReadOptions) -> Source:
     """Open a text file whose cells are parted by one character."""
-    head = list(islice(lines, HEAD_ROWS))
+    title = max(options.header_row or 0, 1) - 1
+    head = list(islice(lines, title + HEAD_ROWS))
     if options.separator is None:
-        separator = _find_separator(head[max(options.header_row or 0, 1) - 1 :] or head)
+        separator = _find_separator(head[title:])
     else:
         separator = _NAMED.get(options.separator.lower(), options.separator)
     if len(separator) != 1 or separator in '"\r\n' or separator.isalnum():
@@ -36,8 +38,11 @@ def open_delimited(lines: Iterator[str], options: ReadOptions) -> Source:
 
 def _find_separator(head: list[str]) -> str:
     """Ask CleverCSV, because `csv.Sniffer` is misled by a title and by decimal commas."""
-    sample = "".join(head)[:SAMPLE_CHARACTERS].replace("\0", "")
-    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
+    starts = (line[:SAMPLE_LINE].rstrip("\r\n").replace("\0", "") for line in head)
+    sample = "\n".join(starts)[:SAMPLE_CHARACTERS]
+    # Spaces also pad cells and part words, so they are a candidate only when nothing else is.
+    candidates = [separator for separator in _SEPARATORS if separator in sample] or [" "]
+    dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
     return (dialect and dialect.delimiter) or ","
 
 

@@ -20,21 +20,29 @@ def open_parquet(file: BinaryIO, options: ReadOptions) -> Source:
     with _refusing_damage():
         metadata = pq.read_metadata(file)
         check_shape(metadata.num_rows, metadata.num_columns)
-        groups = map(metadata.row_group, range(metadata.num_row_groups))
+        groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
         check_unpacked(sum(group.total_byte_size for group in groups))
         schema = metadata.schema.to_arrow_schema()
         for column in schema:
             if pa.types.is_nested(column.type):
                 raise _not_plain(column.name)
         # As dictionaries, repeated texts can be measured before they are spread out.
-        table = pq.ParquetFile(file, read_dictionary=range(len(schema)), pre_buffer=False)
+        repeated = [at for at in range(len(schema)) if _suits_dictionary(groups, at)]
+        table = pq.ParquetFile(file, read_dictionary=repeated, pre_buffer=False)
     return Source("parquet", options, schema.names, _blocks(table, options.decimal or "."))
+
+
+def _suits_dictionary(groups: list[pq.RowGroupMetaData], position: int) -> bool:
+    """Return whether Arrow can read the column as a dictionary, as it cannot a delta encoding."""
+    encodings = (name for group in groups for name in group.column(position).encodings)
+    return not any(name.startswith("DELTA") for name in encodings)
 
 
 def _blocks(table: pq.ParquetFile, decimal: str) -> Iterator[Block]:
     names, line = table.schema_arrow.names, 1
     with _refusing_damage():
         for batch in table.iter_batches(BLOCK_CELLS // max(len(names), 1), use_threads=False):
+            batch.validate(full=True)  # Reading does not check that text is UTF-8.
             check_unpacked(sum(map(_spread_size, batch.columns)))
             columns = [_text(*pair, decimal) for pair in zip(names, batch.columns, strict=True)]
             yield Block(list(range(line, line + len(batch))), [None] * len(batch), columns)

@@ -5,13 +5,13 @@ from collections.abc import Generator
 from functools import partial
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from app.tables.limits import MAX_LINES, MAX_ROW_CHARACTERS, check_limit
 from core.notices import InputError
 
 # Left free, detection takes a few accents for any of a dozen code pages.
-_DETECTED = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_DETECTED = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 # Python's own codecs, some of which decode to halves of characters.
 _NOT_FOR_FILES = {"unicode-escape", "raw-unicode-escape", "utf-7", "idna", "punycode"}
 
@@ -19,14 +19,14 @@ _NOT_FOR_FILES = {"unicode-escape", "raw-unicode-escape", "utf-7", "idna", "puny
 def choose_encoding(path: Path, given: str | None) -> str:
     """Return the standard name of the encoding that was given, or else of the file's own."""
     if given is None:
-        found = charset_normalizer.from_path(path, cp_isolation=_DETECTED, threshold=1).best()
-        if found is None:
+        content = path.read_bytes()  # The first accent may be on the last line.
+        found = chardet.detect(content, include_encodings=_DETECTED, max_bytes=len(content) + 1)
+        if (given := found["encoding"]) is None:
             message = (
                 "The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or Parquet. "
                 "Export it as one of these, or upload it with its encoding."
             )
             raise InputError("unreadable_file", message, "file")
-        given = found.encoding
     try:
         name = codecs.lookup(given).name
         "a".encode(name)  # This refuses codecs that are not for text, such as base64.

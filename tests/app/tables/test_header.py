@@ -1,0 +1,61 @@
+import pytest
+
+from tests.app.tables.uploads import assert_is_ward, refused, upload, ward_rows, warning
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        [["Ward audit"], []],
+        [["Ward audit, May 2024", "", "", ""]],
+        [["Exported", "2024-05-01"], ["Rows", "40"]],
+        [["Patient", "", "Stay", ""]],
+        [["sep=,"]],
+    ],
+)
+def test_a_title_is_skipped_with_a_warning(title):
+    read = upload(title + ward_rows())
+    assert_is_ward(read)
+    assert f"Line {len(title) + 1}" in warning(read.summary, "title_skipped").message
+
+
+def test_header_row_skips_a_title_of_any_length():
+    assert_is_ward(upload([["About this export"]] * 150 + ward_rows(), header_row=151))
+
+
+@pytest.mark.parametrize("columns", [slice(None), slice(2, None)], ids=["mixed", "words only"])
+def test_a_file_without_a_header_is_told_the_option(columns):
+    with refused("no_header", "header_row=0"):
+        upload([row[columns] for row in ward_rows()[1:]])
+
+
+def test_a_first_patient_without_numbers_is_not_taken_for_a_header():
+    with refused("no_header"):
+        upload([["?", "?", "Malmö", "no"], *ward_rows()[1:]])
+
+
+def test_without_a_header_columns_are_numbered_and_no_row_is_lost():
+    read = upload(ward_rows()[1:], header_row=0)
+    assert read.summary.names == ("column_1", "column_2", "column_3", "column_4")
+    assert read.cells("column_1") == [row[0] for row in ward_rows()[1:]]
+
+
+def test_names_that_are_numbers_are_read_with_header_row():
+    assert upload("2019,2020\n1,2\n3,4\n", header_row=1).summary.names == ("2019", "2020")
+
+
+def test_a_header_row_past_the_end_is_refused():
+    with refused("invalid_option", "Line 99"):
+        upload(ward_rows(), header_row=99)
+
+
+def test_blank_and_repeated_names_are_made_different():
+    read = upload(",dose,dose,dose_2, two  words \n1,2,3,4,5\n")
+    assert read.summary.names == ("column_1", "dose", "dose_2_", "dose_2", "two words")
+    assert read.cells("dose_2_") == [3]
+    assert warning(read.summary, "repeated_name").feature == "dose_2_"
+
+
+def test_a_name_past_the_limit_is_refused():
+    with refused("invalid_header", "column 2"):
+        upload("a," + "b" * 301 + "\n1,2\n")
