@@ -1,5 +1,7 @@
 """A robust model's card: each fold is screened and fitted without its held-out rows."""
 
+from dataclasses import replace
+
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
@@ -7,10 +9,10 @@ from scipy.special import expit
 
 from core.arrays import Bools, Floats
 from core.card import Card
-from core.evaluation import logistic_baseline, performance
+from core.evaluation import fit_logistic_baseline, logistic_baseline, performance
 from core.folds import Fold, split_folds
+from core.logistic_baseline import LogisticBaseline
 from core.model import Progress
-from core.notices import InputError
 from core.robust.paper import PaperMethod
 from core.robust.tuned import TunedMethod
 
@@ -63,13 +65,19 @@ def cross_validate(
     )
 
 
+def fit_baseline(values: Floats, outcome: Bools, random_state: int) -> LogisticBaseline:
+    """Return the card's baseline for use on new tables, from as many rows as all folds have."""
+    rows = np.random.default_rng(random_state).permutation(len(outcome))
+    rows = np.sort(rows[: FOLDS * MOST_TRAINING_ROWS])
+    return fit_logistic_baseline(values[rows], outcome[rows])
+
+
 def _held_out_risks(
     method: PaperMethod | TunedMethod, values: Floats, outcome: Bools, new_values: Floats
 ) -> Floats:
     if outcome.all() or not outcome.any():
         return np.full(len(new_values), (outcome.sum() + 0.5) / (len(outcome) + 1))
-    try:
-        return expit(method.learn(values, outcome).log_odds(new_values))
-    except InputError as error:
-        message = f"The whole table could be fitted, but one fold of the card could not. {error}"
-        raise InputError(error.code, message, error.field) from None
+    if isinstance(method, PaperMethod):
+        # The whole table met the bound; a part of it that just misses must not fail the training.
+        method = replace(method, insist=False)
+    return expit(method.learn(values, outcome).log_odds(new_values))

@@ -10,12 +10,14 @@ from scipy.special import logit
 
 from core.estimator import Cohort, TableClassifier
 from core.halfspace import excess
+from core.logistic_baseline import LogisticBaseline
 from core.model import Progress, unwatched
 from core.notices import InputError
-from core.robust.card import cross_validate
+from core.robust.card import cross_validate, fit_baseline
 from core.robust.lesson import Lesson
 from core.robust.model import RobustModel
 from core.robust.paper import PaperMethod
+from core.robust.scale import robust_scale
 from core.robust.screening import check_noise_rate, explain_findings, noise_notices
 from core.robust.tuned import TunedMethod
 
@@ -104,10 +106,15 @@ class RobustHalfspaceClassifier(TableClassifier):
             lambda share: progress(FIT_SHARE + (1 - FIT_SHARE) * share),
         )
         self.screening_ = explain_findings(
-            cohort.features, values, lesson.findings, lesson.duality_gap
+            cohort.features,
+            values,
+            robust_scale(values) if self.method == "paper" else lesson.scale,
+            lesson.findings,
+            lesson.duality_gap,
         )
         self.warnings_ = noise_notices(outcome, self.max_noise_rate)
-        self._model = _publish(lesson, cohort, threshold)
+        baseline = fit_baseline(values, outcome, self.random_state)
+        self._model = _publish(lesson, cohort, threshold, baseline)
         progress(1.0)
         return self
 
@@ -150,7 +157,9 @@ def _refusal(name: str, problem: str) -> InputError:
     return InputError("invalid_option", f"{name} {problem}.", name)
 
 
-def _publish(lesson: Lesson, cohort: Cohort, decision_threshold: float) -> RobustModel:
+def _publish(
+    lesson: Lesson, cohort: Cohort, decision_threshold: float, baseline: LogisticBaseline
+) -> RobustModel:
     """Return the lesson's rule in the table's own units."""
     with np.errstate(over="ignore"):
         weights = np.nan_to_num(lesson.slopes / lesson.scale.spreads)
@@ -162,4 +171,5 @@ def _publish(lesson: Lesson, cohort: Cohort, decision_threshold: float) -> Robus
         decision_threshold,
         weights,
         excess(weights, -at_centre, lesson.scale.centres),
+        baseline,
     )

@@ -17,12 +17,14 @@ class Findings:
     suspicion: Floats
     pruned: Bools
     """Too far from all other rows to be believed."""
-    crowds: Floats
-    """How many near copies share the weight of one row; 1 for a row that is not in a crowd."""
-    filtered: Bools
-    """Lost weight for stretching the table in one direction."""
-    contradicted: Bools
-    """Lost weight because the other rows speak against its label."""
+    crowding: Floats
+    """How many times too many near copies the row has; 1 for most."""
+    pocketed: Floats
+    """The share of its weight lost for lying in a pocket of its label."""
+    flipped: Floats
+    """The share lost because the rule all but excludes its label."""
+    stretching: Floats
+    """The share lost for adding to the variance along the table's widest directions."""
     variance_before: float
     variance_after: float
 
@@ -42,9 +44,5 @@ class Lesson:
 
 
 def top_variance(rows: Floats, weights: Floats) -> float:
-    """Return the weighted variance of rows, (n_rows, n_features), along their widest direction."""
-    shares = weights / weights.sum()
-    mean = shares @ rows
-    return max(
-        float(np.linalg.eigvalsh(second_moments(rows, shares) - np.outer(mean, mean))[-1]), 0
-    )
+    """Return the top eigenvalue of the mean of weight × row × rowᵀ, which the paper bounds."""
+    return float(np.linalg.eigvalsh(second_moments(rows, weights))[-1] / len(rows))

@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from core.answer import Answer
 from core.arrays import Floats
 from core.halfspace import describe, excess
+from core.logistic_baseline import LogisticBaseline
 from core.model import Model
 
 
@@ -21,6 +22,8 @@ class RobustModel(Model):
     """(n_features,), in log odds per original unit."""
     threshold: float
     """The sum at which the risk equals `decision_threshold`."""
+    baseline: LogisticBaseline
+    """Fitted with no screening, for comparison on new tables."""
 
     def explain(self, cells: Floats) -> Answer:
         risk = self._risk(self.features.values(cells))
@@ -41,6 +44,9 @@ class RobustModel(Model):
 
     def risks(self, cells: Floats) -> Floats:
         return np.array([self._risk(values) for values in self.features.values(cells)])
+
+    def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
+        return {"logistic_regression": self.baseline.risks(self.features.values(cells))}
 
     def _risk(self, values: Floats) -> float:
         beyond = excess(self.weights, self.threshold, values)

@@ -8,8 +8,8 @@ import numpy as np
 from core.arrays import Bools, Floats
 from core.notices import InputError
 from core.robust.calibration import logistic_curve
-from core.robust.hinge import Hinge, second_moments
-from core.robust.lesson import Findings, Lesson
+from core.robust.hinge import Hinge
+from core.robust.lesson import Findings, Lesson, top_variance
 from core.robust.outlier_removal import remove_outliers
 from core.robust.scale import Scale, robust_scale
 
@@ -27,6 +27,8 @@ class PaperMethod:
     """r"""
     failure_probability: float = 0.05
     """δ"""
+    insist: bool = True
+    """If false, an infeasible program goes on with the weights of least variance."""
 
     def learn(self, values: Floats, outcome: Bools) -> Lesson:
         """values: (n_rows, n_features), in original units."""
@@ -44,7 +46,7 @@ class PaperMethod:
         rows, labels = rows[~pruned], outcome[~pruned]
         bound = 2 * (1 / rows.shape[1] + self.radius**2)
         found = remove_outliers(rows, 2 * self.max_noise_rate, bound)
-        if found.variance > bound:
+        if found.variance > bound and self.insist:
             raise self._infeasible(found.variance, bound, rows.shape[1])
         best = Hinge(rows, np.where(labels, 1.0, -1.0), found.weights, 1 / self.margin).minimise()
         # With no intercept, the risk is one half exactly on the paper's own boundary.
@@ -53,15 +55,15 @@ class PaperMethod:
 
         weights = np.zeros(len(values))
         weights[~pruned] = found.weights
-        before = np.linalg.eigvalsh(second_moments(rows, np.full(len(rows), 1 / len(rows))))[-1]
         findings = Findings(
             weights=weights,
             suspicion=1 - weights,
             pruned=pruned,
-            crowds=np.ones(len(values)),
-            filtered=~pruned & (weights < 1),
-            contradicted=np.zeros(len(values), dtype=bool),
-            variance_before=float(before),
+            crowding=np.ones(len(values)),
+            pocketed=np.zeros(len(values)),
+            flipped=np.zeros(len(values)),
+            stretching=1 - weights,
+            variance_before=top_variance(rows, np.ones(len(rows))),
             variance_after=found.variance,
         )
         slopes = normal[: values.shape[1]]

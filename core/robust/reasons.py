@@ -1,5 +1,7 @@
 """Why a row lost weight, in words that a data steward can check against the source record."""
 
+from itertools import compress
+
 import numpy as np
 
 from core.arrays import Floats
@@ -8,38 +10,43 @@ from core.robust.lesson import Findings
 from core.robust.scale import FARTHEST, Scale
 
 NOTHING = "nothing unusual"
-STRIKING = 10  # robust deviations; a normal column passes this once in 10¹¹ rows
+UNEXPECTED = "kept in full, but the rule expects the other label"
+FAR = "far from all other rows"
+CROWDED = "one of a crowd of near copies"
+POCKETED = "in a pocket of rows that share this label, against the trend of the rest"
+FLIPPED = "rows with values like these almost always have the other label"
+STRETCHING = "among the rows that stretch the table most in one direction"
+MINOR = 0.25  # of a row's largest loss of weight; a smaller cause is not worth naming
+NOTABLE = 5  # robust deviations, which is 3.4 standard deviations of a normal column
 
 
 def give_reasons(
     features: FeatureMap, values: Floats, scale: Scale, findings: Findings
 ) -> tuple[str, ...]:
     """Return one reason a row. values: (n_rows, n_features); scale: their robust scale."""
-    reasons = [NOTHING] * len(values)
-    marked = np.flatnonzero((findings.weights < 1) | findings.filtered)
+    reasons = [UNEXPECTED if doubted else NOTHING for doubted in findings.suspicion > 0.5]
+    marked = np.flatnonzero(findings.weights < 1)
+    losses = {
+        CROWDED: 1 - 1 / findings.crowding,
+        POCKETED: findings.pocketed,
+        FLIPPED: findings.flipped,
+        STRETCHING: findings.stretching,
+    }
+    lost = np.column_stack(list(losses.values()))[marked]
+    named = (lost >= MINOR * lost.max(axis=1, keepdims=True)).tolist()
     deviations = scale.deviations(values[marked])
-    furthest = np.abs(deviations).argmax(axis=1)
-    for place, (row, feature) in enumerate(zip(marked.tolist(), furthest.tolist(), strict=True)):
-        deviation = float(deviations[place, feature])
-        parts = []
-        if findings.pruned[row]:
-            parts.append("far from all other rows")
-        else:
-            if findings.crowds[row] > 1:
-                parts.append(f"one of about {findings.crowds[row]:.0f} near copies with this label")
-            if findings.contradicted[row]:
-                parts.append("rows with values like these have the other label")
-            if findings.filtered[row]:
-                parts.append("unusual among the rows with its label")
-        if findings.pruned[row] or findings.filtered[row] or abs(deviation) >= STRIKING:
-            parts.append(_furthest_cell(features, feature, deviation))
-        reasons[row] = "; ".join(filter(None, parts))
+    deviations[:, [feature.kind != "number" for feature in features.features]] = 0
+    furthest = np.abs(deviations).argmax(axis=1).tolist()
+    for place, row in enumerate(marked.tolist()):
+        parts = [FAR] if findings.pruned[row] else list(compress(losses, named[place]))
+        deviation = float(deviations[place, furthest[place]])
+        if abs(deviation) >= NOTABLE:
+            parts.append(_furthest_cell(features, furthest[place], deviation))
+        reasons[row] = "; ".join(parts)
     return tuple(reasons)
 
 
 def _furthest_cell(features: FeatureMap, feature: int, deviation: float) -> str:
-    if features.features[feature].kind != "number" or abs(deviation) < 2:
-        return ""
     size = f"over {FARTHEST:,.0f}" if abs(deviation) >= FARTHEST else f"{abs(deviation):,.0f}"
     side = "above" if deviation > 0 else "below"
     return f"{features.column_of(feature).title} is {size} robust deviations {side} the median"

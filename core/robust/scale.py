@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Bools, Floats
 
 FARTHEST = 1e12  # robust deviations; further cells stop here, so that their squares stay finite
 ABSURD = 1e30  # no measurement is this large, in any unit
@@ -25,20 +25,26 @@ class Scale:
         return np.clip(deviations, -FARTHEST, FARTHEST, out=deviations)
 
 
-def robust_scale(values: Floats) -> Scale:
-    """Return each feature's median, and the median of its non-zero distances from that."""
+def robust_scale(values: Floats, among: Bools | None = None, rough: Scale | None = None) -> Scale:
+    """Return each feature's median, and the median of its non-zero distances from that.
+
+    among: the rows to use. A feature that is constant on them keeps its `rough` spread.
+    """
     centres, spreads = np.empty((2, values.shape[1]))
     for index, column in enumerate(values.T):
-        halves = column / 2  # so that no difference overflows
+        halves = (column if among is None else column[among]) / 2  # so that no difference overflows
         centre = _median(halves)
-        centres[index], spreads[index] = 2 * centre, _spread(np.abs(halves - centre))
+        distances = np.abs(halves - centre)
+        centres[index] = 2 * centre
+        if distances.any():
+            spreads[index] = _spread(distances[distances > 0])
+        else:
+            spreads[index] = rough.spreads[index] if rough else 1.0
     return Scale(centres, spreads)
 
 
-def _spread(half_distances: Floats) -> float:
-    moved = half_distances[half_distances > 0]
-    if not len(moved):
-        return 1.0
+def _spread(moved: Floats) -> float:
+    """moved: half of each non-zero distance."""
     half = _median(moved)
     # In a column that is nearly all zeros, a few absurd cells are most of the rest.
     if half > ABSURD > moved.min():

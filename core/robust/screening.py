@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from core.arrays import Bools, Floats
 from core.features import FeatureMap
 from core.notices import InputError, Notice
-from core.robust.lesson import Findings
+from core.robust.lesson import Findings, top_variance
 from core.robust.reasons import give_reasons
-from core.robust.scale import robust_scale
-from core.robust.tuned import prune
+from core.robust.scale import Scale
+from core.robust.survey import survey
 
 MOST_NOISE = 0.25  # the paper removes twice this share, and must keep a majority
 NOTE = (
@@ -97,13 +97,17 @@ class Screening:
 
 
 def explain_findings(
-    features: FeatureMap, values: Floats, findings: Findings, duality_gap: float | None
+    features: FeatureMap,
+    values: Floats,
+    scale: Scale,
+    findings: Findings,
+    duality_gap: float | None,
 ) -> Screening:
     """Return findings about values, (n_rows, n_features), with their reasons in words."""
     return Screening(
         findings.weights,
         findings.suspicion,
-        give_reasons(features, values, robust_scale(values), findings),
+        give_reasons(features, values, scale, findings),
         findings.variance_before,
         findings.variance_after,
         duality_gap,
@@ -119,10 +123,23 @@ def screen_for_local_rules(
     """
     check_noise_rate(max_noise_rate)
     values = features.values(cells)
-    pruned = prune(robust_scale(values).deviations(values), max_noise_rate)
-    none = np.zeros(len(values), dtype=bool)
-    findings = Findings(1.0 - pruned, 1.0 * pruned, pruned, 1.0 + none, none, none, 0.0, 0.0)
-    return explain_findings(features, values, findings, None)
+    random = np.random.default_rng(random_state)
+    seen = survey(values, max_noise_rate, random)
+    weights = 1.0 * (random.random(len(values)) < seen.weights)
+    rows = np.clip(seen.scale.deviations(values), -100, 100)
+    none = np.zeros(len(values))
+    findings = Findings(
+        weights,
+        1 - seen.weights,
+        seen.pruned,
+        seen.crowding,
+        none,
+        none,
+        none,
+        top_variance(rows, 1 + none),
+        top_variance(rows, weights),
+    )
+    return explain_findings(features, values, seen.scale, findings, None)
 
 
 def check_noise_rate(max_noise_rate: object) -> None:

@@ -1,22 +1,24 @@
-"""The default method: the paper's three steps, reshaped for real tables."""
+"""The default method: prune, weigh each row by its chance of being honest, minimise the hinge."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from core.arrays import Bools, Floats
 from core.robust.calibration import logistic_curve
-from core.robust.hinge import Hinge, second_moments
+from core.robust.hinge import Hinge
 from core.robust.lesson import Findings, Lesson, top_variance
-from core.robust.scale import robust_scale
+from core.robust.pockets import find_mixture
+from core.robust.ridge import fit_ridge
+from core.robust.survey import USUAL_REACH, survey
 
-
-def prune(deviations: Floats, max_noise_rate: float) -> Bools:
-    lengths = np.linalg.norm(np.arcsinh(deviations), axis=1)
-    usual = np.quantile(lengths, 1 - 2 * max_noise_rate)
-    return (lengths > 2 * usual) & (usual > 0)
+SEARCHED_ROWS = 3000  # the search for pockets sees a sample; its verdict covers every row
+BEND = 2  # robust deviations; beyond this the screen sees a cell's logarithm, so none has leverage
+REACH = 100  # robust deviations; the published rule is not clipped, so clip the fit's cells little
+LEAST_SPREAD = 0.3  # robust deviations; or a flag that three rows have would get a huge weight
+SMOOTHING = 1.0  # of the hinge's corner; a sharp one ranks patients worse on weak tables
+WEIGHT_DIGITS = 2  # so that a row that is all but certainly honest, or poison, reads 1 or 0
 
 
 @dataclass(frozen=True)
@@ -25,48 +27,59 @@ class TunedMethod:
     random_state: int
 
     def learn(self, values: Floats, outcome: Bools) -> Lesson:
-        scale = robust_scale(values)
-        deviations = scale.deviations(values)
-        pruned = prune(deviations, self.max_noise_rate)
-        rows, tame = np.clip(deviations, -30, 30), np.clip(deviations, -5, 5)
-        sample = np.random.default_rng(self.random_state).permutation(len(rows))[:500]
-        distances = cdist(tame, tame[sample])
-        near = (distances < 0.2 * np.median(distances)) & (outcome[:, None] == outcome[sample])
-        crowds = np.maximum(near.sum(axis=1), 1.0)
-        start = ~pruned / crowds
-        kept = start.copy()
-        for side in filter(np.any, (outcome & ~pruned, ~outcome & ~pruned)):
-            members, left = tame[side], start[side]
-            budget = min(self.max_noise_rate * len(rows) / side.sum(), 0.45) * left.sum() / 6
-            for _ in range(6):
-                centred = members - left @ members / left.sum()
-                axis = np.linalg.eigh(second_moments(centred, left))[1][:, -1]
-                order = np.argsort(-np.abs(centred @ axis))
-                left[order[np.cumsum(left[order]) <= budget]] = 0
-            kept[side] = left
-        signs, side = np.where(outcome, 1.0, -1.0), outcome.astype(int)
-        weights, best = kept, None
-        for _ in range(3):
-            totals = np.bincount(side, weights, 2) + 1e-12
-            balanced = weights * (np.sqrt(np.bincount(side, minlength=2)) / totals)[side]
-            best = Hinge(rows, signs, balanced, 1.0, True, 0.25).minimise(best)
-            margins = signs * best.scores(rows)
-            weights = start * (margins >= -1)
-        assert best
-        slope, intercept = logistic_curve(best.scores(rows), outcome, 1.0 * (weights > 0))
-        shift = intercept / slope
-        slope, _ = logistic_curve(best.scores(rows) + shift, outcome, start, False)
-        suspicion = np.where(pruned, 1, 1 - (1 + (kept > 0)) / 2 * expit(margins) / crowds)
+        """values: (n_rows, n_features), in original units."""
+        random = np.random.default_rng(self.random_state)
+        seen = survey(values, self.max_noise_rate, random)
+        rows = seen.scale.deviations(values)
+        np.clip(rows, -REACH, REACH, out=rows)
+        sample = np.sort(random.permutation(np.flatnonzero(~seen.pruned))[:SEARCHED_ROWS])
+        spreads = _spreads(rows[sample], seen.weights[sample])
+        signs = np.where(outcome, 1.0, -1.0)
+
+        tame = _tame(rows, spreads, seen.weights)
+        mixture = find_mixture(
+            tame[sample].astype(float),
+            outcome[sample],
+            seen.weights[sample],
+            self.max_noise_rate,
+            random,
+        )
+        outside, unflipped = mixture.verdicts(tame, signs)
+        del tame
+        weights = seen.weights * outside * unflipped
+
+        rows /= spreads
+        likeliest = fit_ridge(rows, signs, weights).rule
+        radius = max(float(np.linalg.norm(likeliest.normal)), 1e-6)
+        best = Hinge(rows, signs, weights, radius, True, SMOOTHING).minimise(likeliest)
+        scores = best.scores(rows)
+        slope, intercept = logistic_curve(scores, outcome, weights)
+
         findings = Findings(
-            weights,
-            suspicion,
-            pruned,
-            crowds,
-            kept < start,
-            margins < -1,
-            top_variance(rows, np.ones(len(rows))),
-            top_variance(rows, weights + 1e-12),
+            weights=weights.round(WEIGHT_DIGITS),
+            suspicion=1 - weights * expit(signs * (slope * scores + intercept)),
+            pruned=seen.pruned,
+            crowding=seen.crowding,
+            pocketed=1 - outside,
+            flipped=1 - unflipped,
+            stretching=np.zeros(len(rows)),
+            variance_before=top_variance(rows, np.ones(len(rows))),
+            variance_after=top_variance(rows, weights),
         )
-        return Lesson(
-            scale, slope * best.normal, slope * (best.offset + shift), best.duality_gap, findings
-        )
+        slopes, intercept = slope * best.normal / spreads, slope * best.offset + intercept
+        return Lesson(seen.scale, slopes, intercept, best.duality_gap, findings)
+
+
+def _spreads(deviations: Floats, weights: Floats) -> Floats:
+    """Standard deviations, so that yes/no columns and measurements weigh alike in a norm."""
+    usual = np.clip(deviations, -USUAL_REACH, USUAL_REACH)
+    usual -= np.average(usual, axis=0, weights=weights)
+    return np.sqrt(np.average(usual**2, axis=0, weights=weights) + LEAST_SPREAD**2)
+
+
+def _tame(deviations: Floats, spreads: Floats, weights: Floats) -> Floats:
+    tame = np.divide(deviations, BEND, dtype=np.float32)
+    np.arcsinh(tame, out=tame)
+    tame *= (BEND / spreads).astype(np.float32)
+    tame -= (weights / weights.sum()).astype(np.float32) @ tame
+    return tame

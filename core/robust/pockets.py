@@ -1,0 +1,116 @@
+"""The search for the mixture that explains a table's labels, with no more poison than it shows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from core.arrays import Bools, Floats
+from core.robust.filtering import filter_classes
+from core.robust.mixture import Likelihood, Mixture, balls_around
+from core.robust.ridge import RidgeFit, fit_ridge, information
+
+MOST_POCKETS = 3
+FLIP_PRICE = 2  # nats, for one parameter
+# On honest rows a pocket gains about 0.18 √(features × loss) nats by luck. It must gain more.
+POCKET_PRICE = 3
+LUCK = 0.25
+PROMISING = 0.5  # of its price: a first pocket that gains this much may pay once it has a second
+SEEDS = 32  # badly explained rows, around and towards which to look
+TRIAL_SIZES = (0.4, 0.9)  # of the poison's largest size
+FIRST_SHARPNESS = 4  # log odds per standard deviation across a new pocket's edge
+
+
+def find_mixture(
+    rows: Floats,
+    outcome: Bools,
+    weights: Floats,
+    max_noise_rate: float,
+    random: np.random.Generator,
+) -> Mixture:
+    """Return the mixture with the least loss, after each kind of poison in it has paid a price.
+
+    rows: (n_rows, n_features), standardised. weights: (n_rows,), all above 0.
+    """
+    signs, width = np.where(outcome, 1.0, -1.0), rows.shape[1]
+    core = fit_ridge(rows, signs, filter_classes(rows, outcome, weights, max_noise_rate))
+    likelihood = Likelihood(rows, signs, weights, core.ridge, max_noise_rate)
+    bare = Mixture(core.rule, 0.0, np.empty((0, width + 2)), np.empty(0))
+    clean = likelihood.improve(bare)
+    latest = likelihood.improve(replace(bare, flip_rate=likelihood.most_flips / 2))
+    loss = likelihood.loss(latest)
+    priced = [(likelihood.loss(clean), replace(clean, flip_rate=0.0)), (loss + FLIP_PRICE, latest)]
+    price = POCKET_PRICE + LUCK * math.sqrt(width * loss)
+    for count in range(1, MOST_POCKETS + 1):
+        starts = _with_one_more_pocket(likelihood, latest, random)
+        latest = min(map(likelihood.improve, starts), key=likelihood.loss)
+        before, loss = loss, likelihood.loss(latest)
+        priced.append((loss + count * price, latest))
+        if before - loss < (PROMISING if count == 1 else 1) * price:
+            break
+    return min(priced, key=lambda pair: pair[0])[1]
+
+
+def _with_one_more_pocket(
+    likelihood: Likelihood, mixture: Mixture, random: np.random.Generator
+) -> Iterator[Mixture]:
+    """Yield a start for each label: a pocket where that label is most in excess."""
+    rows, signs = likelihood.rows, likelihood.signs
+    outside, unflipped = mixture.verdicts(rows, signs)
+    weights = likelihood.weights * outside
+    risks = expit(mixture.rule.scores(rows))
+    risks += mixture.flip_rate * (1 - 2 * risks)
+    residuals, variances = weights * ((signs > 0) - risks), weights * risks * (1 - risks)
+
+    shapes = _trial_shapes(likelihood, mixture, residuals, random)
+    depths = shapes @ likelihood.lifted.T
+    ranked = np.sort(depths[:, likelihood.weights >= likelihood.weights.max() / 3], axis=1)
+    sizes = [round(share * likelihood.max_noise_rate * len(rows)) for share in TRIAL_SIZES]
+    edges = ranked[:, -np.clip(sizes, 1, ranked.shape[1])].T
+    members = (depths >= edges[:, :, None]).reshape(-1, len(rows)).astype(float)
+    excesses = _score_tests(members, rows, residuals, variances, likelihood.ridge)
+
+    # At either end of its range the flip rate has no gradient.
+    flip_rate = float(np.clip(mixture.flip_rate / likelihood.most_flips, 0.1, 0.5))
+    for sign in (1.0, -1.0):
+        best = int(np.argmax(sign * excesses))
+        size, shape = divmod(best, len(shapes))
+        pocket = np.append(shapes[shape, :-1], -edges[size, shape])
+        pocket *= FIRST_SHARPNESS / (ranked[shape].std() + 1e-6)
+        rest = weights * unflipped * (1 - members[best])
+        yield Mixture(
+            fit_ridge(rows, signs, rest, RidgeFit(mixture.rule, likelihood.ridge), steps=3).rule,
+            flip_rate * likelihood.most_flips,
+            np.vstack([mixture.pockets, pocket]),
+            np.append(mixture.pocket_signs, sign),
+        )
+
+
+def _trial_shapes(
+    likelihood: Likelihood, mixture: Mixture, residuals: Floats, random: np.random.Generator
+) -> Floats:
+    """Return halfspaces and balls as weights on lifted rows, with their edges still to be set."""
+    rows = likelihood.rows
+    surprise = np.abs(residuals) + 1e-12
+    seeds = rows[random.choice(len(rows), SEEDS, p=surprise / surprise.sum())]
+    # Along these axes the residuals curve most, up or down, which no linear rule can follow.
+    axes = np.linalg.eigh((rows.T * residuals) @ rows).eigenvectors.T
+    two_ended = np.vstack([axes[:2], axes[-2:], mixture.rule.normal])
+    widened = ((seeds @ rows.T) * likelihood.weights) @ rows
+    normals = np.vstack([two_ended, -two_ended, seeds, widened])
+    return np.vstack([np.pad(normals, ((0, 0), (0, 2))), balls_around(seeds)])
+
+
+def _score_tests(
+    members: Floats, rows: Floats, residuals: Floats, variances: Floats, ridge: float
+) -> Floats:
+    """Return each set's excess of positive labels, in standard errors. members: (n_sets, n_rows).
+
+    The rule has already leant towards any poison, so the variance that it absorbs is taken off.
+    """
+    overlaps = np.column_stack([(members * variances) @ rows, members @ variances])
+    curvature = information(rows, variances) + ridge * np.eye(rows.shape[1] + 1)
+    absorbed = np.einsum("ij,ji->i", overlaps, np.linalg.solve(curvature, overlaps.T))
+    return members @ residuals / np.sqrt(np.maximum(overlaps[:, -1] - absorbed, 0) + 1)

@@ -1,0 +1,96 @@
+"""The part of the screen that never sees a label: far rows, and crowds of near copies.
+
+Weights that ignore the label leave the chance of each outcome, given a row's values, as it was.
+So this part cannot favour one rule over another.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Bools, Floats
+from core.robust.hinge import BLOCK
+from core.robust.scale import Scale, robust_scale
+
+FAR = 2  # times the length that all but twice the noise rate of the rows stay within
+USUAL_REACH = 5  # robust deviations; a row with no cell further out is never pruned
+IMPOSSIBLE = 1e9  # robust deviations; one such cell prunes its row, however wide the table
+NEAR = 0.2  # of the median distance between rows
+CHANCE_ALLOWANCE = 2  # real columns are related, so real rows meet more often than shuffled ones
+LARGEST_CROWD = 1.5  # times the poison's size; the rest of a larger crowd must be real
+PAIRS = 4_000_000  # distances to measure: all of them up to 2,000 rows, a sample beyond
+LEAST_LANDMARKS = 400  # enough to see a crowd of 1% of the rows
+
+
+@dataclass(frozen=True)
+class Survey:
+    scale: Scale
+    """Measured without the pruned rows and the crowds."""
+    pruned: Bools
+    """(n_rows,)"""
+    crowding: Floats
+    """(n_rows,): how many times too many near copies the row has; 1 for most."""
+
+    @property
+    def weights(self) -> Floats:
+        return ~self.pruned / self.crowding
+
+
+def survey(values: Floats, max_noise_rate: float, random: np.random.Generator) -> Survey:
+    """values: (n_rows, n_features), in original units."""
+    scale = robust_scale(values)
+    deviations = scale.deviations(values).astype(np.float32)
+    pruned = _far_rows(deviations, max_noise_rate)
+    np.clip(deviations, -USUAL_REACH, USUAL_REACH, out=deviations)
+    crowding = np.where(pruned, 1.0, _crowding(deviations, max_noise_rate, random))
+    # Medians resist poison, but not in a column that is nearly all zeros.
+    ordinary = ~pruned & (crowding < 2)
+    if not ordinary.all():
+        scale = robust_scale(values, ordinary, scale)
+    return Survey(scale, pruned, crowding)
+
+
+def _far_rows(deviations: Floats, max_noise_rate: float) -> Bools:
+    # asinh keeps a skewed laboratory value from counting as far.
+    lengths = np.linalg.norm(np.arcsinh(deviations), axis=1)
+    reach = np.abs(deviations).max(axis=1)
+    most = 1 - 2 * max_noise_rate
+    far = (lengths > FAR * np.quantile(lengths, most, method="higher")) & (reach > USUAL_REACH)
+    return far | (reach > max(IMPOSSIBLE, np.quantile(reach, most)))
+
+
+def _crowding(rows: Floats, max_noise_rate: float, random: np.random.Generator) -> Floats:
+    """Compare each row's neighbours with those it has once every column is shuffled.
+
+    Without that yardstick, every row of a table of a few yes/no columns would be in a crowd.
+    """
+    landmarks = rows[random.permutation(len(rows))[: max(PAIRS // len(rows), LEAST_LANDMARKS)]]
+    some = landmarks[:LEAST_LANDMARKS]
+    typical = float(np.median(_squared_distances(some, some)))
+    limit = NEAR**2 * typical + 1e-3  # so that exact copies are near despite rounding
+    neighbours = _count_within(rows, landmarks, limit)
+    several = np.flatnonzero(neighbours > 2)
+    by_chance = _count_within(rows[several], random.permuted(landmarks, axis=0), limit)
+    surely_real = neighbours[several] - LARGEST_CROWD * max_noise_rate * len(landmarks)
+    crowding = np.ones(len(rows))
+    crowding[several] = neighbours[several] / np.maximum(
+        CHANCE_ALLOWANCE * by_chance + 1, surely_real
+    )
+    # What most rows have, as when a whole table is repeated, is not the adversary's doing.
+    usual = max(1.0, np.quantile(crowding, 1 - 2 * max_noise_rate))
+    return np.maximum(crowding / usual, 1)
+
+
+def _count_within(rows: Floats, landmarks: Floats, limit: float) -> Floats:
+    counts = np.zeros(len(rows))
+    for start in range(0, len(rows), BLOCK):
+        block = slice(start, start + BLOCK)
+        counts[block] = np.count_nonzero(_squared_distances(rows[block], landmarks) <= limit, 1)
+    return counts
+
+
+def _squared_distances(rows: Floats, others: Floats) -> Floats:
+    distances = rows @ (-2 * others.T)
+    distances += np.square(others).sum(axis=1)
+    distances += np.square(rows).sum(axis=1)[:, None]
+    return distances
