@@ -1,23 +1,31 @@
 """Connections to SQLite or PostgreSQL, with one writer at a time on both."""
 
+import math
 import secrets
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, Engine, QueuePool, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event, exc, make_url
 
-from app.errors import Unavailable, disk_full
+from app.errors import Invalid, Unavailable, disk_full
 
 SQLITE_FILE = "refclass.sqlite3"
 PATIENCE_SECONDS = 5  # for a lock or a connection; after that the caller is told
 WRITE_LOCK = 0x726566636C617373  # "refclass", as PostgreSQL's advisory lock number
+FROZEN_SECONDS = 10  # then PostgreSQL takes the write lock from a replica that has stalled
+READERS, WRITERS = 4, 2  # a replica's connections to PostgreSQL; more would only wait for the GIL
+
+_TAKE_LOCK = (
+    f"SELECT set_config('idle_in_transaction_session_timeout', '{FROZEN_SECONDS}s', true), "
+    f"pg_advisory_xact_lock({WRITE_LOCK})"
+)
 
 
 class DatabaseAway(Unavailable):
@@ -31,17 +39,22 @@ def new_id() -> str:
 
 class Database:
     def __init__(self, url: str | None, data_dir: Path) -> None:
-        parsed = make_url(url) if url else None
-        self._is_sqlite = parsed is None or parsed.get_backend_name() == "sqlite"
-        if url and not self._is_sqlite:
-            self._engine = _postgresql(url)
+        parsed = _parse(url or "sqlite://")
+        self.is_sqlite = parsed.get_backend_name() == "sqlite"
+        self.last_failure = -math.inf
+        """When the database last gave no answer, by `time.monotonic`."""
+        if self.is_sqlite:
+            path = Path(parsed.database).absolute() if parsed.database else data_dir / SQLITE_FILE
+            with self._explained():
+                self._readers = self._writers = _sqlite(path)
         else:
-            named = parsed and parsed.database
-            self._engine = _sqlite(Path(named).absolute() if named else data_dir / SQLITE_FILE)
+            # Apart, so that writers who wait for the lock take no connection from predictions.
+            self._readers = _postgresql(parsed, READERS, "AUTOCOMMIT")
+            self._writers = _postgresql(parsed, WRITERS, "READ COMMITTED")
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with _explained(), self._engine.connect() as connection:
+        with self._explained(), self._readers.connect() as connection:
             yield connection
 
     @contextmanager
@@ -50,56 +63,83 @@ class Database:
 
         Writes are rare and short (predictions make none), so one lock is enough for many replicas.
         """
-        with _explained(), self._engine.connect() as connection:
-            if self._is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:
-                connection.execution_options(isolation_level="READ COMMITTED")
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
+        with self._explained(), self._writers.connect() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _TAKE_LOCK)
             yield connection
             connection.commit()
 
     def now(self, connection: Connection) -> float:
         """Return the database's time, which replicas agree on even if their clocks differ."""
-        if self._is_sqlite:
+        if self.is_sqlite:
             return time.time()
         clock = connection.exec_driver_sql("SELECT extract(epoch FROM clock_timestamp())")
         return float(clock.scalar_one())
 
     def migrate(self) -> None:
+        """Bring the tables up to date, in one transaction, one replica after another."""
         config = Config()
         scripts = str(Path(__file__).with_name("migrations"))
         config.set_main_option("script_location", scripts.replace("%", "%%"))
-        with self.writing() as connection:
-            config.attributes["connection"] = connection
-            try:
+        try:
+            with self.writing() as connection:
+                config.attributes["connection"] = connection
                 command.upgrade(config, "head")
-            except CommandError as error:
-                message = "A newer release wrote this database. Run that release, or a later one."
-                raise Unavailable("database_too_new", message) from error
+        except CommandError as error:
+            message = "A newer release wrote this database. Run that release, or a later one."
+            raise Unavailable("database_too_new", message) from error
+        except DatabaseAway as away:
+            # Only the operator sees this, and needs the driver's reason. That has no password.
+            reason = str(getattr(away.__cause__, "orig", away.__cause__)).partition("\n")[0]
+            raise DatabaseAway(away.code, f"The database cannot be used: {reason}") from away
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._readers.dispose()
+        self._writers.dispose()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (exc.IntegrityError, exc.DataError):
+            raise
+        except (exc.DBAPIError, exc.TimeoutError, exc.InvalidRequestError, sqlite3.Error) as error:
+            self.last_failure = time.monotonic()
+            cause = getattr(error, "orig", error)
+            codes = (getattr(cause, "sqlite_errorname", None), getattr(cause, "sqlstate", None))
+            if "SQLITE_FULL" in codes or "53100" in codes:
+                raise disk_full() from error
+            message = "The database does not answer. Try again when /health/ready says it does."
+            raise DatabaseAway("database_unavailable", message) from error
 
 
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except (exc.IntegrityError, exc.DataError):
-        raise
-    except (exc.DBAPIError, exc.TimeoutError, exc.InvalidRequestError, sqlite3.Error) as error:
-        cause = getattr(error, "orig", error)
-        codes = (getattr(cause, "sqlite_errorname", None), getattr(cause, "sqlstate", None))
-        if "SQLITE_FULL" in codes or "53100" in codes:
-            raise disk_full() from error
-        message = "The database does not answer. Try again when /health/ready says that it does."
-        raise DatabaseAway("database_unavailable", message) from error
+def _parse(url: str) -> URL:
+    with suppress(exc.ArgumentError, ValueError):
+        parsed = make_url(url)
+        if parsed.get_backend_name() in ("sqlite", "postgresql", "postgres"):
+            return parsed
+    message = (
+        "Write REFCLASS_DATABASE_URL as postgresql://user:password@host:5432/database, "
+        "with any @, : or / in the password percent-encoded."
+    )
+    raise Invalid("invalid_setting", message)
+
+
+def _start_wal(path: Path) -> None:
+    """SQLite does not wait for the lock that this needs, which a second process may hold."""
+    ends = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            with closing(sqlite3.connect(path, timeout=PATIENCE_SECONDS)) as first:
+                first.execute("PRAGMA journal_mode=WAL")
+                return
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > ends:
+                raise
+            time.sleep(0.01)
 
 
 def _sqlite(path: Path) -> Engine:
-    with _explained(), closing(sqlite3.connect(path, timeout=PATIENCE_SECONDS)) as first:
-        first.execute("PRAGMA journal_mode=WAL")
+    _start_wal(path)
 
     def connect() -> sqlite3.Connection:
         # mode=rw: a file that has gone must be an error, not a new and empty database.
@@ -127,20 +167,24 @@ def _sqlite(path: Path) -> Engine:
     return engine
 
 
-def _postgresql(url: str) -> Engine:
-    milliseconds = PATIENCE_SECONDS * 1000
-    return create_engine(
-        make_url(url).set(drivername="postgresql+psycopg"),
-        hide_parameters=True,
-        isolation_level="AUTOCOMMIT",
-        pool_pre_ping=True,
-        pool_size=10,
-        pool_timeout=PATIENCE_SECONDS,
-        connect_args={
-            "connect_timeout": PATIENCE_SECONDS,
-            "tcp_user_timeout": milliseconds,
-            "keepalives_idle": PATIENCE_SECONDS,
-            # A frozen replica must not keep the write lock.
-            "options": f"-c idle_in_transaction_session_timeout={2 * milliseconds}",
-        },
-    )
+def _postgresql(url: URL, connections: int, isolation: str) -> Engine:
+    defaults = {
+        "application_name": "refclass",
+        "client_encoding": "utf8",
+        "connect_timeout": str(PATIENCE_SECONDS),
+        "keepalives_idle": str(PATIENCE_SECONDS),
+        "tcp_user_timeout": str(PATIENCE_SECONDS * 1000),
+    }
+    try:
+        return create_engine(
+            url.set(drivername="postgresql+psycopg", query=defaults | dict(url.query)),
+            hide_parameters=True,
+            isolation_level=isolation,
+            pool_pre_ping=True,
+            pool_size=connections,
+            max_overflow=0,
+            pool_timeout=PATIENCE_SECONDS,
+        )
+    except ImportError:
+        message = 'The PostgreSQL driver is not installed. Run pip install ".[cluster]".'
+        raise Unavailable("driver_missing", message) from None

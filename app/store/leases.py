@@ -1,8 +1,9 @@
 """The records of jobs, as runners see them: claimed under a lease, and ended exactly once."""
 
+import time
 from dataclasses import asdict
 
-from sqlalchemy import Connection, and_, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, and_, false, insert, or_, select, update
 
 from app.errors import NotFound, ServiceError, Unavailable
 from app.store.database import Database
@@ -24,31 +25,29 @@ class Leases:
 
     def has_work(self) -> bool:
         with self._database.reading() as connection:
-            abandoned = jobs.c.lease_ends < self._database.now(connection)
-            due = or_(jobs.c.status == "queued", and_(jobs.c.status == "running", abandoned))
+            due = or_(jobs.c.status == "queued", self._abandoned(self._database.now(connection)))
             return connection.scalar(select(jobs.c.id).where(due).limit(1)) is not None
 
     def claim(self) -> JobRecord | None:
         """Take the oldest queued job, after queueing again those whose runner has gone."""
         with self._database.writing() as connection:
             now = self._database.now(connection)
-            abandoned = select(jobs).where(jobs.c.status == "running", jobs.c.lease_ends < now)
-            for lost in connection.execute(abandoned).all():
+            for lost in connection.execute(select(jobs).where(self._abandoned(now))).all():
                 self._retry(connection, JobRecord(**lost._asdict()), _ABANDONED)
             queued = select(jobs).where(jobs.c.status == "queued").order_by(jobs.c.id).limit(1)
             row = connection.execute(queued).first()
             if row is None:
                 return None
             job = JobRecord(**row._asdict())
-            running = {"status": "running", "lease_ends": now + self._seconds, "waiting_for": None}
+            _explain_wait(connection, None)  # from here on, the others wait only for their turn
+            running = {"status": "running", "lease_ends": now + self._seconds}
             change_job(connection, job, attempt=job.attempt + 1, **running)
             return get_job(connection, job.id)
 
     def explain_wait(self, reason: str) -> None:
         """Say on every queued job why it does not start."""
-        unexplained = and_(jobs.c.status == "queued", jobs.c.waiting_for.is_distinct_from(reason))
         with self._database.writing() as connection:
-            connection.execute(update(jobs).where(unexplained).values(waiting_for=reason))
+            _explain_wait(connection, reason)
 
     def renew(self, job: JobRecord, progress: float) -> bool:
         """Extend the lease. Return False if the job was cancelled or given to another runner."""
@@ -95,6 +94,12 @@ class Leases:
             if _held(connection, job):
                 _requeue(connection, job, job.faults, reason)
 
+    def _abandoned(self, now: float) -> ColumnElement[bool]:
+        # No runner could renew while the database was away, so each gets a lease's time to do so.
+        if time.monotonic() - self._database.last_failure < self._seconds:
+            return false()
+        return and_(jobs.c.status == "running", jobs.c.lease_ends < now)
+
     def _retry(self, connection: Connection, job: JobRecord, cause: ServiceError) -> None:
         if job.faults < RETRIES:
             _requeue(connection, job, job.faults + 1, None)
@@ -126,6 +131,11 @@ def _deleted_model(connection: Connection, job: JobRecord) -> ServiceError | Non
         return None
     message = f"Version {job.version} of model '{job.name}' was deleted before the job ended."
     return NotFound("unknown_version", message)
+
+
+def _explain_wait(connection: Connection, reason: str | None) -> None:
+    unexplained = and_(jobs.c.status == "queued", jobs.c.waiting_for.is_distinct_from(reason))
+    connection.execute(update(jobs).where(unexplained).values(waiting_for=reason))
 
 
 def _requeue(connection: Connection, job: JobRecord, faults: int, reason: str | None) -> None:

@@ -71,8 +71,10 @@ class Models:
 
     def page(self, after: str | None, limit: int) -> list[ModelRecord]:
         """Return the models in the order of their names."""
+        # PostgreSQL would sort by its locale.
+        key = models.c.name.collate("BINARY" if self._database.is_sqlite else "C")
         names = select(models.c.name).where(models.c.live_version.is_not(None))
-        names = names.where(models.c.name > (after or "")).order_by(models.c.name).limit(limit)
+        names = names.where(key > (after or "")).order_by(key).limit(limit)
         with self._database.reading() as connection:
             found = (_find(connection, name) for name in connection.scalars(names).all())
             return [model for model in found if model]

@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from app.errors import ServiceError
 from app.settings import MEGABYTE, Settings
+from app.store.adoption import adopt_sqlite
 from app.store.database import Database
 from app.store.datasets import Datasets
 from app.store.discards import sweep
@@ -22,6 +23,8 @@ class Store:
         url = settings.database_url and settings.database_url.get_secret_value()
         self.database = Database(url or None, self.root)
         self.database.migrate()
+        if not self.database.is_sqlite:
+            adopt_sqlite(self.database, self.root)
         self.datasets = Datasets(self.database, self.root)
         self.models = Models(self.database, self.root)
         self.jobs = Jobs(self.database, self.root, settings.max_queued_jobs)

@@ -73,7 +73,7 @@ class Runner:
             return None
         if address is not None:
             try:
-                self._worker.submit(cluster.check, address).result()
+                self._worker.submit(cluster.check, address, self._store.root).result()
             except ClusterAway as away:
                 leases.explain_wait(away.message)
                 return None

@@ -40,6 +40,7 @@ def prepare(to_runner: Connection) -> None:
 def perform(task: Task) -> str | None:
     """Write and seal a job's folder. Return the kind of model in it, if it holds one."""
     job, output, kind, report = task.job, task.output, None, _Reporter()
+    output.remove()  # records restored from a backup may not know of an attempt that began
     output.create()
     with cluster.backend(task.dask_address):
         if task.version is None:

@@ -1,0 +1,44 @@
+"""Moving a data folder's records from SQLite to PostgreSQL, at the first start there."""
+
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Connection, insert, select
+
+from app.logs import log
+from app.store.database import SQLITE_FILE, Database
+from app.store.schema import metadata
+
+MOVED_FILE = f"{SQLITE_FILE}.moved"
+BATCH_ROWS = 1000
+
+
+def adopt_sqlite(database: Database, root: Path) -> None:
+    """Copy the folder's SQLite records into a database that has none, all or nothing."""
+    file = root / SQLITE_FILE
+    with database.writing() as target:
+        if not file.exists() or _has_records(target):
+            return
+        with closing(Database(None, root)) as old:
+            old.migrate()
+            with old.writing() as source:
+                moved = _copy(source, target)
+    if moved:
+        # Left in place, these records could be served again when they are out of date.
+        file.rename(root / MOVED_FILE)
+        log.info("records_moved", extra={"records": moved})
+
+
+def _has_records(connection: Connection) -> bool:
+    return any(
+        connection.execute(select(table).limit(1)).first() for table in metadata.sorted_tables
+    )
+
+
+def _copy(source: Connection, target: Connection) -> int:
+    moved = 0
+    for table in metadata.sorted_tables:
+        for rows in source.execute(select(table)).partitions(BATCH_ROWS):
+            target.execute(insert(table), [row._asdict() for row in rows])
+            moved += len(rows)
+    return moved

@@ -1,0 +1,86 @@
+"""What a Dask worker runs. The scheduler imports this too, so its own imports are light."""
+
+import pickle
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from app.errors import explain, internal_error
+from app.logs import configure_logs, log
+from app.workers.process import out_of_memory
+from core.notices import InputError
+
+DECISIVE = ("refclass", "numpy", "scipy", "scikit-learn", "pandas")  # a result's bits rest on these
+FORGET_SECONDS = 2
+CACHE_MB = 256  # the chunks of jobs on different models arrive mixed
+
+# The models in memory and the BLAS limit belong to the process, so its tasks take turns.
+_turn = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A pickled task or result. Dask prints what it carries, and must not see patients' values."""
+
+    content: bytes = field(repr=False)
+
+
+@cache
+def software() -> dict[str, str]:
+    """Return the versions that this process started with."""
+    return {name: version(name) for name in DECISIVE}
+
+
+def lacks(needed: dict[str, str], data_dir: Path) -> str | None:
+    """Return why this worker cannot do the work of a replica with that software and folder."""
+    for name, wanted in needed.items():
+        if (found := software().get(name)) != wanted:
+            return f"has {name} {found}, and the service has {wanted}. Install the same on both"
+    try:
+        next((data_dir / "datasets").iterdir(), None)
+    except OSError:
+        return f"cannot read the data folder. Mount it there at {data_dir}, for the same user"
+    return None
+
+
+def run(task: Parcel) -> Parcel:
+    """Do a task. A failure is returned, since Dask would log its message."""
+    outcome: object
+    with _turn:
+        try:
+            _prepare()
+            work = pickle.loads(task.content)
+            with threadpool_limits(1):
+                outcome = work()
+        except InputError as error:
+            outcome = error
+        except MemoryError:
+            outcome = out_of_memory()
+        except Exception as error:
+            if (known := explain(error)) is None:
+                log.exception("work_failed")
+            outcome = known or internal_error()
+    return Parcel(pickle.dumps(outcome, pickle.HIGHEST_PROTOCOL))
+
+
+@cache
+def _prepare() -> None:
+    from app.workers import loaded
+
+    configure_logs()
+    loaded.set_capacity(CACHE_MB)
+    threading.Thread(target=_repeat, args=(loaded.forget_deleted,), daemon=True).start()
+
+
+def _repeat(chore: Callable[[], None]) -> None:
+    while True:
+        time.sleep(FORGET_SECONDS)
+        with _turn, suppress(OSError):  # a shared folder may be away for a while
+            chore()

@@ -1,0 +1,44 @@
+import pytest
+
+from app.settings import Settings
+from app.store.store import Store
+from tests.servers import Postgres
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def url(request):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return None
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def open_store(tmp_path):
+    """Each call gives another replica's view of one data folder."""
+    opened = []
+
+    def open_one(url, **settings):
+        opened.append(Store(Settings(data_dir=tmp_path / "data", database_url=url, **settings)))
+        return opened[-1]
+
+    yield open_one
+    for store in opened:
+        store.database.close()
+
+
+@pytest.fixture
+def store(open_store, url):
+    return open_store(url)
+
+
+@pytest.fixture
+def other(open_store, url):
+    """A second replica."""
+    return open_store(url)
