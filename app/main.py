@@ -10,7 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app.api import datasets, jobs, models, openapi, predictions, status
+from app.api import datasets, jobs, models, openapi, picture, predictions, status
 from app.api.bodies import LimitBodies
 from app.api.guard import Guard, is_loopback
 from app.api.observe import Observe
@@ -18,6 +18,7 @@ from app.api.problems import handle_framework_errors
 from app.errors import Invalid, Unavailable
 from app.logs import configure_logs, log
 from app.settings import Settings
+from app.web.page import add_page
 from app.workers.service import Service
 
 SHUTDOWN_SECONDS = 25  # for requests in flight; docker-compose.yml allows 30
@@ -37,8 +38,9 @@ def create_app(settings: Settings) -> FastAPI:
         # A tracer would export what validation saw: patients' values.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for part in (predictions, datasets, jobs, models, status):
+    for part in (predictions, picture, datasets, jobs, models, status):
         app.include_router(part.router)
+    add_page(app, needs_key=bool(settings.keys))
     handle_framework_errors(app)
     # The last added is the first to run.
     app.add_middleware(LimitBodies, upload_mb=settings.max_upload_mb)

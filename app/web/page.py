@@ -1,0 +1,32 @@
+"""Serving the page and its files."""
+
+from fastapi import FastAPI
+from fastapi.responses import HTMLResponse
+from fastapi.staticfiles import StaticFiles
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "frame-ancestors 'none'",
+    "form-action 'none'",  # so that no form can ever put a key or a patient in a URL
+    "require-trusted-types-for 'script'",  # so that no script can turn users' text into markup
+)
+HEADERS = {"Content-Security-Policy": "; ".join(POLICY), "Referrer-Policy": "no-referrer"}
+
+
+def add_page(app: FastAPI, needs_key: bool) -> None:
+    templates = Environment(
+        loader=PackageLoader("app.web"), autoescape=True, undefined=StrictUndefined
+    )
+    html = templates.get_template("page.html").render(needs_key=needs_key, version=app.version)
+
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    async def page() -> HTMLResponse:
+        return HTMLResponse(html, headers=HEADERS)
+
+    app.mount("/static", StaticFiles(packages=[("app.web", "static")]))

@@ -1,0 +1,30 @@
+// What a version was made from.
+
+import { facts, h, table } from "../dom.js";
+import { percent, plural, some } from "../format.js";
+import { titleWithUnit, trainingRange } from "../wording.js";
+
+const SHOWN_ELSEWHERE = new Set([
+  "name", "dataset_id", "target", "positive_label", "features", "exclude", "columns", "seed", "promote",
+]);
+
+export function provenance({ options, card, fingerprint, ignored_columns: ignored, target }) {
+  const chosen = Object.entries(options).filter(([name, value]) => value !== null && !SHOWN_ELSEWHERE.has(name));
+  const unused = ignored.filter((name) => name !== target);
+  return facts([
+    ["Options", chosen.map(([name, value]) => `${name} ${value}`).join(", ")],
+    unused.length > 0 && ["Columns not used", some(unused, 30)],
+    ["Seed", card.seed],
+    ["Software", Object.entries(card.software).map((pair) => pair.join(" ")).join(", ")],
+    ["File’s SHA-256", h("code", fingerprint)],
+  ]);
+}
+
+export const inputs = ({ columns }) =>
+  h("details",
+    h("summary", `The ${plural(columns.length, "column")} that it asks for`),
+    table("Input columns", ["Column", "In training", "Missing"], columns.map((column) => [
+      titleWithUnit(column),
+      column.type === "number" ? trainingRange(column) : some(column.levels, 8),
+      percent(column.missing_share, 1),
+    ]), [2]));

@@ -1,0 +1,83 @@
+// What the screen for wrong rows did, and the rows to check.
+
+import { getText, modelPath } from "../api.js";
+import { announce, facts, fill, h, table } from "../dom.js";
+import { count, fixed, number, percent } from "../format.js";
+import { later } from "../later.js";
+
+const PAGE_ROWS = 15;
+const MOST_GROUPS = 20;
+
+export function screening(model, isAdmin) {
+  const report = model.card.screening;
+  const by = model.options.report_by;
+  return h("section.panel",
+    h("h2", "Suspect rows"),
+    h("p.prose", report.note),
+    facts([
+      ["Rows left out", `${count(report.rows_left_out)} of ${count(report.rows)}`],
+      ["Weight removed", percent(report.weight_removed, 1)],
+      ["Widest variance", `${number(report.variance_before)} before, ${number(report.variance_after)} after`],
+      report.duality_gap !== null && ["Solver’s duality gap", number(report.duality_gap, 2)],
+    ]),
+    report.by_group.length > 0 && [
+      h("h3", `By ${by}, most affected first`),
+      table("Weight removed by group", [by, "Rows", "Left out", "Weight removed"],
+        report.by_group.slice(0, MOST_GROUPS).map((group) => [
+          group.group || "(missing)", count(group.rows), count(group.rows_left_out), percent(group.weight_removed, 1),
+        ]), [1, 2, 3]),
+    ],
+    isAdmin && [
+      h("h3", "Rows to check, most suspect first"),
+      later(getText(modelPath(model.name, model.version, "/row-weights")), (csv) => suspects(model, csv)),
+    ]);
+}
+
+/** The service's own CSV: commas, doubled quotes, and a line end after every row. */
+function* records(csv) {
+  let record = [];
+  for (const [, quoted, plain, end] of csv.matchAll(/(?:"([^"]*(?:""[^"]*)*)"|([^,\r\n]*))(,|\r?\n)/gy)) {
+    record.push(quoted?.replaceAll('""', '"') ?? plain);
+    if (end === ",") continue;
+    yield record;
+    record = [];
+  }
+}
+
+function suspects(model, csv) {
+  const [header, ...lines] = records(csv);
+  const [row, id, weight, suspicion, reason] =
+    ["row", "id", "weight", "suspicion", "reason"].map((name) => header.indexOf(name));
+  const ranked = lines.filter((line) => line[weight] < 1).sort((a, b) => b[suspicion] - a[suspicion]);
+  const headings = [id < 0 ? "Row, from 1" : model.options.id_column, "Suspicion", "Weight", "Reason"];
+  const cells = (line) => [
+    line[id] || String(Number(line[row]) + 1),
+    fixed(Number(line[suspicion]), 2),
+    fixed(Number(line[weight]), 2),
+    line[reason],
+  ];
+  const place = h("div.suspects");
+  const tally = h("span.hint");
+  const more = h("button", { type: "button", onclick: () => announce(show(4 * shown)) }, "Show more");
+  let shown;
+
+  function show(most) {
+    shown = Math.min(most, ranked.length);
+    fill(place, shown ? table("Rows to check", headings, ranked.slice(0, shown).map(cells), [1, 2]) : null);
+    more.hidden = shown === ranked.length;
+    return (tally.textContent = shown
+      ? `Showing ${count(shown)} of the ${count(ranked.length)} rows that lost weight.`
+      : "Every row counted in full.");
+  }
+
+  show(PAGE_ROWS);
+  const onclick = () => download(csv, `${model.name}-${model.version}-row-weights.csv`);
+  return [place, h("div.actions", more, h("button", { type: "button", onclick }, "Download all rows"), tally)];
+}
+
+function download(csv, filename) {
+  // Without the byte order mark, Excel would misread accents.
+  const href = URL.createObjectURL(new Blob(["\ufeff", csv], { type: "text/csv" }));
+  h("a", { href, download: filename }).click();
+  URL.revokeObjectURL(href);
+}

@@ -1,0 +1,64 @@
+// Building elements. Text only ever enters as text nodes and attribute values.
+
+function build(element, parts) {
+  for (const part of parts.flat(Infinity)) {
+    if (part === null || part === undefined || part === false) continue;
+    if (part instanceof Node || typeof part !== "object") element.append(part);
+    else for (const [name, value] of Object.entries(part)) set(element, name, value);
+  }
+  return element;
+}
+
+function set(element, name, value) {
+  if (typeof value === "function") element.addEventListener(name.slice(2), value);
+  else if (name.startsWith("--")) element.style.setProperty(name, value);
+  else if (value === true) element.setAttribute(name, "");
+  else if (value !== false && value !== null && value !== undefined) element.setAttribute(name, value);
+}
+
+function create(make, selector, parts) {
+  const [tag, ...classes] = selector.split(".");
+  return build(make(tag), [{ class: classes.join(" ") || null }, parts]);
+}
+
+/** h("p.hint", {id: "x", onclick}, "text", child). False and null children are skipped. */
+export const h = (selector, ...parts) => create((tag) => document.createElement(tag), selector, parts);
+
+export const svg = (selector, ...parts) =>
+  create((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), selector, parts);
+
+export function fill(element, ...parts) {
+  element.replaceChildren();
+  return build(element, parts);
+}
+
+export const fromTemplate = (id) =>
+  document.importNode(document.getElementById(id).content.firstElementChild, true);
+
+export function focusOn(element, options) {
+  element.tabIndex = -1;
+  element.focus(options);
+}
+
+/** Tell screen readers of a change that does not move the focus. */
+export function announce(text) {
+  document.getElementById("announcer").textContent = text;
+}
+
+/** Each row starts with its heading. `figures` are the columns to set flush right. */
+export function table(name, headings, rows, figures = []) {
+  const kind = (column) => ({ class: figures.includes(column) && "figure" });
+  const cell = (content, column) =>
+    column ? h("td", kind(column), content) : h("th", { scope: "row" }, content);
+  return h("div.scroll", { role: "region", "aria-label": name, tabindex: 0 },
+    h("table",
+      h("thead", h("tr", headings.map((text, column) => h("th", { scope: "col" }, kind(column), text)))),
+      h("tbody", rows.map((row) => h("tr", row.map(cell))))));
+}
+
+export const facts = (pairs) =>
+  h("dl.facts", pairs.filter(Boolean).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+
+export const warning = (...parts) => h("p.notice", h("span.unseen", "Warning: "), parts);
+
+export const failure = (...parts) => h("p.notice.grave", h("span.unseen", "Error: "), parts);

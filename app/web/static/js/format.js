@@ -1,0 +1,53 @@
+// Figures as they are shown. Always with a decimal point, as in the service's own texts.
+
+const minus = (text) => text.replace(/^-/, "−");
+
+export const count = (n) => n.toLocaleString("en");
+
+export const plural = (n, word) => `${count(n)} ${word}${n === 1 ? "" : "s"}`;
+
+export const rounded = (value, digits) => Number(value.toPrecision(digits));
+
+/** To so many significant digits, but never rounding away the units of an everyday number. */
+export function number(value, digits = 3) {
+  const size = Math.abs(value);
+  if (size >= 1e12) return minus(rounded(value, digits).toExponential());
+  return minus(String(size >= 10 ** digits ? Math.round(value) : rounded(value, digits)));
+}
+
+/** A value that someone entered, without the noise of floating point. */
+export const exact = (value) => number(value, 12);
+
+export const fixed = (value, places) => minus(value.toFixed(places).replace(/^-(?=[0.]*$)/, ""));
+
+export const percent = (share, places = 0) => `${fixed(100 * share, places)}%`;
+
+export const threshold = (share) => `${number(100 * share)}%`;
+
+/** An estimated chance is never shown as certain. */
+export function chance(share) {
+  if (share < 0.01) return "<1%";
+  return share > 0.99 ? ">99%" : percent(share);
+}
+
+/** With as many decimals as it takes to show on which side of the decision threshold it lies. */
+export function risk(share, limit) {
+  if ((share < 0.01 && limit >= 0.01) || (share > 0.99 && limit <= 0.99)) return chance(share);
+  const shownLimit = rounded(100 * limit, 3);
+  for (let places = 0; places <= 3; places++) {
+    const shown = Number((100 * share).toFixed(places));
+    if (shown > 0 && shown < 100 && shown >= shownLimit === share >= limit) return `${shown}%`;
+  }
+  return `${share >= limit ? "≥" : "<"}${threshold(limit)}`;
+}
+
+export const moment = (time) =>
+  new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+
+export const list = (items) => new Intl.ListFormat("en-GB").format(items);
+
+/** The first few, and how many more there are. */
+export const some = (items, most) =>
+  list(items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : items);
+
+export const clip = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);

@@ -1,0 +1,76 @@
+// Submitting a form, and putting a refusal beside the field that it names.
+
+import { Refusal } from "./api.js";
+import { announce, failure, fill, h } from "./dom.js";
+
+/** The same shape as the templates' `field` macro. */
+export function field(id, label, control, hint) {
+  control.id = id;
+  control.setAttribute("aria-describedby", `${id}-hint ${id}-notes`);
+  return h("div.field",
+    h("label", { for: id }, label),
+    control,
+    h("p.hint", { id: `${id}-hint` }, hint),
+    h("div.notes", { id: `${id}-notes` }));
+}
+
+export const options = (pairs) => pairs.map(([value, text]) => h("option", { value }, text));
+
+export const notesOf = (control) => document.getElementById(`${control.id}-notes`);
+
+export function clearNotes(form) {
+  for (const place of form.querySelectorAll(".notes, .problem")) fill(place);
+  for (const control of form.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
+}
+
+/**
+ * Run `action` on submit, one at a time.
+ * `controlOf` finds the control for a field of the API; `reword` may put a message in plainer words.
+ */
+export function onSubmit(form, action, { busy, controlOf, reword = (message) => message } = {}) {
+  const button = form.querySelector("button.primary");
+  const idle = button.textContent;
+  controlOf ??= (name) => form.elements.namedItem(name);
+  form.addEventListener("input", ({ target }) => {
+    target.removeAttribute("aria-invalid");
+    notesOf(target)?.replaceChildren();
+  });
+  form.addEventListener("invalid", ({ target }) => reveal(target), true);
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (button.ariaDisabled) return;
+    clearNotes(form);
+    button.ariaDisabled = "true"; // `disabled` would drop the keyboard's focus
+    if (busy) announce((button.textContent = busy));
+    try {
+      await action();
+    } catch (error) {
+      if (form.isConnected) showRefusal(form, error, controlOf, reword);
+      if (!(error instanceof Refusal)) throw error;
+    } finally {
+      button.ariaDisabled = null;
+      button.textContent = idle;
+    }
+  });
+}
+
+function reveal(control) {
+  const folded = control.closest("details");
+  if (folded) folded.open = true;
+}
+
+function showRefusal(form, error, controlOf, reword) {
+  const errors = error.errors?.length ? error.errors : [{ field: "", message: error.message }];
+  const marked = [];
+  for (const { field: name, message } of errors) {
+    const control = controlOf(name);
+    const notes = control && !control.disabled && notesOf(control);
+    (notes || form.querySelector(".problem")).append(failure(reword(message, error.code, control)));
+    if (!notes) continue;
+    control.setAttribute("aria-invalid", "true");
+    reveal(control);
+    marked.push(control);
+  }
+  marked[0]?.focus();
+  (marked[0] ?? form.querySelector(".problem")).scrollIntoView({ block: "center" });
+}

@@ -1,0 +1,80 @@
+// Who is using the page, and which screen its address asks for.
+
+import { Refusal, get } from "./api.js";
+import { failure, fill, focusOn, h } from "./dom.js";
+import { cardScreen } from "./screens/card.js";
+import { jobScreen } from "./screens/job.js";
+import { keyScreen } from "./screens/key.js";
+import { modelsScreen } from "./screens/models.js";
+import { patientScreen } from "./screens/patient.js";
+import { retrainScreen, trainScreen } from "./screens/train.js";
+import { uploadScreen } from "./screens/upload.js";
+
+const main = document.querySelector("main");
+const nav = document.querySelector("nav");
+let isAdmin = false;
+let visits = 0;
+
+// An address is #/place/name/version. It holds names of models, datasets and jobs, and no more.
+const PLACES = new Map([
+  ["predict", { section: "predict", screen: patientScreen }],
+  ["models", { section: "models", screen: (at) => (at.name ? cardScreen : modelsScreen)(at) }],
+  ["train", { section: "train", screen: (at) => (at.name ? trainScreen : uploadScreen)(at) }],
+  ["retrain", { section: "train", screen: retrainScreen }],
+  ["jobs", { section: "train", screen: jobScreen }],
+]);
+
+function show(screen) {
+  fill(main, screen);
+  const heading = main.querySelector("h1");
+  document.title = `${heading.textContent} · refclass`;
+  scrollTo(0, 0);
+  focusOn(heading, { preventScroll: true });
+}
+
+const deadEnd = (message, retry) =>
+  h("div.panel.narrow",
+    h("h1", "This cannot be shown"),
+    failure(message),
+    h("div.actions",
+      h("button", { type: "button", onclick: retry }, "Try again"),
+      h("a", { href: "#/models" }, "See the models")));
+
+async function route() {
+  const [place, name, version] = location.hash.split("/").slice(1);
+  const { section, screen } = PLACES.get(place) ?? PLACES.get("predict");
+  const visit = ++visits;
+  const isCurrent = () => visit === visits;
+  for (const link of nav.children) link.ariaCurrent = link.dataset.section === section ? "page" : null;
+  main.inert = true; // what is typed into the old screen now would be lost
+  let next;
+  try {
+    if (section === "train" && !isAdmin) throw new Refusal({ detail: "Training needs an admin key." });
+    next = await screen({ name, version, isAdmin, isCurrent, refresh: route });
+  } catch (error) {
+    if (!(error instanceof Refusal)) reportError(error);
+    next = deadEnd(error.message, route);
+  }
+  if (!isCurrent()) return;
+  main.inert = false;
+  show(next);
+}
+
+function begin(caller) {
+  isAdmin = caller.role === "admin";
+  nav.hidden = false;
+  nav.querySelector("[data-section=train]").hidden = !isAdmin;
+  fill(document.getElementById("sign-out"), `Sign out ${caller.name}`, {
+    onclick: () => location.reload(),
+  }).hidden = caller.name === null;
+  addEventListener("hashchange", route);
+  route();
+}
+
+// A file dropped beside its target would otherwise replace the page.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+}
+
+if ("needsKey" in document.body.dataset) show(keyScreen(begin));
+else get("whoami").then(begin, (error) => show(deadEnd(error.message, () => location.reload())));

@@ -1,0 +1,62 @@
+import { call, get } from "../api.js";
+import { failure, fill, h, warning } from "../dom.js";
+import { percent } from "../format.js";
+
+const WAIT_SECONDS = 0.5; // the reply comes at once when the job ends, so this only paces the bar
+const RETRY_MILLISECONDS = 2000;
+const STATES = {
+  queued: "Waiting for its turn.",
+  running: "Training. You can leave this page: the work goes on.",
+  failed: "The training failed.",
+  cancelled: "The training was cancelled.",
+};
+
+export const isActive = (job) => job.status === "queued" || job.status === "running";
+
+export async function jobScreen({ name: id, isCurrent }) {
+  const path = `jobs/${encodeURIComponent(id)}`;
+  let job = await get(path);
+  const bar = h("progress", { max: 1, "aria-label": "Progress" });
+  const done = h("strong");
+  const state = h("p", { role: "status" });
+  const problem = h("div", { role: "alert" });
+  const complain = (error) => fill(problem, failure(error.message));
+  const cancel = h("button", { type: "button", onclick: () => call("DELETE", path).catch(complain) }, "Cancel");
+  // The address does not hold the form, so the way back starts from the dataset.
+  const again = h("a.button", { href: `#/train/${job.dataset_id}` }, "Set up the training again");
+
+  function show() {
+    bar.value = job.progress;
+    fill(done, percent(job.progress));
+    const text = job.waiting_for ?? STATES[job.status] ?? "Done.";
+    if (state.textContent !== text) state.textContent = text;
+    fill(problem, job.error && failure(job.error.message));
+    cancel.hidden = !isActive(job);
+    again.hidden = isActive(job) || job.status === "succeeded";
+  }
+
+  async function follow() {
+    while (isActive(job) && isCurrent()) {
+      try {
+        job = await get(`${path}?wait=${WAIT_SECONDS}`);
+        show();
+      } catch (error) {
+        if (error.status >= 400 && error.status < 500) return complain(error);
+        fill(problem, warning("The service is not answering. The job is safe, and this page keeps trying."));
+        await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
+      }
+    }
+    if (job.status === "succeeded" && isCurrent()) {
+      location.replace(`#/models/${job.model.name}/${job.model.version}`);
+    }
+  }
+
+  show();
+  follow();
+  return h("div.panel.narrow",
+    h("h1", `Training ${job.model.name}`),
+    state,
+    h("div.progress", bar, done),
+    problem,
+    h("div.actions", cancel, again));
+}

@@ -1,0 +1,49 @@
+import { get, getAll } from "../api.js";
+import { h, table } from "../dom.js";
+import { moment, percent } from "../format.js";
+import { KINDS } from "../wording.js";
+import { isActive } from "./job.js";
+
+export async function modelsScreen({ isAdmin }) {
+  const [models, jobs] = await Promise.all([getAll("models"), isAdmin ? unfinishedTrainings() : []]);
+  if (!models.length && !jobs.length) return noModels(isAdmin);
+  return h("div",
+    h("div.heading", h("h1", "Models"), isAdmin && h("a.button", { href: "#/train" }, "Train a model")),
+    models.length > 0 && h("div.panel",
+      table("Models", ["Model", "Kind", "Live version", "Trained", "Use"], models.map(modelRow))),
+    jobs.length > 0 && h("section.panel",
+      h("h2", "Recent trainings without a result"),
+      table("Trainings", ["Model", "State", "Started"], jobs.map(jobRow))));
+}
+
+export const noModels = (isAdmin) =>
+  h("div.panel.narrow",
+    h("h1", "There is no model yet"),
+    h("p", "A model learns from a table of past patients. For each new patient it then gives a risk, ",
+      "a short rule that you can check by hand, and the past patients on which that rule holds."),
+    isAdmin
+      ? h("a.button.primary", { href: "#/train" }, "Train a model")
+      : h("p", "Ask the team that runs this service to train one."));
+
+async function unfinishedTrainings() {
+  const { items } = await get("jobs?limit=20");
+  return items.filter((job) => job.kind.endsWith("train") && (isActive(job) || job.status === "failed"));
+}
+
+function modelRow({ name, live_version: live, versions }) {
+  const { kind, created_at: trained } = versions.find(({ version }) => version === live);
+  const newest = Math.max(...versions.map(({ version }) => version));
+  return [
+    h("a", { href: `#/models/${name}` }, name),
+    KINDS[kind] ?? kind,
+    [live, newest > live && [" ", h("a.badge", { href: `#/models/${name}/${newest}` }, `${newest} is newer`)]],
+    moment(trained),
+    h("a", { href: `#/predict/${name}` }, "Assess a patient", h("span.unseen", ` with ${name}`)),
+  ];
+}
+
+const jobRow = (job) => [
+  h("a", { href: `#/jobs/${job.id}` }, job.model.name),
+  job.status === "running" ? `running, ${percent(job.progress)}` : job.status,
+  moment(job.created_at),
+];

@@ -1,0 +1,127 @@
+"""A reference class laid out on its rule's variables, as points or as counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.answer import Answer
+from core.arrays import Bools, Floats, Ints
+from core.features import FeatureMap
+from core.halfspace import Halfspace, excesses
+from core.personalized.axes import Axis, lay_axes, positions_on
+from core.personalized.model import PersonalizedModel
+
+MOST_POINTS = 600  # more only cover one another
+LEAST_COUNT = 5  # the usual floor for a published count of patients
+BLOCK_CELLS = 2**20  # expanded at a time, so that the table is never copied whole
+
+
+@dataclass(frozen=True)
+class Point:
+    """One member of the class."""
+
+    position: tuple[float, ...]
+    """On each axis."""
+    positive: bool
+    """Whether the member had the positive outcome."""
+
+
+@dataclass(frozen=True)
+class Bin:
+    """The members in one box of the grid. The rule's line parts a box that it crosses in two."""
+
+    index: tuple[int, ...]
+    """On each axis: which of its `bands`, or how many of its `edges` the box starts at or above."""
+    rule_holds: bool
+    """The side of the line."""
+    positives: int | None
+    """How many had the positive outcome. Null if that is hidden, as 0 is too."""
+    negatives: int | None
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Where a patient stands among the members of the reference class."""
+
+    rule: Halfspace
+    axes: tuple[Axis, ...]
+    """One or two. The rule holds where Σ axis weight × position ≥ its threshold."""
+    points: tuple[Point, ...] | None
+    """The members in no order, or a sample of a large class. Null if the caller gets `bins`."""
+    bins: tuple[Bin, ...] | None
+    """The boxes that have a count to show. Null if the caller gets `points`."""
+    least_count: int
+    """Counts under this are hidden, and so are any that would give those away."""
+
+
+def draw(model: PersonalizedModel, answer: Answer, with_points: bool) -> Picture:
+    """Return the picture of one of the model's answers, from the answer's printed numbers."""
+    assert answer.reference_class is not None
+    features, rule = model.features, answer.rule
+    used = _features_of(features, rule)
+    values = np.column_stack([features.values_of(feature, model.cells) for feature in used])
+    axes = lay_axes(features, used, rule.terms, values)
+    inside = _admitted(features, answer.reference_class, model.cells)
+    positions, outcome = positions_on(axes, rule.terms, values[inside]), model.outcome[inside]
+    if with_points:
+        return Picture(rule, axes, _points(positions, outcome), None, LEAST_COUNT)
+    weights = np.array([term.weight for term in rule.terms])
+    holds = excesses(weights, rule.threshold, values[inside]) >= 0
+    return Picture(rule, axes, None, _bins(axes, positions, holds, outcome), LEAST_COUNT)
+
+
+def safe_to_show(counts: Ints) -> Bools:
+    """Return which counts may be shown to someone who knows their total.
+
+    The hidden ones add up to 0, to at least `LEAST_COUNT`, or to the whole total.
+    """
+    shown = counts >= LEAST_COUNT
+    if shown.any() and 0 < counts[~shown].sum() < LEAST_COUNT:
+        shown[np.flatnonzero(shown)[counts[shown].argmin()]] = False
+    return shown
+
+
+def _features_of(features: FeatureMap, halfspace: Halfspace) -> list[int]:
+    indices = {
+        (features.column_of(index).name, feature.kind, features.level_of(index)): index
+        for index, feature in enumerate(features.features)
+    }
+    return [indices[term.feature, term.kind, term.level] for term in halfspace.terms]
+
+
+def _admitted(features: FeatureMap, group: Halfspace, cells: Floats) -> Bools:
+    weights = np.zeros(len(features.features))
+    weights[_features_of(features, group)] = [term.weight for term in group.terms]
+    step = max(1, BLOCK_CELLS // len(weights))
+    blocks = (features.values(cells[at : at + step]) for at in range(0, len(cells), step))
+    return np.concatenate([excesses(weights, group.threshold, block) >= 0 for block in blocks])
+
+
+def _points(positions: Floats, outcome: Bools) -> tuple[Point, ...]:
+    drawn = np.random.default_rng(0).permutation(len(outcome))[:MOST_POINTS]
+    return tuple(Point(tuple(positions[row].tolist()), bool(outcome[row])) for row in drawn)
+
+
+def _bins(
+    axes: tuple[Axis, ...], positions: Floats, holds: Bools, outcome: Bools
+) -> tuple[Bin, ...]:
+    indices = [axis.bin_of(along) for axis, along in zip(axes, positions.T, strict=True)]
+    found = []
+    # The answer gives each outcome's total on each side of the line, so each is guarded alone.
+    for side in (False, True):
+        on_side = holds == side
+        boxes, box_of = np.unique(np.column_stack(indices)[on_side], axis=0, return_inverse=True)
+        positives, negatives = (
+            _shown(np.bincount(box_of[outcome[on_side] == had], minlength=len(boxes)))
+            for had in (True, False)
+        )
+        found += [
+            Bin(tuple(box), side, *counts)
+            for box, *counts in zip(boxes.tolist(), positives, negatives, strict=True)
+            if any(counts)
+        ]
+    return tuple(found)
+
+
+def _shown(counts: Ints) -> list[int | None]:
+    return [int(n) if safe else None for n, safe in zip(counts, safe_to_show(counts), strict=True)]
