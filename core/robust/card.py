@@ -1,5 +1,6 @@
 """A robust model's card: each fold is screened and fitted without its held-out rows."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from core.arrays import Bools, Floats
+from core.arrays import Bools, Floats, Ints
 from core.card import Card
 from core.evaluation import fit_logistic_baseline, logistic_baseline, performance
 from core.folds import Fold, split_folds
@@ -17,8 +18,8 @@ from core.robust.paper import PaperMethod
 from core.robust.tuned import TunedMethod
 
 FOLDS = 3
-MOST_TRAINING_ROWS = 10_000  # a fold; beyond this a halfspace hardly improves
-MOST_HELD_OUT_ROWS = 10_000  # a fold; three give the error to within half a percentage point
+ENOUGH_ROWS = 10_000  # beyond this a halfspace hardly improves, and an error is known to ±1 point
+ENOUGH_CASES = 1_000  # of the rarer outcome; a sample grows until it has about this many
 
 AS_GIVEN = (
     "Only each fold's training rows were screened. Held-out rows are scored with their labels as "
@@ -26,8 +27,8 @@ AS_GIVEN = (
     "be on real patients, and it flatters a baseline that has learned the poison."
 )
 SAMPLED = (
-    f"Each fold was cut to a random {MOST_TRAINING_ROWS:,} training rows. The model itself "
-    "learned from every row, so these figures may be slightly pessimistic."
+    "The table is large, so these figures come from a random part of it. The model itself "
+    "learned from every row, so they may be slightly pessimistic."
 )
 
 
@@ -42,21 +43,16 @@ def cross_validate(
 ) -> Card:
     """Return out-of-fold figures beside logistic regression's. values: (n_rows, n_features)."""
     whole = split_folds(outcome, groups, FOLDS, random_state)
-    rng = np.random.default_rng(random_state)
-    folds = [
-        Fold(
-            np.sort(rng.permutation(fold.train)[:MOST_TRAINING_ROWS]),
-            np.sort(rng.permutation(fold.held_out)[:MOST_HELD_OUT_ROWS]),
-        )
-        for fold in whole
-    ]
+    rng, enough = np.random.default_rng(random_state), _enough_rows(outcome)
+    needed = np.searchsorted(np.cumsum([len(fold.held_out) for fold in whole]), enough) + 1
+    folds = [Fold(_some(fold.train, enough, rng), fold.held_out) for fold in whole[:needed]]
     risks = Parallel()(
         delayed(_held_out_risks)(method, values[f.train], outcome[f.train], values[f.held_out])
         for f in folds
     )
     progress(0.8)
     held_out = np.concatenate([fold.held_out for fold in folds])
-    sampled = any(len(fold.train) > MOST_TRAINING_ROWS for fold in whole)
+    sampled = any(len(fold.train) > enough for fold in whole)
     return Card(
         folds=len(folds),
         performance=performance(outcome[held_out], np.concatenate(risks), threshold),
@@ -66,10 +62,19 @@ def cross_validate(
 
 
 def fit_baseline(values: Floats, outcome: Bools, random_state: int) -> LogisticBaseline:
-    """Return the card's baseline for use on new tables, from as many rows as all folds have."""
-    rows = np.random.default_rng(random_state).permutation(len(outcome))
-    rows = np.sort(rows[: FOLDS * MOST_TRAINING_ROWS])
+    """Return the card's baseline for use on new tables."""
+    rng = np.random.default_rng(random_state)
+    rows = _some(np.arange(len(outcome)), FOLDS * _enough_rows(outcome), rng)
     return fit_logistic_baseline(values[rows], outcome[rows])
+
+
+def _enough_rows(outcome: Bools) -> int:
+    rare = min(outcome.mean(), 1 - outcome.mean())
+    return max(ENOUGH_ROWS, math.ceil(ENOUGH_CASES / rare))
+
+
+def _some(rows: Ints, most: int, rng: np.random.Generator) -> Ints:
+    return np.sort(rng.permutation(rows)[:most])
 
 
 def _held_out_risks(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.arrays import Bools, Floats
-from core.robust.hinge import second_moments
+from core.robust.moments import first_moments, projections, second_moments
 
 ROUNDS = 4  # the widest direction changes as rows go
 MOST_OF_A_CLASS = 0.45
@@ -20,9 +20,9 @@ def filter_classes(rows: Floats, outcome: Bools, weights: Floats, max_noise_rate
         share = min(max_noise_rate * len(rows) / len(members), MOST_OF_A_CLASS)
         budget = share * left.sum() / ROUNDS
         for _ in range(ROUNDS):
-            centred = members - left @ members / left.sum()
+            centred = members - first_moments(members, left / left.sum()).astype(rows.dtype)
             widest = np.linalg.eigh(second_moments(centred, left)).eigenvectors[:, -1]
-            order = np.argsort(-np.abs(centred @ widest), kind="stable")
+            order = np.argsort(-np.abs(projections(centred, widest)), kind="stable")
             left[order[np.cumsum(left[order]) <= budget]] = 0
         filtered[side] = left
     return filtered

@@ -7,11 +7,11 @@ from scipy.optimize import brentq
 from scipy.special import entr, expit
 
 from core.arrays import Floats
+from core.robust.moments import first_moments, projections, second_moments
 
 TOLERANCE = 1e-7  # of the loss per unit of weight; far below its sampling error
 MOST_STEPS = 60  # Newton's method needs about six, and more only on rows that it can separate
 SMOOTHINGS = tuple(4.0**-power for power in range(9))  # each optimum is a good start for the next
-BLOCK = 4096  # rows at a time, so that the Hessian needs no copy of the table
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Solution:
     """No halfspace in the ball has a mean loss that is lower by more than this."""
 
     def scores(self, rows: Floats) -> Floats:
-        return rows @ self.normal + self.offset
+        return projections(rows, self.normal) + self.offset
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Hinge:
             totals = np.bincount(side, shares * pulls, 2) + np.finfo(float).tiny
             pulls = pulls * (totals.min() / totals)[side]
         gains = pulls + self.smoothing * (entr(pulls) + entr(1 - pulls))
-        resultant = (shares * pulls * self.signs) @ self.rows
+        resultant = first_moments(self.rows, shares * pulls * self.signs)
         return float(shares @ gains - self.radius * np.linalg.norm(resultant))
 
     def _descend(self, here: Solution) -> Solution:
@@ -98,24 +98,15 @@ class Hinge:
         shares = self.weights / self.weights.sum()
         slopes = -shares * pulls * self.signs
         bends = shares * (pulls * (1 - pulls) / self.smoothing + TOLERANCE)
-        gradient, hessian = slopes @ self.rows, second_moments(self.rows, bends)
+        gradient, hessian = first_moments(self.rows, slopes), second_moments(self.rows, bends)
         if not self.free_offset:
             return Solution(_least_in_ball(hessian, gradient, here.normal, self.radius), 0.0)
         # The best offset follows from the normal, so eliminate it.
-        centre = bends @ self.rows / bends.sum()
+        centre = first_moments(self.rows, bends) / bends.sum()
         hessian -= bends.sum() * np.outer(centre, centre)
         normal = _least_in_ball(hessian, gradient - slopes.sum() * centre, here.normal, self.radius)
         shift = slopes.sum() / bends.sum() + centre @ (normal - here.normal)
         return Solution(normal, float(here.offset - shift))
-
-
-def second_moments(rows: Floats, weights: Floats) -> Floats:
-    """Return Σ weight × row × rowᵀ, (n_features, n_features)."""
-    total = np.zeros((rows.shape[1], rows.shape[1]))
-    for start in range(0, len(rows), BLOCK):
-        block = rows[start : start + BLOCK] * np.sqrt(weights[start : start + BLOCK, None])
-        total += block.T @ block
-    return total
 
 
 def _least_in_ball(hessian: Floats, gradient: Floats, here: Floats, radius: float) -> Floats:

@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from core.arrays import Bools, Floats
-from core.robust.hinge import second_moments
 from core.robust.scale import Scale
 
 
@@ -41,8 +38,3 @@ class Lesson:
 
     def log_odds(self, values: Floats) -> Floats:
         return self.scale.deviations(values) @ self.slopes + self.intercept
-
-
-def top_variance(rows: Floats, weights: Floats) -> float:
-    """Return the top eigenvalue of the mean of weight × row × rowᵀ, which the paper bounds."""
-    return float(np.linalg.eigvalsh(second_moments(rows, weights))[-1] / len(rows))

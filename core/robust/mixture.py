@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 
 from core.arrays import Floats
 from core.robust.hinge import Solution
+from core.robust.moments import first_moments, projections
 
 POCKET_RIDGE = 0.5  # lower lets a pocket's edge cut round single rows
 POCKET_TAX = 0.05  # nats a row, so that a pocket does not spread over rows the rule explains
@@ -62,7 +63,7 @@ def _length_spread(width: int) -> float:
 
 
 def _odds(pockets: Floats, lifted: Floats) -> Floats:
-    return np.exp(np.clip(pockets @ lifted.T, -40, 40))
+    return np.exp(np.clip(projections(lifted, pockets), -40, 40))
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,7 @@ class Likelihood:
         by_score = (2 * flip_rate - 1) * pulls * agreement * (1 - agreement) * self.signs
         rents = POCKET_TAX + STIFFNESS * (overflow / self._room) @ counted
         by_odds = self.weights * inside * (1 + rents[:, None] - rents @ inside) - pulls * matching
-        by_pockets = by_odds @ self.lifted
+        by_pockets = first_moments(self.lifted, by_odds)
         by_pockets[:, :-1] += POCKET_RIDGE * edges
-        by_normal = by_score @ self.rows + self.ridge * normal
+        by_normal = first_moments(self.rows, by_score) + self.ridge * normal
         return float(loss), np.concatenate([[by_flips, by_score.sum()], by_normal, *by_pockets])

@@ -9,7 +9,8 @@ from core.arrays import Bools, Floats
 from core.notices import InputError
 from core.robust.calibration import logistic_curve
 from core.robust.hinge import Hinge
-from core.robust.lesson import Findings, Lesson, top_variance
+from core.robust.lesson import Findings, Lesson
+from core.robust.moments import top_variance
 from core.robust.outlier_removal import remove_outliers
 from core.robust.scale import Scale, robust_scale
 

@@ -10,6 +10,7 @@ from scipy.special import expit
 from core.arrays import Bools, Floats
 from core.robust.filtering import filter_classes
 from core.robust.mixture import Likelihood, Mixture, balls_around
+from core.robust.moments import first_moments, projections
 from core.robust.ridge import RidgeFit, fit_ridge, information
 
 MOST_POCKETS = 3
@@ -65,7 +66,7 @@ def _with_one_more_pocket(
     residuals, variances = weights * ((signs > 0) - risks), weights * risks * (1 - risks)
 
     shapes = _trial_shapes(likelihood, mixture, residuals, random)
-    depths = shapes @ likelihood.lifted.T
+    depths = projections(likelihood.lifted, shapes)
     ranked = np.sort(depths[:, likelihood.weights >= likelihood.weights.max() / 3], axis=1)
     sizes = [round(share * likelihood.max_noise_rate * len(rows)) for share in TRIAL_SIZES]
     edges = ranked[:, -np.clip(sizes, 1, ranked.shape[1])].T
@@ -96,9 +97,9 @@ def _trial_shapes(
     surprise = np.abs(residuals) + 1e-12
     seeds = rows[random.choice(len(rows), SEEDS, p=surprise / surprise.sum())]
     # Along these axes the residuals curve most, up or down, which no linear rule can follow.
-    axes = np.linalg.eigh((rows.T * residuals) @ rows).eigenvectors.T
+    axes = np.linalg.eigh(first_moments(rows, rows.T * residuals)).eigenvectors.T
     two_ended = np.vstack([axes[:2], axes[-2:], mixture.rule.normal])
-    widened = ((seeds @ rows.T) * likelihood.weights) @ rows
+    widened = first_moments(rows, projections(rows, seeds) * likelihood.weights)
     normals = np.vstack([two_ended, -two_ended, seeds, widened])
     return np.vstack([np.pad(normals, ((0, 0), (0, 2))), balls_around(seeds)])
 
@@ -110,7 +111,7 @@ def _score_tests(
 
     The rule has already leant towards any poison, so the variance that it absorbs is taken off.
     """
-    overlaps = np.column_stack([(members * variances) @ rows, members @ variances])
+    overlaps = np.column_stack([first_moments(rows, members * variances), members @ variances])
     curvature = information(rows, variances) + ridge * np.eye(rows.shape[1] + 1)
     absorbed = np.einsum("ij,ji->i", overlaps, np.linalg.solve(curvature, overlaps.T))
     return members @ residuals / np.sqrt(np.maximum(overlaps[:, -1] - absorbed, 0) + 1)

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import expit
 
 from core.arrays import Floats
-from core.robust.hinge import Solution, second_moments
+from core.robust.hinge import Solution
+from core.robust.moments import first_moments, projections, second_moments
 
 RIDGES = (0.05, 1000.0)  # from rows that a line separates to rows with no signal
 OFFSET_RIDGE = 1e-3  # keeps the offset finite when one class has no weight
@@ -47,8 +48,8 @@ def fit_ridge(
         covariance = np.linalg.inv(
             information(rows, weights * misses * (1 - misses)) + np.diag(penalties)
         )
-        step = covariance @ (np.append(pulls @ rows, pulls.sum()) - penalties * point)
-        change, before = signs * (rows @ step[:-1] + step[-1]), loss(margins, point)
+        step = covariance @ (np.append(first_moments(rows, pulls), pulls.sum()) - penalties * point)
+        change, before = signs * (projections(rows, step[:-1]) + step[-1]), loss(margins, point)
         while loss(margins + change, point + step) > before and np.abs(step).max() > CLOSE:
             step, change = step / 2, change / 2
         point, margins = point + step, margins + change
@@ -63,7 +64,7 @@ def information(rows: Floats, bends: Floats) -> Floats:
     """Return Σ bend × (row, 1) × (row, 1)ᵀ, (n_features + 1, n_features + 1)."""
     total = np.empty((rows.shape[1] + 1,) * 2)
     total[:-1, :-1] = second_moments(rows, bends)
-    total[-1] = total[:, -1] = np.append(bends @ rows, bends.sum())
+    total[-1] = total[:, -1] = np.append(first_moments(rows, bends), bends.sum())
     return total
 
 

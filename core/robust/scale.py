@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Bools, Floats
+from core.robust.moments import blocks
 
 FARTHEST = 1e12  # robust deviations; further cells stop here, so that their squares stay finite
 ABSURD = 1e30  # no measurement is this large, in any unit
@@ -23,6 +24,13 @@ class Scale:
             deviations = values - self.centres
             deviations /= self.spreads
         return np.clip(deviations, -FARTHEST, FARTHEST, out=deviations)
+
+    def compact_deviations(self, values: Floats, reach: float = FARTHEST) -> Floats:
+        """Return `deviations` as float32, clipped to ± reach."""
+        compact = np.empty(values.shape, np.float32)
+        for block in blocks(len(values)):
+            np.clip(self.deviations(values[block]), -reach, reach, out=compact[block])
+        return compact
 
 
 def robust_scale(values: Floats, among: Bools | None = None, rough: Scale | None = None) -> Scale:

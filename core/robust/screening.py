@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from core.arrays import Bools, Floats
 from core.features import FeatureMap
 from core.notices import InputError, Notice
-from core.robust.lesson import Findings, top_variance
+from core.robust.lesson import Findings
+from core.robust.moments import top_variance
 from core.robust.reasons import give_reasons
 from core.robust.scale import Scale
 from core.robust.survey import survey

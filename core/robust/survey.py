@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Bools, Floats
-from core.robust.hinge import BLOCK
+from core.robust.moments import blocks
 from core.robust.scale import Scale, robust_scale
 
 FAR = 2  # times the length that all but twice the noise rate of the rows stay within
@@ -39,7 +39,7 @@ class Survey:
 def survey(values: Floats, max_noise_rate: float, random: np.random.Generator) -> Survey:
     """values: (n_rows, n_features), in original units."""
     scale = robust_scale(values)
-    deviations = scale.deviations(values).astype(np.float32)
+    deviations = scale.compact_deviations(values)
     pruned = _far_rows(deviations, max_noise_rate)
     np.clip(deviations, -USUAL_REACH, USUAL_REACH, out=deviations)
     crowding = np.where(pruned, 1.0, _crowding(deviations, max_noise_rate, random))
@@ -51,9 +51,12 @@ def survey(values: Floats, max_noise_rate: float, random: np.random.Generator) -
 
 
 def _far_rows(deviations: Floats, max_noise_rate: float) -> Bools:
-    # asinh keeps a skewed laboratory value from counting as far.
-    lengths = np.linalg.norm(np.arcsinh(deviations), axis=1)
-    reach = np.abs(deviations).max(axis=1)
+    lengths, reach = np.empty((2, len(deviations)))
+    for block in blocks(len(deviations)):
+        sizes = np.abs(deviations[block])
+        reach[block] = sizes.max(axis=1)
+        # asinh keeps a skewed laboratory value from counting as far.
+        lengths[block] = np.linalg.norm(np.arcsinh(sizes), axis=1)
     most = 1 - 2 * max_noise_rate
     far = (lengths > FAR * np.quantile(lengths, most, method="higher")) & (reach > USUAL_REACH)
     return far | (reach > max(IMPOSSIBLE, np.quantile(reach, most)))
@@ -83,8 +86,7 @@ def _crowding(rows: Floats, max_noise_rate: float, random: np.random.Generator) 
 
 def _count_within(rows: Floats, landmarks: Floats, limit: float) -> Floats:
     counts = np.zeros(len(rows))
-    for start in range(0, len(rows), BLOCK):
-        block = slice(start, start + BLOCK)
+    for block in blocks(len(rows)):
         counts[block] = np.count_nonzero(_squared_distances(rows[block], landmarks) <= limit, 1)
     return counts
 

@@ -8,7 +8,8 @@ from scipy.special import expit
 from core.arrays import Bools, Floats
 from core.robust.calibration import logistic_curve
 from core.robust.hinge import Hinge
-from core.robust.lesson import Findings, Lesson, top_variance
+from core.robust.lesson import Findings, Lesson
+from core.robust.moments import blocks, top_variance
 from core.robust.pockets import find_mixture
 from core.robust.ridge import fit_ridge
 from core.robust.survey import USUAL_REACH, survey
@@ -30,26 +31,27 @@ class TunedMethod:
         """values: (n_rows, n_features), in original units."""
         random = np.random.default_rng(self.random_state)
         seen = survey(values, self.max_noise_rate, random)
-        rows = seen.scale.deviations(values)
-        np.clip(rows, -REACH, REACH, out=rows)
+        rows = seen.scale.compact_deviations(values, REACH)
         sample = np.sort(random.permutation(np.flatnonzero(~seen.pruned))[:SEARCHED_ROWS])
         spreads = _spreads(rows[sample], seen.weights[sample])
         signs = np.where(outcome, 1.0, -1.0)
 
-        tame = _tame(rows, spreads, seen.weights)
+        searched = _tame(rows[sample], spreads)
+        centre = np.average(searched, axis=0, weights=seen.weights[sample]).astype(np.float32)
         mixture = find_mixture(
-            tame[sample].astype(float),
-            outcome[sample],
-            seen.weights[sample],
-            self.max_noise_rate,
-            random,
+            searched - centre, outcome[sample], seen.weights[sample], self.max_noise_rate, random
         )
-        outside, unflipped = mixture.verdicts(tame, signs)
-        del tame
+        outside, unflipped = np.hstack(
+            [
+                mixture.verdicts(_tame(rows[b], spreads) - centre, signs[b])
+                for b in blocks(len(rows))
+            ]
+        )
         weights = seen.weights * outside * unflipped
 
-        rows /= spreads
-        likeliest = fit_ridge(rows, signs, weights).rule
+        rows /= spreads.astype(np.float32)
+        rough = fit_ridge(rows[sample], signs[sample], weights[sample])
+        likeliest = fit_ridge(rows, signs, weights, rough).rule
         radius = max(float(np.linalg.norm(likeliest.normal)), 1e-6)
         best = Hinge(rows, signs, weights, radius, True, SMOOTHING).minimise(likeliest)
         scores = best.scores(rows)
@@ -77,9 +79,5 @@ def _spreads(deviations: Floats, weights: Floats) -> Floats:
     return np.sqrt(np.average(usual**2, axis=0, weights=weights) + LEAST_SPREAD**2)
 
 
-def _tame(deviations: Floats, spreads: Floats, weights: Floats) -> Floats:
-    tame = np.divide(deviations, BEND, dtype=np.float32)
-    np.arcsinh(tame, out=tame)
-    tame *= (BEND / spreads).astype(np.float32)
-    tame -= (weights / weights.sum()).astype(np.float32) @ tame
-    return tame
+def _tame(deviations: Floats, spreads: Floats) -> Floats:
+    return np.arcsinh(deviations / BEND) * (BEND / spreads).astype(np.float32)
