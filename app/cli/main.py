@@ -1,13 +1,54 @@
 """The `refclass` command."""
 
+import errno
+import signal
+from contextlib import suppress
+from typing import Any, NoReturn
+
 import typer
+from typer.core import TyperGroup
 
+from app.cli.demo import demo
+from app.cli.failure import Failure
+from app.cli.interrupts import handled_by
 from app.cli.serve import serve
+from app.cli.terminal import note
 
-cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-cli.command()(serve)
+
+class _Commands(TyperGroup):
+    """Whatever a user can put right ends in one line, with no traceback."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            with handled_by(signal.default_int_handler):
+                return super().invoke(ctx)
+        except Failure as failure:
+            _fail(str(failure))
+        except typer.TyperException as error:
+            _fail(f"{error.format_message().rstrip('.')}. See --help.", error.exit_code)
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise  # Typer ends quietly, as `| head` expects
+            _fail(f"{error.filename or 'Cannot go on'}: {error.strerror or error}.")
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    with suppress(OSError):
+        note(f"Error: {message}", "red")
+    raise typer.Exit(status)
+
+
+cli = typer.Typer(
+    cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
+for command in (demo, serve):
+    cli.command()(command)
 
 
 @cli.callback()
 def main() -> None:
-    """Explainable clinical prediction."""
+    """Explainable clinical prediction.
+
+    All commands but demo and serve talk to a running service, at REFCLASS_URL and with the key in
+    REFCLASS_API_KEY.
+    """

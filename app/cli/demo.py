@@ -1,0 +1,100 @@
+"""`refclass demo`: the whole product on a public table, with nothing to set up."""
+
+import io
+import json
+import shlex
+import socket
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated
+from urllib.request import getproxies
+
+import typer
+
+from app.cli import demo_service
+from app.cli.client import DEFAULT_PORT, Client
+from app.cli.demo_service import HOST
+from app.cli.explanation import show_answer
+from app.cli.failure import Failure
+from app.cli.figures import interval
+from app.cli.progress import follow
+from app.cli.terminal import Json, heading, note, say, say_unbroken
+
+MODEL, TARGET, POSITIVE_LABEL = "breast-cancer", "diagnosis", "malignant"
+HELD_OUT_ROW = 10  # a tumour of middling size, where the table's first is an extreme one
+
+
+@dataclass(frozen=True)
+class Example:
+    csv: bytes
+    """Every row but the patient's."""
+    patient: Json
+    outcome: str
+
+
+def demo(
+    port: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=65535, help=f"Without it, {DEFAULT_PORT} if that is free. 0 takes any."
+        ),
+    ] = None,
+) -> None:
+    """Start a throwaway service, train on a public table, and explain one patient."""
+    note("Starting a service with a temporary data folder.")
+    with demo_service.started(choose_port(port, DEFAULT_PORT)) as service:
+        example = _example()
+        client = Client(service.url())
+        _train(client, example)
+        question = {"model": MODEL, "patient": example.patient}
+        heading(f"A patient who was held out of training, and whose tumour was {example.outcome}")
+        say()
+        show_answer(client.call("POST", "/predict", question))
+        heading("Ask it yourself")
+        say_unbroken(_curl(client.url, question))
+        say()
+        say_unbroken(f"The page:          {client.url}/")
+        say_unbroken(f"The API:           {client.url}/docs")
+        say_unbroken(f"The command line:  REFCLASS_URL={client.url} refclass models show {MODEL}")
+        say()
+        with suppress(KeyboardInterrupt):
+            say("Serving until Ctrl-C. All that you upload or train here is then deleted.", "bold")
+            service.wait()
+
+
+def choose_port(asked: int | None, usual: int) -> int:
+    try:
+        with socket.create_server((HOST, usual if asked is None else asked)) as trial:
+            return 0 if asked == 0 else int(trial.getsockname()[1])
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        if asked is not None:
+            raise Failure(f"Cannot listen on port {asked}: {cause}. Try --port 0.") from None
+    note(f"Port {usual} is taken, so the demo uses another.")
+    return 0
+
+
+def _example() -> Example:
+    from sklearn.datasets import load_breast_cancer  # slow, and the service starts meanwhile
+
+    source = load_breast_cancer(as_frame=True)
+    measures = source.data.rename(columns=lambda name: name.replace(" ", "_"))
+    outcomes = source.target_names[source.target]
+    past = measures.assign(**{TARGET: outcomes}).drop(index=HELD_OUT_ROW)
+    patient = measures.loc[HELD_OUT_ROW].to_dict()
+    return Example(past.to_csv(index=False).encode(), patient, str(outcomes[HELD_OUT_ROW]))
+
+
+def _train(client: Client, example: Example) -> None:
+    dataset = client.upload(f"{MODEL}.csv", io.BytesIO(example.csv), {})
+    note(f"Training on {dataset['rows']} patients of the Wisconsin diagnostic breast cancer table.")
+    order = {"name": MODEL, "target": TARGET, "positive_label": POSITIVE_LABEL}
+    job = client.call("POST", "/train", order | {"dataset_id": dataset["id"]}, key=MODEL)
+    card = client.get(follow(client, job)["result_url"])["card"]
+    say(f"Trained {MODEL}. Its error out of fold is {interval(card['performance']['error'])}.")
+
+
+def _curl(url: str, question: Json) -> str:
+    direct = ["--noproxy", HOST] if getproxies().keys() & {"http", "all"} else []
+    header, body = "Content-Type: application/json", json.dumps(question, separators=(",", ":"))
+    return shlex.join(["curl", *direct, f"{url}/predict", "-H", header, "-d", body])

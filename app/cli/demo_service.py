@@ -1,0 +1,80 @@
+"""The demo's service: a process with a temporary data folder, which cannot outlive the demo."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from app.cli.failure import Failure
+from app.cli.interrupts import handled_by
+from app.cli.serve import serve
+
+HOST = "127.0.0.1"
+POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class DemoService:
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def url(self) -> str:
+        """Wait until it serves, and return where."""
+        while self.process.poll() is None:
+            *whole, _ = self.log.read_text(errors="replace").split("\n")
+            for entry in (json.loads(line) for line in whole if line.startswith("{")):
+                if entry["event"] == "serving":
+                    return str(entry["url"])
+            time.sleep(POLL_SECONDS)
+        raise self._ended()
+
+    def wait(self) -> None:
+        self.process.wait()
+        raise self._ended()
+
+    def _ended(self) -> Failure:
+        last = self.log.read_text(errors="replace").strip().rpartition("\n")[2]
+        return Failure(f"The service ended with status {self.process.returncode}. {last}")
+
+
+@contextmanager
+def started(port: int) -> Iterator[DemoService]:
+    with tempfile.TemporaryDirectory(prefix="refclass-demo-") as folder:
+        # A deployment's settings would lead to its data folder, its database and its cluster.
+        kept = {k: v for k, v in os.environ.items() if not k.upper().startswith("REFCLASS_")}
+        own = {"REFCLASS_DATA_DIR": str(Path(folder, "data")), "REFCLASS_PREDICTION_WORKERS": "1"}
+        log = Path(folder, "log.jsonl")
+        with log.open("wb") as lines:
+            process = subprocess.Popen(
+                [sys.executable, "-m", __name__, str(port)],
+                cwd=folder,
+                env=kept | own,
+                stdin=subprocess.PIPE,
+                stdout=lines,
+                stderr=lines,
+                start_new_session=True,  # Ctrl-C reaches only the demo, which stops this in order
+            )
+        try:
+            yield DemoService(process, log)
+        finally:
+            with handled_by(lambda *_: process.kill()):
+                process.communicate()
+
+
+def _stop_with_the_demo() -> None:
+    """The demo's end of the pipe closes however it ends, even by `kill -9`."""
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_stop_with_the_demo, daemon=True).start()
+    serve(HOST, int(sys.argv[1]))

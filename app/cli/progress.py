@@ -1,0 +1,48 @@
+"""Progress bars, for a terminal only, and following a job with one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from app.cli.client import Client
+from app.cli.failure import Failure
+from app.cli.terminal import Json, console, note
+from app.cli.wording import for_the_command_line
+
+ACTIVE = ("queued", "running")
+DOING = {"score": "Scoring", "evaluate": "Evaluating"}
+BAR_SECONDS = 0.5  # between a bar's steps
+WAIT_SECONDS = 5  # between looks at a job that nobody watches; its end is answered at once
+
+
+@contextmanager
+def bar(title: str) -> Iterator[Callable[[str, float], None]]:
+    """Give a function that sets the bar's title, and its share from 0 to 1."""
+    screen = console(stderr=True)
+    if not screen.is_interactive:
+        yield lambda title, share: None
+        return
+    from rich.progress import Progress, TimeElapsedColumn  # only a terminal pays for the import
+
+    parts = *Progress.get_default_columns()[:-1], TimeElapsedColumn()
+    with Progress(*parts, console=screen, transient=True, redirect_stdout=False) as shown:
+        # The clock would stop at the total, while the service is still at work.
+        task = shown.add_task(title, total=1.001)
+        yield lambda title, share: shown.update(task, description=title, completed=share)
+
+
+def follow(client: Client, job: Json) -> Json:
+    """Return the job once it has succeeded."""
+    seconds = BAR_SECONDS if console(stderr=True).is_interactive else WAIT_SECONDS
+    doing, told = DOING.get(job["kind"], "Training"), None
+    with bar("Queued") as move:
+        while job["status"] in ACTIVE:
+            move(doing if job["status"] == "running" else "Queued", job["progress"])
+            if job["waiting_for"] not in (None, told):
+                told = job["waiting_for"]
+                note(f"Job {job['id']} is waiting: {told}")
+            job = client.get(f"/jobs/{job['id']}", wait=seconds)
+    if job["status"] == "cancelled":
+        raise Failure(f"Job {job['id']} was cancelled.")
+    if job["status"] == "failed":
+        raise Failure(f"Job {job['id']} failed: {for_the_command_line(job['error']['message'])}")
+    return job

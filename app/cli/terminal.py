@@ -1,0 +1,105 @@
+"""All that commands print. Results go to standard output, and everything else to standard error.
+
+Names and levels come from users' files, so nothing here reads markup or passes a control character.
+"""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import typer
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Column, Table
+from rich.text import Text
+
+from app.cli.failure import Failure
+
+Json = dict[str, Any]
+
+# Control characters, line separators, and the marks that reorder the text around them.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_ASCII_SIGNS = str.maketrans({"≥": ">=", "×": "*", "–": "-"})
+UNLIMITED_WIDTH = 10_000  # a pipe's reader, such as grep, wants each line whole
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Let the error unwind the command, which then cleans up and exits quietly."""
+        raise
+
+
+def console(stderr: bool = False) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    width = None if stream.isatty() else UNLIMITED_WIDTH
+    return _Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
+
+
+def inert(text: object) -> str:
+    """Return text with its control characters spelt out, in signs that the output can encode."""
+    shown = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
+    encoding = sys.stdout.encoding
+    if not encoding.lower().startswith("utf"):
+        shown = shown.translate(_ASCII_SIGNS)
+    return shown.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def say(text: str = "", style: str = "", indent: int = 0) -> None:
+    line = Text(inert(text), style)
+    if indent and sys.stdout.isatty():
+        console().print(Padding.indent(line, indent))
+    else:
+        console().print(Text(" " * indent) + line, soft_wrap=not sys.stdout.isatty())
+
+
+def say_unbroken(text: str) -> None:
+    """Print a line that is meant to be copied."""
+    console().print(Text(inert(text)), soft_wrap=True)
+
+
+def heading(text: str) -> None:
+    say()
+    say(text, "bold")
+
+
+def note(text: str, style: str = "") -> None:
+    console(stderr=True).print(Text(inert(text), style), soft_wrap=True)
+
+
+def warn(message: str) -> None:
+    note(f"WARNING: {message}", "bold yellow")
+
+
+def warn_of(notices: Iterable[Json]) -> None:
+    for notice in notices:
+        warn(notice["message"])
+
+
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], numbers: range = range(0)
+) -> None:
+    """numbers: the columns to align right. A narrow terminal folds cells, and never cuts them."""
+    columns = (
+        Column(Text(inert(title)), justify="right" if at in numbers else "left", overflow="fold")
+        for at, title in enumerate(header)
+    )
+    grid = Table(*columns, box=None, header_style="dim", padding=(0, 0, 0, 2))
+    for row in rows:
+        grid.add_row(*(Text(inert(cell)) for cell in row))
+    console().print(grid)
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2), flush=True)
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Go on only if the user said --yes, or says so now."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise Failure(f"{question} Add --yes to confirm.")
+    if not typer.confirm(inert(question), err=True):
+        raise Failure("Nothing was deleted.")
