@@ -1,15 +1,14 @@
 PYTHON ?= python3
 VENV ?= .venv
-PORT ?= 8000
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 TOO_OLD := refclass needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.11
 
-.PHONY: demo test lint pin
+.PHONY: demo test lint openapi pin
 
 demo: $(VENV)/runtime.installed
-	@$(BIN)/refclass demo --port $(PORT)
+	@$(BIN)/refclass demo $(if $(PORT),--port $(PORT))
 
 test: $(VENV)/dev.installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -19,6 +18,10 @@ lint: $(VENV)/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# It refuses a change that would break a client of the committed document.
+openapi: $(VENV)/dev.installed
+	$(BIN)/python -m tests.compatibility.document
 
 # Needs uv. It keeps the present pins where it can: delete constraints.txt first to move them all.
 pin:

@@ -3,6 +3,7 @@
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 
@@ -27,7 +28,7 @@ def test_kill_9_loses_no_job_shows_no_half_model_and_leaves_no_worker(tmp_path):
         }
         for reached in moments.values():
             jobs += [server.submit(dataset, name=name) for _ in range(2)]
-            until(lambda reached=reached: reached(jobs[-2]), pause=0.001)
+            until(partial(reached, jobs[-2]), pause=0.001)
             children = family(server)
             server.kill()
             until(lambda children=children: all(map(is_gone, children)))

@@ -94,9 +94,12 @@ def test_a_job_that_ends_says_where_its_version_is(server, dataset):
 
 
 def test_a_fault_that_only_the_rows_show_fails_the_job_with_its_line(server, dataset):
-    job = server.finish(server.submit(dataset, columns={"pressure": {"required": True}}), "failed")
-    line = 2 + int(cohort()["pressure"].isna().argmax())
-    assert job["error"]["code"] == "required_value"
+    age = cohort()["age"]
+    # The upload's summary knows only the lowest age, and that one is declared missing.
+    declared = {"age": {"min": 50, "missing_values": [age.min()]}}
+    job = server.finish(server.submit(dataset, columns=declared), "failed")
+    line = 2 + int(age.between(age.min(), 50, inclusive="neither").argmax())
+    assert job["error"]["code"] == "outside_limits"
     assert f"Line {line}," in job["error"]["message"]
     assert server.get(f"/models/{job['model']['name']}", 404)["code"] == "unknown_model"
 
