@@ -7,10 +7,12 @@ from sqlalchemy import Connection, insert, select
 
 from app.logs import log
 from app.store.database import SQLITE_FILE, Database
-from app.store.schema import metadata
+from app.store.schema import metadata, pairing
 
 MOVED_FILE = f"{SQLITE_FILE}.moved"
 BATCH_ROWS = 1000
+
+_RECORDS = [table for table in metadata.sorted_tables if table is not pairing]
 
 
 def adopt_sqlite(database: Database, root: Path) -> None:
@@ -30,14 +32,12 @@ def adopt_sqlite(database: Database, root: Path) -> None:
 
 
 def _has_records(connection: Connection) -> bool:
-    return any(
-        connection.execute(select(table).limit(1)).first() for table in metadata.sorted_tables
-    )
+    return any(connection.execute(select(table).limit(1)).first() for table in _RECORDS)
 
 
 def _copy(source: Connection, target: Connection) -> int:
     moved = 0
-    for table in metadata.sorted_tables:
+    for table in _RECORDS:
         for rows in source.execute(select(table)).partitions(BATCH_ROWS):
             target.execute(insert(table), [row._asdict() for row in rows])
             moved += len(rows)

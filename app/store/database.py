@@ -37,10 +37,13 @@ def new_id() -> str:
     return f"{time.time_ns():016x}{secrets.token_hex(6)}"
 
 
+def is_sqlite(url: str | None) -> bool:
+    return _parse(url).get_backend_name() == "sqlite"
+
+
 class Database:
     def __init__(self, url: str | None, data_dir: Path) -> None:
-        parsed = _parse(url or "sqlite://")
-        self.is_sqlite = parsed.get_backend_name() == "sqlite"
+        parsed, self.is_sqlite = _parse(url), is_sqlite(url)
         self.last_failure = -math.inf
         """When the database last gave no answer, by `time.monotonic`."""
         if self.is_sqlite:
@@ -112,9 +115,9 @@ class Database:
             raise DatabaseAway("database_unavailable", message) from error
 
 
-def _parse(url: str) -> URL:
+def _parse(url: str | None) -> URL:
     with suppress(exc.ArgumentError, ValueError):
-        parsed = make_url(url)
+        parsed = make_url(url or "sqlite://")
         if parsed.get_backend_name() in ("sqlite", "postgresql", "postgres"):
             return parsed
     message = (

@@ -28,6 +28,16 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def sync(paths: Iterable[Path]) -> None:
+    """Wait until these files and folders are on the disk."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 @dataclass(frozen=True)
 class Folder:
     """Written once and sealed before any record names it; never changed after that."""
@@ -54,12 +64,7 @@ class Folder:
         """Write the manifest, and put everything on the disk."""
         files = {path.name: checksum(path) for path in sorted(self.path.iterdir())}
         (self.path / MANIFEST).write_text(json.dumps({"format": FORMAT, "sha256": files}))
-        for path in [*self.path.iterdir(), self.path, *self.path.parents[:2]]:
-            descriptor = os.open(path, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+        sync([*self.path.iterdir(), self.path, *self.path.parents[:2]])
 
     def has(self, name: str) -> bool:
         return name in self._checksums()

@@ -32,8 +32,7 @@ class Leases:
         """Take the oldest queued job, after queueing again those whose runner has gone."""
         with self._database.writing() as connection:
             now = self._database.now(connection)
-            for lost in connection.execute(select(jobs).where(self._abandoned(now))).all():
-                self._retry(connection, JobRecord(**lost._asdict()), _ABANDONED)
+            self._recover(connection, now)
             queued = select(jobs).where(jobs.c.status == "queued").order_by(jobs.c.id).limit(1)
             row = connection.execute(queued).first()
             if row is None:
@@ -45,8 +44,9 @@ class Leases:
             return get_job(connection, job.id)
 
     def explain_wait(self, reason: str) -> None:
-        """Say on every queued job why it does not start."""
+        """Say on every job that has no runner why it does not start."""
         with self._database.writing() as connection:
+            self._recover(connection, self._database.now(connection))
             _explain_wait(connection, reason)
 
     def renew(self, job: JobRecord, progress: float) -> bool:
@@ -99,6 +99,10 @@ class Leases:
         if time.monotonic() - self._database.last_failure < self._seconds:
             return false()
         return and_(jobs.c.status == "running", jobs.c.lease_ends < now)
+
+    def _recover(self, connection: Connection, now: float) -> None:
+        for lost in connection.execute(select(jobs).where(self._abandoned(now))).all():
+            self._retry(connection, JobRecord(**lost._asdict()), _ABANDONED)
 
     def _retry(self, connection: Connection, job: JobRecord, cause: ServiceError) -> None:
         if job.faults < RETRIES:

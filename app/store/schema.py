@@ -80,3 +80,6 @@ discards = Table(
     Column("folder", Text, primary_key=True),
     Column("due", Double, nullable=False),
 )
+
+# On PostgreSQL, one row: the id that the data folder holds too.
+pairing = Table("pairing", metadata, Column("id", Text, primary_key=True))

@@ -7,12 +7,13 @@ from sqlalchemy import select
 from app.errors import ServiceError
 from app.settings import MEGABYTE, Settings
 from app.store.adoption import adopt_sqlite
-from app.store.database import Database
+from app.store.database import Database, is_sqlite
 from app.store.datasets import Datasets
 from app.store.discards import sweep
 from app.store.jobs import Jobs
 from app.store.leases import Leases
 from app.store.models import Models
+from app.store.pairing import pair, require_unpaired
 from app.store.schema import models
 
 
@@ -20,10 +21,13 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self.root = settings.data_dir
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        url = settings.database_url and settings.database_url.get_secret_value()
-        self.database = Database(url or None, self.root)
+        url = settings.database_url.get_secret_value() if settings.database_url else None
+        if is_sqlite(url):
+            require_unpaired(self.root)
+        self.database = Database(url, self.root)
         self.database.migrate()
         if not self.database.is_sqlite:
+            pair(self.database, self.root)
             adopt_sqlite(self.database, self.root)
         self.datasets = Datasets(self.database, self.root)
         self.models = Models(self.database, self.root)

@@ -22,6 +22,7 @@ from app.workers.process import Worker, WorkerLost, out_of_memory, worker_died
 
 HEARTBEAT_SECONDS = 0.5  # also how soon a cancelled job stops, and a job from a replica starts
 SWEEP_SECONDS = 10
+RECHECK_SECONDS = 2  # each look at a cluster that is away adds lines to its log
 # Starting a process costs more than a small job. After a long one, its memory is worth more.
 REUSE_UNDER_SECONDS = 10
 
@@ -37,7 +38,8 @@ class Runner:
         self._progress = 0.0
         self._worker = Worker("job", tasks.prepare, to_runner)
         self._wake, self._stopping = threading.Event(), threading.Event()
-        self._next_sweep = 0.0
+        self._next_sweep = self._next_check = 0.0
+        self._lack: str | None = None
         self._thread = threading.Thread(target=self._serve, name="job-runner", daemon=True)
 
     def start(self) -> None:
@@ -71,13 +73,22 @@ class Runner:
         leases, address = self._store.leases, self._settings.dask_address
         if not leases.has_work():
             return None
-        if address is not None:
+        if address is not None and (reason := self._cluster_lacks(address)):
+            leases.explain_wait(reason)
+            return None
+        return leases.claim()
+
+    def _cluster_lacks(self, address: str) -> str | None:
+        """Return why the cluster can take no job, if it cannot."""
+        if time.monotonic() >= self._next_check:
             try:
                 self._worker.submit(cluster.check, address, self._store.root).result()
+                self._lack = None
             except ClusterAway as away:
-                leases.explain_wait(away.message)
-                return None
-        return leases.claim()
+                if away.message != self._lack:
+                    log.warning("jobs_wait", extra={"reason": away.message})
+                self._lack, self._next_check = away.message, time.monotonic() + RECHECK_SECONDS
+        return self._lack
 
     def _sweep(self) -> None:
         if time.monotonic() >= self._next_sweep:

@@ -1,7 +1,7 @@
 """The work of a scoring job: a CSV file with an answer for every row of a dataset."""
 
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from app.store.datasets import SUMMARY
@@ -50,13 +50,15 @@ def score(
     work = partial(_score_chunk, version, id_column)
     others = [] if id_column is None else [id_column]
     chunks = map_chunks(work, table, summary, description, others, progress)
-    output.write_lines(SCORES, csv_lines(HEADER, chain.from_iterable(chunks)))
+    output.write_lines(SCORES, chain(csv_lines(HEADER, []), chunks))
 
 
-def _score_chunk(version: Folder, id_column: str | None, chunk: RowChunk) -> list[list[Any]]:
+def _score_chunk(version: Folder, id_column: str | None, chunk: RowChunk) -> str:
+    """Return finished lines: whatever is left to the job's own process is not done in parallel."""
     model = load(version).model
     scores = (_score_row(model, row, id_column) for row in read_chunk(model, chunk))
-    return [[found.get(name) for name in HEADER] for found in scores]
+    lines = csv_lines(HEADER, ([found.get(name) for name in HEADER] for found in scores))
+    return "".join(islice(lines, 1, None))
 
 
 def _score_row(model: Model, row: Row, id_column: str | None) -> dict[str, Any]:

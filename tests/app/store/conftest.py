@@ -24,8 +24,8 @@ def open_store(tmp_path):
     """Each call gives another replica's view of one data folder."""
     opened = []
 
-    def open_one(url, **settings):
-        opened.append(Store(Settings(data_dir=tmp_path / "data", database_url=url, **settings)))
+    def open_one(url, folder="data", **settings):
+        opened.append(Store(Settings(data_dir=tmp_path / folder, database_url=url, **settings)))
         return opened[-1]
 
     yield open_one

@@ -36,9 +36,10 @@ def test_a_service_left_running_on_the_moved_file_stops_answering(postgres, open
 
 
 def test_a_database_that_has_records_takes_over_nothing(postgres, open_store):
-    url = postgres.new_database()
-    run(open_store(url), name="lung")
-    old = open_store(None)
+    old, url = open_store(None), postgres.new_database()
     run(old, name="heart")
-    assert [model.name for model in open_store(url).models.page(None, 9)] == ["lung"]
-    assert numbers(old) == [1]
+    old.database.close()
+    new = open_store(url)
+    new.models.delete("heart", None)
+    (new.root / MOVED_FILE).rename(new.root / SQLITE_FILE)
+    assert open_store(url).models.page(None, 9) == []

@@ -128,3 +128,12 @@ def test_a_lease_that_ran_out_while_the_database_was_away_can_still_be_renewed(
         postgres.start()
     assert other.leases.claim() is None
     assert store.leases.renew(job, 0.5)
+
+
+def test_an_abandoned_job_that_cannot_start_again_is_not_shown_as_running(store, other):
+    job = submit(store)
+    start(store)
+    let_pass(store, 60)
+    other.leases.explain_wait("No workers.")
+    waiting = store.jobs.get(job.id)
+    assert (waiting.status, waiting.waiting_for) == ("queued", "No workers.")

@@ -1,4 +1,4 @@
-"""Datasets, models, versions, jobs and discards."""
+"""Datasets, models, versions, jobs, discards and the pairing."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -61,3 +61,4 @@ def upgrade() -> None:
         sa.Column("folder", sa.Text, primary_key=True),
         sa.Column("due", sa.Double, nullable=False),
     )
+    op.create_table("pairing", sa.Column("id", sa.Text, primary_key=True))

@@ -1,0 +1,41 @@
+"""Keeping a PostgreSQL database with its own data folder.
+
+A replica with another folder would take jobs and fail them, and one left on SQLite would answer
+from no records at all. Both are slips of one setting, so both are refused at the start.
+"""
+
+from pathlib import Path
+
+from sqlalchemy import insert, select
+
+from app.errors import Invalid
+from app.store.database import Database, new_id
+from app.store.folders import sync
+from app.store.schema import pairing
+
+MARK = "postgresql.id"
+
+
+def pair(database: Database, root: Path) -> None:
+    """Give a new database and this folder one id, or check that they have the same."""
+    mark = root / MARK
+    with database.writing() as connection:
+        paired = connection.scalar(select(pairing.c.id))
+        marked = mark.read_text().strip() if mark.exists() else None
+        if paired is None:
+            if not marked:
+                mark.write_text(marked := new_id())
+                sync([mark, root])
+            connection.execute(insert(pairing).values(id=marked))
+        elif paired != marked:
+            message = (
+                f"This database's files are not in {root}. Set REFCLASS_DATA_DIR to the folder "
+                "that the other replicas use, or restore it from a backup."
+            )
+            raise Invalid("wrong_data_folder", message)
+
+
+def require_unpaired(root: Path) -> None:
+    if (root / MARK).exists():
+        message = f"The records of {root} are in PostgreSQL. Set REFCLASS_DATABASE_URL."
+        raise Invalid("wrong_database", message)
