@@ -1,14 +1,13 @@
 """What a training request asks of a dataset, checked against the summary alone."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from app.tables import limits
-from app.tables.profile import describe_not_a_number, describe_outside
-from app.tables.summary import ColumnSummary, Level, TableSummary, checksum
-from core.cells import read_number
-from core.columns import SELDOM_MISSING, UNSEEN, Column, ColumnType, Declaration, check_declaration
+from app.tables.inputs import check_levels, checked_width
+from app.tables.summary import ColumnSummary, TableSummary
+from app.tables.target import find_label, two_labels
+from core.columns import ColumnType, Declaration
 from core.notices import InputError, Notice
 
 _LEFT_OUT = {
@@ -60,11 +59,15 @@ def plan(summary: TableSummary, selection: Selection) -> Plan:
     """Return what training would use, or make any refusal that needs no look at the rows."""
     summary.refuse_ragged()
     _check_names(summary, selection)
-    labels = _labels(summary, selection)
-    positive = _positive_label(summary, selection, labels)
+    target = summary.column(selection.target)
+    labels = two_labels(target, declaration_of(summary, selection, target.name))
+    positive = find_label(target.name, labels, selection.positive_label, summary.decimal)
     rows = sum(label.count for label in labels)
     features, warnings = _choose_features(summary, selection)
-    width = sum(_checked_width(summary, selection, column) for column in features)
+    width = sum(
+        checked_width(column, declaration_of(summary, selection, column.name), summary.rows)
+        for column in features
+    )
     if rows * width > limits.MAX_ENCODED_CELLS:
         message = (
             f"{rows:,} rows by {width:,} features, counting each level as one, is past the limit "
@@ -106,51 +109,6 @@ def _check_names(summary: TableSummary, selection: Selection) -> None:
             raise InputError("target_reused", message, part)
 
 
-def _labels(summary: TableSummary, selection: Selection) -> list[Level]:
-    """Return the target's two levels."""
-    target = summary.column(selection.target)
-    labels = _known_levels(summary, selection, target)
-    count = len(labels) if target.levels else target.distinct
-    if count != 2:
-        message = f"The target '{target.name}' must have two values, but it has {count:,}. "
-        if count > 2 and labels:
-            rarest = min(labels, key=lambda label: label.count)
-            message += f"The rarest is first on line {rarest.line}. "
-        message += (
-            "Recode it as two, list the others in its missing_values, or choose another column."
-            if count > 2
-            else "Add patients with each outcome, or choose another column."
-        )
-        raise InputError("target_not_binary", message, "target")
-    if (rows := sum(label.count for label in labels)) < limits.MIN_ROWS:
-        message = (
-            f"Only {rows} rows have an outcome, and training needs at least {limits.MIN_ROWS}. "
-            "Add more patients."
-        )
-        raise InputError("too_few_rows", message, "dataset_id")
-    rarer = min(labels, key=lambda label: label.count)
-    if rarer.count < limits.MIN_EACH_OUTCOME:
-        message = (
-            f"Training needs at least {limits.MIN_EACH_OUTCOME} rows of each outcome, but the one "
-            f"on line {rarer.line} has {rarer.count}. Add more patients with it."
-        )
-        raise InputError("too_few_outcomes", message, "target")
-    return labels
-
-
-def _positive_label(summary: TableSummary, selection: Selection, labels: list[Level]) -> str:
-    names = tuple(label.name for label in labels)
-    target = Column(name=selection.target, type="category", levels=names, decimal=summary.decimal)
-    code = target.read(selection.positive_label)
-    if math.isnan(code) or code == UNSEEN:
-        message = (
-            f"The target '{target.name}' has no such label. "
-            f"positive_label must be '{names[0][:80]}' or '{names[1][:80]}'."
-        )
-        raise InputError("unknown_label", message, "positive_label")
-    return names[int(code)]
-
-
 def _choose_features(
     summary: TableSummary, selection: Selection
 ) -> tuple[list[ColumnSummary], list[Notice]]:
@@ -178,51 +136,9 @@ def _choose_features(
     return features, warnings
 
 
-def _checked_width(summary: TableSummary, selection: Selection, column: ColumnSummary) -> int:
-    """Return how many features the column makes, or refuse it."""
-    declared = declaration_of(summary, selection, column.name)
-    check_declaration(column.name, declared)
-    flag = column.missing >= SELDOM_MISSING * summary.rows or bool(declared.missing_values)
-    if declared.type == "category":
-        _check_levels(column, "Exclude it, or merge its rare levels.", column.name)
-        return (1 if column.distinct == 2 else column.distinct) + flag
-    _check_numbers(summary, selection, column)
-    _check_range(column, declared)
-    return 1 + flag
-
-
-def _check_numbers(summary: TableSummary, selection: Selection, column: ColumnSummary) -> None:
-    declared = declaration_of(summary, selection, column.name)
-    marks = {checksum(mark, summary.decimal) for mark in declared.missing_values}
-    lines = [problem.line for problem in column.problems if problem.checksum not in marks]
-    lines += [
-        level.line
-        for level in _known_levels(summary, selection, column)
-        if read_number(level.name, summary.decimal) is None
-    ]
-    if lines:
-        message = describe_not_a_number(column.name, min(lines))
-        raise InputError("not_a_number", message, column.name)
-    if not column.numbers:
-        message = f"'{column.name}' holds no numbers. Declare it a category, or exclude it."
-        raise InputError("not_a_number", message, column.name)
-
-
-def _check_range(column: ColumnSummary, declared: Declaration) -> None:
-    """Refuse a least or greatest value that the model would refuse in a patient."""
-    marks = [read_number(mark, declared.decimal) for mark in declared.missing_values]
-    for value, line in (column.low, column.low_line), (column.high, column.high_line):
-        if value is None or line is None or value in marks:
-            continue
-        below = declared.min is not None and value < declared.min
-        if below or (declared.max is not None and value > declared.max):
-            message = describe_outside(column.name, line, "min" if below else "max")
-            raise InputError("outside_limits", message, column.name)
-
-
 def _check_groupings(summary: TableSummary, selection: Selection) -> None:
     if selection.report_by is not None:
-        _check_levels(summary.column(selection.report_by), "Choose another column.", "report_by")
+        check_levels(summary.column(selection.report_by), "Choose another column.", "report_by")
     if selection.group_column is not None:
         groups = summary.column(selection.group_column)
         if groups.distinct + groups.missing < 2:
@@ -231,23 +147,3 @@ def _check_groupings(summary: TableSummary, selection: Selection) -> None:
                 "Give the column that tells patients apart."
             )
             raise InputError("too_few_groups", message, "group_column")
-
-
-def _check_levels(column: ColumnSummary, remedy: str, part: str) -> None:
-    if column.distinct > limits.MAX_LEVELS:
-        message = (
-            f"'{column.name}' has {column.distinct:,} levels, and the limit is "
-            f"{limits.MAX_LEVELS:,}. {remedy}"
-        )
-        raise InputError("too_many_levels", message, part)
-
-
-def _known_levels(
-    summary: TableSummary, selection: Selection, column: ColumnSummary
-) -> list[Level]:
-    """Return the column's listed levels, but for those that the user declared missing."""
-    marks = selection.columns.get(column.name, Declaration()).missing_values
-    reader = Column(
-        name=column.name, type="category", missing_values=marks, decimal=summary.decimal
-    )
-    return [level for level in column.levels if not math.isnan(reader.read(level.name))]

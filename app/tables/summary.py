@@ -6,6 +6,7 @@ from functools import cached_property
 
 from app.tables.options import ReadOptions
 from core.cells import DecimalMark, level_key
+from core.columns import Declaration
 from core.notices import InputError, Notice, unknown_column
 
 
@@ -57,6 +58,11 @@ class ColumnSummary:
     """Every value, if there are few."""
     problems: tuple[CellProblem, ...] = ()
     """The first few texts that keep a column of numbers from being used in training."""
+
+    def known_levels(self, declared: Declaration) -> list[Level]:
+        """Return the listed levels, but for those that the user declared missing."""
+        marks = {level_key(mark, declared.decimal) for mark in declared.missing_values}
+        return [each for each in self.levels if level_key(each.name, declared.decimal) not in marks]
 
 
 @dataclass(frozen=True)
