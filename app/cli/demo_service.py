@@ -13,9 +13,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from app.cli.commands.serve import serve
 from app.cli.failure import Failure
 from app.cli.interrupts import handled_by
-from app.cli.serve import serve
 
 HOST = "127.0.0.1"
 POLL_SECONDS = 0.05

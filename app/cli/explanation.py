@@ -1,7 +1,7 @@
 """One patient's answer, in words and in sums that can be checked by hand."""
 
 from app.cli.figures import count, digits_to_part, interval, number, percent, version_name
-from app.cli.terminal import Json, heading, say, table
+from app.cli.terminal import Json, heading, say, show_warnings, table
 
 READABLE_TERMS = 5  # a longer sum tells a reader nothing
 
@@ -15,8 +15,7 @@ def show_answer(answer: Json) -> None:
         f"The decision threshold of {version_name(answer['model'])} is "
         f"{percent(threshold, decimals)}."
     )
-    for warning in answer["warnings"]:
-        say(f"WARNING: {warning['message']}", "bold yellow")
+    show_warnings(answer)
     _show_rule(answer)
     if answer["reference_class"]:
         _show_class(answer["reference_class"], answer["positive_label"])

@@ -8,10 +8,15 @@ from typing import Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from app.cli.demo import demo
+from app.cli.commands.datasets import datasets
+from app.cli.commands.demo import demo
+from app.cli.commands.jobs import jobs
+from app.cli.commands.models import models
+from app.cli.commands.predict import evaluate, predict, score
+from app.cli.commands.serve import serve
+from app.cli.commands.train import robust_train, train
 from app.cli.failure import Failure
 from app.cli.interrupts import handled_by
-from app.cli.serve import serve
 from app.cli.terminal import note
 
 
@@ -41,8 +46,10 @@ def _fail(message: str, status: int = 1) -> NoReturn:
 cli = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for command in (demo, serve):
+for command in (demo, serve, train, robust_train, predict, score, evaluate):
     cli.command()(command)
+for group in (models, jobs, datasets):
+    cli.add_typer(group)
 
 
 @cli.callback()

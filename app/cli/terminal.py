@@ -16,6 +16,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from app.cli.failure import Failure
+from app.cli.wording import for_the_command_line
 
 Json = dict[str, Any]
 
@@ -74,7 +75,13 @@ def warn(message: str) -> None:
 
 def warn_of(notices: Iterable[Json]) -> None:
     for notice in notices:
-        warn(notice["message"])
+        warn(for_the_command_line(notice["message"]))
+
+
+def show_warnings(report: Json) -> None:
+    """These belong to the result, so they are printed with it."""
+    for notice in report["warnings"]:
+        say(f"WARNING: {for_the_command_line(notice['message'])}", "bold yellow")
 
 
 def table(

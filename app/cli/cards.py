@@ -1,0 +1,88 @@
+"""A model's card, and the same figures on another dataset."""
+
+from collections.abc import Callable
+
+from app.cli.figures import count, fixed, interval, number, percent, version_name
+from app.cli.terminal import Json, heading, say, show_warnings, table
+
+MOST_GROUPS = 10  # of a screening report, which has the worst first
+BASELINES = {"logistic_regression": "logistic regression", "best_sparse_rule": "best single rule"}
+FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "error": ("error", percent),
+    "sensitivity": ("sensitivity", percent),
+    "specificity": ("specificity", percent),
+    "positive_predictive_value": ("positive predictive value", percent),
+    "negative_predictive_value": ("negative predictive value", percent),
+    "auc": ("AUC", fixed),
+    "brier": ("Brier score", fixed),
+}
+BY_GROUP = ("error", "sensitivity", "specificity", "auc")
+
+
+def show_card(model: Json) -> None:
+    card, live = model["card"], model["version"] == model["live_version"]
+    say(f"{version_name(model)}: {model['kind']}, {'live' if live else 'not live'}", "bold")
+    say(
+        f"It gives the risk that {model['target']} is {model['positive_label']}, from "
+        f"{count(len(model['columns']), 'column')}. The decision threshold is "
+        f"{percent(model['decision_threshold'])}."
+    )
+    show_warnings(card)
+    _show_figures(f"Out of fold, in {card['folds']} folds", card)
+    for remark in card["notes"]:
+        say()
+        say(remark, indent=2)
+    if card["screening"]:
+        _show_screening(card["screening"], model["options"]["report_by"])
+
+
+def show_evaluation(model: Json, evaluation: Json) -> None:
+    say(version_name(model), "bold")
+    show_warnings(evaluation)
+    _show_figures("On this dataset", evaluation)
+    if evaluation["groups"]:
+        heading(f"By {evaluation['by']}")
+        header = [evaluation["by"], "rows", "positives", *(FIGURES[name][0] for name in BY_GROUP)]
+        table(header, map(_group_row, evaluation["groups"]), range(1, 3))
+
+
+def _show_figures(title: str, report: Json) -> None:
+    own = report["performance"]
+    compared = {"this model": own}
+    for baseline in report["baselines"]:
+        compared[BASELINES.get(baseline["name"], baseline["name"])] = baseline["performance"]
+    rows = [
+        [label, *(interval(figures[name], write) for figures in compared.values())]
+        for name, (label, write) in FIGURES.items()
+    ]
+    slopes = (interval(figures["calibration"]["slope"], fixed) for figures in compared.values())
+    heading(f"{title}: {count(own['rows'], 'row')}, {own['positives']:,} positive")
+    table(["with 95% intervals", *compared], [*rows, ["calibration slope", *slopes]])
+
+
+def _group_row(group: Json) -> list[str]:
+    found = group["performance"]
+    figures = (interval(found[name], FIGURES[name][1]) for name in BY_GROUP)
+    return [group["level"], f"{found['rows']:,}", f"{found['positives']:,}", *figures]
+
+
+def _show_screening(report: Json, by: str | None) -> None:
+    heading("Screening")
+    say(
+        f"{percent(report['weight_removed'])} of the weight was removed, and "
+        f"{report['rows_left_out']:,} of {count(report['rows'], 'row')} left out. The variance "
+        f"went from {number(report['variance_before'])} to {number(report['variance_after'])}.",
+        indent=2,
+    )
+    if report["duality_gap"] is not None:
+        say(f"The solver's duality gap is {number(report['duality_gap'], 2)}.", indent=2)
+    say(report["note"], indent=2)
+    if groups := report["by_group"]:
+        say()
+        rows = (
+            [g["group"], f"{g['rows']:,}", f"{g['rows_left_out']:,}", percent(g["weight_removed"])]
+            for g in groups[:MOST_GROUPS]
+        )
+        table([by or "", "rows", "left out", "weight removed"], rows, range(1, 4))
+        if len(groups) > MOST_GROUPS:
+            say(f"--json gives the other {len(groups) - MOST_GROUPS:,}.", indent=2)

@@ -1,0 +1,102 @@
+"""`refclass jobs`."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from app.cli.client import Client
+from app.cli.downloads import destination
+from app.cli.failure import Failure
+from app.cli.figures import local_time, version_name
+from app.cli.options import STANDARD_STREAM, AsJson, Id, Limit, leaves_it_to_a_subcommand
+from app.cli.progress import follow
+from app.cli.results import check_output, save_scores, show_evaluated, show_scored, show_training
+from app.cli.terminal import Json, note, print_json, say, table
+from app.cli.wording import for_the_command_line
+
+HEADER = ["id", "kind", "status", "model", "created"]
+
+jobs = typer.Typer(name="jobs")
+
+
+@jobs.callback(invoke_without_command=True)
+def list_jobs(
+    context: typer.Context,
+    status: Annotated[
+        Literal["queued", "running", "succeeded", "failed", "cancelled"] | None,
+        typer.Option(help="List only these."),
+    ] = None,
+    limit: Limit = 20,
+    as_json: AsJson = False,
+) -> None:
+    """List the jobs, newest first; or show, wait for or cancel one."""
+    if leaves_it_to_a_subcommand(context):
+        return
+    found = list(islice(Client.from_environment().items("/jobs", status=status), limit + 1))
+    if as_json:
+        print_json(found[:limit])
+    elif found:
+        table(HEADER, map(_row, found[:limit]))
+    else:
+        note(f"There are no {f'{status} ' if status else ''}jobs.")
+    if len(found) > limit:
+        note("There are older jobs. Raise --limit to see them.")
+
+
+@jobs.command()
+def show(job_id: Id, as_json: AsJson = False) -> None:
+    """Say how a job stands, and why it waits or failed."""
+    job = Client.from_environment().get(f"/jobs/{job_id}")
+    if as_json:
+        return print_json(job)
+    table(HEADER, [_row(job)])
+    if cause := job["error"]["message"] if job["error"] else job["waiting_for"]:
+        say()
+        say(for_the_command_line(cause), indent=2)
+
+
+@jobs.command()
+def wait(
+    job_id: Id,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="For a scoring job's CSV.")
+    ] = STANDARD_STREAM,
+    as_json: AsJson = False,
+) -> None:
+    """Follow a job to its end, and give its result. Ctrl-C leaves it running."""
+    client = Client.from_environment()
+    job = client.get(f"/jobs/{job_id}")
+    if job["kind"] == "score":
+        check_output(output, as_json)
+        with destination(output) as file:
+            summary = save_scores(client, follow(client, job), file)
+        return show_scored(summary, output, as_json)
+    if output != STANDARD_STREAM:
+        raise Failure(f"Only a scoring job writes a file, and this is {job['kind']}. Leave out -o.")
+    result = client.get(follow(client, job)["result_url"])
+    if job["kind"] == "evaluate":
+        show_evaluated(job, result, as_json)
+    else:
+        show_training(result, as_json)
+
+
+@jobs.command()
+def cancel(job_id: Id, as_json: AsJson = False) -> None:
+    """Stop a job that is queued or running."""
+    job = Client.from_environment().call("DELETE", f"/jobs/{job_id}")
+    if as_json:
+        return print_json(job)
+    say(f"Job {job_id} is cancelled.")
+
+
+def _row(job: Json) -> list[str]:
+    status = f"running, {job['progress']:.0%}" if job["status"] == "running" else job["status"]
+    return [
+        job["id"],
+        job["kind"],
+        status,
+        version_name(job["model"]),
+        local_time(job["created_at"]),
+    ]

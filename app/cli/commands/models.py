@@ -1,0 +1,162 @@
+"""`refclass models`."""
+
+import heapq
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.cards import show_card
+from app.cli.client import Client
+from app.cli.downloads import destination, rows_of
+from app.cli.explanation import definition
+from app.cli.figures import count, interval, local_time, number, percent, version_name
+from app.cli.options import AsJson, Limit, Model, Version, Yes, leaves_it_to_a_subcommand
+from app.cli.results import check_output
+from app.cli.terminal import Json, confirm, heading, note, print_json, say, table
+
+models = typer.Typer(name="models")
+
+
+@models.callback(invoke_without_command=True)
+def list_models(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the models; or show, promote or delete one."""
+    if leaves_it_to_a_subcommand(context):
+        return
+    found = list(Client.from_environment().items("/models"))
+    if as_json:
+        print_json(found)
+    elif found:
+        table(["name", "live", "kind", "trained", "versions"], map(_entry_row, found))
+    else:
+        note("There are no models. `refclass train` makes one.")
+
+
+@models.command()
+def show(model: Model, version: Version = None, as_json: AsJson = False) -> None:
+    """Show a version's card and columns."""
+    found = Client.from_environment().get(f"/models/{model}", version=version)
+    if as_json:
+        return print_json(found)
+    show_card(found)
+    heading("Columns")
+    table(["name", "in training", "missing", "declared"], map(_column_row, found["columns"]))
+    heading("Versions")
+    rows = (
+        [
+            f"{entry['version']}{' (live)' if entry['version'] == found['live_version'] else ''}",
+            entry["kind"],
+            local_time(entry["created_at"]),
+            entry["dataset_id"],
+        ]
+        for entry in found["versions"]
+    )
+    table(["version", "kind", "trained", "dataset"], rows)
+
+
+@models.command()
+def promote(
+    model: Model,
+    version: Annotated[int, typer.Argument(metavar="VERSION", min=1)],
+    as_json: AsJson = False,
+) -> None:
+    """Make a version the one that answers. An older one is a rollback."""
+    entry = Client.from_environment().call("PUT", f"/models/{model}/live", {"version": version})
+    if as_json:
+        return print_json(entry)
+    say(f"{model} version {entry['live_version']} is live.")
+
+
+@models.command()
+def delete(
+    model: Model,
+    version: Annotated[int | None, typer.Option(min=1, help="Without it, every version.")] = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Delete a model or one version, with the training rows that it holds."""
+    client, deleted = Client.from_environment(), {"name": model, "version": version}
+    what = version_name(deleted) if version else f"every version of {model}"
+    confirm(f"Delete {what}?", yes)
+    client.call("DELETE", f"/models/{model}", version=version)
+    if as_json:
+        return print_json(deleted)
+    say(f"Deleted {what}.")
+
+
+@models.command()
+def row_weights(
+    model: Model,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write every row there, as CSV."),
+    ] = None,
+    limit: Limit = 20,
+    version: Version = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the training rows that screening trusted least, with the reasons."""
+    if output:
+        check_output(output, as_json)
+    client = Client.from_environment()
+    found = client.get(f"/models/{model}", version=version)
+    with destination(output) if output else tempfile.TemporaryFile() as file:
+        client.download(f"/models/{model}/row-weights", file, version=found["version"])
+        suspects = heapq.nlargest(limit, map(_weighed, rows_of(file)), lambda row: row["suspicion"])
+    if as_json:
+        print_json(suspects)
+    elif output:
+        note(f"Wrote the weights of {count(found['card']['screening']['rows'], 'row')}.")
+    else:
+        say(found["card"]["screening"]["note"])
+        say()
+        rounded = (
+            row | {name: f"{row[name]:.3f}" for name in ("weight", "suspicion")} for row in suspects
+        )
+        table(list(suspects[0]), (list(row.values()) for row in rounded), range(1))
+
+
+@models.command()
+def subgroups(model: Model, version: Version = None, as_json: AsJson = False) -> None:
+    """Show the groups of patients that a simple rule predicts best."""
+    found = Client.from_environment().get(f"/models/{model}/subgroups", version=version)
+    if as_json:
+        return print_json(found)
+    say(f"{version_name(found['model'])} has {count(len(found['subgroups']), 'subgroup')}.")
+    for rank, group in enumerate(found["subgroups"], start=1):
+        heading(f"{rank}. {count(group['size'], 'past patient')}, {group['positives']:,} positive")
+        say(f"Membership: {definition(group['reference_class'])}.", indent=2)
+        say(f"Rule: {group['rule']['text']}", indent=2)
+        say(
+            f"Its error on {count(group['held_out_size'], 'held-out member')} is "
+            f"{interval(group['error'])}; outside the group, {interval(group['error_outside'])}.",
+            indent=2,
+        )
+
+
+def _entry_row(entry: Json) -> list[object]:
+    versions = {version["version"]: version for version in entry["versions"]}
+    live, numbers = versions[entry["live_version"]], ", ".join(map(str, versions))
+    return [entry["name"], live["version"], live["kind"], local_time(live["created_at"]), numbers]
+
+
+def _column_row(column: Json) -> list[str]:
+    seen = ", ".join(column["levels"])
+    if column["low"] is not None:
+        seen = f"{number(column['low'], 6)} to {number(column['high'], 6)}"
+    limits = (
+        f"{end} {number(column[end], 15)}" for end in ("min", "max") if column[end] is not None
+    )
+    said = [column["label"], column["unit"], *limits, column["required"] and "required"]
+    return [
+        column["name"],
+        seen,
+        percent(column["missing_share"], 0),
+        ", ".join(filter(None, said)),
+    ]
+
+
+def _weighed(row: dict[str, str]) -> Json:
+    numbers = {name: float(row[name]) for name in ("weight", "suspicion")}
+    return {**row, "row": int(row["row"]), **numbers}

@@ -1,0 +1,111 @@
+"""`refclass predict`, `score` and `evaluate`: putting a model to use."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.client import Client
+from app.cli.downloads import destination
+from app.cli.explanation import show_answer
+from app.cli.failure import Failure
+from app.cli.options import (
+    STANDARD_STREAM,
+    AsJson,
+    Model,
+    Version,
+    each_once,
+    read_object,
+    with_groups,
+)
+from app.cli.progress import follow
+from app.cli.results import check_output, save_scores, show_evaluated, show_scored
+from app.cli.submission import Source, submitted
+from app.cli.terminal import Json, print_json
+
+
+def predict(
+    model: Model,
+    values: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="COLUMN=VALUE...", help="What is left out or empty is missing."),
+    ] = None,
+    patient: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A JSON object of values, which arguments override. - is stdin."
+        ),
+    ] = None,
+    version: Version = None,
+    as_json: AsJson = False,
+) -> None:
+    """Explain one patient's prediction."""
+    if not values and not patient:
+        raise typer.BadParameter("give the patient, as COLUMN=VALUE or with --patient FILE")
+    known = (read_object(patient) if patient else {}) | _typed(values or [])
+    question = {"model": model, "version": version, "patient": known}
+    answer = Client.from_environment().call("POST", "/predict", question)
+    (print_json if as_json else show_answer)(answer)
+
+
+@with_groups
+def score(
+    model: Model,
+    source: Source,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The CSV file to write.")
+    ] = STANDARD_STREAM,
+    id_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Names each row. By default, training's.")
+    ] = None,
+    version: Version = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer every row of a file. A bad row is reported, and does not fail the rest."""
+    check_output(output, as_json)
+    if source.file and output.exists() and source.file.exists() and output.samefile(source.file):
+        raise Failure(f"The scores would replace the patients in {output}. Choose another -o.")
+    client = Client.from_environment()
+    order = {"version": _resolved(client, model, version), "id_column": id_column}
+    with (
+        destination(output) as file,
+        submitted(client, source, f"/models/{model}/score", order, False, keep_ragged=True) as job,
+    ):
+        summary = save_scores(client, follow(client, job), file)
+    show_scored(summary, output, as_json)
+
+
+@with_groups
+def evaluate(
+    model: Model,
+    source: Source,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Give the figures for each of its levels.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The outcome. By default, training's.")
+    ] = None,
+    version: Version = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure a model on another file of patients whose outcomes are known."""
+    client = Client.from_environment()
+    order = {"version": _resolved(client, model, version), "by": by, "target": target}
+    with submitted(client, source, f"/models/{model}/evaluate", order, keep=False) as job:
+        evaluation = client.get(follow(client, job)["result_url"])
+    show_evaluated(job, evaluation, as_json)
+
+
+def _typed(values: list[str]) -> Json:
+    """Values stay text, so that the service reads them as it read the training file."""
+    pairs = [value.partition("=") for value in values]
+    for position, (name, sign, _) in enumerate(pairs, start=1):
+        if not (name and sign):
+            message = f"value {position} is not COLUMN=VALUE. Quote a pair that has spaces"
+            raise typer.BadParameter(message)
+    return each_once((name.strip(), value) for name, _, value in pairs)
+
+
+def _resolved(client: Client, model: str, version: int | None) -> int:
+    """A misspelt name fails here, before a large file is sent."""
+    return int(client.get(f"/models/{model}", version=version)["version"])

@@ -1,0 +1,66 @@
+"""What a job that has succeeded made."""
+
+from pathlib import Path
+from typing import IO
+
+from app.cli.cards import show_card, show_evaluation
+from app.cli.client import Client
+from app.cli.downloads import rows_of
+from app.cli.failure import Failure
+from app.cli.figures import count, version_name
+from app.cli.options import STANDARD_STREAM
+from app.cli.terminal import Json, note, print_json, say, say_unbroken, warn
+
+MOST_PROBLEMS = 10  # the file's `error` column has them all
+
+
+def show_training(model: Json, as_json: bool) -> None:
+    if as_json:
+        return print_json(model)
+    show_card(model)
+    if model["version"] != model["live_version"]:
+        say()
+        say(f"Version {model['live_version']} still answers. To make this one live:")
+        say_unbroken(f"  refclass models promote {model['name']} {model['version']}")
+
+
+def show_evaluated(job: Json, evaluation: Json, as_json: bool) -> None:
+    if as_json:
+        return print_json({"model": job["model"], **evaluation})
+    show_evaluation(job["model"], evaluation)
+
+
+def check_output(output: Path, as_json: bool) -> None:
+    if as_json and output == STANDARD_STREAM:
+        raise Failure("--json and the CSV file cannot share the output. Name a file with -o.")
+
+
+def save_scores(client: Client, job: Json, file: IO[bytes]) -> Json:
+    """Download a scoring job's file, and return its summary."""
+    client.download(job["result_url"], file)
+    rows = failed = warned = 0
+    problems: list[Json] = []
+    for row in rows_of(file):
+        rows += 1
+        warned += bool(row["warnings"])
+        failed += bool(row["error"])
+        if row["error"] and len(problems) < MOST_PROBLEMS:
+            problems.append({"row": int(row["row"]), "message": row["error"]})
+    if failed and failed == rows:
+        raise Failure(f"No row could be scored. {problems[0]['message']}")
+    counts = {"rows": rows, "scored": rows - failed, "failed": failed, "with_warnings": warned}
+    return {"model": job["model"], **counts, "first_errors": problems}
+
+
+def show_scored(summary: Json, output: Path, as_json: bool) -> None:
+    if as_json:
+        return print_json(summary)
+    for problem in summary["first_errors"]:
+        warn(f"Not scored. {problem['message']}")
+    where = "" if output == STANDARD_STREAM else f", into {output}"
+    said = f"Scored {summary['scored']:,} of {count(summary['rows'], 'row')}"
+    note(f"{said} with {version_name(summary['model'])}{where}.")
+    if summary["failed"]:
+        note(f"The error column gives the cause for the other {summary['failed']:,}.")
+    if summary["with_warnings"]:
+        note(f"Read the warnings column for {count(summary['with_warnings'], 'row')}.")
