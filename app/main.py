@@ -46,7 +46,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(LimitBodies, upload_mb=settings.max_upload_mb)
     app.add_middleware(Guard, keys=settings.keys)
     app.add_middleware(Observe)
-    openapi.complete(app.openapi())
+    openapi.publish(app)
     return app
 
 

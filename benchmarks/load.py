@@ -106,10 +106,11 @@ def main() -> None:
         patients = cancer.data.to_dict("records")
         bodies = [json.dumps({"model": model, "patient": one}).encode() for one in patients]
         run, memory = hold(server, bodies, options.clients, options.seconds)
+        slow_ms = 1000 * np.quantile(run.seconds, 0.99)
         print(
             f"{options.clients} clients for {options.seconds:g} s: {len(run.seconds):,} requests, "
             f"{run.errors} errors, {len(run.seconds) / options.seconds:.0f} a second, median "
-            f"{run.median_ms:.0f} ms, 99th percentile {1000 * np.quantile(run.seconds, 0.99):.0f} ms"
+            f"{run.median_ms:.0f} ms, 99th percentile {slow_ms:.0f} ms"
         )
         print(f"memory in MB: {memory}, last over first {memory[-1] / memory[0]:.3f}")
         dataset = server.upload(large_table(options.rows))

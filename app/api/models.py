@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import Query, Response
-from pydantic import ConfigDict
 
 from app.api.parameters import (
     WITH_BODY,
@@ -67,8 +66,6 @@ class ModelPage(Page):
 
 
 class Promotion(Strict):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"version": 2}]})
-
     version: Version
 
 

@@ -1,30 +1,69 @@
-"""What FastAPI cannot see of the API, since keys and errors are handled outside the routes."""
+"""What FastAPI cannot see of the API: keys, errors, and the words on the core's dataclasses."""
 
+import json
+from functools import cache
+from importlib.resources import files
 from typing import Any
+
+from fastapi import FastAPI
+from pydantic import TypeAdapter
 
 from app.api.guard import PUBLIC
 from app.api.problems import Problem
+from app.api.replies import Reply
+from app.store.descriptions import ModelCard
+from app.workers.answering import Prediction
+from app.workers.evaluation import Evaluation
+from app.workers.picture import ClassPicture
+from core.answer import Answer, ReferenceClass
+from core.card import Card
+from core.halfspace import Halfspace
+from core.personalized.picture import Picture
 
 SUMMARY = (
     "Explainable clinical prediction: for each patient, a risk, a two-variable rule, and the "
-    "class of past patients on which that rule holds. This is not a medical device."
+    "class of past patients on which that rule holds. This is not a medical device.\n\n"
+    "The examples are from a model of the Cleveland heart disease table (Janosi, Steinbrunn, "
+    "Pfisterer and Detrano; UCI Machine Learning Repository; CC BY 4.0)."
 )
 KEY = {
     "type": "http",
     "scheme": "bearer",
     "description": "A secret from `REFCLASS_API_KEYS`. A service with no keys needs none.",
 }
+# pydantic reads no docstring of an inherited field.
+BASES = {Prediction: Answer, ReferenceClass: Halfspace, ModelCard: Card, ClassPicture: Picture}
 
 
-def complete(document: dict[str, Any]) -> None:
-    """Add the security scheme and the problem document."""
+def publish(app: FastAPI) -> None:
+    """Have the application serve the whole document, which is built when first asked for."""
+    drafted = app.openapi
+    app.openapi = cache(lambda: _complete(drafted()))  # type: ignore[method-assign]
+
+
+def _complete(document: dict[str, Any]) -> dict[str, Any]:
     components = document["components"]
-    problem = Problem.model_json_schema(
-        mode="serialization", ref_template="#/components/schemas/{model}"
-    )
-    components["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
+    schemas, described = components["schemas"], _described_schemas()
+    used = {*schemas, "Problem", "FieldError"}
+    schemas |= {name: schema for name, schema in described.items() if name in used}
+    examples = json.loads((files("app.api") / "examples.json").read_text(encoding="utf-8"))
+    for name, example in examples.items():
+        schemas[name]["examples"] = [example]
     components["securitySchemes"] = {"key": KEY}
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
             if not PUBLIC.fullmatch(f"{method.upper()} {path}"):
                 operation["security"] = [{"key": []}]
+    return document
+
+
+def _described_schemas() -> dict[str, Any]:
+    """Return the schemas of the replies that are no pydantic models, with their fields' words."""
+    shapes: Any = (Problem, Evaluation, *BASES, *BASES.values())
+    adapter = TypeAdapter(tuple[shapes], config=Reply.model_config)
+    schemas: dict[str, Any] = adapter.json_schema(
+        mode="serialization", ref_template="#/components/schemas/{model}"
+    )["$defs"]
+    for heir, base in BASES.items():
+        schemas[heir.__name__]["properties"] |= schemas[base.__name__]["properties"]
+    return schemas

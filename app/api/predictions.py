@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any
 
 from fastapi import Response
-from pydantic import AfterValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import AfterValidator, Field, WithJsonSchema
 
 from app.api.observe import Trace
 from app.api.parameters import WITH_BODY, Running, Traced, guarded_router
@@ -20,12 +20,6 @@ router = guarded_router("predictions")
 
 MAX_BATCH = 2_000  # a reply is held whole in memory; larger tables are scored as a job
 ASKS = problems(*WITH_BODY, 404, 429)
-EXAMPLE: dict[str, Any] = {
-    "age": 63,
-    "chest_pain": "asymptomatic",
-    "cholesterol": 233,
-    "vessels": None,
-}
 
 
 def _plain(value: Any) -> Any:
@@ -51,19 +45,11 @@ class Question(Strict):
 
 
 class PredictRequest(Question):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"model": "heart", "patient": EXAMPLE}]}
-    )
-
     patient: Patient
     """A value for each column. Null or absent means missing."""
 
 
 class BatchRequest(Question):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"model": "heart", "patients": [EXAMPLE]}]}
-    )
-
     patients: Annotated[list[Patient], Field(max_length=MAX_BATCH)]
 
 

@@ -99,20 +99,6 @@ class Training(Strict):
 class TrainRequest(Training):
     """A personalized model: a sparse rule and a reference class for each patient."""
 
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "name": "heart",
-                    "dataset_id": "18842a6c1f0e3b5d9c41e07ab2d6",
-                    "target": "disease",
-                    "positive_label": "present",
-                    "columns": {"cholesterol": {"unit": "mg/dl", "min": 50, "max": 900}},
-                }
-            ]
-        }
-    )
-
     sparsity: Annotated[int, Field(ge=1, le=3)] = 2
     """How many variables a rule has."""
     class_terms: Count | None = None
@@ -139,20 +125,6 @@ class TrainRequest(Training):
 class RobustTrainRequest(Training):
     """A robust model: one halfspace, from a table that may be partly poisoned."""
 
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "name": "heart-robust",
-                    "dataset_id": "18842a6c1f0e3b5d9c41e07ab2d6",
-                    "target": "disease",
-                    "positive_label": "present",
-                    "max_noise_rate": 0.1,
-                }
-            ]
-        }
-    )
-
     max_noise_rate: NoiseRate = 0.1
     """The largest share of the rows that may be poisoned (η₀)."""
     margin: Positive | None = None
@@ -174,10 +146,6 @@ class RobustTrainRequest(Training):
 class ScoreRequest(Strict):
     """A prediction for every row of a dataset."""
 
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"dataset_id": "18842a6c1f0e3b5d9c41e07ab2d6"}]}
-    )
-
     dataset_id: Name
     version: Version | None = None
     """Without it, the version that is live when the job is accepted."""
@@ -187,12 +155,6 @@ class ScoreRequest(Strict):
 
 class EvaluateRequest(Strict):
     """The model card's figures on another dataset."""
-
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [{"dataset_id": "18842a6c1f0e3b5d9c41e07ab2d6", "by": "sex"}]
-        }
-    )
 
     dataset_id: Name
     version: Version | None = None
