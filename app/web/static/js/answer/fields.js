@@ -1,0 +1,68 @@
+// A control for each of a model's columns.
+
+import { h, warning } from "../dom.js";
+import { field, notesOf, options } from "../forms.js";
+import { reworded, title, titleWithUnit, trainingRange } from "../wording.js";
+
+const PLAIN_NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)$/;
+const MAYBE_THOUSANDS = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
+const PLAINER = {
+  not_a_number: "Enter one number, such as 12.5, with no unit or thousands mark. Leave it empty if not known.",
+  required_value: "This model needs this value.",
+};
+
+/** A phone's keypad may offer only a comma. What is in doubt goes as text, to be read as training read it. */
+function asNumber(typed) {
+  const text = typed.replace("−", "-");
+  const value = Number(text.replace(",", "."));
+  return PLAIN_NUMBER.test(text) && !MAYBE_THOUSANDS.test(text) && Number.isFinite(value) ? value : text;
+}
+
+function controlFor(column) {
+  const common = { "aria-required": column.required && "true" };
+  if (column.type === "number") {
+    // The decimal keypad has no minus sign.
+    return h("input", common, { inputmode: column.low >= 0 && "decimal", spellcheck: "false" });
+  }
+  const levels = column.levels.toSorted(new Intl.Collator("en", { numeric: true }).compare);
+  return h("select", common,
+    options([["", column.required ? "Choose" : "Not known"], ...levels.map((level) => [level, level])]));
+}
+
+export class PatientFields {
+  /** earlier: another version's fields, whose values to take over. */
+  constructor(model, earlier) {
+    this.model = model;
+    this.controls = new Map(model.columns.map((column) => [column.name, controlFor(column)]));
+    this.element = h("div.fields", model.columns.map((column, index) =>
+      field(`value-${index}`, titleWithUnit(column), this.controls.get(column.name),
+        [trainingRange(column), column.required && "required"].filter(Boolean).join(", "))));
+    for (const [name, control] of this.controls) control.value = earlier?.controls.get(name)?.value ?? "";
+  }
+
+  read() {
+    return Object.fromEntries(this.model.columns.flatMap(({ name, type }) => {
+      const { value } = this.controls.get(name);
+      return value.trim() ? [[name, type === "number" ? asNumber(value.trim()) : value]] : [];
+    }));
+  }
+
+  annotate(warnings) {
+    for (const notice of warnings) {
+      const control = this.controls.get(notice.feature);
+      const outranked = notice.code === "missing_value" &&
+        warnings.some(({ code, feature }) => code === "missing_value_matters" && feature === notice.feature);
+      if (control && !outranked) notesOf(control).append(warning(reworded(this.model, notice)));
+    }
+  }
+
+  controlOf(apiField) {
+    return apiField.startsWith("patient.") ? this.controls.get(apiField.slice("patient.".length)) : null;
+  }
+
+  reword(message, code, control) {
+    const column = this.model.columns.find(({ name }) => this.controls.get(name) === control);
+    if (!column) return message;
+    return PLAINER[code] ?? message.replace(`'${column.name}'`, () => title(column));
+  }
+}

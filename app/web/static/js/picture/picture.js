@@ -1,0 +1,108 @@
+// The class's members on the rule's variables, with the rule's line and this patient.
+
+import { grid, legend, plot, swatch, through } from "../charts/frame.js";
+import { h, svg } from "../dom.js";
+import { count, list, number, plural } from "../format.js";
+import { columnOf, quoted, termTitle, title } from "../wording.js";
+import { countLabels, countTable } from "./counts.js";
+import { key, mark, patientMark } from "./marks.js";
+import { Plane } from "./plane.js";
+import { bandScale, binScale, evenScale } from "./scales.js";
+
+const WIDTH = 350;
+const HEIGHT = 260;
+const STRIP_HEIGHT = 150; // for a rule of one variable
+const CHARACTER = 6.8; // the width of one, in a tick's label
+const SIDE_CHARACTERS = 12;
+const CROWDED = 250; // members, from which marks are smaller
+// Multiples of these fill a square evenly, so members who share a band do not cover one another.
+const SCATTER_STEPS = [0.7548776662, 0.569840291];
+
+export function classPicture(model, answer, picture) {
+  const { axes, points, bins, rule } = picture;
+  const group = answer.reference_class;
+  const names = axes.map((axis) => axisNames(model, rule, axis));
+  const plane = layOut(model, picture, names);
+  const { width, height, x, y } = plane;
+  // With one variable, the members stand in a row for each outcome, and this patient between the rows.
+  const patient = axes.length > 1 ? plane.place(axes.map((axis) => axis.patient)) : [x.at(axes[0].patient), height / 2];
+  const [holding, failing] = [plane.side(true), plane.side(false)];
+  const description =
+    `${plural(group.size, "past patient")} by ${list(names.map((name) => name.title))}. ` +
+    `${count(group.same_side.size)} are on this patient’s side of the rule’s line, ` +
+    `and ${count(group.same_side.positives)} of those had ${quoted(model, true)}.`;
+  const left = 12 + CHARACTER * Math.max(3, ...y.ticks.map(({ label }) => label.length));
+  return h("figure.picture",
+    plot({
+      width, height, left, description,
+      x: { title: names[0].title, ticks: x.ticks },
+      y: { title: names[1]?.title ?? "What happened", ticks: y.ticks },
+    },
+      shading(holding, { width, height }),
+      grid(width, height, x.lines, y.lines),
+      points ? members(plane, points) : countLabels(plane, bins, patient),
+      patientMark(...patient),
+      points && patientLabel(plane, patient)),
+    legend([
+      [swatch(patientMark(0, 0, 8)), "This patient", rule.terms.some((term) => term.imputed) && ", as assumed"],
+      [key(true), `Had ${quoted(model, true)}`],
+      [key(false), `Had ${quoted(model, false)}`],
+      holding.length > 0 &&
+        [swatch(svg("rect.holds-key", { x: -9, y: -7, width: 18, height: 14 })), `Rule says ${quoted(model, true)}`],
+    ]),
+    h("figcaption.hint", [
+      !(holding.length && failing.length) && "The rule’s line lies outside the picture.",
+      points && points.length < group.size && `A random ${count(points.length)} of the ${count(group.size)} members.`,
+      points && axes.some((axis) => axis.bands.length) && "Members who share a value are spread out.",
+      (x.isSqueezed || y.isSqueezed) && "Far values are drawn nearer than they are, at ⋯.",
+      bins && `Counts under ${picture.least_count} are hidden, with any that would give them away, so a blank need not mean none.`,
+      bins && axes.some((axis) => axis.edges.length) && "The outer boxes hold all values beyond them.",
+    ].filter(Boolean).join(" ")),
+    bins?.length > 0 && countTable(model, plane, bins, names.map((name) => name.title)));
+}
+
+function axisNames(model, rule, axis) {
+  const terms = axis.terms.map((index) => rule.terms[index]);
+  const [term] = terms;
+  if (terms.length > 1) {
+    return { title: `Points for ${list(terms.map((one) => `“${termTitle(model, one)}”`))}`, band: number };
+  }
+  if (term.kind === "number") return { title: termTitle(model, term), band: number };
+  const column = columnOf(model, term.feature);
+  const others = column.levels.filter((level) => level !== term.level);
+  const states = term.kind === "missing" ? ["known", "missing"] : [others.length === 1 ? others[0] : "other", term.level];
+  return { title: title(column), band: (value) => states[value] ?? "not known" };
+}
+
+function layOut(model, { axes, points, rule }, names) {
+  const room = [(bands) => Math.floor(WIDTH / bands / CHARACTER), () => SIDE_CHARACTERS];
+  const [x, y] = axes.map((axis, index) => {
+    const length = [WIDTH, HEIGHT][index];
+    if (axis.bands.length) return bandScale(axis, length, (value) => names[index].band(value), room[index]);
+    if (!points) return binScale(axis, length);
+    return evenScale(axis, length, [axis.patient, ...points.map(({ position }) => position[index])]);
+  });
+  const outcomes = { bands: [0, 1], patient: 0, weight: 0 };
+  const label = (had) => (had ? model.positive_label : model.negative_label);
+  return new Plane(x, y ?? bandScale(outcomes, STRIP_HEIGHT, label, room[1]), rule.threshold);
+}
+
+/** The parts are outlined and then painted over, which leaves only their common edge: the rule's line. */
+function shading(parts, size) {
+  const d = parts.map((corners) => `${through(corners)}z`).join("");
+  return parts.length > 0 && svg("svg", size, svg("path.rule-line", { d }), svg("path.holds", { d }));
+}
+
+function members(plane, points) {
+  const size = points.length > CROWDED ? 3.2 : 4;
+  return points.map(({ position: [x, y], positive }, index) => {
+    const scatter = SCATTER_STEPS.map((step) => (index * step) % 1);
+    return mark(positive, ...plane.place([x, y ?? Number(positive)], scatter), size);
+  });
+}
+
+function patientLabel({ width }, [x, y]) {
+  const onRight = x < width - 100;
+  return svg("text.patient-label", { x: x + (onRight ? 14 : -14), y: y + 4.5, "text-anchor": onRight ? "start" : "end" },
+    "This patient");
+}
