@@ -15,13 +15,17 @@ import pandas as pd
 DecimalMark = Literal[".", ","]
 
 # "None" and "-" are absent on purpose: both are real findings in clinical columns.
-MISSING_MARKS = frozenset({"", "?", ".", "na", "n/a", "#n/a", "nan", "null"})
+MISSING_MARKS = frozenset(
+    {"", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "(null)", "#null!", "\\n"}
+)
 
 # White space, and what fixed-width exports, web pages and joined files leave around a cell.
 PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\x1a\u200b\ufeff"
 
 EXACT_INTEGERS = 2**53  # from here on, different codes would round to one float
 GROUP_MARKS = " \u00a0\u2009\u202f'’"  # between thousands, under either decimal mark
+# A number's characters as East Asian keyboards type them, each with its usual form.
+FULL_WIDTH = {chr(ord(narrow) + 0xFEE0): narrow for narrow in "0123456789.,+-"}
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
@@ -38,6 +42,7 @@ _TO_PLAIN = {
     ".": str.maketrans("−", "-", "," + GROUP_MARKS),
     ",": str.maketrans("−,", "-.", "." + GROUP_MARKS),
 }
+_NARROWED = str.maketrans(FULL_WIDTH)
 # Word processors and phones put these in place of what was typed.
 _TO_TYPED = str.maketrans("\u2018’“”\u2010–—−", "''\"\"----")
 
@@ -53,6 +58,7 @@ def read_number(cell: Any, decimal: DecimalMark = ".") -> float | None:
     """Return the cell's finite number, or None if it holds anything else."""
     if isinstance(cell, str):
         text = cell.strip(PADDING)
+        text = text if text.isascii() else text.translate(_NARROWED)
         # A form sends 1.5 whatever the training file's mark was, and it can mean nothing else.
         mark = next((mark for mark in (decimal, ".") if _NUMBERS[mark].fullmatch(text)), None)
         if mark is None:

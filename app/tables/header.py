@@ -44,6 +44,28 @@ def is_blank(cells: Sequence[str]) -> bool:
     return not any(cell.strip(PADDING) for cell in cells)
 
 
+def is_number(cell: str) -> bool:
+    # The decimal mark is not known yet, and a limit such as <0.1 is no name either.
+    bare = re.sub(r"^\s*[<>]", "", cell)
+    return read_number(bare, ".") is not None or read_number(bare, ",") is not None
+
+
+def numeric_columns(rows: list[list[str]]) -> list[int]:
+    """Return the positions of the columns that hold mostly numbers."""
+    columns = zip_longest(*rows, fillvalue="")
+    return [position for position, cells in enumerate(columns) if _mostly_numbers(cells)]
+
+
+def shared_cells(row: Row, head: list[Row]) -> list[bool]:
+    """Return, for each of the row's values, whether a later row has it in the same column."""
+    others = [other.cells for other in head if other.line > row.line and other.cells != row.cells]
+    return [
+        level_key(cell) in map(level_key, set(column))
+        for cell, column in zip(row.cells, zip_longest(*others, fillvalue=""), strict=False)
+        if not is_missing(cell)
+    ]
+
+
 def find_layout(head: list[Row], header_row: int | None, fixed_length: bool) -> Layout:
     """Return the layout of a table whose first rows that are not blank are `head`.
 
@@ -58,7 +80,7 @@ def find_layout(head: list[Row], header_row: int | None, fixed_length: bool) -> 
     if header_row == 0:
         header = Row(0, [""] * mode(len(row.cells) for row in head))
     else:
-        header = head[0] if header_row else _find_header(head)
+        header = head[0] if header_row else _find_header(head, fixed_length)
     body = [row.cells for row in head if row.line > header.line] or [header.cells]
     # Columns with neither a name nor a value are only separators at the ends of the lines.
     reach = max(_reach(cells) for cells in [header.cells, *body])
@@ -101,26 +123,29 @@ def name_columns(written: Sequence[str]) -> tuple[list[str], list[Notice]]:
     return names, warnings
 
 
-def _find_header(head: list[Row]) -> Row:
-    """Return the row with the most names among those above the first patient."""
+def _find_header(head: list[Row], fixed_length: bool) -> Row:
+    """Return the row above the first patient that best fits the table as its names."""
     body = [row.cells for row in head[len(head) // 2 :]]
     least = median(map(_filled, body)) / 2
     wide = [row for row in head if _filled(row.cells) > least]
-    columns = list(zip_longest(*body, fillvalue=""))
-    numeric = [position for position, cells in enumerate(columns) if _mostly_numbers(cells)]
-    if not numeric:
-        if _recurs(wide[0], head):
-            raise _no_header(wide[0])
-        return wide[0]
+    numeric = numeric_columns(body)
     above = []
     for row in wide:
-        if not _holds_numbers(row.cells, numeric):
+        if not (_holds_numbers(row.cells, numeric) if numeric else _recurs(row, head)):
             above.append(row)
-        elif above or len(row.cells) > numeric[-1]:
+        elif above or not numeric or len(row.cells) > numeric[-1]:
             break
     if not above:
         raise _no_header(wide[0])
-    header = max(above, key=lambda row: len({cell for cell in row.cells if not is_missing(cell)}))
+    width = mode(map(len, body))
+
+    def merit(row: Row) -> tuple[int, ...]:
+        # A title may have separators in it too, but seldom as many as the rows below.
+        spans = _reach(row.cells) <= width <= len(row.cells)
+        names = len({cell for cell in row.cells if not is_missing(cell)})
+        return spans and fixed_length, names if numeric else spans
+
+    header = max(above, key=merit)
     if _recurs(header, head):
         raise _no_header(header)
     return header
@@ -128,33 +153,20 @@ def _find_header(head: list[Row]) -> Row:
 
 def _holds_numbers(cells: list[str], numeric: list[int]) -> bool:
     """Return whether the row has numbers where the table has them, as a patient would."""
-    numbers = [cell.strip() for cell in cells if _is_number(cell)]
+    numbers = [cell.strip() for cell in cells if is_number(cell)]
     if len(numbers) >= LEAST_COUNTED_NAMES and numbers == list(map(str, range(len(numbers)))):
         return False
     return _mostly_numbers([cells[position] for position in numeric if position < len(cells)])
 
 
 def _recurs(row: Row, head: list[Row]) -> bool:
-    """Return whether most of the row's cells are values of their columns in other rows."""
-    others = [other.cells for other in head if other.line > row.line and other.cells != row.cells]
-    columns = zip_longest(*others, fillvalue="")
-    found = [
-        level_key(cell) in map(level_key, set(column))
-        for cell, column in zip(row.cells, columns, strict=False)
-        if not is_missing(cell)
-    ]
+    found = shared_cells(row, head)
     return 2 * sum(found) > len(found)
 
 
 def _mostly_numbers(cells: Sequence[str]) -> bool:
-    found = [_is_number(cell) for cell in set(cells) if not is_missing(cell)]
+    found = [is_number(cell) for cell in set(cells) if not is_missing(cell)]
     return 2 * sum(found) > len(found)
-
-
-def _is_number(cell: str) -> bool:
-    # The decimal mark is not known yet, and a limit such as <0.1 is no name either.
-    bare = re.sub(r"^\s*[<>]", "", cell)
-    return read_number(bare, ".") is not None or read_number(bare, ",") is not None
 
 
 def _filled(cells: list[str]) -> int:

@@ -32,6 +32,7 @@ _DATE = rf"(?i)({_DAY})([t ,:]+{_TIME})?|{_TIME}"
 _PACKED_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
 # A number with a limit, a currency, a unit or an accountant's minus, or with the other mark.
 _ALMOST_NUMBER = r"[<>≤≥~$€£(]?=? ?[-+−]?\d[\d.,]*( ?[%€)-]| [^\d\s]\S{0,11})?"
+_LIMIT = r"[<>≤≥]=? ?[-+−]?[\d.,]+"  # as a laboratory reports what it cannot measure
 _PROSE = r"(?s)\S+(\s+\S+){4,}"
 
 
@@ -61,6 +62,8 @@ def _is_numeric(values: Values, distinct: int) -> bool:
     """Return whether the column is meant as numbers, though some of its cells may not be."""
     numbers, others = values.is_number, values.present & ~values.is_number
     if numbers.sum() > others.sum() or values.counts[others].sum() < STRAY_SHARE * values.cells:
+        return True
+    if numbers.any() and matches(values.texts.filter(others), _LIMIT).all():
         return True
     if distinct <= 2 * FEW:
         return False

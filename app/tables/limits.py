@@ -2,9 +2,9 @@
 
 from core.notices import InputError
 
-MAX_ROWS = 5_000_000  # one column at a time must fit in memory, as text
-MAX_LINES = 2 * MAX_ROWS + 1_000  # some exports put a blank line after every row
+MAX_ROWS = 5_000_000  # blank ones too; one column at a time must fit in memory, as text
 MAX_COLUMNS = 5_000
+MAX_ROW_CELLS = 16_384  # blank ones too, of which a spreadsheet may write this many
 MAX_CELLS = 100_000_000  # 800 MB as numbers; twice 100,000 rows by 500 columns
 MAX_UNPACKED_BYTES = 2**30  # workbooks and Parquet can unpack to thousands of times their size
 MAX_WORKBOOK_INDEX_BYTES = 2**26  # its texts and styles are held whole, at many times this size

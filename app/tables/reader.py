@@ -8,11 +8,11 @@ from pathlib import Path, PurePath
 from app.tables.decimals import choose_decimal
 from app.tables.formats.delimited import open_delimited
 from app.tables.formats.parquet import open_parquet
-from app.tables.formats.text import choose_encoding, read_lines
+from app.tables.formats.text import choose_encoding, count_lines, read_lines
 from app.tables.formats.weka import open_arff
 from app.tables.formats.workbook import open_workbook
 from app.tables.header import name_columns
-from app.tables.limits import MAX_HEADER_ROW, check_unpacked
+from app.tables.limits import MAX_HEADER_ROW, check_shape, check_unpacked
 from app.tables.options import ReadOptions
 from app.tables.profile import column_warnings, summarise_column
 from app.tables.source import Source
@@ -69,11 +69,21 @@ def _open(path: Path, filename: str, given: ReadOptions) -> Iterator[Source]:
             return
     _refuse_foreign(start, filename)
     encoding = choose_encoding(path, given.encoding)
+    length = count_lines(path, encoding)
+    check_shape(length - 1, 1)
     with closing(read_lines(path, encoding)) as lines:
         if _is_arff(path, encoding):
-            yield open_arff(lines, replace(common, encoding=encoding))
+            source = open_arff(lines, replace(common, encoding=encoding))
         else:
-            yield open_delimited(lines, replace(given, encoding=encoding, sheet=None))
+            source = open_delimited(lines, replace(given, encoding=encoding, sheet=None))
+        check_shape(length - (source.options.header_row or 0), len(source.names))
+        if given.encoding is None and encoding == "cp1252":
+            message = (
+                "The file is not UTF-8 throughout, and was read as Windows-1252. If its accents "
+                "look wrong, upload it with its encoding, or export it as UTF-8."
+            )
+            source.warnings.append(Notice("encoding_assumed", message))
+        yield source
 
 
 def _refuse_foreign(start: bytes, filename: str) -> None:
@@ -101,7 +111,10 @@ def _summarise(
         decimal, assumed = choose_decimal(table, names, source)
         warnings += assumed
     if len(names) == 1 and source.format == "csv":
-        message = "The file was read as one column. If it has more, upload it with its separator."
+        message = (
+            "The file was read as one column. If it has more, upload it with its separator, "
+            "such as space."
+        )
         warnings.append(Notice("one_column", message))
     columns = tuple(
         summarise_column(

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
+import numpy as np
 import pyarrow as pa
 
+from app.tables.asides import without_asides
 from app.tables.header import HEAD_ROWS, Layout, Row, find_layout, is_blank
 from app.tables.limits import check_shape, check_unpacked
 from app.tables.options import ReadOptions
@@ -13,7 +15,6 @@ from app.tables.stored import BLOCK_CELLS, Block
 from core.notices import InputError, Notice
 
 _BATCH_CELLS = 20_000  # held as Python's strings, which take several times the room of Arrow's
-_LEAST_BATCH_ROWS = 100  # so that a wide table does not make an array of every few cells
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ def source_of_rows(
             "title. If that is wrong, upload the file with header_row."
         )
         warnings.append(Notice("title_skipped", message))
-    body = chain((row for row in head if row.line > layout.header_line), filled)
+    below = [row for row in head if row.line > layout.header_line]
+    header = next((row for row in head if row.line == layout.header_line), None)
+    body = without_asides(header, below, filled, warnings) if header else chain(below, filled)
     options = replace(options, header_row=layout.header_line)
     blocks = blocks_of_rows(body, layout, options.keep_ragged)
     return Source(format, options, layout.names, blocks, warnings)
@@ -59,40 +62,45 @@ def source_of_rows(
 def blocks_of_rows(rows: Iterator[Row], layout: Layout, keep_ragged: bool) -> Iterator[Block]:
     """Turn rows into blocks of columns, and refuse or mark the ragged ones."""
     check_shape(0, len(layout.names))
-    batches = _batches(rows, layout, keep_ragged)
-    while group := list(islice(batches, BLOCK_CELLS // _batch_cells(layout))):
-        yield Block(
-            [line for batch in group for line in batch.lines],
-            [found for batch in group for found in batch.ragged],
-            [pa.chunked_array(parts) for parts in zip(*(b.columns for b in group), strict=True)],
-        )
-        group.clear()
-
-
-def _batch_cells(layout: Layout) -> int:
-    return max(_BATCH_CELLS, _LEAST_BATCH_ROWS * len(layout.names))
-
-
-def _batches(rows: Iterator[Row], layout: Layout, keep_ragged: bool) -> Iterator[Block]:
     width, size = len(layout.names), 0
     while True:
         lines: list[int] = []
         ragged: list[int | None] = []
-        flat: list[str] = []
-        for line, cells in islice(rows, _batch_cells(layout) // width):
-            fits = layout.fits(cells)
-            if not fits and not keep_ragged:
-                raise InputError("ragged_row", describe_ragged(line, len(cells), width), "file")
-            lines.append(line)
-            ragged.append(None if fits else len(cells))
-            flat += cells if len(cells) == width else (cells + [""] * width)[:width]
+        batches: list[pa.Array] = []
+        block = _fitted(islice(rows, BLOCK_CELLS // width), layout, keep_ragged, lines, ragged)
+        while flat := list(chain.from_iterable(islice(block, _BATCH_CELLS // width))):
+            # A workbook can show one long text in every cell, and here each gets its own copy.
+            size += sum(map(len, flat))
+            check_unpacked(size)
+            batches.append(pa.array(flat, pa.large_string()))
         if not lines:
             return
-        # A workbook can show one long text in every cell, and here each gets its own copy.
-        size += sum(map(len, flat))
-        check_unpacked(size)
-        columns = [pa.array(flat[column::width], pa.large_string()) for column in range(width)]
-        yield Block(lines, ragged, columns)
+        yield Block(lines, ragged, _columns(batches, width))
+
+
+def _fitted(
+    rows: Iterable[Row],
+    layout: Layout,
+    keep_ragged: bool,
+    lines: list[int],
+    ragged: list[int | None],
+) -> Iterator[list[str]]:
+    """Yield each row's cells at the table's width, and note the row in `lines` and `ragged`."""
+    width = len(layout.names)
+    for line, cells in rows:
+        fits = layout.fits(cells)
+        if not fits and not keep_ragged:
+            raise InputError("ragged_row", describe_ragged(line, len(cells), width), "file")
+        lines.append(line)
+        ragged.append(None if fits else len(cells))
+        yield cells if len(cells) == width else (cells + [""] * width)[:width]
+
+
+def _columns(batches: list[pa.Array], width: int) -> list[pa.Array]:
+    """Return the columns of cells that are laid out row after row."""
+    cells = pa.concat_arrays(batches)
+    batches.clear()
+    return [cells.take(np.arange(column, len(cells), width)) for column in range(width)]
 
 
 def describe_ragged(line: int, cells: int, width: int) -> str:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from core.arrays import Bools, Floats, Ints
 from core.cells import (
     EXACT_INTEGERS,
+    FULL_WIDTH,
     GROUP_MARKS,
     MISSING_MARKS,
     NUMBER_PATTERNS,
@@ -96,6 +97,9 @@ def _read_numbers(texts: pa.Array, decimal: DecimalMark) -> Floats:
     if decimal == ".":
         with suppress(pa.ArrowInvalid):
             return texts.cast(pa.float64()).to_numpy()
+    if matches(texts, f".*[{''.join(FULL_WIDTH)}].*").any():
+        for wide, narrow in FULL_WIDTH.items():
+            texts = pc.replace_substring(texts, wide, narrow)
     readable = matches(texts, NUMBER_PATTERNS[decimal])
     numbers = np.full(len(texts), np.nan)
     if readable.any():

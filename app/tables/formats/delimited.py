@@ -8,7 +8,7 @@ from itertools import chain, islice
 import clevercsv
 
 from app.tables.header import HEAD_ROWS, Row
-from app.tables.limits import MAX_ROW_CHARACTERS, check_limit
+from app.tables.limits import MAX_ROW_CELLS, MAX_ROW_CHARACTERS, check_limit, check_shape
 from app.tables.options import ReadOptions
 from app.tables.source import Source, source_of_rows
 from core.notices import InputError, Notice
@@ -16,7 +16,7 @@ from core.notices import InputError, Notice
 SAMPLE_CHARACTERS = 20_000  # the detector parses these once for each dialect that it considers
 SAMPLE_LINE = 1_000  # characters; its time grows with the square of a cell's length
 
-_SEPARATORS = ",;\t|"
+_SEPARATORS = ",;\t|"  # not the space, which also pads cells and parts words
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -40,9 +40,7 @@ def _find_separator(head: list[str]) -> str:
     """Ask CleverCSV, because `csv.Sniffer` is misled by a title and by decimal commas."""
     starts = (line[:SAMPLE_LINE].rstrip("\r\n").replace("\0", "") for line in head)
     sample = "\n".join(starts)[:SAMPLE_CHARACTERS]
-    # Spaces also pad cells and part words, so they are a candidate only when nothing else is.
-    candidates = [separator for separator in _SEPARATORS if separator in sample] or [" "]
-    dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(_SEPARATORS))
     return (dialect and dialect.delimiter) or ","
 
 
@@ -67,6 +65,8 @@ def _rows(lines: Iterator[str], separator: str, warnings: list[Notice]) -> Itera
     line, warned = 1, False
     try:
         for cells in _parse(holding(), separator):
+            if len(cells) > MAX_ROW_CELLS:
+                check_shape(0, len(cells))
             if len(held) > 1:
                 # Lenient parsing allows padding after a quote, but lets an open one swallow rows.
                 list(_parse(held, separator, strict=True))

@@ -1,19 +1,22 @@
 """From a text file's bytes to its lines."""
 
 import codecs
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TextIO
 
 import chardet
 
-from app.tables.limits import MAX_LINES, MAX_ROW_CHARACTERS, check_limit
+from app.tables.limits import MAX_ROW_CHARACTERS, check_limit
 from core.notices import InputError
 
 # Left free, detection takes a few accents for any of a dozen code pages.
-_DETECTED = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 # Python's own codecs, some of which decode to halves of characters.
 _NOT_FOR_FILES = {"unicode-escape", "raw-unicode-escape", "utf-7", "idna", "punycode"}
+_COUNTED_CHARACTERS = 2**20
 
 
 def choose_encoding(path: Path, given: str | None) -> str:
@@ -38,15 +41,28 @@ def choose_encoding(path: Path, given: str | None) -> str:
     return name
 
 
+def count_lines(path: Path, encoding: str) -> int:
+    """Return how many lines the file has, in a small part of the time that parsing them takes."""
+    ends, last = 0, "\n"
+    with _opened(path, encoding, newline=None) as file:
+        for text in iter(partial(file.read, _COUNTED_CHARACTERS), ""):
+            ends, last = ends + text.count("\n"), text[-1]
+    return ends + (last != "\n")
+
+
 def read_lines(path: Path, encoding: str) -> Generator[str, None, None]:
     """Yield the file's lines with their ends, and without a byte order mark."""
+    with _opened(path, encoding, newline="") as file:
+        for line in iter(partial(file.readline, MAX_ROW_CHARACTERS + 1), ""):
+            check_limit(len(line), MAX_ROW_CHARACTERS, "characters in one row")
+            yield line.removeprefix("\ufeff")
+
+
+@contextmanager
+def _opened(path: Path, encoding: str, newline: str | None) -> Iterator[TextIO]:
     try:
-        with path.open(encoding=encoding, newline="") as file:
-            lines = iter(partial(file.readline, MAX_ROW_CHARACTERS + 1), "")
-            for number, line in enumerate(lines, start=1):
-                check_limit(number, MAX_LINES, "lines")
-                check_limit(len(line), MAX_ROW_CHARACTERS, "characters in one row")
-                yield line.removeprefix("\ufeff")
+        with path.open(encoding=encoding, newline=newline) as file:
+            yield file
     except UnicodeError:
         message = f"The file is not {encoding} text throughout. Upload it with its encoding."
         raise InputError("wrong_encoding", message, "encoding") from None

@@ -88,7 +88,7 @@ def _rows(sheet: Any, decimal: str) -> Iterator[Row]:
     with _refusing_damage():
         for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
             seen += len(values)
-            limits.check_limit(line, limits.MAX_LINES, "lines")
+            limits.check_limit(line - 1, limits.MAX_ROWS, "rows")
             limits.check_limit(seen, limits.MAX_CELLS, "cells")
             cells = ["" if value is None else _text(value, decimal) for value in values]
             while cells and not cells[-1]:

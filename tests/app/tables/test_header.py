@@ -59,3 +59,11 @@ def test_blank_and_repeated_names_are_made_different():
 def test_a_name_past_the_limit_is_refused():
     with refused("invalid_header", "column 2"):
         upload("a," + "b" * 301 + "\n1,2\n")
+
+
+@pytest.mark.parametrize("columns", [slice(None), slice(1, None)], ids=["numbers", "words only"])
+@pytest.mark.parametrize("title", ["Audit, ward 3", "Audit, ward 3, May, by night, draft"])
+def test_a_title_with_commas_is_not_taken_for_the_names(title, columns):
+    rows = [["age", "sex", "site", "died"], *([n, "mf"[n % 2], "north", "no"] for n in range(30))]
+    rows = [row[columns] for row in rows]
+    assert list(upload([title.split(","), *rows]).summary.names) == rows[0]

@@ -115,3 +115,25 @@ def test_a_refused_file_leaves_nothing_behind(tmp_path):
     with refused("ragged_row"):
         ingest(tmp_path / "in", "in.csv", ReadOptions(), tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("limit", "word"), [("MAX_ROWS", "rows"), ("MAX_CELLS", "cells")])
+def test_a_long_file_is_refused_before_its_rows_are_parsed(monkeypatch, limit, word):
+    monkeypatch.setattr(limits, limit, 1000)
+    with refused("too_large", word):
+        upload("a,b\n" + "1,2\n" * 200 + "ragged\n" + "1,2\n" * 800)
+
+
+def test_a_row_of_endless_blank_cells_is_refused():
+    with refused("too_large", "columns"):
+        upload("a,b\n1,2" + "," * limits.MAX_ROW_CELLS, separator=",")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_the_stored_options_read_the_original_again_to_the_same_cells(encoding):
+    original = ("Audit\n\n" + ward().to_csv(index=False, sep=";", decimal=",")).encode(encoding)
+    first = upload(original)
+    assert first.summary.options == ReadOptions(encoding, ";", ",", header_row=3)
+    again = upload(original, **vars(first.summary.options))
+    assert pq.read_table(again.path) == pq.read_table(first.path)
+    assert again.summary.columns == first.summary.columns

@@ -50,7 +50,7 @@ def test_however_a_table_is_saved_its_cells_come_back(
 @seeded
 @given(
     cells=st.lists(
-        st.text("0123456789.,+-−eE '\u00a0_xdf", max_size=7)
+        st.text("0123456789.,+-−eE '\u00a0_xdf\uff11\uff0e", max_size=7)
         | st.sampled_from(["inf", "-nan", "NaN", "1e999", "1e00001", "0x1p3", "\u200bNA"]),
         min_size=1,
         max_size=3,

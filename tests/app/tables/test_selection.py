@@ -106,3 +106,8 @@ def test_too_many_rows_times_levels_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ENCODED_CELLS", 199)
     with refused("too_many_features", "40 rows by 5"):
         upload(ward()).plan()
+
+
+def test_detection_limits_are_named_even_among_few_numbers():
+    with refused("not_a_number", "Line 3", "'troponin'"):
+        upload(ward(troponin=["0.2", "<0.1", ">9", "0.5"] * 10)).plan()

@@ -29,7 +29,9 @@ def test_the_separator_of_a_wide_table_is_found_among_other_commas(quoting):
 
 
 def test_columns_lined_up_with_spaces_are_read():
-    assert upload("  age  dose\n   50   1.5\n    7  12.5\n").cells("dose") == [1.5, 12.5]
+    content = "  age  dose\n   50   1.5\n    7  12.5\n"
+    assert "space" in warning(upload(content).summary, "one_column").message
+    assert upload(content, separator="space").cells("dose") == [1.5, 12.5]
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"])
@@ -102,6 +104,19 @@ def test_two_stray_quotes_that_join_rows_earn_a_warning():
     assert "Lines 3 to 4" in warning(read.summary, "joined_lines").message
 
 
-@pytest.mark.parametrize("mark", ["NA", "N/A", "n/a", "?", ".", "NaN", "NULL", "#N/A"])
+@pytest.mark.parametrize(
+    "mark", ["NA", "N/A", "n/a", "?", ".", "NaN", "NULL", "#N/A", "<NA>", "\\N"]
+)
 def test_the_usual_marks_are_missing_values(mark):
     assert_is_ward(upload(ward().to_csv(index=False, na_rep=mark)))
+
+
+def test_only_a_guess_at_a_code_page_earns_a_warning():
+    text = as_text(ward_rows())
+    assert "1252" in warning(upload(text.encode("cp1252")).summary, "encoding_assumed").message
+    assert not upload(text.encode("cp1252"), encoding="cp1252").summary.warnings
+    assert not upload("name\tdied\nDoe\t1\n").summary.warnings
+
+
+def test_full_width_digits_are_read():
+    assert upload("a,b\n\uff11\uff0e\uff15,x\n2.5,y\n").cells("a") == [1.5, 2.5]

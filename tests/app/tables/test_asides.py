@@ -1,0 +1,41 @@
+import pytest
+
+from tests.app.tables.uploads import assert_is_ward, refused, upload, ward_rows, warning
+
+
+@pytest.mark.parametrize(
+    "second", [["years", "m", "", ""], ["Age", "Height", "Place", "Death"], ["---"] * 4]
+)
+def test_a_row_of_units_or_labels_is_left_out_and_named(second):
+    header, *rows = ward_rows()
+    read = upload([header, second, *rows])
+    assert_is_ward(read)
+    assert "Line 2" in warning(read.summary, "row_skipped").message
+
+
+def test_a_first_patient_with_words_for_numbers_is_still_a_patient():
+    header, *rows = ward_rows()
+    read = upload([header, ["unknown", "not done", "Oslo", "no"], *rows])
+    assert read.summary.rows == 41
+    with refused("not_a_number", "Line 2", "'age'"):
+        read.plan()
+
+
+def test_the_header_of_a_joined_file_is_left_out_and_named():
+    rows = ward_rows()
+    read = upload([*rows[:20], rows[0], *rows[20:]])
+    assert_is_ward(read)
+    assert "line 21" in warning(read.summary, "row_skipped").message
+
+
+def test_a_last_row_of_totals_is_left_out_and_named():
+    read = upload([*ward_rows(), ["TOTAL:", "66.3", "", ""]])
+    assert_is_ward(read)
+    assert "Line 42" in warning(read.summary, "row_skipped").message
+
+
+@pytest.mark.parametrize(
+    "rows", ["total,61,0\npartial,70,1\ntotal,55,1", "partial,61,no\npartial,70,no\ntotal,55,yes"]
+)
+def test_a_last_patient_with_a_total_knee_is_kept(rows):
+    assert upload(f"knee,age,died\n{rows}").cells("age") == [61, 70, 55]
