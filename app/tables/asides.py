@@ -1,11 +1,15 @@
-"""Rows below the header that are no patients: units, the header again, and a total."""
+"""Rows below the header that are no patients: units, the header again, totals and footnotes."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from app.tables.header import Row, is_number, numeric_columns, shared_cells
-from core.cells import is_missing, level_key
+from core.cells import PADDING, is_missing, level_key
 from core.notices import Notice
 
+FOOT_ROWS = 20  # the last rows, among which totals and footnotes are looked for
+LEAST_NOTED_COLUMNS = 3  # in a narrower table, a row of one cell may well be a patient
 NAMED_LINES = 10
 
 _TOTALS = frozenset(
@@ -21,27 +25,23 @@ def without_asides(
     head: the first rows below the header. rest: those that follow.
     """
     if head and _describes_columns(head):
-        warnings.append(_skipped(f"Line {head[0].line} was read as units or a second header"))
+        warnings += _skipped([head[0].line], "units or a second header")
         head = head[1:]
     again = None if any(map(is_number, header.cells)) else header.cells
     repeats: list[int] = []
-    last = None
-    for rows in head, rest:
-        for row in rows:
-            if row.cells == again:
-                repeats.append(row.line)
-                continue
-            if last:
-                yield last
-            last = row
-    if repeats:
-        lines = ", ".join(map(str, repeats[:NAMED_LINES]))
-        more = f" and {len(repeats) - NAMED_LINES:,} more" if repeats[NAMED_LINES:] else ""
-        warnings.append(_skipped(f"The header comes again on line {lines}{more}"))
-    if last and _is_total(last, head):
-        warnings.append(_skipped(f"Line {last.line} was read as a row of totals"))
-    elif last:
-        yield last
+    foot: deque[Row] = deque()
+    for row in chain(head, rest):
+        if row.cells == again:
+            repeats.append(row.line)
+            continue
+        foot.append(row)
+        if len(foot) > FOOT_ROWS:
+            yield foot.popleft()
+    notes: list[int] = []
+    while foot and _is_footer(foot[-1], head, len(header.cells)):
+        notes.append(foot.pop().line)
+    warnings += _skipped(repeats, "the header again") + _skipped(notes[::-1], "totals or footnotes")
+    yield from foot
 
 
 def _describes_columns(head: list[Row]) -> bool:
@@ -57,19 +57,24 @@ def _describes_columns(head: list[Row]) -> bool:
     return len(words) > 1 or len(words) == len(numeric) == 1
 
 
-def _is_total(row: Row, head: list[Row]) -> bool:
-    """Return whether the row is a word such as Total, which is no level here, and then numbers."""
-    filled = [(at, cell) for at, cell in enumerate(row.cells) if not is_missing(cell)]
-    if len(filled) < 2:
-        return False
+def _is_footer(row: Row, head: list[Row], width: int) -> bool:
+    """Return whether the row is a phrase alone, or a word such as Total and then numbers."""
+    filled = [(at, cell) for at, cell in enumerate(row.cells) if cell.strip(PADDING)]
     (at, label), *sums = filled
-    above = (cell for other in head if other is not row for cell in other.cells[at : at + 1])
-    return (
-        level_key(label).rstrip(":") in _TOTALS
-        and all(is_number(cell) for _, cell in sums)
-        and level_key(label) not in map(level_key, above)
-    )
+    key = level_key(label)
+    if sums:
+        shaped = key.rstrip(":") in _TOTALS and all(is_number(cell) for _, cell in sums)
+    else:
+        shaped = width >= LEAST_NOTED_COLUMNS and " " in key and any(map(str.isalpha, key))
+    # A knee replacement may be total too.
+    others = (cell for other in head if other is not row for cell in other.cells[at : at + 1])
+    return shaped and key not in map(level_key, others)
 
 
-def _skipped(finding: str) -> Notice:
-    return Notice("row_skipped", f"{finding}, and was left out as no patient.")
+def _skipped(lines: list[int], kind: str) -> list[Notice]:
+    if not lines:
+        return []
+    named = ", ".join(map(str, lines[:NAMED_LINES]))
+    more = f" and {len(lines) - NAMED_LINES:,} more" if len(lines) > NAMED_LINES else ""
+    subject = f"Lines {named}{more} were" if len(lines) > 1 else f"Line {named} was"
+    return [Notice("row_skipped", f"{subject} read as {kind}, and left out.")]

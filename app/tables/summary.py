@@ -112,5 +112,5 @@ class TableSummary:
 
 
 def checksum(cell: str | float, decimal: DecimalMark) -> int:
-    """Return a number that the spellings of one value share."""
+    """Return a number that the spellings of one value share. Stored summaries hold these."""
     return zlib.crc32(level_key(cell, decimal).encode(errors="replace"))

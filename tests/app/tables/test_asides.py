@@ -25,7 +25,7 @@ def test_the_header_of_a_joined_file_is_left_out_and_named():
     rows = ward_rows()
     read = upload([*rows[:20], rows[0], *rows[20:]])
     assert_is_ward(read)
-    assert "line 21" in warning(read.summary, "row_skipped").message
+    assert "Line 21" in warning(read.summary, "row_skipped").message
 
 
 def test_a_last_row_of_totals_is_left_out_and_named():
@@ -39,3 +39,14 @@ def test_a_last_row_of_totals_is_left_out_and_named():
 )
 def test_a_last_patient_with_a_total_knee_is_kept(rows):
     assert upload(f"knee,age,died\n{rows}").cells("age") == [61, 70, 55]
+
+
+def test_footnotes_are_left_out_and_named():
+    read = upload([*ward_rows(), [], ["Source: ward audit", "", "", ""], ["(40 rows affected)"]])
+    assert_is_ward(read)
+    assert "Lines 43, 44" in warning(read.summary, "row_skipped").message
+
+
+def test_a_file_cut_short_in_its_last_row_is_refused():
+    with refused("ragged_row", "Line 42"):
+        upload([*ward_rows(), ["57"]])

@@ -19,9 +19,22 @@ def test_the_summary_counts_what_each_column_holds():
     assert smoker.levels == (Level("no", 1, 4), Level("yes", 3, 2))
 
 
-def test_the_summary_survives_json():
-    summary, adapter = upload(ward(dose=["<1", *range(39)])).summary, TypeAdapter(TableSummary)
-    assert adapter.validate_json(adapter.dump_json(summary)) == summary
+def test_a_summary_as_the_first_release_stored_it_still_opens():
+    stored = """{
+        "format": "csv", "rows": 3, "first_ragged_line": null,
+        "options": {"encoding": "ascii", "separator": ",", "decimal": ".", "header_row": 1,
+                    "sheet": null, "keep_ragged": false},
+        "columns": [{
+            "name": "dose", "type": "number", "missing": 0, "distinct": 3, "numbers": 2,
+            "low": 2.0, "high": 3.0, "low_line": 2, "high_line": 4,
+            "levels": [{"name": "2", "count": 1, "line": 2}, {"name": "3", "count": 1, "line": 4},
+                       {"name": "<1", "count": 1, "line": 3}],
+            "problems": [{"line": 3, "count": 1, "checksum": 1676962618}]
+        }],
+        "warnings": [{"code": "one_column", "message": "One column.", "feature": null}]
+    }"""
+    old, new = TypeAdapter(TableSummary).validate_json(stored), upload("dose\n2\n<1\n3\n").summary
+    assert (old.rows, old.options, old.columns) == (new.rows, new.options, new.columns)
 
 
 def test_the_stored_file_has_its_released_layout():
