@@ -1,6 +1,5 @@
 """A robust model's card: each fold is screened and fitted without its held-out rows."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +7,14 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from core.arrays import Bools, Floats, Ints
+from core.arrays import Bools, Floats
 from core.card import Card
 from core.evaluation import fit_logistic_baseline, logistic_baseline, performance
 from core.folds import Fold, split_folds
 from core.logistic_baseline import LogisticBaseline
 from core.model import Progress
 from core.robust.paper import PaperMethod
+from core.robust.sampling import enough_rows, some_rows
 from core.robust.tuned import TunedMethod
 
 FOLDS = 3
@@ -43,9 +43,12 @@ def cross_validate(
 ) -> Card:
     """Return out-of-fold figures beside logistic regression's. values: (n_rows, n_features)."""
     whole = split_folds(outcome, groups, FOLDS, random_state)
-    rng, enough = np.random.default_rng(random_state), _enough_rows(outcome)
+    rng, enough = (
+        np.random.default_rng(random_state),
+        enough_rows(outcome, ENOUGH_ROWS, ENOUGH_CASES),
+    )
     needed = np.searchsorted(np.cumsum([len(fold.held_out) for fold in whole]), enough) + 1
-    folds = [Fold(_some(fold.train, enough, rng), fold.held_out) for fold in whole[:needed]]
+    folds = [Fold(some_rows(fold.train, enough, rng), fold.held_out) for fold in whole[:needed]]
     risks = Parallel()(
         delayed(_held_out_risks)(method, values[f.train], outcome[f.train], values[f.held_out])
         for f in folds
@@ -64,17 +67,10 @@ def cross_validate(
 def fit_baseline(values: Floats, outcome: Bools, random_state: int) -> LogisticBaseline:
     """Return the card's baseline for use on new tables."""
     rng = np.random.default_rng(random_state)
-    rows = _some(np.arange(len(outcome)), FOLDS * _enough_rows(outcome), rng)
+    rows = some_rows(
+        np.arange(len(outcome)), FOLDS * enough_rows(outcome, ENOUGH_ROWS, ENOUGH_CASES), rng
+    )
     return fit_logistic_baseline(values[rows], outcome[rows])
-
-
-def _enough_rows(outcome: Bools) -> int:
-    rare = min(outcome.mean(), 1 - outcome.mean())
-    return max(ENOUGH_ROWS, math.ceil(ENOUGH_CASES / rare))
-
-
-def _some(rows: Ints, most: int, rng: np.random.Generator) -> Ints:
-    return np.sort(rng.permutation(rows)[:most])
 
 
 def _held_out_risks(

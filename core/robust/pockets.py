@@ -14,12 +14,17 @@ from core.robust.moments import first_moments, projections
 from core.robust.ridge import RidgeFit, fit_ridge, information
 
 MOST_POCKETS = 3
+# A rule held flatter than the larger of these loses a rare outcome's real rows to a pocket.
+MOST_RIDGE = 3.0
+MOST_RIDGE_A_CASE = 0.05
+LEAST_OF_A_CLASS = 0.45  # a mixture that believes less of a class has taken its real rows
 FLIP_PRICE = 2  # nats, for one parameter
 # On honest rows a pocket gains about 0.18 √(features × loss) nats by luck. It must gain more.
 POCKET_PRICE = 3
 LUCK = 0.25
 PROMISING = 0.5  # of its price: a first pocket that gains this much may pay once it has a second
 SEEDS = 32  # badly explained rows, around and towards which to look
+COLUMNS = 16  # along which alone to look, since a site or an age band is one column
 TRIAL_SIZES = (0.4, 0.9)  # of the poison's largest size
 FIRST_SHARPNESS = 4  # log odds per standard deviation across a new pocket's edge
 
@@ -37,21 +42,38 @@ def find_mixture(
     """
     signs, width = np.where(outcome, 1.0, -1.0), rows.shape[1]
     core = fit_ridge(rows, signs, filter_classes(rows, outcome, weights, max_noise_rate))
-    likelihood = Likelihood(rows, signs, weights, core.ridge, max_noise_rate)
-    bare = Mixture(core.rule, 0.0, np.empty((0, width + 2)), np.empty(0))
-    clean = likelihood.improve(bare)
-    latest = likelihood.improve(replace(bare, flip_rate=likelihood.most_flips / 2))
+    whole = fit_ridge(rows, signs, weights, core)
+    cases = min(weights @ outcome, weights @ ~outcome)
+    ridge = min(core.ridge, whole.ridge, max(MOST_RIDGE, MOST_RIDGE_A_CASE * cases))
+    likelihood = Likelihood(rows, signs, weights, ridge, max_noise_rate)
+
+    def without_pockets(start: RidgeFit, flip_rate: float) -> Mixture:
+        bare = Mixture(start.rule, flip_rate, np.empty((0, width + 2)), np.empty(0))
+        return likelihood.improve(bare)
+
+    clean = replace(without_pockets(whole, 0.0), flip_rate=0.0)
+    flipped = [without_pockets(start, likelihood.most_flips / 2) for start in (whole, core)]
+    priced = [(likelihood.loss(m) + FLIP_PRICE * (m is not clean), m) for m in (clean, *flipped)]
+    latest = flipped[-1]  # the poison has not drawn this rule towards itself
     loss = likelihood.loss(latest)
-    priced = [(likelihood.loss(clean), replace(clean, flip_rate=0.0)), (loss + FLIP_PRICE, latest)]
     price = POCKET_PRICE + LUCK * math.sqrt(width * loss)
     for count in range(1, MOST_POCKETS + 1):
-        starts = _with_one_more_pocket(likelihood, latest, random)
+        starts = list(_with_one_more_pocket(likelihood, latest, random))
+        if not starts:
+            break
         latest = min(map(likelihood.improve, starts), key=likelihood.loss)
         before, loss = loss, likelihood.loss(latest)
         priced.append((loss + count * price, latest))
         if before - loss < (PROMISING if count == 1 else 1) * price:
             break
-    return min(priced, key=lambda pair: pair[0])[1]
+    priced.sort(key=lambda pair: pair[0])
+    return next(mixture for _, mixture in priced if _spares_both_classes(likelihood, mixture))
+
+
+def _spares_both_classes(likelihood: Likelihood, mixture: Mixture) -> bool:
+    outside, unflipped = mixture.verdicts(likelihood.rows, likelihood.signs)
+    spare = likelihood.weights * (outside * unflipped - LEAST_OF_A_CLASS)
+    return all(spare @ (likelihood.signs == sign) >= 0 for sign in (1, -1))
 
 
 def _with_one_more_pocket(
@@ -76,6 +98,8 @@ def _with_one_more_pocket(
     # At either end of its range the flip rate has no gradient.
     flip_rate = float(np.clip(mixture.flip_rate / likelihood.most_flips, 0.1, 0.5))
     for sign in (1.0, -1.0):
+        if np.count_nonzero(signs == sign) <= rows.shape[1]:
+            continue  # a halfspace can single out any few rows that it likes
         best = int(np.argmax(sign * excesses))
         size, shape = divmod(best, len(shapes))
         pocket = np.append(shapes[shape, :-1], -edges[size, shape])
@@ -97,8 +121,10 @@ def _trial_shapes(
     surprise = np.abs(residuals) + 1e-12
     seeds = rows[random.choice(len(rows), SEEDS, p=surprise / surprise.sum())]
     # Along these axes the residuals curve most, up or down, which no linear rule can follow.
-    axes = np.linalg.eigh(first_moments(rows, rows.T * residuals)).eigenvectors.T
-    two_ended = np.vstack([axes[:2], axes[-2:], mixture.rule.normal])
+    curves = first_moments(rows, rows.T * residuals)
+    axes = np.linalg.eigh(curves).eigenvectors.T
+    columns = np.eye(len(axes))[np.argsort(-np.abs(np.diag(curves)))[:COLUMNS]]
+    two_ended = np.vstack([axes[:2], axes[-2:], mixture.rule.normal, columns])
     widened = first_moments(rows, projections(rows, seeds) * likelihood.weights)
     normals = np.vstack([two_ended, -two_ended, seeds, widened])
     return np.vstack([np.pad(normals, ((0, 0), (0, 2))), balls_around(seeds)])

@@ -8,6 +8,7 @@ from core.arrays import Bools, Floats
 from core.robust.moments import blocks
 
 FARTHEST = 1e12  # robust deviations; further cells stop here, so that their squares stay finite
+HAIR = 0.1  # of a yes/no column's step
 ABSURD = 1e30  # no measurement is this large, in any unit
 
 
@@ -25,11 +26,11 @@ class Scale:
             deviations /= self.spreads
         return np.clip(deviations, -FARTHEST, FARTHEST, out=deviations)
 
-    def compact_deviations(self, values: Floats, reach: float = FARTHEST) -> Floats:
-        """Return `deviations` as float32, clipped to ± reach."""
+    def compact_deviations(self, values: Floats) -> Floats:
+        """Return `deviations` as float32."""
         compact = np.empty(values.shape, np.float32)
         for block in blocks(len(values)):
-            np.clip(self.deviations(values[block]), -reach, reach, out=compact[block])
+            compact[block] = self.deviations(values[block])
         return compact
 
 
@@ -45,18 +46,21 @@ def robust_scale(values: Floats, among: Bools | None = None, rough: Scale | None
         distances = np.abs(halves - centre)
         centres[index] = 2 * centre
         if distances.any():
-            spreads[index] = _spread(distances[distances > 0])
+            spreads[index] = _spread(distances[distances > 0], len(distances))
         else:
             spreads[index] = rough.spreads[index] if rough else 1.0
     return Scale(centres, spreads)
 
 
-def _spread(moved: Floats) -> float:
+def _spread(moved: Floats, n_rows: int) -> float:
     """moved: half of each non-zero distance."""
     half = _median(moved)
     # In a column that is nearly all zeros, a few absurd cells are most of the rest.
     if half > ABSURD > moved.min():
         half = _median(moved[moved < ABSURD])
+    # Likewise, cells a hair off zero would make a rare flag's ones look far out.
+    if 2 * half < HAIR and len(moved) < n_rows / 2 and np.count_nonzero(moved == 0.5) > 1:
+        return 1.0
     return min(2 * half, float(np.finfo(float).max))
 
 

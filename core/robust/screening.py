@@ -127,7 +127,7 @@ def screen_for_local_rules(
     random = np.random.default_rng(random_state)
     seen = survey(values, max_noise_rate, random)
     weights = 1.0 * (random.random(len(values)) < seen.weights)
-    rows = np.clip(seen.scale.deviations(values), -100, 100)
+    rows = np.clip(seen.deviations, -100, 100)
     none = np.zeros(len(values))
     findings = Findings(
         weights,

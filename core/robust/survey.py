@@ -4,6 +4,7 @@ Weights that ignore the label leave the chance of each outcome, given a row's va
 So this part cannot favour one rule over another.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,8 @@ from core.robust.scale import Scale, robust_scale
 FAR = 2  # times the length that all but twice the noise rate of the rows stay within
 USUAL_REACH = 5  # robust deviations; a row with no cell further out is never pruned
 IMPOSSIBLE = 1e9  # robust deviations; one such cell prunes its row, however wide the table
+WILD = 10  # robust deviations; a cell beyond this is pruned if a gap parts it from its column
+GAP = 4  # times the next smaller deviation; a skewed column's own tail has no such gap
 NEAR = 0.2  # of the median distance between rows
 CHANCE_ALLOWANCE = 2  # real columns are related, so real rows meet more often than shuffled ones
 LARGEST_CROWD = 1.5  # times the poison's size; the rest of a larger crowd must be real
@@ -26,6 +29,8 @@ LEAST_LANDMARKS = 400  # enough to see a crowd of 1% of the rows
 class Survey:
     scale: Scale
     """Measured without the pruned rows and the crowds."""
+    deviations: Floats
+    """(n_rows, n_features), float32, on that scale."""
     pruned: Bools
     """(n_rows,)"""
     crowding: Floats
@@ -41,13 +46,14 @@ def survey(values: Floats, max_noise_rate: float, random: np.random.Generator) -
     scale = robust_scale(values)
     deviations = scale.compact_deviations(values)
     pruned = _far_rows(deviations, max_noise_rate)
-    np.clip(deviations, -USUAL_REACH, USUAL_REACH, out=deviations)
-    crowding = np.where(pruned, 1.0, _crowding(deviations, max_noise_rate, random))
+    crowding = _crowding(np.clip(deviations, -USUAL_REACH, USUAL_REACH), max_noise_rate, random)
     # Medians resist poison, but not in a column that is nearly all zeros.
     ordinary = ~pruned & (crowding < 2)
     if not ordinary.all():
         scale = robust_scale(values, ordinary, scale)
-    return Survey(scale, pruned, crowding)
+        deviations = scale.compact_deviations(values)
+    pruned |= _beyond_a_gap(deviations, max_noise_rate)
+    return Survey(scale, deviations, pruned, np.where(pruned, 1.0, crowding))
 
 
 def _far_rows(deviations: Floats, max_noise_rate: float) -> Bools:
@@ -60,6 +66,22 @@ def _far_rows(deviations: Floats, max_noise_rate: float) -> Bools:
     most = 1 - 2 * max_noise_rate
     far = (lengths > FAR * np.quantile(lengths, most, method="higher")) & (reach > USUAL_REACH)
     return far | (reach > max(IMPOSSIBLE, np.quantile(reach, most)))
+
+
+def _beyond_a_gap(deviations: Floats, max_noise_rate: float) -> Bools:
+    """Find slips of unit, which in a wide table hardly lengthen their row."""
+    found = np.zeros(len(deviations), dtype=bool)
+    most = math.ceil(2 * max_noise_rate * len(deviations))
+    for column in np.flatnonzero(
+        np.maximum(deviations.max(axis=0), -deviations.min(axis=0)) > WILD
+    ):
+        sizes = np.abs(deviations[:, column])
+        tail = np.sort(sizes)[-most - 1 :]
+        if tail[0] == 0:  # so few cells are off the median that the poison may have set the spread
+            continue
+        after_gaps = tail[1:][tail[1:] > np.maximum(GAP * tail[:-1], WILD)]
+        found |= sizes >= after_gaps.min(initial=np.inf)
+    return found
 
 
 def _crowding(rows: Floats, max_noise_rate: float, random: np.random.Generator) -> Floats:

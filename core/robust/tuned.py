@@ -12,9 +12,11 @@ from core.robust.lesson import Findings, Lesson
 from core.robust.moments import blocks, top_variance
 from core.robust.pockets import find_mixture
 from core.robust.ridge import fit_ridge
+from core.robust.sampling import enough_rows, some_rows
 from core.robust.survey import USUAL_REACH, survey
 
 SEARCHED_ROWS = 3000  # the search for pockets sees a sample; its verdict covers every row
+SEARCHED_CASES = 300  # of the rarer outcome; with a handful, any of them looks like a pocket
 BEND = 2  # robust deviations; beyond this the screen sees a cell's logarithm, so none has leverage
 REACH = 100  # robust deviations; the published rule is not clipped, so clip the fit's cells little
 LEAST_SPREAD = 0.3  # robust deviations; or a flag that three rows have would get a huge weight
@@ -31,8 +33,9 @@ class TunedMethod:
         """values: (n_rows, n_features), in original units."""
         random = np.random.default_rng(self.random_state)
         seen = survey(values, self.max_noise_rate, random)
-        rows = seen.scale.compact_deviations(values, REACH)
-        sample = np.sort(random.permutation(np.flatnonzero(~seen.pruned))[:SEARCHED_ROWS])
+        rows = np.clip(seen.deviations, -REACH, REACH, out=seen.deviations)
+        enough = enough_rows(outcome, SEARCHED_ROWS, SEARCHED_CASES)
+        sample = some_rows(np.flatnonzero(~seen.pruned), enough, random)
         spreads = _spreads(rows[sample], seen.weights[sample])
         signs = np.where(outcome, 1.0, -1.0)
 
