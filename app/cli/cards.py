@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from app.cli.figures import count, fixed, interval, number, percent, version_name
-from app.cli.terminal import Json, heading, say, show_warnings, table
+from app.cli.terminal import Json, heading, say, say_warning, table
+from app.cli.wording import for_the_command_line
 
 MOST_GROUPS = 10  # of a screening report, which has the worst first
 BASELINES = {"logistic_regression": "logistic regression", "best_sparse_rule": "best single rule"}
@@ -27,7 +28,7 @@ def show_card(model: Json) -> None:
         f"{count(len(model['columns']), 'column')}. The decision threshold is "
         f"{percent(model['decision_threshold'])}."
     )
-    show_warnings(card)
+    _show_warnings(card)
     _show_figures(f"Out of fold, in {card['folds']} folds", card)
     for remark in card["notes"]:
         say()
@@ -38,12 +39,17 @@ def show_card(model: Json) -> None:
 
 def show_evaluation(model: Json, evaluation: Json) -> None:
     say(version_name(model), "bold")
-    show_warnings(evaluation)
+    _show_warnings(evaluation)
     _show_figures("On this dataset", evaluation)
     if evaluation["groups"]:
         heading(f"By {evaluation['by']}")
         header = [evaluation["by"], "rows", "positives", *(FIGURES[name][0] for name in BY_GROUP)]
         table(header, map(_group_row, evaluation["groups"]), range(1, 3))
+
+
+def _show_warnings(report: Json) -> None:
+    for warning in report["warnings"]:
+        say_warning(for_the_command_line(warning["message"]))
 
 
 def _show_figures(title: str, report: Json) -> None:

@@ -10,7 +10,7 @@ from typing import IO, Any, Self, TypeVar
 
 import httpx
 
-from app.cli.failure import Failure, NoAnswer, Refusal
+from app.cli.failure import Failure, Misuse, NoAnswer, Refusal
 from app.cli.terminal import Json, note
 from app.cli.wording import for_the_command_line
 
@@ -52,7 +52,8 @@ class Client:
         self, method: str, path: str, body: Json | None = None, key: str = "", **params: object
     ) -> Json:
         """Make a request that is safe to repeat. key: the Idempotency-Key that makes it so."""
-        request: Json = {"params": _given(params), "headers": {}}
+        # Empty parameters would drop the query that a job's result_url has.
+        request: Json = {"params": _given(params) or None, "headers": {}}
         if body is not None:
             # Unlike httpx's encoder, this lets NaN through, for the service to name its field.
             request["content"] = json.dumps(_given(body))
@@ -146,8 +147,8 @@ class Client:
 
 def segment(name: str) -> str:
     """Return a model's name, or an id, that cannot turn one route into another."""
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", name):
-        raise Failure(f"'{name}' is no name or id: those have letters, digits, '.', '_' and '-'.")
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
+        raise Misuse(f"'{name}' is no name or id: use up to 64 letters, digits, '.', '_' or '-'.")
     return name
 
 

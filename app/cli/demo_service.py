@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -54,7 +55,7 @@ def started(port: int) -> Iterator[DemoService]:
         log = Path(folder, "log.jsonl")
         with log.open("wb") as lines:
             process = subprocess.Popen(
-                [sys.executable, "-m", __name__, str(port)],
+                [sys.executable, "-m", __name__, str(port), folder],
                 cwd=folder,
                 env=kept | own,
                 stdin=subprocess.PIPE,
@@ -69,12 +70,16 @@ def started(port: int) -> Iterator[DemoService]:
                 process.communicate()
 
 
-def _stop_with_the_demo() -> None:
+def _stop_with_the_demo(over: threading.Event) -> None:
     """The demo's end of the pipe closes however it ends, even by `kill -9`."""
     os.read(sys.stdin.fileno(), 1)
+    over.set()
     os.kill(os.getpid(), signal.SIGTERM)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_stop_with_the_demo, daemon=True).start()
+    over = threading.Event()
+    threading.Thread(target=_stop_with_the_demo, args=[over], daemon=True).start()
     serve(HOST, int(sys.argv[1]))
+    if over.is_set():  # a demo that was killed could not delete what was uploaded
+        shutil.rmtree(sys.argv[2], ignore_errors=True)

@@ -1,7 +1,7 @@
 """One patient's answer, in words and in sums that can be checked by hand."""
 
 from app.cli.figures import count, digits_to_part, interval, number, percent, version_name
-from app.cli.terminal import Json, heading, say, show_warnings, table
+from app.cli.terminal import Json, heading, say, say_warning, table
 
 READABLE_TERMS = 5  # a longer sum tells a reader nothing
 
@@ -11,11 +11,13 @@ def show_answer(answer: Json) -> None:
     decimals = digits_to_part(risk, threshold, percent, 1)
     say(f"Prediction: {answer['prediction']}", "bold")
     say(
-        f"This patient's risk of {answer['positive_label']} is {percent(risk, decimals)}. "
+        f"Risk: {percent(risk, decimals)} that this patient's outcome is "
+        f"{answer['positive_label']}. "
         f"The decision threshold of {version_name(answer['model'])} is "
         f"{percent(threshold, decimals)}."
     )
-    show_warnings(answer)
+    for warning in answer["warnings"]:
+        say_warning(warning["message"])
     _show_rule(answer)
     if answer["reference_class"]:
         _show_class(answer["reference_class"], answer["positive_label"])

@@ -5,6 +5,10 @@ class Failure(Exception):
     """Ends the command with one line: the cause and the remedy."""
 
 
+class Misuse(Failure):
+    """The command was typed wrongly, and nothing was sent."""
+
+
 class Refusal(Failure):
     """The service answered, and said no."""
 

@@ -15,7 +15,7 @@ from app.cli.commands.models import models
 from app.cli.commands.predict import evaluate, predict, score
 from app.cli.commands.serve import serve
 from app.cli.commands.train import robust_train, train
-from app.cli.failure import Failure
+from app.cli.failure import Failure, Misuse
 from app.cli.interrupts import handled_by
 from app.cli.terminal import note
 
@@ -27,10 +27,13 @@ class _Commands(TyperGroup):
         try:
             with handled_by(signal.default_int_handler):
                 return super().invoke(ctx)
+        except Misuse as misuse:
+            _fail(f"{misuse} See --help.", 2)
         except Failure as failure:
             _fail(str(failure))
         except typer.TyperException as error:
-            _fail(f"{error.format_message().rstrip('.')}. See --help.", error.exit_code)
+            said = error.format_message()
+            _fail(f"{said}{'' if said.endswith(('.', '?')) else '.'} See --help.", error.exit_code)
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise  # Typer ends quietly, as `| head` expects

@@ -10,10 +10,12 @@ from typing import Annotated
 import typer
 
 from app.cli.client import Client
-from app.cli.failure import Failure, NoAnswer, Refusal
+from app.cli.failure import Failure, Misuse, NoAnswer, Refusal
 from app.cli.interrupts import postponed
-from app.cli.terminal import Json, note, warn
+from app.cli.terminal import Json, note, warn, warn_of
 from app.cli.uploads import FORMATS, Reading, upload
+
+JOBS_TELL = ("ragged_row", "not_a_number")  # a job that these affect says so itself
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,10 @@ class Source(Reading):
 
     def __post_init__(self) -> None:
         if (self.file is None) == (self.dataset is None):
-            raise typer.BadParameter("give either FILE or --dataset")
+            raise Misuse("Give either FILE or --dataset.")
         if self.dataset is not None and self.fields():
             flag = next(iter(self.fields())).replace("_", "-")
-            raise typer.BadParameter(f"--{flag} is for a FILE; a dataset has been read already")
+            raise Misuse(f"--{flag} is for a FILE: a dataset has been read already.")
 
 
 @contextmanager
@@ -43,8 +45,9 @@ def submitted(
     try:
         with postponed() as stop_if_asked:
             if source.file is not None:
-                fields = source.fields() | reading
-                uploaded = upload(client, source.file, fields, stop_if_asked)["id"]
+                dataset = upload(client, source.file, source.fields() | reading, stop_if_asked)
+                uploaded = dataset["id"]
+                warn_of(found for found in dataset["warnings"] if found["code"] not in JOBS_TELL)
             stop_if_asked()
             body = order | {"dataset_id": uploaded or source.dataset}
             job = client.call("POST", route, body, key=uuid.uuid4().hex)

@@ -78,10 +78,9 @@ def warn_of(notices: Iterable[Json]) -> None:
         warn(for_the_command_line(notice["message"]))
 
 
-def show_warnings(report: Json) -> None:
-    """These belong to the result, so they are printed with it."""
-    for notice in report["warnings"]:
-        say(f"WARNING: {for_the_command_line(notice['message'])}", "bold yellow")
+def say_warning(message: str) -> None:
+    """Print a warning that belongs to the result."""
+    say(f"WARNING: {message}", "bold yellow")
 
 
 def table(
@@ -95,7 +94,10 @@ def table(
     grid = Table(*columns, box=None, header_style="dim", padding=(0, 0, 0, 2))
     for row in rows:
         grid.add_row(*(Text(inert(cell)) for cell in row))
-    console().print(grid)
+    screen = console()
+    with screen.capture() as drawn:
+        screen.print(grid)
+    print(re.sub(r" +$", "", drawn.get(), flags=re.MULTILINE), end="", flush=True)
 
 
 def print_json(document: object) -> None:

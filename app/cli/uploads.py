@@ -15,7 +15,7 @@ import typer
 from app.cli.client import Client
 from app.cli.options import STANDARD_STREAM
 from app.cli.progress import bar
-from app.cli.terminal import Json, warn_of
+from app.cli.terminal import Json
 
 FORMATS = "CSV, TSV, xlsx, Parquet or ARFF; - is standard input."
 
@@ -70,6 +70,4 @@ def upload(client: Client, path: Path, fields: Json, stop_if_asked: Callable[[],
             move("Uploading" if share < 1 else "Reading", share)
 
         name = os.fsencode(path.name).decode(errors="replace")
-        dataset = client.upload(name, _Watched(file, on_read), fields)
-    warn_of(dataset["warnings"])
-    return dataset
+        return client.upload(name, _Watched(file, on_read), fields)

@@ -2,7 +2,8 @@
 
 import re
 
-_ROUTES = {
+_PHRASES = {
+    "features or exclude, not both: features": "--feature or --exclude, not both: --feature",
     "GET /models": "`refclass models`",
     "GET /jobs": "`refclass jobs`",
     "POST /train": "`refclass train`",
@@ -13,13 +14,16 @@ _FIELDS = (
     "class_terms|decision_threshold|failure_probability|group_column|header_row|id_column|"
     "keep_ragged|list_rows|max_noise_rate|min_sensitivity|positive_label|report_by|step_size"
 )
-_SPOKEN_OF = re.compile(rf"(?<!\w)'[^']*'|\b(?P<field>{_FIELDS})\b|{'|'.join(_ROUTES)}")
+_AT_FAULT = "^(?:decimal|encoding|margin|radius|seed|separator|sheet|sparsity|steps|version)(?=: )"
+_SPOKEN_OF = re.compile(
+    rf"(?<!\w)'[^']*'|\b(?P<field>{_AT_FAULT}|{_FIELDS})\b|{'|'.join(_PHRASES)}"
+)
 
 
 def for_the_command_line(message: str) -> str:
     def rename(found: re.Match[str]) -> str:
         if found["field"]:
             return f"--{found['field'].replace('_', '-')}"
-        return _ROUTES.get(found[0], found[0])
+        return _PHRASES.get(found[0], found[0])
 
     return _SPOKEN_OF.sub(rename, message)

@@ -44,15 +44,13 @@ def upload(
     """Store a table, for use with --dataset, and show how each column was read."""
     with postponed() as stop_if_asked:
         dataset = uploads.upload(Client.from_environment(), file, reading.fields(), stop_if_asked)
-        (print_json if as_json else _show)(dataset)
+        _report(dataset, as_json)
 
 
 @datasets.command()
 def show(dataset_id: Id, as_json: AsJson = False) -> None:
     """Show how each column of a dataset was read."""
-    dataset = Client.from_environment().get(f"/datasets/{dataset_id}")
-    warn_of(dataset["warnings"])
-    (print_json if as_json else _show)(dataset)
+    _report(Client.from_environment().get(f"/datasets/{dataset_id}"), as_json)
 
 
 @datasets.command()
@@ -68,7 +66,9 @@ def delete(dataset_id: Id, yes: Yes = False, as_json: AsJson = False) -> None:
         say(f"Its rows are still held by {holders}. `refclass models delete` removes those.")
 
 
-def _show(dataset: Json) -> None:
+def _report(dataset: Json, as_json: bool) -> None:
+    if as_json:
+        return print_json(dataset)
     size = f"{count(dataset['rows'], 'row')} of {count(len(dataset['columns']), 'column')}"
     say(f"Dataset {dataset['id']}: {dataset['filename']}, {size}", "bold")
     used = (f"{name} {value!r}" for name, value in dataset["options"].items() if value)
@@ -76,6 +76,7 @@ def _show(dataset: Json) -> None:
     say()
     rows = ([c["name"], c["type"], f"{c['missing']:,}", _values(c)] for c in dataset["columns"])
     table(["column", "type", "missing", "values"], rows, range(2, 3))
+    warn_of(dataset["warnings"])
 
 
 def _values(column: Json) -> str:

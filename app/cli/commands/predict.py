@@ -8,7 +8,7 @@ import typer
 from app.cli.client import Client
 from app.cli.downloads import destination
 from app.cli.explanation import show_answer
-from app.cli.failure import Failure
+from app.cli.failure import Failure, Misuse
 from app.cli.options import (
     STANDARD_STREAM,
     AsJson,
@@ -41,7 +41,7 @@ def predict(
 ) -> None:
     """Explain one patient's prediction."""
     if not values and not patient:
-        raise typer.BadParameter("give the patient, as COLUMN=VALUE or with --patient FILE")
+        raise Misuse("Give the patient, as COLUMN=VALUE or with --patient FILE.")
     known = (read_object(patient) if patient else {}) | _typed(values or [])
     question = {"model": model, "version": version, "patient": known}
     answer = Client.from_environment().call("POST", "/predict", question)
@@ -101,8 +101,7 @@ def _typed(values: list[str]) -> Json:
     pairs = [value.partition("=") for value in values]
     for position, (name, sign, _) in enumerate(pairs, start=1):
         if not (name and sign):
-            message = f"value {position} is not COLUMN=VALUE. Quote a pair that has spaces"
-            raise typer.BadParameter(message)
+            raise Misuse(f"Value {position} is not COLUMN=VALUE. Quote a pair that has spaces.")
     return each_once((name.strip(), value) for name, _, value in pairs)
 
 

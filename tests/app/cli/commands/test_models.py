@@ -1,0 +1,52 @@
+import io
+import re
+
+import pandas as pd
+
+
+def test_versions_are_listed_promoted_and_deleted(shell, server, dataset):
+    name = server.train(dataset, "/robust-train")
+    server.train(dataset, "/robust-train", name=name)
+    assert shell.text("models", "promote", name, 2) == f"{name} version 2 is live.\n"
+    assert re.search(rf"^  {name} +2 +robust .* 1, 2$", shell.text("models"), re.MULTILINE)
+    assert shell.json("models", "show", name, "--version", 1)["version"] == 1
+
+    assert "Add --yes" in shell.failure("models", "delete", name)
+    shell.run("models", "delete", name, "--version", 1, "--yes")
+    assert "Nothing was deleted" in shell.on_a_terminal(
+        "models", "delete", name, typed="n\n", status=1
+    )
+    assert [entry["version"] for entry in server.get(f"/models/{name}")["versions"]] == [2]
+    shell.on_a_terminal("models", "delete", name, typed="y\n")
+    assert name not in [entry["name"] for entry in shell.json("models")]
+    assert "`refclass models` lists" in shell.failure("models", "show", name)
+
+
+def test_a_card_has_its_baselines_and_columns(shell, model):
+    shown = shell.text("models", "show", model)
+    assert re.search("this model +logistic regression +best single rule", shown)
+    assert re.search(r"^  ward +icu, medical, surgical +0%$", shown, re.MULTILINE)
+
+
+def test_json_may_stand_before_the_subcommand(shell, model):
+    assert shell.text("models", "--json", "show", model).startswith("{")
+
+
+def test_row_weights_lead_with_the_most_suspect_and_are_saved_whole(shell, server, robust_model):
+    whole = server.get(f"/models/{robust_model}/row-weights")
+    worst = pd.read_csv(io.StringIO(whole)).nlargest(3, "suspicion")
+    command = ("models", "row-weights", robust_model, "--limit", 3)
+    assert re.findall(r"P0-\d+", shell.text(*command)) == list(worst["id"])
+    assert [row["row"] for row in shell.json(*command, "-o", "all.csv")] == list(worst["row"])
+    assert (shell.folder / "all.csv").read_bytes().decode() == whole
+
+
+def test_a_model_that_was_not_screened_names_the_flag(shell, model):
+    assert "--max-noise-rate" in shell.failure("models", "row-weights", model)
+
+
+def test_subgroups_are_shown_with_their_rules(shell, server, model):
+    groups = server.get(f"/models/{model}/subgroups")["subgroups"]
+    shown = shell.text("models", "subgroups", model)
+    assert groups
+    assert re.findall(r"Rule: (.*)", shown) == [group["rule"]["text"] for group in groups]

@@ -1,0 +1,99 @@
+import json
+from dataclasses import fields
+
+import pytest
+
+from app.cli.commands.train import Personalized, Robust
+from app.workers.orders import RobustTrainRequest, TrainRequest
+from tests.app.cli.shell import OUTCOME
+from tests.cohort import cohort
+
+
+@pytest.mark.parametrize(
+    ("flags", "body"), [(Personalized, TrainRequest), (Robust, RobustTrainRequest)]
+)
+def test_every_field_of_a_training_request_has_a_flag(flags, body):
+    assert {field.name for field in fields(flags)} == set(body.model_fields) - {"dataset_id"}
+
+
+def test_options_reach_the_model_and_json_is_the_services_own(shell, server, name):
+    (shell.folder / "columns.json").write_text('{"age": {"unit": "years", "min": 0}}', "utf-8-sig")
+    options = "--feature age --feature ward --id-column mrn --columns columns.json --sparsity 1"
+    file = shell.save(cohort())
+    model = shell.json("train", file, "--name", name, *OUTCOME, *options.split(), "--seed", 7)
+    assert model == server.get(f"/models/{name}")
+    assert [(c["name"], c["unit"]) for c in model["columns"]] == [("age", "years"), ("ward", None)]
+    assert (model["options"]["sparsity"], model["card"]["seed"]) == (1, 7)
+    assert server.get(f"/datasets/{model['dataset_id']}")["filename"] == file
+
+
+def test_a_second_training_shows_its_own_card_and_how_to_promote_it(shell, server, dataset):
+    name = server.train(dataset, "/robust-train")
+    options = ["--exclude", "mrn", "--report-by", "ward", "--max-noise-rate", "0.05"]
+    shown = shell.text("robust-train", "--dataset", dataset, "--name", name, *OUTCOME, *options)
+    card = server.get(f"/models/{name}", version=2)["card"]
+    assert shown.startswith(f"{name} version 2: robust, not live")
+    assert f"{card['performance']['error']['estimate']:.1%} (" in shown
+    assert "surgical" in shown.partition("Screening")[2]
+    assert shown.endswith(f"refclass models promote {name} 2\n")
+
+
+def test_a_file_comes_through_a_pipe_with_its_reading_options(shell, server, name):
+    text = cohort().to_csv(index=False, header=False, sep=";", decimal=",")
+    options = "--header-row 0 --separator ; --decimal , --target column_7 --positive-label sick"
+    model = shell.json("robust-train", "-", "--name", name, *options.split(), stdin=text)
+    creatinine = next(column for column in model["columns"] if column["name"] == "column_3")
+    assert creatinine["high"] == cohort()["creatinine"].max()
+
+
+def test_no_wait_prints_a_job_that_can_be_waited_for(shell, dataset, name):
+    order = ("robust-train", "--dataset", dataset, "--name", name, *OUTCOME, "--no-wait")
+    job_id = shell.text(*order).strip()
+    assert json.loads(shell.text("jobs", "wait", job_id, "--json"))["name"] == name
+
+
+def test_a_terminal_gets_progress_bars(shell, name):
+    shown = shell.on_a_terminal("train", shell.save(cohort()), "--name", name, *OUTCOME)
+    assert shown.index("Uploading") < shown.index("Training") < shown.index("Out of fold")
+    assert "━" in shown
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--target outcom --positive-label sick", "'outcome'"),
+        ("--target outcome --positive-label ill", "--positive-label must be"),
+        ("--target outcome --positive-label sick --sparsity 4", "--sparsity: "),
+        ("--target outcome --positive-label sick --max-noise-rate nan", "--max-noise-rate: "),
+    ],
+)
+def test_a_refused_training_names_the_cause_and_leaves_no_rows_behind(
+    shell, name, new_datasets, options, cause
+):
+    assert cause in shell.failure("train", shell.save(cohort()), "--name", name, *options.split())
+    assert not new_datasets()
+
+
+def test_a_job_that_fails_gives_its_cause_and_leaves_no_rows_behind(shell, name, new_datasets):
+    options = ["--exclude", "mrn", "--method", "paper", "--no-standardize"]
+    file = shell.save(cohort())
+    assert "failed: " in shell.failure("robust-train", file, "--name", name, *OUTCOME, *options)
+    assert not new_datasets()
+
+
+def test_a_dataset_that_the_user_named_survives_a_refusal(shell, server, dataset, name):
+    shell.failure("train", "--dataset", dataset, "--name", name, *OUTCOME, "--exclude", "nothing")
+    assert server.get(f"/datasets/{dataset}")["rows"] == 300
+
+
+@pytest.mark.parametrize(
+    ("source", "status", "cause"),
+    [
+        ("absent.csv", 1, "absent.csv: No such file"),
+        (".", 1, "Is a directory"),
+        ("", 2, "either FILE or --dataset"),
+        ("--dataset abc --sheet 2", 2, "--sheet is for a FILE"),
+    ],
+)
+def test_a_source_that_cannot_be_used_is_named(shell, name, source, status, cause):
+    assert cause in shell.failure("train", *source.split(), "--name", name, *OUTCOME, status=status)
