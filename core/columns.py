@@ -167,7 +167,7 @@ def check_declaration(name: str, declared: Declaration) -> None:
 def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
     """Return the column that these training cells and this declaration describe."""
     kind = declared.type or _infer_type(cells, declared)
-    column = Column(**asdict(declared) | {"name": name, "type": kind})
+    column = _declared_column(name, kind, declared)
     check_declaration(name, column)
     if kind == "category":
         found = count_levels(cells, declared.decimal)
@@ -180,6 +180,10 @@ def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
     return replace(column, missing_share=1 - len(present) / len(values))
 
 
+def _declared_column(name: str, kind: ColumnType, declared: Declaration) -> Column:
+    return Column(name=name, **asdict(replace(declared, type=kind)))
+
+
 def _is_numeric(cells: pd.Series) -> bool:
     return cells.dtype.kind in "fiu"
 
@@ -190,7 +194,7 @@ def _infer_type(cells: pd.Series, declared: Declaration) -> ColumnType:
     if isinstance(cells.dtype, pd.CategoricalDtype) or pd.api.types.infer_dtype(cells) == "boolean":
         return "category"
     try:
-        Column(**asdict(declared) | {"name": "", "type": "number"}).read_all(cells)
+        _declared_column("", "number", declared).read_all(cells)
     except InputError:
         return "category"
     return "number"
