@@ -1,0 +1,48 @@
+"""What a reader can work out from an answer's printed numbers and the training table alone."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+TERM = re.compile(r"(?:^|if |(?<= )([-+]) )(-?[\d.]+(?:e[-+]?\d+)?) × ")
+
+
+def holds(halfspace, table):
+    """Return whether a printed halfspace holds on each row."""
+    total = sum(term.weight * _values(term, table[term.feature]) for term in halfspace.terms)
+    return total >= halfspace.threshold
+
+
+def text_holds(halfspace):
+    """Return whether the rounded text holds for the patient whose values the terms carry."""
+    weights = [float(sign + number) for sign, number in TERM.findall(halfspace.text)]
+    total = sum(w * term.value for w, term in zip(weights, halfspace.terms, strict=True))
+    return total >= float(halfspace.text.rpartition(" ≥ ")[2])
+
+
+def assert_true_answer(answer, patient, inputs, outcome):
+    """outcome: whether each training row has the positive label."""
+    rule, group = answer.rule, answer.reference_class
+    alone = pd.DataFrame([patient]).reindex(columns=inputs.columns)
+    positive = answer.prediction == answer.positive_label
+    assert holds(rule, alone)[0] == text_holds(rule) == positive
+    assert (answer.risk >= answer.decision_threshold) == positive
+    assert holds(group, alone)[0]
+    assert text_holds(group)
+    inside, says_yes, outcome = holds(group, inputs), holds(rule, inputs), np.asarray(outcome)
+    alike = inside & (says_yes == positive)
+    assert group.size == inside.sum() >= len(inputs) / 10
+    assert group.training_errors == (inside & (says_yes != outcome)).sum()
+    assert group.same_side.size == alike.sum()
+    assert group.same_side.positives == (alike & outcome).sum()
+    error = group.expected_error
+    assert 0 <= error.low <= error.estimate <= error.high <= 1
+
+
+def _values(term, cells):
+    absent = cells.isna().to_numpy()
+    if term.kind == "missing":
+        return absent.astype(float)
+    given = cells == term.level if term.kind == "level" else cells
+    return np.where(absent, term.fill, given.to_numpy(dtype=float, na_value=np.nan))

@@ -1,0 +1,48 @@
+"""The manners that both estimators share."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from core.notices import InputError
+from refclass import PersonalizedClassifier
+from tests.cohort import cohort
+
+TABLE = cohort(60)
+INPUTS, LABELS = TABLE[["age", "creatinine", "ward"]], TABLE["outcome"]
+
+
+@pytest.mark.parametrize("positive", ["sick", "well", None])
+def test_probabilities_follow_classes_whichever_label_is_positive(positive):
+    model = PersonalizedClassifier(positive_label=positive).fit(INPUTS, LABELS)
+    assert model.classes_.tolist() == ["sick", "well"]
+    assert roc_auc_score(LABELS, model.predict_proba(INPUTS)[:, 1]) > 0.85
+    assert model.explain(INPUTS.iloc[0]).positive_label == (positive or "well")
+
+
+def test_a_patient_may_be_a_mapping_a_series_a_frame_or_an_array():
+    model, row = PersonalizedClassifier().fit(INPUTS, LABELS), INPUTS.iloc[3]
+    forms = [row, INPUTS.iloc[[3]], row.to_numpy()]
+    assert [model.explain(form) for form in forms] == [model.explain(row.to_dict())] * 3
+    with pytest.raises(InputError, match="one patient"):
+        model.explain(INPUTS)
+
+
+def test_one_and_its_other_spellings_are_one_label():
+    labels = np.where(LABELS == "sick", np.array([1, 1.0, "1"] * 20, dtype=object), 0)
+    model = PersonalizedClassifier(positive_label="1.0").fit(INPUTS, labels)
+    assert model.card_.performance.positives == (LABELS == "sick").sum()
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive", "message"),
+    [
+        (["sick"] * 60, None, "one class"),
+        (["a", "b", "c"] * 20, None, "3 classes"),
+        (["sick", "well", None] * 20, None, "Leave those rows out"),
+        (LABELS, "ill", "'sick' or 'well'"),
+    ],
+)
+def test_a_bad_outcome_is_refused_with_its_cause(labels, positive, message):
+    with pytest.raises(InputError, match=message):
+        PersonalizedClassifier(positive_label=positive).fit(INPUTS, labels)
