@@ -90,10 +90,12 @@ class Postgres:
 class Dask:
     """`dask scheduler` and `dask worker` processes. Nothing restarts one that is killed."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, protocol="tcp", **environment):
         need_module("distributed")
-        self.folder, self.port = Path(folder), free_port()
-        self.address = f"tcp://127.0.0.1:{self.port}"
+        self.folder, self.port, self._protocol = Path(folder), free_port(), protocol
+        self.address = f"{protocol}://127.0.0.1:{self.port}"
+        # Tests send tasks of their own.
+        self.environment = {"PYTHONPATH": str(Path(__file__).parents[1])} | environment
         self.scheduler, self.workers = None, []
 
     def __enter__(self):
@@ -109,15 +111,15 @@ class Dask:
             self.scheduler = self._run("scheduler", "--port", str(self.port))
             until(lambda: listens(self.port))
         self.staff(workers)
-        until(lambda: len(self.ask(lambda client: client.nthreads())) == workers)
+        self.ask(lambda client: until(lambda: len(client.nthreads()) == workers))
         return self
 
-    def staff(self, workers, **environment):
+    def staff(self, workers):
         while len(self.workers) > workers:
             self.kill_worker(self.workers[-1])
         while len(self.workers) < workers:
             options = ("--nthreads", "1", "--no-nanny", "--local-directory", self.folder)
-            self.workers.append(self._run("worker", self.address, *options, **environment))
+            self.workers.append(self._run("worker", self.address, *options))
 
     def kill_worker(self, worker):
         self.workers.remove(worker)
@@ -143,12 +145,12 @@ class Dask:
     def log(self):
         return (self.folder / "dask.log").read_text()
 
-    def _run(self, *arguments, **environment):
+    def _run(self, *arguments):
         private = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-        # Tests send tasks of their own.
-        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])} | environment
+        environment = os.environ | self.environment
         with (self.folder / "dask.log").open("a") as log:
             command = [sys.executable, "-m", "dask", *arguments, *private]
+            command += ["--protocol", self._protocol]
             return subprocess.Popen(
                 command, cwd=self.folder, env=environment, stdout=log, stderr=log
             )

@@ -22,10 +22,12 @@ from app.workers.process import worker_died
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-CONNECT_SECONDS = 3
+CONNECT_SECONDS = 4
 LOOK_SECONDS = 1  # how often a job that waits for a task looks at the cluster
 PATIENCE_SECONDS = 10  # in mid-job; enough for a dead worker to be started again
 FETCH_SECONDS = 60
+
+_NOT_INSTALLED = "lacks this release of refclass. Install it there"
 
 
 class ClusterAway(Unavailable):
@@ -37,6 +39,10 @@ def check(address: str, data_dir: Path) -> None:
     with _connected(address) as client, _scheduler_needed():
         if not client.nthreads(callback_timeout=CONNECT_SECONDS):
             raise _no_workers()
+        try:
+            client.run_on_scheduler(remote.software, callback_timeout=CONNECT_SECONDS)
+        except (ImportError, AttributeError):
+            raise _away(f"The Dask scheduler {_NOT_INSTALLED}.") from None
         needs = (remote.software(), data_dir)
         # A worker that does not answer has most likely just died. Dask works around that.
         with suppress(TimeoutError):
@@ -45,7 +51,7 @@ def check(address: str, data_dir: Path) -> None:
             )
             for worker, lack in sorted(found.items()):
                 if isinstance(lack, ImportError | AttributeError):
-                    lack = "lacks this release of refclass. Install it there"
+                    lack = _NOT_INSTALLED
                 if isinstance(lack, str):
                     raise _away(f"The Dask worker at {worker} {lack}.")
 
@@ -111,13 +117,13 @@ class _Backend(ParallelBackendBase):
         return list(outcome)
 
     def _wait_for(self, future: "Future") -> remote.Parcel:
-        from distributed import KilledWorker, wait
+        from distributed import KilledWorker
 
         staffed = time.monotonic()
         while True:
             with _scheduler_needed():
                 try:
-                    wait(future, timeout=LOOK_SECONDS)
+                    future.exception(timeout=LOOK_SECONDS)  # waits for the end, and fetches nothing
                     result: remote.Parcel = future.result(timeout=FETCH_SECONDS)
                     return result
                 except KilledWorker:
@@ -140,20 +146,19 @@ class _Backend(ParallelBackendBase):
 def _connected(address: str) -> Iterator["Client"]:
     """Closing the client, or the death of its process, drops the tasks that have not begun."""
     try:
-        from distributed import Client
+        from app.workers.dask_client import BoundedClient
     except ImportError:
         raise _away('Dask is not installed. Run pip install ".[cluster]".') from None
     try:
         with _scheduler_needed():
-            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = BoundedClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (ValueError, TypeError, RuntimeError):
         message = "Dask cannot use REFCLASS_DASK_ADDRESS. Write it as tcp://scheduler:8786."
         raise _away(message) from None
     try:
         yield client
     finally:
-        with suppress(OSError):
-            client.close(timeout=CONNECT_SECONDS)
+        client.leave()
 
 
 @contextmanager

@@ -62,6 +62,8 @@ class Runner:
                     self._run(job)
                     continue
                 self._sweep()
+            except _Interrupted:
+                break
             except ServiceError as error:
                 log.warning("runner_waits", extra={"code": error.code})
             except Exception:
@@ -81,8 +83,12 @@ class Runner:
     def _cluster_lacks(self, address: str) -> str | None:
         """Return why the cluster can take no job, if it cannot."""
         if time.monotonic() >= self._next_check:
+            look = self._worker.submit(cluster.check, address, self._store.root)
+            while not wait([look], HEARTBEAT_SECONDS).done:
+                if self._stopping.is_set():
+                    raise _Interrupted
             try:
-                self._worker.submit(cluster.check, address, self._store.root).result()
+                look.result()
                 self._lack = None
             except ClusterAway as away:
                 if away.message != self._lack:
