@@ -12,8 +12,11 @@ class Estimate:
     """A figure with its 95% interval."""
 
     estimate: float
+    """The figure itself."""
     low: float
+    """The interval's lower end."""
     high: float
+    """The interval's upper end."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class SameSide:
     """The members of the class who get this patient's prediction."""
 
     size: int
+    """How many there are."""
     positives: int
     """How many of them had the positive outcome."""
 
@@ -30,13 +34,17 @@ class Contrast:
     """One way in which the members differ from the other training rows."""
 
     feature: str
+    """The column's name."""
     kind: TermKind
+    """Whether a number, one level of a category, or a missing cell is compared."""
     level: str | None
+    """The level, for kind `level`; else null."""
     members: float
     """The members' mean in original units, or their share for a `level` or `missing`."""
     others: float
     """The same for the rows outside the class."""
     text: str
+    """The comparison in words."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,9 @@ class ReferenceClass(Halfspace):
     expected_error: Estimate
     """How often the rule is wrong on new members of the whole class; not about this patient."""
     same_side: SameSide
+    """What happened to the members who get this patient's prediction."""
     profile: tuple[Contrast, ...]
+    """The few columns on which members differ most from the other rows, the largest first."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +70,14 @@ class Answer:
     prediction: str
     """The positive label exactly when `rule` holds."""
     positive_label: str
+    """The outcome that `risk` is about."""
     risk: float
     """This patient's chance of the positive outcome."""
     decision_threshold: float
     """The prediction is the positive label exactly when `risk` reaches this."""
     rule: Halfspace
+    """Holds exactly when the prediction is the positive label."""
     reference_class: ReferenceClass | None
     """Null for a robust model."""
     warnings: tuple[Notice, ...]
+    """Reasons to read this answer with care."""

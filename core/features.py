@@ -43,7 +43,7 @@ class FeatureMap:
 
     def read_table(self, table: pd.DataFrame) -> Floats:
         """Return the cells of a table that has the model's columns."""
-        return _read_table(self.columns, table)
+        return np.ascontiguousarray(_read_table(self.columns, table))
 
     def read_patient(self, patient: Mapping[str, Any], ignored: Collection[str] = ()) -> Floats:
         """Return one patient's cells, (n_columns,), or refuse the patient.
@@ -104,6 +104,14 @@ class FeatureMap:
         return tuple(map(self._title, range(len(self.features))))
 
     @cached_property
+    def identities(self) -> tuple[tuple[str, TermKind, str | None, float], ...]:
+        """Each feature's column name, kind, level and fill, as a term prints them."""
+        return tuple(
+            (self.column_of(index).name, feature.kind, self.level_of(index), feature.fill)
+            for index, feature in enumerate(self.features)
+        )
+
+    @cached_property
     def sources(self) -> Ints:
         """Each feature's column, (n_features,)."""
         return np.array([feature.column for feature in self.features])
@@ -145,11 +153,11 @@ def learn_features(
     features = tuple(f for i in by_name for f in _features_of(i, columns[i], cells[:, i]))
     if not features:
         raise InputError("no_features", "Every column is empty. Give one that has values.")
-    return FeatureMap(columns, features), cells
+    return FeatureMap(columns, features), np.ascontiguousarray(cells)
 
 
 def _read_table(columns: tuple[Column, ...], table: pd.DataFrame) -> Floats:
-    cells = np.empty((len(table), len(columns)))
+    cells = np.empty((len(table), len(columns)), order="F")
     for index, column in enumerate(columns):
         cells[:, index] = column.read_all(table[column.name])
     return cells

@@ -22,7 +22,9 @@ class Coefficient:
     kind: TermKind
     """The value is the cell for `number`, and 1 or 0 for `level` and `missing`."""
     level: str | None
+    """The level whose presence counts 1, for kind `level`; else null."""
     weight: float
+    """What the value is multiplied by, in the column's own unit."""
     fill: float
     """The typical value, which stands in when a `number` or `level` cell is absent."""
 
@@ -32,6 +34,7 @@ class Term(Coefficient):
     """One weighted feature, with this patient's value."""
 
     value: float
+    """This patient's value, or `fill` if it is assumed."""
     imputed: bool
     """Whether `value` is assumed, because the patient's cell is missing."""
     contribution: float
@@ -43,8 +46,11 @@ class Condition:
     """A halfspace with no patient given. It holds when Σ weight × value ≥ threshold."""
 
     text: str
+    """Rounded for reading; compute with `terms` and `threshold`."""
     terms: tuple[Coefficient, ...]
+    """The summands."""
     threshold: float
+    """The least sum for which it holds."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,9 @@ class Halfspace:
     text: str
     """Rounded for reading, but with the same outcome for this patient."""
     terms: tuple[Term, ...]
+    """The summands, with this patient's values."""
     threshold: float
+    """The least sum for which it holds."""
 
 
 def excess(weights: Floats, threshold: float, values: Floats) -> float:
@@ -92,7 +100,7 @@ def describe(
     for index, weight, value in zip(
         used, weights[used].tolist(), values[used].tolist(), strict=True
     ):
-        name, kind, level, fill = _identity(features, index)
+        name, kind, level, fill = features.identities[index]
         moved = weight * (value / 2 - fill / 2) * 2
         imputed = absent[index] and kind != "missing"
         contribution = max(-LARGEST, min(moved, LARGEST))
@@ -108,7 +116,7 @@ def describe_condition(
     used = _used(weights)
     terms = []
     for index in used:
-        name, kind, level, fill = _identity(features, index)
+        name, kind, level, fill = features.identities[index]
         terms.append(Coefficient(name, kind, level, float(weights[index]), fill))
     text = _text(features, used, weights[used], threshold, features.fills[used])
     return Condition(prefix + text, tuple(terms), float(threshold))
@@ -119,11 +127,6 @@ def _used(weights: Floats) -> list[int]:
     return np.flatnonzero(weights).tolist() or [0]
 
 
-def _identity(features: FeatureMap, index: int) -> tuple[str, TermKind, str | None, float]:
-    feature = features.features[index]
-    return features.column_of(index).name, feature.kind, features.level_of(index), feature.fill
-
-
 def _text(
     features: FeatureMap, used: list[int], weights: Floats, threshold: float, values: Floats
 ) -> str:
@@ -131,9 +134,8 @@ def _text(
     numbers = [*weights.tolist(), float(threshold)]
     for digits in range(LEAST_DIGITS, 18):
         rounded = [float(f"{number:.{digits}g}") for number in numbers]
-        if abs(excess(np.array(rounded[:-1]), rounded[-1], values) - exact) <= ROUNDING_SLACK * abs(
-            exact
-        ):
+        misstated = excess(np.array(rounded[:-1]), rounded[-1], values) - exact
+        if abs(misstated) <= ROUNDING_SLACK * abs(exact):
             break
     *shown, limit = (repr(number + 0.0).removesuffix(".0") for number in rounded)
     parts = [f"{shown[0]} × {features.titles[used[0]]}"]

@@ -23,6 +23,7 @@ class Notice:
     code: str
     """What kind of warning this is. Later releases may add codes."""
     message: str
+    """What to be wary of, in words."""
     feature: str | None = None
     """The column it concerns, if it concerns one."""
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from core.notices import InputError
 from core.personalized import paper, tuned
+from core.personalized.candidates import BROAD_RULES, LOCAL_SUPPORTS
 from core.personalized.options import Options, read_options
 from core.personalized.sample import SAMPLE_ROWS
 
@@ -13,7 +14,7 @@ MOST_RULES = 2_000_000  # about 100 MB, and half a minute to build
 MOST_SECONDS = 5.0  # for one prediction
 USUAL_SECONDS = 0.5  # the paper's list is sized for this, unless `list_rows` is given
 MOST_USUAL_ROWS = 64
-TUNED_RULES = 96
+TUNED_RULES = BROAD_RULES + 2 * LOCAL_SUPPORTS
 
 # Fixed rates, not this machine's, so that a request is accepted everywhere or nowhere.
 SECONDS_A_PRODUCT = 4e-11  # a rule × a row × a feature, both matrix products

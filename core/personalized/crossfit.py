@@ -36,13 +36,13 @@ class Trial:
     n_random: int
     weights: Floats
     """(n_patients,): they undo the further positives' extra share."""
-    log_odds: Floats
-    """(n_patients,)"""
+    scores: tuple[Floats, ...]
+    """Each patient's."""
     findings: tuple[Finding, ...]
     """In full, for the first patients."""
 
     def risks(self) -> Floats:
-        return np.array([self.search.risk(found) for found in self.log_odds.tolist()])
+        return np.array([self.search.risk(found) for found in self.scores])
 
     def pairs(self, cohort: Cohort) -> list[Pair]:
         """Return the pairs that the first patients are shown."""
@@ -88,10 +88,10 @@ def run_trials(
         (searches[index], features.values(cells[rows]), SHOWN_PATIENTS - start)
         for index, start, rows in chunks
     )
-    for done, (log_odds, findings) in enumerate(fan_out(_explore, tasks)):
+    for done, (scores, findings) in enumerate(fan_out(_explore, tasks)):
         trial = trials[index := chunks[done][0]]
         trials[index] = replace(
-            trial, log_odds=np.append(trial.log_odds, log_odds), findings=trial.findings + findings
+            trial, scores=trial.scores + scores, findings=trial.findings + findings
         )
         progress((done + 1) / len(chunks))
     return trials
@@ -108,12 +108,14 @@ def _unanswered(cohort: Cohort, fold: Fold, search: Search, most: int, options: 
         np.bincount(cohort.outcome[shuffled], minlength=2)[sides] / np.bincount(sides)[sides]
     )
     weights = stands_for / stands_for.mean()
-    return Trial(fold, search, patients, len(drawn), weights, np.empty(0), ())
+    return Trial(fold, search, patients, len(drawn), weights, (), ())
 
 
-def _explore(search: Search, values: Floats, in_full: int) -> tuple[Floats, tuple[Finding, ...]]:
+def _explore(
+    search: Search, values: Floats, in_full: int
+) -> tuple[tuple[Floats, ...], tuple[Finding, ...]]:
     findings = [search.explore(patient) for patient in values]
-    return np.array([found.log_odds for found in findings]), tuple(findings[: max(in_full, 0)])
+    return tuple(found.scores for found in findings), tuple(findings[: max(in_full, 0)])
 
 
 def _spread(rows: Ints) -> Ints:

@@ -72,7 +72,7 @@ def descend(
     losses: Floats,
     starts: Floats,
     step_sizes: Iterable[float],
-    cone: Cone | None,
+    cone: Cone,
     normalised: bool = True,
 ) -> Iterator[Iterate]:
     """Yield the starts and the iterate after each step.
@@ -80,8 +80,7 @@ def descend(
     losses: (n_rules, n_rows), each rule's weighted loss on each row.
     starts: (n_rules, n_features). normalised: whether a step's length ignores the gradient's.
     """
-    project = unit if cone is None else cone.project
-    normals = project(starts)
+    normals = cone.project(starts)
     for size in (*step_sizes, None):
         inside = membership(normals, sample)
         yield Iterate(normals, inside @ sample.weights, np.vecdot(inside, losses))
@@ -90,4 +89,4 @@ def descend(
             pulls = inside @ sample.rows
             pulls -= np.vecdot(pulls, normals)[:, None] * normals
             gradients = unit(pulls) if normalised else pulls / len(sample.rows)
-            normals = project(normals - np.float32(size) * gradients)
+            normals = cone.project(normals - np.float32(size) * gradients)

@@ -19,7 +19,8 @@ from core.personalized.profile import Profiler
 from core.personalized.search import Verdict
 from core.personalized.tuned import TunedSearch
 
-REMEMBERED_RULES = 128  # more than the tuned list holds
+REMEMBERED_RULES = 192  # more than the tuned list shows
+CONTRASTS = 3  # as many as a reader keeps in mind
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class PersonalizedModel(Model):
     optimism: Optimism
     cautions: Cautions
     logistic: LogisticBaseline
+    contrasts: int = CONTRASTS
+    """How many columns a class's profile names."""
 
     def explain(self, cells: Floats) -> Answer:
         search, values = self.search, self.features.values(cells)
@@ -51,7 +54,7 @@ class PersonalizedModel(Model):
         return Answer(
             prediction=self.positive_label if verdict.positive else self.negative_label,
             positive_label=self.positive_label,
-            risk=search.risk(finding.log_odds),
+            risk=search.risk(finding.scores),
             decision_threshold=self.decision_threshold,
             rule=rule,
             reference_class=group,
@@ -60,7 +63,7 @@ class PersonalizedModel(Model):
 
     def risks(self, cells: Floats) -> Floats:
         findings = (self.search.explore(self.features.values(row)) for row in cells)
-        return np.array([self.search.risk(finding.log_odds) for finding in findings])
+        return np.array([self.search.risk(finding.scores) for finding in findings])
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
         values = self.features.values(cells)
@@ -110,7 +113,7 @@ class PersonalizedModel(Model):
 
     @cached_property
     def _profiler(self) -> Profiler:
-        return Profiler(self.features, self.cells, self.search.sample)
+        return Profiler(self.features, self.cells, self.search.sample, self.contrasts)
 
 
 def _count(rows: Bools) -> int:

@@ -15,9 +15,11 @@ class Optimism:
     """What to add to the share of training errors."""
     worth: float
     """How many independent trials a member counts for."""
+    least_errors: float = 0.5
+    """No record, however clean, promises no error at all."""
 
     def expected_error(self, errors: int, size: int) -> Estimate:
-        floor = 0.5 / (size + 1)  # no record, however clean, promises no error at all
+        floor = self.least_errors / (size + 1)
         return wilson(min(max(errors / size + self.gap, floor), 1.0), self.worth * size)
 
 

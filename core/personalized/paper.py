@@ -28,6 +28,8 @@ class PaperSearch(Search):
     descent_rows: int
     """How many of the sample's first rows the descent uses. The rest choose among its results."""
     rivals: int = RIVALS
+    prior_rows: float = 0.5
+    """Added to each outcome's count, so that no risk is 0 or 1."""
     method: Literal["paper"] = "paper"
 
     @cached_property
@@ -48,10 +50,10 @@ class PaperSearch(Search):
         rules, classes = np.concatenate(places)[best], np.concatenate(normals)[best]
         log_odds = self._log_odds(int(rules[0]), classes[0], values)
         votes = np.full(len(best), 1 / len(best))
-        return Finding(rules, classes, np.concatenate(errors)[best], votes, log_odds)
+        return Finding(rules, classes, np.zeros(len(best)), votes, np.array([log_odds]))
 
-    def risk(self, log_odds: float) -> float:
-        return self.on_side(float(expit(log_odds)), log_odds >= self.cut)
+    def risk(self, scores: Floats) -> float:
+        return self._risk(float(scores[0]))
 
     def choose(self, values: Floats, finding: Finding) -> Verdict:
         says = self.shown.take(finding.rules).margins_of(values) >= 0
@@ -61,15 +63,21 @@ class PaperSearch(Search):
     def would_be_positive(self, variants: Floats, finding: Finding) -> Bools:
         return self.shown.take(finding.rules[:1]).margins_of(variants)[:, 0] >= 0
 
-    def calibrated(self, log_odds: Floats, outcome: Bools, weights: Floats) -> Self:
+    def calibrated(self, scores: Floats, outcome: Bools, weights: Floats) -> Self:
         """The paper's rules give no risk to calibrate."""
         return self
 
     def single_rule_risks(self, values: Floats) -> Floats:
         best = best_on_whole_table(self.rules, self.sample, self.threshold)
         everyone = np.ones(len(self.sample.rows), dtype=bool)
-        no, yes = (self.risk(self._side_log_odds(best, everyone, side)) for side in (False, True))
+        no, yes = (self._risk(self._side_log_odds(best, everyone, side)) for side in (False, True))
         return np.where(self.shown.take([best]).margins_of(values)[:, 0] >= 0, yes, no)
+
+    def _risk(self, log_odds: float) -> float:
+        """Rounding may not carry a risk across the threshold."""
+        if log_odds >= self.cut:
+            return max(float(expit(log_odds)), self.threshold)
+        return min(float(expit(log_odds)), math.nextafter(self.threshold, 0))
 
     def _reference_classes(self, rules: Rules, patient: Floats) -> tuple[Floats, Floats]:
         """Algorithm 1: return each rule's best iterate on the validation rows, and its error."""
@@ -98,8 +106,8 @@ class PaperSearch(Search):
         """The outcome's smoothed odds on one side of a rule, held to that side of the threshold."""
         sample = self.sample
         alike = members & ((self.rules.take([rule]).margins(sample.columns)[0] >= 0) == positive)
-        no, yes = np.bincount(sample.outcome[alike], sample.weights[alike], minlength=2) + 0.5
-        found = math.log(yes / no)
+        no, yes = np.bincount(sample.outcome[alike], sample.weights[alike], minlength=2)
+        found = math.log((yes + self.prior_rows) / (no + self.prior_rows))
         return max(found, self.cut) if positive else min(found, math.nextafter(self.cut, -math.inf))
 
     @cached_property

@@ -27,6 +27,15 @@ class Rules:
     def take(self, chosen: Ints | Bools | slice | list[int]) -> "Rules":
         return Rules(self.supports[chosen], self.weights[chosen], self.offsets[chosen])
 
+    def cut_at(self, margin: float) -> "Rules":
+        """Return the rules that say yes where these reach a margin."""
+        return Rules(self.supports, self.weights, self.offsets - margin)
+
+    def constants(self) -> "Rules":
+        """Return "never" and "always", in the shape of these rules."""
+        supports = self.supports[[0, 0]]
+        return Rules(supports, np.zeros(supports.shape), np.array([-1.0, 1.0]))
+
     def margins(self, columns: Floats) -> Floats:
         """Return each rule's margin on standardised rows, (n_rules, n_rows).
 

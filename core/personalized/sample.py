@@ -31,6 +31,13 @@ class Sample:
         costs = np.where(self.outcome, 1 - threshold, threshold) * self.weights
         return (costs / costs.mean()).astype(np.float32)
 
+    def noise(self, errors: Floats) -> float:
+        """Return the standard error of a good rule's error in half the rows.
+
+        errors: (n_rules,), each rule's on all rows, summed.
+        """
+        return float(np.sqrt(2 * max(errors.min(), 1)) / len(self.rows))
+
     @cached_property
     def columns(self) -> Floats:
         """(n_features, n_rows), contiguous."""

@@ -5,8 +5,6 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 from core.arrays import Bools, Floats, Ints
 from core.personalized.rules import Rules
 from core.personalized.sample import Sample
@@ -23,11 +21,12 @@ class Finding:
     """(n_found,): places in the candidate list."""
     normals: Floats
     """(n_found, n_features): each rule's class."""
-    costs: Floats
-    """(n_found,): how badly each pair does; lower is better."""
+    handicaps: Floats
+    """(n_found,): what counts against each rule, apart from its class's record."""
     votes: Floats
     """(n_found,), adding up to 1."""
-    log_odds: float
+    scores: Floats
+    """(n_scores,): the log odds, as the method reckons them before calibration."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Verdict:
     """The pair that a patient is shown."""
 
     rule: int
+    """Its place in the search's `shown`."""
     normal: Floats
     positive: bool
     dissent: float
@@ -68,8 +68,8 @@ class Search(ABC):
         """Run the descent."""
 
     @abstractmethod
-    def risk(self, log_odds: float) -> float:
-        """Return the risk for a finding's log odds."""
+    def risk(self, scores: Floats) -> float:
+        """Return the risk for a finding's scores."""
 
     @abstractmethod
     def choose(self, values: Floats, finding: Finding) -> Verdict:
@@ -80,8 +80,8 @@ class Search(ABC):
         """Predict variants of a patient, (n_variants, n_features), without another descent."""
 
     @abstractmethod
-    def calibrated(self, log_odds: Floats, outcome: Bools, weights: Floats) -> Self:
-        """Return this search with its risks fitted to held-out patients' findings."""
+    def calibrated(self, scores: Floats, outcome: Bools, weights: Floats) -> Self:
+        """Return this search with its risks fitted to held-out scores, (n_scores, n_patients)."""
 
     @abstractmethod
     def single_rule_risks(self, values: Floats) -> Floats:
@@ -91,9 +91,3 @@ class Search(ABC):
     def cut(self) -> float:
         """The decision threshold in log odds."""
         return math.log(self.threshold / (1 - self.threshold))
-
-    def on_side(self, risk: float, positive: bool) -> float:
-        """Return the nearest risk that gives this prediction."""
-        if positive:
-            return max(risk, self.threshold)
-        return min(risk, float(np.nextafter(self.threshold, 0)))

@@ -52,8 +52,8 @@ def train(
     trials = run_trials(cohort, folds, options, lambda share: progress(0.2 + 0.7 * share))
     search = _calibrate(search, cohort, trials, screening)
     if options.min_sensitivity is not None:
-        cases = np.concatenate([t.log_odds[outcome[t.patients]] for t in trials])
-        risks = np.array([search.risk(found) for found in cases.tolist()])
+        cases = np.concatenate([np.array(t.scores)[outcome[t.patients]] for t in trials])
+        risks = np.array([search.risk(found) for found in cases])
         search = replace(search, threshold=threshold_for(risks, options.min_sensitivity))
     trials = [_as_if_new(trial, trials, cohort, search.threshold) for trial in trials]
     pairs = [trial.pairs(cohort) for trial in trials]
@@ -97,8 +97,8 @@ def _calibrate(
     weights = np.concatenate([trial.weights for trial in trials])
     if screening is not None:
         weights = weights * screening.weights[patients]
-    log_odds = np.concatenate([trial.log_odds for trial in trials])
-    return search.calibrated(log_odds, cohort.outcome[patients], weights)
+    scores = np.concatenate([trial.scores for trial in trials]).T
+    return search.calibrated(scores, cohort.outcome[patients], weights)
 
 
 def _as_if_new(trial: Trial, trials: Sequence[Trial], cohort: Cohort, threshold: float) -> Trial:

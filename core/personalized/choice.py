@@ -1,0 +1,70 @@
+"""Which pair a patient is shown: one that agrees with the risk, and tells its members apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.personalized.descent import membership
+from core.personalized.rules import Rules
+from core.personalized.sample import Sample
+from core.personalized.search import Finding, Verdict
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """The constants of the choice. Rewards are in standard errors of a class's error."""
+
+    finalists: int = 24
+    """How many of the agreeing rules, those with the most votes, are counted on their classes."""
+    prior_errors: float = 0.5
+    skill: float = 0.5
+    """The share of the errors of one guess for the whole class that a rule is credited with."""
+    division: float = 3.0
+    """The reward for giving `divided_share` of the members the other prediction."""
+    divided_share: float = 0.1
+    clarity: float = 0.25
+    """The reward for a unit of log odds between the patient and the line, up to `clear_margin`."""
+    clear_margin: float = 3.0
+
+
+class Chooser:
+    """Errors are weighed by the decision threshold's trade-off.
+
+    versions: on standardised rows; the list at its own cuts, at the pool's, and two constants.
+    """
+
+    def __init__(
+        self, versions: Rules, sample: Sample, threshold: float, preferences: Preferences
+    ) -> None:
+        self._sample, self._preferences = sample, preferences
+        self._says_yes = versions.margins(sample.columns) >= 0
+        stakes, sick = sample.stakes(threshold), sample.outcome
+        self._tallied = np.column_stack([sample.weights, stakes * sick, stakes * ~sick])
+        self._noise = sample.noise((self._says_yes != sick) @ stakes)
+
+    def choose(self, finding: Finding, margins: Floats, positive: bool) -> Verdict:
+        """margins: (n_versions,), on the patient."""
+        n_rules, agrees = len(finding.votes), (margins >= 0) == positive
+        dissent = float(finding.votes[~agrees[:n_rules]].sum())
+        ranked = np.argsort(-finding.votes, kind="stable")
+        versions = np.where(agrees[ranked], ranked, ranked + n_rules)
+        versions = versions[agrees[versions]][: self._preferences.finalists]
+        if not len(versions):
+            return Verdict(2 * n_rules + positive, finding.normals[ranked[0]], positive, dissent)
+        rules = versions % n_rules
+        costs = self._costs(versions, finding.normals[rules], margins[versions])
+        best = (costs + finding.handicaps[rules]).argmin()
+        return Verdict(int(versions[best]), finding.normals[rules[best]], positive, dissent)
+
+    def _costs(self, versions: Ints, normals: Floats, margins: Floats) -> Floats:
+        likes, inside = self._preferences, membership(normals, self._sample)
+        members, sick, well = (inside @ self._tallied).T
+        inside *= self._says_yes[versions]
+        flagged, caught, false_alarms = (inside @ self._tallied).T
+        errors = sick - caught + false_alarms + likes.prior_errors
+        shortfall = (errors - likes.skill * np.minimum(sick, well)) / (members + 1)
+        fewer = np.minimum(flagged, members - flagged) / (members + 1)
+        division = np.sqrt((fewer / likes.divided_share).clip(0, 1))
+        clarity = np.minimum(np.abs(margins), likes.clear_margin)
+        return shortfall / self._noise - likes.division * division - likes.clarity * clarity
