@@ -18,7 +18,7 @@ SCREENED = 3  # times as many are fitted by Newton's method; least squares ranks
 SCREENED_FEATURES = 128  # on a wider table, only this many of the strongest are combined
 LINES = 3000  # about 25 for each pair of the local features
 LOCAL_FEATURES = 16
-LOCAL_SUPPORTS = 16  # each starts from two opposite halves
+LOCAL_SUPPORTS = 16
 TILT = 0.8  # to first order, 2 × the normal density at 0: how much a best halfspace sheds
 SHARPNESSES = (4, 8, 12, 16, 24)  # of a half's edge, by alternation: a blurred one moves freely
 HOME_STEPS = tuple(0.3 / math.hypot(1, step) for step in range(6))
@@ -32,15 +32,13 @@ def broad_rules(sample: Sample, sparsity: int) -> Rules:
     return rules.take(_varied_best(rules.supports, losses))
 
 
-def local_rules(
-    sample: Sample, sparsity: int, elsewhere: Floats, random: np.random.Generator
-) -> tuple[Rules, Floats]:
+def local_rules(sample: Sample, lines: Rules, elsewhere: Floats) -> tuple[Rules, Floats]:
     """Return rules that are right in one half of the table, and those halves' unit normals.
 
     Each rule and its half are a mixture, fitted by expectation and maximisation: inside the half,
-    outcomes follow the rule, and outside it the log odds `elsewhere`, (n_rows,).
+    outcomes follow the rule, and outside it the log odds `elsewhere`, (n_rows,). Each line
+    gives two rules a start, in opposite halves.
     """
-    lines = _best_lines(sample, sparsity, random)
     homes = _away_from_mistakes(lines, sample)
     if not len(lines):
         return lines, homes
@@ -115,7 +113,7 @@ def _promising_supports(sample: Sample, sparsity: int) -> Ints:
     return pool[supports]
 
 
-def _local_features(sample: Sample) -> Ints:
+def local_features(sample: Sample) -> Ints:
     """Return the features that bear most on the outcome, alone or multiplied by another."""
     columns = np.clip(sample.columns[sample.varied], -2, 2)
     weighted = columns * _residuals(sample)
@@ -125,9 +123,8 @@ def _local_features(sample: Sample) -> Ints:
     return np.sort(sample.varied[strongest])
 
 
-def _best_lines(sample: Sample, sparsity: int, random: np.random.Generator) -> Rules:
-    """Sample Algorithm 4's lines; return the best of each of the best supports."""
-    pool = _local_features(sample)
+def best_lines(sample: Sample, pool: Ints, sparsity: int, random: np.random.Generator) -> Rules:
+    """Sample Algorithm 4's lines on the pool's features; return the best of each of the best supports."""
     supports = np.sort(random.permuted(np.tile(pool, (LINES, 1)), axis=1)[:, :sparsity], axis=1)
     lines = lines_through(sample, supports, random.integers(len(sample.rows), size=supports.shape))
     if not len(lines):

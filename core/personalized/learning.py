@@ -6,7 +6,7 @@ from core.arrays import Bools, Floats
 from core.features import FeatureMap
 from core.personalized.options import Options
 from core.personalized.paper import PaperSearch, learn_paper
-from core.personalized.sample import draw_sample
+from core.personalized.sample import draw_samples
 from core.personalized.tuned import TunedSearch, learn_tuned
 from core.robust.screening import Screening, screen_for_local_rules
 
@@ -22,7 +22,7 @@ def learn_search(
         )
     trust = np.ones(len(outcome)) if screening is None else screening.weights
     random = np.random.default_rng(options.random_state)
-    scaling, sample = draw_sample(features, cells, outcome, trust, random)
+    scaling, sample, fitting = draw_samples(features, cells, outcome, trust, random)
     if options.list_rows is None:
-        return learn_tuned(scaling, sample, options, random), screening
+        return learn_tuned(scaling, sample, fitting, options, random), screening
     return learn_paper(scaling, sample, options, options.list_rows), screening

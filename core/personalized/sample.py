@@ -10,6 +10,7 @@ from core.features import FeatureMap
 from core.personalized.scaling import Scaling, learn_scaling
 
 SAMPLE_ROWS = 2048
+FITTING_ROWS = 16_384  # for the tuned list, which is built once and can afford more
 RARE_SHARE = 0.25  # of the sample is kept for the rarer outcome, if the table has that many
 
 
@@ -50,23 +51,36 @@ class Sample:
         return found if len(found) else np.zeros(1, dtype=int)
 
 
-def draw_sample(
+def draw_samples(
     features: FeatureMap,
     cells: Floats,
     outcome: Bools,
     trust: Floats,
     random: np.random.Generator,
-) -> tuple[Scaling, Sample]:
-    """Return a sample of the rows with any trust, (n_rows,), and the scaling that it sets."""
-    shuffled = random.permutation(np.flatnonzero(trust) if trust.any() else len(trust))
+) -> tuple[Scaling, Sample, Sample]:
+    """Return a scaling, the sample that the search keeps, and a larger one to fit rules on.
+
+    trust: (n_rows,). Rows with none are left out, unless that is all of them.
+    """
     trust = trust if trust.any() else np.ones(len(trust))
+    shuffled = random.permutation(np.flatnonzero(trust))
+    small, large = (_draw(shuffled, outcome, trust, size) for size in (SAMPLE_ROWS, FITTING_ROWS))
+    scaling = learn_scaling(features.values(cells[large[0]]), large[1])
+
+    def sample(rows: Ints, weights: Floats) -> Sample:
+        standard = scaling.standardise(features.values(cells[rows]))
+        return Sample(standard, outcome[rows], weights.astype(np.float32))
+
+    return scaling, sample(*small), sample(*large)
+
+
+def _draw(shuffled: Ints, outcome: Bools, trust: Floats, size: int) -> tuple[Ints, Floats]:
+    """Return up to `size` of the shuffled rows, and their weights."""
     rare, common = sorted((shuffled[outcome[shuffled] == side] for side in (False, True)), key=len)
-    rare_rows = round(SAMPLE_ROWS * max(RARE_SHARE, len(rare) / len(shuffled)))
+    rare_rows = round(size * max(RARE_SHARE, len(rare) / len(shuffled)))
     weights = np.zeros(len(outcome))
-    for rows, most in (rare, rare_rows), (common, SAMPLE_ROWS - min(rare_rows, len(rare))):
+    for rows, most in (rare, rare_rows), (common, size - min(rare_rows, len(rare))):
         drawn = rows[:most]
         weights[drawn] = trust[drawn] * len(rows) / max(len(drawn), 1)
     chosen = shuffled[weights[shuffled] > 0]
-    values, weights = features.values(cells[chosen]), weights[chosen] / weights[chosen].mean()
-    scaling = learn_scaling(values, weights)
-    return scaling, Sample(scaling.standardise(values), outcome[chosen], weights.astype(np.float32))
+    return chosen, weights[chosen] / weights[chosen].mean()

@@ -8,7 +8,13 @@ import numpy as np
 from scipy.special import expit
 
 from core.arrays import Bools, Floats
-from core.personalized.candidates import broad_rules, local_rules, mistakes
+from core.personalized.candidates import (
+    best_lines,
+    broad_rules,
+    local_features,
+    local_rules,
+    mistakes,
+)
 from core.personalized.choice import Chooser, Preferences
 from core.personalized.descent import Cone, descend, direction_of
 from core.personalized.lines import best_on_whole_table
@@ -176,14 +182,15 @@ class TunedSearch(Search):
 
 
 def learn_tuned(
-    scaling: Scaling, sample: Sample, options: Options, random: np.random.Generator
+    scaling: Scaling, sample: Sample, fitting: Sample, options: Options, random: np.random.Generator
 ) -> TunedSearch:
-    broad = broad_rules(sample, options.sparsity)
-    tuning = Tuning()
-    margins = broad.margins(sample.columns).clip(-tuning.surest_margin, tuning.surest_margin)
+    """Fit the list on `fitting`, for a search on `sample`."""
+    tuning, broad = Tuning(), broad_rules(fitting, options.sparsity)
+    margins = broad.margins(fitting.columns).clip(-tuning.surest_margin, tuning.surest_margin)
     ridges = np.append(np.full(len(broad), BLEND_RIDGE * len(broad)), OFFSET_RIDGE)
-    blend = fit_nonnegative(margins, sample.outcome, sample.weights, ridges, np.zeros(len(ridges)))
-    local, homes = local_rules(sample, options.sparsity, blend[:-1] @ margins + blend[-1], random)
+    blend = fit_nonnegative(margins, fitting.outcome, fitting.weights, ridges, 0 * ridges)
+    lines = best_lines(sample, local_features(fitting), options.sparsity, random)
+    local, homes = local_rules(fitting, lines, blend[:-1] @ margins + blend[-1])
     steps = STEPS if options.steps is None else options.steps
     sizes = (options.step_size or STEP_SIZE) / np.sqrt(1 + np.arange(steps))
     return TunedSearch(
