@@ -1,7 +1,8 @@
-"""What the reference class adds: the list with no descent, short classes, and records on new rows."""
+"""What the reference class adds: no descent, short classes, and pairs tried on new rows."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,9 @@ from core.personalized.tuned import TunedSearch
 from refclass import PersonalizedClassifier
 from tests.planted import planted
 
-OPTIONS = {
+OPTIONS: dict[str, dict[str, Any]] = {
     "no descent": {"steps": 0},
+    "8 steps": {"steps": 8},
     **{f"class_terms {terms}": {"class_terms": terms} for terms in (2, 3, 5)},
 }
 MOST_PATIENTS = 400

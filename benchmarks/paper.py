@@ -1,4 +1,4 @@
-"""The published algorithms on one split and 50 patients a table, beside `tuned` on the same ones."""
+"""The published algorithms on one split and 50 patients a table, beside `tuned` and SPARSE."""
 
 import time
 

@@ -124,7 +124,7 @@ def local_features(sample: Sample) -> Ints:
 
 
 def best_lines(sample: Sample, pool: Ints, sparsity: int, random: np.random.Generator) -> Rules:
-    """Sample Algorithm 4's lines on the pool's features; return the best of each of the best supports."""
+    """Sample Algorithm 4's lines on a pool of features; return each leading support's best."""
     supports = np.sort(random.permuted(np.tile(pool, (LINES, 1)), axis=1)[:, :sparsity], axis=1)
     lines = lines_through(sample, supports, random.integers(len(sample.rows), size=supports.shape))
     if not len(lines):

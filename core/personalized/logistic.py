@@ -56,7 +56,8 @@ def fit_nonnegative(
     bounds = np.append(np.zeros(len(scores)), -np.inf), np.inf
 
     def loss(found: Floats) -> float:
-        return log_losses(found @ design, outcome) @ weights + ridges @ (found - prior) ** 2 / 2
+        penalty = ridges @ (found - prior) ** 2 / 2
+        return float(log_losses(found @ design, outcome) @ weights + penalty)
 
     found = np.zeros(len(design))
     for _ in range(2 * NEWTON_STEPS):

@@ -25,7 +25,7 @@ from core.personalized.sample import Sample
 from core.personalized.scaling import Scaling
 from core.personalized.search import LEAST_CLASS_SHARE, Finding, Search, Verdict
 
-STEPS = 4  # six measured no better
+STEPS = 4  # more cost time and measure no better
 STEP_SIZE = 0.45
 BLEND_RIDGE = 0.15  # × the number of broad rules, on each one's share of the blend
 CALIBRATION_PRIOR = (0.5, 0.5, 0.0)  # the vote's slope, the blend's, and the intercept
