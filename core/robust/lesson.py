@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from core.arrays import Bools, Floats
 from core.robust.scale import Scale
 
+WEIGHT_DIGITS = 2  # so that a row that is all but certainly honest, or poison, reads 1 or 0
+
 
 @dataclass(frozen=True)
 class Findings:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from core.arrays import Bools, Floats
 from core.features import FeatureMap
 from core.notices import InputError, Notice
-from core.robust.lesson import Findings
+from core.robust.lesson import WEIGHT_DIGITS, Findings
 from core.robust.moments import top_variance
 from core.robust.reasons import give_reasons
 from core.robust.scale import Scale
@@ -118,27 +118,24 @@ def explain_findings(
 def screen_for_local_rules(
     features: FeatureMap, cells: Floats, outcome: Bools, max_noise_rate: float, random_state: int
 ) -> Screening:
-    """Return weights of 0 or 1 for a learner that allows each sub-population its own rule.
+    """Return weights for a learner that allows each sub-population its own rule.
 
     cells: (n_rows, n_columns). No row is judged by one rule for the whole table.
     """
     check_noise_rate(max_noise_rate)
     values = features.values(cells)
-    random = np.random.default_rng(random_state)
-    seen = survey(values, max_noise_rate, random)
-    weights = 1.0 * (random.random(len(values)) < seen.weights)
-    rows = np.clip(seen.deviations, -100, 100)
-    none = np.zeros(len(values))
+    seen = survey(values, max_noise_rate, np.random.default_rng(random_state))
+    weights, none = seen.weights.round(WEIGHT_DIGITS), np.zeros(len(values))
     findings = Findings(
-        weights,
-        1 - seen.weights,
-        seen.pruned,
-        seen.crowding,
-        none,
-        none,
-        none,
-        top_variance(rows, 1 + none),
-        top_variance(rows, weights),
+        weights=weights,
+        suspicion=1 - seen.weights,
+        pruned=seen.pruned,
+        crowding=seen.crowding,
+        pocketed=none,
+        flipped=none,
+        stretching=none,
+        variance_before=top_variance(seen.deviations, np.ones(len(values))),
+        variance_after=top_variance(seen.deviations, weights),
     )
     return explain_findings(features, values, seen.scale, findings, None)
 

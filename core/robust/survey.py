@@ -15,11 +15,13 @@ from core.robust.scale import Scale, robust_scale
 
 FAR = 2  # times the length that all but twice the noise rate of the rows stay within
 USUAL_REACH = 5  # robust deviations; a row with no cell further out is never pruned
+REACH = 100  # robust deviations; the published rule is not clipped, so clip the fit's cells little
 IMPOSSIBLE = 1e9  # robust deviations; one such cell prunes its row, however wide the table
 WILD = 10  # robust deviations; a cell beyond this is pruned if a gap parts it from its column
 GAP = 4  # times the next smaller deviation; a skewed column's own tail has no such gap
 NEAR = 0.2  # of the median distance between rows
 CHANCE_ALLOWANCE = 2  # real columns are related, so real rows meet more often than shuffled ones
+BEYOND_CHANCE = 2  # standard errors; with few columns, a handful of honest rows meet by luck
 LARGEST_CROWD = 1.5  # times the poison's size; the rest of a larger crowd must be real
 PAIRS = 4_000_000  # distances to measure: all of them up to 2,000 rows, a sample beyond
 LEAST_LANDMARKS = 400  # enough to see a crowd of 1% of the rows
@@ -30,7 +32,7 @@ class Survey:
     scale: Scale
     """Measured without the pruned rows and the crowds."""
     deviations: Floats
-    """(n_rows, n_features), float32, on that scale."""
+    """(n_rows, n_features), float32, on that scale and within `REACH`."""
     pruned: Bools
     """(n_rows,)"""
     crowding: Floats
@@ -53,6 +55,7 @@ def survey(values: Floats, max_noise_rate: float, random: np.random.Generator) -
         scale = robust_scale(values, ordinary, scale)
         deviations = scale.compact_deviations(values)
     pruned |= _beyond_a_gap(deviations, max_noise_rate)
+    np.clip(deviations, -REACH, REACH, out=deviations)
     return Survey(scale, deviations, pruned, np.where(pruned, 1.0, crowding))
 
 
@@ -103,6 +106,8 @@ def _crowding(rows: Floats, max_noise_rate: float, random: np.random.Generator) 
     )
     # What most rows have, as when a whole table is repeated, is not the adversary's doing.
     usual = max(1.0, np.quantile(crowding, 1 - 2 * max_noise_rate))
+    excess = neighbours[several] - by_chance
+    crowding[several[excess <= BEYOND_CHANCE * np.sqrt(neighbours[several] + by_chance)]] = 1
     return np.maximum(crowding / usual, 1)
 
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 from core.arrays import Bools, Floats
 from core.robust.calibration import logistic_curve
 from core.robust.hinge import Hinge
-from core.robust.lesson import Findings, Lesson
+from core.robust.lesson import WEIGHT_DIGITS, Findings, Lesson
 from core.robust.moments import blocks, top_variance
 from core.robust.pockets import find_mixture
 from core.robust.ridge import fit_ridge
@@ -18,10 +18,8 @@ from core.robust.survey import USUAL_REACH, survey
 SEARCHED_ROWS = 3000  # the search for pockets sees a sample; its verdict covers every row
 SEARCHED_CASES = 300  # of the rarer outcome; with a handful, any of them looks like a pocket
 BEND = 2  # robust deviations; beyond this the screen sees a cell's logarithm, so none has leverage
-REACH = 100  # robust deviations; the published rule is not clipped, so clip the fit's cells little
 LEAST_SPREAD = 0.3  # robust deviations; or a flag that three rows have would get a huge weight
 SMOOTHING = 1.0  # of the hinge's corner; a sharp one ranks patients worse on weak tables
-WEIGHT_DIGITS = 2  # so that a row that is all but certainly honest, or poison, reads 1 or 0
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class TunedMethod:
         """values: (n_rows, n_features), in original units."""
         random = np.random.default_rng(self.random_state)
         seen = survey(values, self.max_noise_rate, random)
-        rows = np.clip(seen.deviations, -REACH, REACH, out=seen.deviations)
+        rows = seen.deviations
         enough = enough_rows(outcome, SEARCHED_ROWS, SEARCHED_CASES)
         sample = some_rows(np.flatnonzero(~seen.pruned), enough, random)
         spreads = _spreads(rows[sample], seen.weights[sample])
