@@ -35,7 +35,7 @@ class Bin:
     rule_holds: bool
     """The side of the line."""
     positives: int | None
-    """How many had the positive outcome. Null if that is hidden, as 0 is too."""
+    """About how many had the positive outcome. Null if fewer than `least_count` did."""
     negatives: int | None
 
 
@@ -51,7 +51,7 @@ class Picture:
     bins: tuple[Bin, ...] | None
     """The boxes that have a count to show. Null if the caller gets `points`."""
     least_count: int
-    """Counts under this are hidden, and so are any that would give those away."""
+    """Counts under this are hidden. The rest are rounded to a multiple of it, to keep them so."""
 
 
 def draw(model: PersonalizedModel, answer: Answer, with_points: bool) -> Picture:
@@ -70,15 +70,20 @@ def draw(model: PersonalizedModel, answer: Answer, with_points: bool) -> Picture
     return Picture(rule, axes, None, _bins(axes, positions, holds, outcome), LEAST_COUNT)
 
 
-def safe_to_show(counts: Ints) -> Bools:
-    """Return which counts may be shown to someone who knows their total.
+def blur(counts: Ints) -> list[int | None]:
+    """Return counts that someone who knows their total may see: rounded, and None if small.
 
-    The hidden ones add up to 0, to at least `LEAST_COUNT`, or to the whole total.
+    Were the large ones exact, subtracting them from the total would give a small one away.
     """
-    shown = counts >= LEAST_COUNT
-    if shown.any() and 0 < counts[~shown].sum() < LEAST_COUNT:
-        shown[np.flatnonzero(shown)[counts[shown].argmin()]] = False
-    return shown
+
+    def rounded(exact: Ints) -> Ints:
+        return (exact >= LEAST_COUNT) * ((exact + LEAST_COUNT // 2) // LEAST_COUNT * LEAST_COUNT)
+
+    shown, occupied = rounded(counts), counts > 0
+    # If each count is the highest that its figure allows, only one set of counts has this total.
+    if occupied.sum() > 1 and (rounded(counts + 1) > shown)[occupied].all():
+        shown[counts.argmax()] += LEAST_COUNT
+    return [count or None for count in shown.tolist()]
 
 
 def _features_of(features: FeatureMap, halfspace: Halfspace) -> list[int]:
@@ -112,7 +117,7 @@ def _bins(
         on_side = holds == side
         boxes, box_of = np.unique(np.column_stack(indices)[on_side], axis=0, return_inverse=True)
         positives, negatives = (
-            _shown(np.bincount(box_of[outcome[on_side] == had], minlength=len(boxes)))
+            blur(np.bincount(box_of[outcome[on_side] == had], minlength=len(boxes)))
             for had in (True, False)
         )
         found += [
@@ -121,7 +126,3 @@ def _bins(
             if any(counts)
         ]
     return tuple(found)
-
-
-def _shown(counts: Ints) -> list[int | None]:
-    return [int(n) if safe else None for n, safe in zip(counts, safe_to_show(counts), strict=True)]

@@ -14,8 +14,10 @@ export const columnOf = (model, name) => model.columns.find((column) => column.n
 
 export const outcomeTitle = (model) => model.options.columns[model.target]?.label || spaced(model.target);
 
+export const event = (model) => `${outcomeTitle(model)} is “${model.positive_label}”`;
+
 /** A label such as `1` or `yes` says nothing without its column's name. */
-export function outcome(model, positive) {
+function outcome(model, positive) {
   const label = positive ? model.positive_label : model.negative_label;
   const bare = /^([-+\d.,]+|.|yes|no|true|false)$/i.test(label);
   return bare ? `${outcomeTitle(model)} = ${label}` : label;

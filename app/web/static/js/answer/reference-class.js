@@ -20,8 +20,8 @@ function members(model, group) {
     figure(contrast, contrast.others),
   ]);
   return [
-    h("p", h("strong", plural(group.size, "past patient")), ", chosen as a group that this patient belongs to.",
-      rows.length > 0 && " They differ most from the other past patients in this:"),
+    h("p", h("strong", plural(group.size, "past patient")), ", in a group that this patient also falls into.",
+      rows.length > 0 && " What most sets them apart from the other past patients:"),
     rows.length > 0 && table("How members differ", ["Variable", "Members", "Others"], rows, [1, 2]),
     h("details", h("summary", "The exact definition"), h("p.hint", `A patient is a member if ${group.text}`)),
   ];
@@ -30,9 +30,9 @@ function members(model, group) {
 function sameSide(model, { size, positives }) {
   if (!size) return h("p", "No member is on this side, so the class has no record of patients like this one.");
   const line = (positive, members) =>
-    h("li", key(positive), h("strong", count(members)), ` had ${quoted(model, positive)} (${percent(members / size)})`);
+    h("li", key(positive), h("strong", count(members)), ` turned out ${quoted(model, positive)} (${percent(members / size)})`);
   return [
-    h("p", h("strong", plural(size, "member")), " got this patient’s prediction. What happened:"),
+    h("p", h("strong", plural(size, "member")), size === 1 ? " gets" : " get", " the same prediction as this patient."),
     h("div.split", { "--share": percent(positives / size, 1), "aria-hidden": "true" }),
     h("ul.outcomes", line(true, positives), line(false, size - positives)),
   ];

@@ -18,8 +18,8 @@ export function ruleInWords(model, answer) {
           ? [`Predict ${yes} when `, h("strong", condition), "."]
           : [`Predict ${yes} when the score below reaches its cut-off. `, words.directions()]),
     group.same_side.size === group.size && h("p.hint",
-      `The rule gives every member of the class ${quoted(model, isPositive(answer))}, `,
-      "so it is belonging to the class that carries this prediction."),
+      `The rule gives every member ${quoted(model, isPositive(answer))}. `,
+      "The reason for this prediction is therefore the class itself, which is described below."),
   ];
 }
 
@@ -46,8 +46,8 @@ class RuleWords {
     const [best, worst] = [helps, !helps].map((on) => this.given(rest, needed - on * flag.weight));
     const state = this.state(flag, helps);
     if (best === worst) return best;
-    if (best === true) return worst ? `${state}, or ${worst}` : state;
-    return worst ? `${worst}, or ${state} and ${best}` : `${state} and ${best}`;
+    if (best === true) return worst ? `${state}, or when ${worst}` : state;
+    return worst ? `${worst}, or when ${state} and ${best}` : `${state} and ${best}`;
   }
 
   /** A cut-off beyond every past patient, and beyond this one, decides nothing. */

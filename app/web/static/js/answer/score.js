@@ -26,7 +26,7 @@ function roundedSum({ terms, threshold }, holds) {
 
 export function termValue(term, value = term.value) {
   if (term.imputed) return [number(value, 6), " ", h("span.badge.assumed", "assumed")];
-  return term.kind === "number" ? exact(value) : `${value ? "yes" : "no"} = ${value}`;
+  return term.kind === "number" ? exact(value) : `${value ? "yes" : "no"} (${value})`;
 }
 
 export function scoreTable(model, answer) {

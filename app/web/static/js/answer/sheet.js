@@ -17,6 +17,7 @@ const PRINTED_CHARACTERS = 34;
 
 export function answerSheet(model, patient, answer, getPicture) {
   return h("article.sheet",
+    h("p.printed.blank", "Patient’s name or number:"),
     h("section.panel", verdict(model, answer), cautions(model, answer)),
     answer.reference_class
       ? [

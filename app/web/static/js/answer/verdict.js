@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { percent, risk, threshold } from "../format.js";
-import { outcomeTitle, quoted } from "../wording.js";
+import { event, outcomeTitle } from "../wording.js";
 
 export const isPositive = (answer) => answer.prediction === answer.positive_label;
 
@@ -14,7 +14,7 @@ export function verdict(model, answer) {
     h("h2", h("span.eyebrow", `Prediction for ${outcomeTitle(model)}`), " ", h("span.big", answer.prediction)),
     h("div",
       h("p.risk",
-        h("span.eyebrow", `This patient’s risk of ${quoted(model, true)}`), " ",
+        h("span.eyebrow", `This patient’s risk that ${event(model)}`), " ",
         h("span.big", risk(answer.risk, answer.decision_threshold))),
       h("div.gauge", place, { "aria-hidden": "true" }),
       h("p.hint", `That ${positive ? "reaches" : "is under"} the model’s decision threshold of ${limit}.`)));

@@ -10,6 +10,8 @@ const DIGIT = 7.5;
 const SYMBOL = 13;
 const TRIES = [0, 1, 2, 3, 4, 5, 6, 7, 8].map((step) => step / 8);
 
+const about = (members) => `≈${count(members)}`;
+
 /** A bin's counts as labels: one for both outcomes, or one each if the outcomes have a row each. */
 function labelsOf(plane, bin) {
   const counts = [[true, bin.positives], [false, bin.negatives]].filter(([, members]) => members !== null);
@@ -37,25 +39,25 @@ function position(plane, { across, up, holds }, width, height, taken) {
 export function countLabels(plane, bins, [x, y]) {
   const taken = [{ x, y, width: 24, height: 24 }];
   return bins.flatMap((bin) => labelsOf(plane, bin)).map((label) => {
-    const width = SYMBOL + DIGIT * Math.max(...label.counts.map(([, members]) => count(members).length));
+    const width = SYMBOL + DIGIT * Math.max(...label.counts.map(([, members]) => about(members).length));
     const spot = position(plane, label, width, LINE * label.counts.length, taken);
     taken.push(spot);
     return label.counts.map(([positive, members], line) => {
       const [left, middle] = [spot.x - width / 2, spot.y - spot.height / 2 + LINE * (line + 0.5)];
-      return [mark(positive, left + 5, middle, 4.4), svg("text.count", { x: left + SYMBOL, y: middle + 4.5 }, count(members))];
+      return [mark(positive, left + 5, middle, 4.4), svg("text.count", { x: left + SYMBOL, y: middle + 4.5 }, about(members))];
     });
   });
 }
 
-export function countTable(model, plane, bins, titles) {
-  const shown = (members) => (members === null ? "hidden" : count(members));
+export function countTable(model, plane, bins, titles, leastCount) {
+  const shown = (members) => (members === null ? `under ${leastCount}` : about(members));
   const rows = bins.map((bin) => [
     ...bin.index.map((index, axis) => [plane.x, plane.y][axis].bins[index].name),
     quoted(model, bin.rule_holds),
     shown(bin.positives),
     shown(bin.negatives),
   ]);
-  const headings = [...titles, "Rule says", `Had ${quoted(model, true)}`, `Had ${quoted(model, false)}`];
+  const headings = [...titles, "Rule says", `Turned out ${quoted(model, true)}`, `Turned out ${quoted(model, false)}`];
   return h("details",
     h("summary", "The counts as a table"),
     table("Counts", headings, rows, [titles.length + 1, titles.length + 2]));

@@ -7,14 +7,15 @@ import { columnOf, quoted, termTitle, title } from "../wording.js";
 import { countLabels, countTable } from "./counts.js";
 import { key, mark, patientMark } from "./marks.js";
 import { Plane } from "./plane.js";
-import { bandScale, binScale, evenScale } from "./scales.js";
+import { UNKNOWN, bandScale, binScale, evenScale } from "./scales.js";
 
-const WIDTH = 350;
-const HEIGHT = 260;
+const WIDTH = 330;
+const HEIGHT = 250;
 const STRIP_HEIGHT = 150; // for a rule of one variable
-const CHARACTER = 6.8; // the width of one, in a tick's label
+const CHARACTER = 6.5; // the width of one, in a tick's label
 const SIDE_CHARACTERS = 12;
 const CROWDED = 250; // members, from which marks are smaller
+const LABEL_OFFSETS = [[51, 0], [-51, 0], [0, -21], [0, 21], [42, -15], [-42, -15], [42, 15], [-42, 15]];
 // Multiples of these fill a square evenly, so members who share a band do not cover one another.
 const SCATTER_STEPS = [0.7548776662, 0.569840291];
 
@@ -30,7 +31,7 @@ export function classPicture(model, answer, picture) {
   const description =
     `${plural(group.size, "past patient")} by ${list(names.map((name) => name.title))}. ` +
     `${count(group.same_side.size)} are on this patient’s side of the rule’s line, ` +
-    `and ${count(group.same_side.positives)} of those had ${quoted(model, true)}.`;
+    `and ${count(group.same_side.positives)} of those turned out ${quoted(model, true)}.`;
   const left = 12 + CHARACTER * Math.max(3, ...y.ticks.map(({ label }) => label.length));
   return h("figure.picture",
     plot({
@@ -40,13 +41,12 @@ export function classPicture(model, answer, picture) {
     },
       shading(holding, { width, height }),
       grid(width, height, x.lines, y.lines),
-      points ? members(plane, points) : countLabels(plane, bins, patient),
-      patientMark(...patient),
-      points && patientLabel(plane, patient)),
+      points ? members(plane, points, patient) : countLabels(plane, bins, patient),
+      patientMark(...patient)),
     legend([
       [swatch(patientMark(0, 0, 8)), "This patient", rule.terms.some((term) => term.imputed) && ", as assumed"],
-      [key(true), `Had ${quoted(model, true)}`],
-      [key(false), `Had ${quoted(model, false)}`],
+      [key(true), `Turned out ${quoted(model, true)}`],
+      [key(false), `Turned out ${quoted(model, false)}`],
       holding.length > 0 &&
         [swatch(svg("rect.holds-key", { x: -9, y: -7, width: 18, height: 14 })), `Rule says ${quoted(model, true)}`],
     ]),
@@ -55,10 +55,10 @@ export function classPicture(model, answer, picture) {
       points && points.length < group.size && `A random ${count(points.length)} of the ${count(group.size)} members.`,
       points && axes.some((axis) => axis.bands.length) && "Members who share a value are spread out.",
       (x.isSqueezed || y.isSqueezed) && "Far values are drawn nearer than they are, at ⋯.",
-      bins && `Counts under ${picture.least_count} are hidden, with any that would give them away, so a blank need not mean none.`,
+      bins && `To protect other patients, counts are rounded, and those under ${picture.least_count} are left blank.`,
       bins && axes.some((axis) => axis.edges.length) && "The outer boxes hold all values beyond them.",
     ].filter(Boolean).join(" ")),
-    bins?.length > 0 && countTable(model, plane, bins, names.map((name) => name.title)));
+    bins?.length > 0 && countTable(model, plane, bins, names.map((name) => name.title), picture.least_count));
 }
 
 function axisNames(model, rule, axis) {
@@ -71,16 +71,16 @@ function axisNames(model, rule, axis) {
   const column = columnOf(model, term.feature);
   const others = column.levels.filter((level) => level !== term.level);
   const states = term.kind === "missing" ? ["known", "missing"] : [others.length === 1 ? others[0] : "other", term.level];
-  return { title: title(column), band: (value) => states[value] ?? "not known" };
+  return { title: title(column), band: (value) => states[value] ?? UNKNOWN };
 }
 
 function layOut(model, { axes, points, rule }, names) {
-  const room = [(bands) => Math.floor(WIDTH / bands / CHARACTER), () => SIDE_CHARACTERS];
+  const room = [(width) => Math.floor(width / CHARACTER), () => SIDE_CHARACTERS];
   const [x, y] = axes.map((axis, index) => {
     const length = [WIDTH, HEIGHT][index];
     if (axis.bands.length) return bandScale(axis, length, (value) => names[index].band(value), room[index]);
     if (!points) return binScale(axis, length);
-    return evenScale(axis, length, [axis.patient, ...points.map(({ position }) => position[index])]);
+    return evenScale(axis, length, points.map(({ position }) => position[index]));
   });
   const outcomes = { bands: [0, 1], patient: 0, weight: 0 };
   const label = (had) => (had ? model.positive_label : model.negative_label);
@@ -93,16 +93,22 @@ function shading(parts, size) {
   return parts.length > 0 && svg("svg", size, svg("path.rule-line", { d }), svg("path.holds", { d }));
 }
 
-function members(plane, points) {
+function members(plane, points, patient) {
   const size = points.length > CROWDED ? 3.2 : 4;
-  return points.map(({ position: [x, y], positive }, index) => {
-    const scatter = SCATTER_STEPS.map((step) => (index * step) % 1);
-    return mark(positive, ...plane.place([x, y ?? Number(positive)], scatter), size);
-  });
+  const places = points.map(({ position: [x, y], positive }, index) =>
+    plane.place([x, y ?? Number(positive)], SCATTER_STEPS.map((step) => (index * step) % 1)));
+  return [points.map(({ positive }, index) => mark(positive, ...places[index], size)), patientLabel(plane, patient, places)];
 }
 
-function patientLabel({ width }, [x, y]) {
-  const onRight = x < width - 100;
-  return svg("text.patient-label", { x: x + (onRight ? 14 : -14), y: y + 4.5, "text-anchor": onRight ? "start" : "end" },
-    "This patient");
+/** Beside the patient, wherever it covers fewest members. */
+function patientLabel(plane, patient, places) {
+  const [width, height] = [78, 18];
+  const spots = LABEL_OFFSETS.map(([right, down]) => [patient[0] + right, patient[1] + down])
+    .filter(([x, y]) => Math.abs(2 * x - plane.width) <= plane.width - width && y > 0 && y < plane.height);
+  const covered = ([x, y]) =>
+    places.filter((place) => Math.abs(place[0] - x) < width / 2 + 3 && Math.abs(place[1] - y) < height / 2 + 3).length;
+  const [x, y] = spots.reduce((best, spot) => (covered(spot) < covered(best) ? spot : best));
+  return svg("g.patient-label",
+    svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: height / 2 }),
+    svg("text", { x, y: y + 4 }, "This patient"));
 }

@@ -6,6 +6,9 @@ const PADDING = 0.05; // of the range, so that no mark sits on the frame
 const NEARBY = 0.25; // of the range; an axis stretches this far for an outlier, and beyond is squeezed
 const SQUEEZED = 0.1; // of the length
 const SCATTER = 0.76; // of a band's width
+const UNKNOWN_BAND = 0.5; // of another band's width: few patients lack a value
+
+export const UNKNOWN = "not known";
 
 class Scale {
   /** cells: [{low, high, share}]. */
@@ -25,53 +28,50 @@ class Scale {
   }
 }
 
-/** A patient whose value no past patient could have gets a band of their own. */
-export function bandScale(axis, length, nameOf, mostCharacters) {
+/** A patient whose value no past patient could have gets a band of their own. `room` is in characters. */
+export function bandScale(axis, length, nameOf, room) {
   const values = [...new Set([...axis.bands, axis.patient])].sort((a, b) => a - b);
-  const scale = new Scale(values.map((value) => ({ low: value, high: value, share: 1 })), length, axis.weight);
-  scale.ticks = values.map((value) => ({ at: scale.at(value), label: clip(nameOf(value), mostCharacters(values.length)) }));
+  const cells = values.map((value) => ({ low: value, high: value, share: nameOf(value) === UNKNOWN ? UNKNOWN_BAND : 1 }));
+  const scale = new Scale(cells, length, axis.weight);
+  scale.ticks = scale.cells.map(({ low, start, end }) => ({ at: scale.at(low), label: clip(nameOf(low), room(end - start)) }));
   scale.bins = axis.bands.map((value) => ({ ...scale.cells[values.indexOf(value)], name: nameOf(value) }));
   return scale;
 }
 
-export function evenScale(axis, length, positions) {
+/** Equal cells between the axis's ends, cut at `edges`. Positions far beyond get a squeezed cell. */
+function spanning(axis, edges, length, positions) {
   const range = axis.high - axis.low;
   const [least, most] = [Math.min(axis.low, ...positions), Math.max(axis.high, ...positions)];
   const [farBelow, farAbove] = [least < axis.low - NEARBY * range, most > axis.high + NEARBY * range];
   const low = (farBelow ? axis.low : least) - PADDING * range;
   const high = (farAbove ? axis.high : most) + PADDING * range;
+  const ends = [low, ...edges, high];
+  const inner = ends.slice(1).map((end, index) => ({ low: ends[index], high: end, share: 1 / (edges.length + 1) }));
   const scale = new Scale([
     farBelow && { low: 2 * least - low, high: low, share: SQUEEZED },
-    { low, high, share: 1 },
+    ...inner,
     farAbove && { low: high, high: 2 * most - high, share: SQUEEZED },
   ].filter(Boolean), length, axis.weight);
-  const values = [...(farBelow ? [least] : []), ...roundValues(low, high), ...(farAbove ? [most] : [])];
-  const isFar = (value) => value < low || value > high;
-  scale.ticks = values.map((value) => ({ at: scale.at(value), label: isFar(value) ? "⋯" : number(value, 10) }));
-  scale.lines = scale.ticks.map(({ at }) => at);
+  const marked = edges.length ? edges : roundValues(low, high);
+  scale.lines = marked.map((value) => scale.at(value));
+  scale.ticks = [
+    ...marked.map((value) => ({ at: scale.at(value), label: number(value, 10) })),
+    ...[farBelow && least, farAbove && most].filter((value) => value !== false)
+      .map((value) => ({ at: scale.at(value), label: "⋯" })),
+  ];
+  scale.bins = scale.cells.slice(Number(farBelow)).slice(0, inner.length)
+    .map((cell, index) => ({ ...cell, name: binName(...[index - 1, index].map((at) => at in edges && number(edges[at], 10))) }));
   scale.isSqueezed = farBelow || farAbove;
   return scale;
 }
 
-/** Bins of one size. The outer ones have no end, so they hold whatever lies beyond. */
-export function binScale(axis, length) {
-  const { edges, patient } = axis;
-  const margin = PADDING * (axis.high - axis.low);
-  const ends = [
-    Math.min(axis.low, patient - Math.max(margin, 0.2 * (edges[0] - patient))),
-    ...edges,
-    Math.max(axis.high, patient + Math.max(margin, 0.2 * (patient - edges.at(-1)))),
-  ];
-  const scale = new Scale(ends.slice(1).map((high, index) => ({ low: ends[index], high, share: 1 })), length, axis.weight);
-  const labels = edges.map((edge) => number(edge, 10));
-  scale.ticks = scale.lines.map((at, index) => ({ at, label: labels[index] }));
-  scale.bins = scale.cells.map((cell, index) => ({ ...cell, name: binName(labels[index - 1], labels[index]) }));
-  return scale;
-}
+export const evenScale = (axis, length, positions) => spanning(axis, [], length, [axis.patient, ...positions]);
+
+export const binScale = (axis, length) => spanning(axis, axis.edges, length, [axis.patient]);
 
 function binName(from, to) {
-  if (from === undefined) return `under ${to}`;
-  return to === undefined ? `${from} or more` : `${from} to under ${to}`;
+  if (!from) return `under ${to}`;
+  return to ? `${from} to under ${to}` : `${from} or more`;
 }
 
 function roundValues(low, high) {

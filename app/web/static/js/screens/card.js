@@ -7,7 +7,7 @@ import { versions } from "../card/versions.js";
 import { leakAlarm } from "../card/warnings.js";
 import { h, warning } from "../dom.js";
 import { moment, threshold } from "../format.js";
-import { KINDS, outcomeTitle } from "../wording.js";
+import { KINDS, event } from "../wording.js";
 
 export async function cardScreen({ name, version, isAdmin, refresh }) {
   const model = await get(modelPath(name, version));
@@ -21,7 +21,7 @@ export async function cardScreen({ name, version, isAdmin, refresh }) {
         h("a.button.primary", { href: `#/predict/${isLive ? model.name : at}` }, "Assess a patient"))),
     h("p.lead",
       `${KINDS[model.kind] ?? model.kind} model, trained ${moment(model.created_at)}. It predicts that `,
-      h("strong", `${outcomeTitle(model)} is “${model.positive_label}”`),
+      h("strong", event(model)),
       ` from a risk of ${threshold(model.decision_threshold)}.`),
     leakAlarm(model),
     model.card.warnings.filter(({ code }) => code !== "outcome_leak").map(({ message }) => warning(message)),

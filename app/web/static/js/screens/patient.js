@@ -6,7 +6,7 @@ import { PatientFields } from "../answer/fields.js";
 import { leaksOf } from "../card/warnings.js";
 import { failure, fill, focusOn, h, warning } from "../dom.js";
 import { clearNotes, onSubmit } from "../forms.js";
-import { quoted } from "../wording.js";
+import { event } from "../wording.js";
 import { noModels } from "./models.js";
 
 export async function patientScreen({ name, version, isAdmin }) {
@@ -89,5 +89,5 @@ const invitation = (model) =>
   h("div.invitation",
     h("p", "Enter what you know, then choose ", h("strong", "Assess"), "."),
     h("p.hint",
-      `You will get this patient’s risk of ${quoted(model, true)} and the rule behind the prediction, `,
+      `You will get this patient’s risk that ${event(model)}, and the rule behind the prediction, `,
       `learned from ${model.kind === "personalized" ? "comparable " : ""}past patients.`));

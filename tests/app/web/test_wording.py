@@ -1,0 +1,89 @@
+"""Rules as sentences and sums, on cases worked by hand."""
+
+import pytest
+
+MODEL = {
+    "positive_label": "sick",
+    "negative_label": "well",
+    "columns": [
+        {"name": "age", "unit": "years", "low": 20, "high": 90, "levels": []},
+        {"name": "heart_rate", "low": 40, "high": 180, "levels": []},
+        {"name": "sex", "levels": ["female", "male"]},
+        {"name": "ward", "levels": ["icu", "medical", "surgical"]},
+    ],
+}
+RENDER = """async ([file, name, model, answer]) => {
+  const { h } = await import("./static/js/dom.js");
+  const parts = (await import(`./static/js/answer/${file}.js`))[name](model, answer);
+  document.querySelector("main").replaceChildren(h("div", parts));
+}"""
+
+
+def term(feature, weight, value, level=None, kind=None):
+    kind = kind or ("level" if level else "number")
+    return {"feature": feature, "kind": kind, "level": level, "weight": weight, "value": value}
+
+
+def render(tab, file, name, terms, threshold):
+    holds = sum(term["weight"] * term["value"] for term in terms) >= threshold
+    answer = {
+        "prediction": "sick" if holds else "well",
+        "positive_label": "sick",
+        "rule": {"terms": terms, "threshold": threshold},
+        "reference_class": {"size": 100, "same_side": {"size": 50}},
+    }
+    tab.page.evaluate(RENDER, [file, name, MODEL, answer])
+    return tab.text("main")
+
+
+AGE, MALE, ICU = term("age", 0.1, 71), term("sex", 2, 1, "male"), term("ward", 1, 0, "icu")
+SENTENCES = [
+    ([AGE], 6.5, "“sick” when age is at least 65 years."),
+    ([term("age", -0.1, 71)], -6.5, "“sick” when age is at most 65 years."),
+    ([AGE], 7.1004, "“sick” when age is at least 71.004 years."),
+    ([AGE], 1, "“sick” for everyone in this patient’s reference class."),
+    ([AGE], 10, "“well” for everyone in this patient’s reference class."),
+    ([term("age", 0.1, 110)], 10, "“sick” when age is at least 100 years."),
+    ([term("sex", -2, 1, "male")], -1, "“sick” when sex is female."),
+    ([term("ward", -2, 1, "icu")], -1, "“sick” when ward is not icu."),
+    ([term("age", 1, 0, kind="missing")], 0.5, "“sick” when age is missing."),
+    ([MALE, ICU], 0.5, "“sick” when sex is male, or when ward is icu."),
+    ([MALE, ICU], 1.5, "“sick” when sex is male."),
+    ([MALE, ICU], 2.5, "“sick” when sex is male and ward is icu."),
+    ([AGE, MALE], 10, "“sick” when sex is male and age is at least 80 years."),
+    (
+        [AGE, MALE],
+        7,
+        "“sick” when age is at least 70 years, or when sex is male and age is at least 50 years.",
+    ),
+    (
+        [AGE, term("heart_rate", -0.02, 80)],
+        5,
+        "“sick” when the score below reaches its cut-off. "
+        "The score rises when age is higher and when heart rate is lower.",
+    ),
+]
+
+
+@pytest.fixture
+def blank(tab):
+    tab.open("train", "Train a model")
+    return tab
+
+
+def test_a_short_rule_reads_as_a_sentence(blank):
+    for terms, threshold, sentence in SENTENCES:
+        assert render(blank, "rule", "ruleInWords", terms, threshold) == f"Predict {sentence}"
+
+
+def test_a_close_sum_gets_the_digits_that_decide_it(blank):
+    text = render(blank, "score", "scoreTable", [term("age", 0.1234567, 71)], 8.766)
+    assert "71 × 0.12346 8.7657" in text
+    assert "The score of 8.7657 is under the cut-off of 8.7660" in text
+
+
+def test_a_risk_is_never_shown_as_certain_or_on_the_wrong_side_of_the_threshold(blank):
+    show = "async (pair) => (await import('./static/js/format.js')).risk(...pair)"
+    cases = {(0.814, 0.5): "81%", (0.4996, 0.5): "49.96%", (1, 0.5): ">99%", (0, 0.5): "<1%"}
+    cases |= {(0.5, 0.5): "50%", (0.004, 0.002): "0.4%"}
+    assert {pair: blank.page.evaluate(show, list(pair)) for pair in cases} == cases
