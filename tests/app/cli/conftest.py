@@ -7,7 +7,8 @@ from tests.app.cli.shell import Shell
 
 @pytest.fixture
 def shell(server, tmp_path):
-    return Shell(tmp_path, server.url)
+    with Shell(tmp_path, server.url) as opened:
+        yield opened
 
 
 @pytest.fixture

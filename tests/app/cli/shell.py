@@ -16,13 +16,27 @@ OUTCOME = ("--target", "outcome", "--positive-label", "sick")
 class Shell:
     def __init__(self, folder, url, **settings):
         self.folder, self.environment = folder, clean_environment(url=url, **settings)
+        self._started = []
         for name in ("FORCE_COLOR", "NO_COLOR", "TTY_COMPATIBLE", "TTY_INTERACTIVE"):
             self.environment.pop(name, None)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        """A test that fails must leave no job to hold up the next."""
+        for process in self._started:
+            process.terminate()
+            process.wait(PATIENCE)
 
     def start(self, *arguments, **streams):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
         command = [REFCLASS, *map(str, arguments)]
-        return subprocess.Popen(command, cwd=self.folder, env=self.environment, text=True, **pipes)
+        process = subprocess.Popen(
+            command, cwd=self.folder, env=self.environment, text=True, **pipes
+        )
+        self._started.append(process)
+        return process
 
     def run(self, *arguments, status=0, stdin=""):
         process = self.start(*arguments)
