@@ -64,15 +64,15 @@ class Postgres:
         options = f"-D data -h 127.0.0.1 -p {self.port} -c unix_socket_directories= -c fsync=off"
         with (self._folder / "log").open("a") as log:
             command = [self.programs / "postgres", *options.split()]
-            self._process = subprocess.Popen(command, stderr=log, **self._how)
+            self.process = subprocess.Popen(command, stderr=log, **self._how)
         ready = [self.programs / "pg_isready", "-q", "-d", self.url("postgres")]
-        until(lambda: self._process.poll() is not None or subprocess.run(ready).returncode == 0)
-        assert self._process.poll() is None, (self._folder / "log").read_text()
+        until(lambda: self.process.poll() is not None or subprocess.run(ready).returncode == 0)
+        assert self.process.poll() is None, (self._folder / "log").read_text()
 
     def crash(self):
         """Stop at once, with no checkpoint: the next start recovers from the log."""
-        self._process.send_signal(signal.SIGQUIT)
-        self._process.wait(PATIENCE)
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait(PATIENCE)
 
     def url(self, database):
         return f"postgresql://refclass:{PASSWORD}@127.0.0.1:{self.port}/{database}"
