@@ -22,9 +22,13 @@ def measure(table: Table, options: Options) -> dict:
     features, cells = learn_features(train.inputs, {})
     options = sized(options, len(cells), len(features.features))
     search, _ = learn_search(features, cells, train.outcome, options)
-    values = features.values(features.read_table(test.inputs))
+    new = features.read_table(test.inputs)
+    values = features.values(new)
     start = time.process_time()
-    says = [search.choose(patient, search.explore(patient)).positive for patient in values]
+    says = [
+        search.choose(patient, features.assumed(given), search.explore(patient)).positive
+        for patient, given in zip(values, new, strict=True)
+    ]
     seconds = (time.process_time() - start) / len(values)
     tuned = PersonalizedClassifier().fit(train.inputs, train.outcome)
     return {

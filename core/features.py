@@ -13,7 +13,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from core.arrays import Floats, Ints
+from core.arrays import Bools, Floats, Ints
 from core.columns import SELDOM_MISSING, Column, Declaration, learn_column
 from core.notices import InputError, Notice, unknown_column
 
@@ -71,6 +71,12 @@ class FeatureMap:
         np.copyto(values, self.fills, where=absent)
         values[..., flags] = absent[..., flags]
         return values
+
+    def assumed(self, cells: Floats) -> Bools:
+        """Return which of one patient's values stand in for a missing cell, (n_features,)."""
+        assumed = np.isnan(cells)[self.sources]
+        assumed[self._indicators[2]] = False
+        return assumed
 
     def values_of(self, feature: int, cells: Floats) -> Floats:
         """Return one feature of `values(cells)`, (n_rows,), without expanding the others."""

@@ -95,16 +95,15 @@ def describe(
     """
     used = _used(weights)
     values = features.values(cells)
-    absent = np.isnan(cells)[features.sources].tolist()
+    assumed = features.assumed(cells).tolist()
     terms = []
     for index, weight, value in zip(
         used, weights[used].tolist(), values[used].tolist(), strict=True
     ):
         name, kind, level, fill = features.identities[index]
         moved = weight * (value / 2 - fill / 2) * 2
-        imputed = absent[index] and kind != "missing"
         contribution = max(-LARGEST, min(moved, LARGEST))
-        terms.append(Term(name, kind, level, weight, fill, value, imputed, contribution))
+        terms.append(Term(name, kind, level, weight, fill, value, assumed[index], contribution))
     text = _text(features, used, weights[used], threshold, values[used])
     return Halfspace(prefix + text, tuple(terms), float(threshold))
 

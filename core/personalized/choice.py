@@ -26,6 +26,8 @@ class Preferences:
     clarity: float = 0.25
     """The reward for a unit of log odds between the patient and the line, up to `clear_margin`."""
     clear_margin: float = 3.0
+    assumption: float = 6.0
+    """The cost of a term whose value is assumed, and so says nothing of this patient."""
 
 
 class Chooser:

@@ -50,7 +50,7 @@ class Trial:
         census = Census(features, cohort.cells[_spread(self.fold.train)], search.scaling)
         for row, finding in zip(self.patients, self.findings, strict=False):
             values = features.values(cohort.cells[row])
-            verdict = search.choose(values, finding)
+            verdict = search.choose(values, features.assumed(cohort.cells[row]), finding)
             members = census.members(verdict.normal, values, search.least_share)
             rule = search.shown.dense(verdict.rule, len(values))
             pairs.append(Pair(*rule, members.weights, members.threshold))

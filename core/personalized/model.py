@@ -39,7 +39,7 @@ class PersonalizedModel(Model):
     def explain(self, cells: Floats) -> Answer:
         search, values = self.search, self.features.values(cells)
         finding = search.explore(values)
-        verdict = search.choose(values, finding)
+        verdict = search.choose(values, self.features.assumed(cells), finding)
         weights, threshold = search.shown.dense(verdict.rule, len(values))
         rule = describe(self.features, weights, threshold, cells, f"{self.positive_label} if ")
         group, class_warnings = self._reference_class(verdict, cells, values)

@@ -55,7 +55,7 @@ class PaperSearch(Search):
     def risk(self, scores: Floats) -> float:
         return self._risk(float(scores[0]))
 
-    def choose(self, values: Floats, finding: Finding) -> Verdict:
+    def choose(self, values: Floats, assumed: Bools, finding: Finding) -> Verdict:
         says = self.shown.take(finding.rules).margins_of(values) >= 0
         dissent = float(finding.votes[says != says[0]].sum())
         return Verdict(int(finding.rules[0]), finding.normals[0], bool(says[0]), dissent)

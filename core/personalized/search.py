@@ -72,8 +72,8 @@ class Search(ABC):
         """Return the risk for a finding's scores."""
 
     @abstractmethod
-    def choose(self, values: Floats, finding: Finding) -> Verdict:
-        """Return the best pair whose rule agrees with the risk."""
+    def choose(self, values: Floats, assumed: Bools, finding: Finding) -> Verdict:
+        """Return the best pair whose rule agrees with the risk. assumed: (n_features,)."""
 
     @abstractmethod
     def would_be_positive(self, variants: Floats, finding: Finding) -> Bools:

@@ -100,8 +100,10 @@ class TunedSearch(Search):
     def risk(self, scores: Floats) -> float:
         return float(expit(self._log_odds(scores)))
 
-    def choose(self, values: Floats, finding: Finding) -> Verdict:
+    def choose(self, values: Floats, assumed: Bools, finding: Finding) -> Verdict:
         positive = self.risk(finding.scores) >= self.threshold
+        guesses = self.preferences.assumption * assumed[self.rules.supports].sum(axis=1)
+        finding = replace(finding, handicaps=finding.handicaps + guesses)
         return self._chooser.choose(finding, self.shown.margins_of(values), positive)
 
     def would_be_positive(self, variants: Floats, finding: Finding) -> Bools:

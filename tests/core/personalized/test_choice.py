@@ -1,12 +1,14 @@
 """The choice of the shown pair, on a table small enough to count by eye."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from core.personalized.choice import Chooser, Preferences
 from core.personalized.rules import Rules, join
 from core.personalized.sample import Sample
 from core.personalized.search import Finding
+from refclass import PersonalizedClassifier
 
 # Of 200 rows in order of severity, all above 0.8 are sick, and every third from 0.3 up.
 SEVERITY = np.linspace(0, 1, 200, dtype=np.float32)
@@ -45,3 +47,18 @@ def test_where_no_rule_agrees_at_its_own_cut_the_pools_cut_is_shown():
 @pytest.mark.parametrize(("severity", "positive"), [(0.1, True), (0.9, False)])
 def test_the_shown_rule_gives_the_prediction_even_if_no_cut_agrees(severity, positive):
     assert (shown_rule([0.8], severity, positive).margins_of(np.array([severity])) >= 0) == positive
+
+
+def test_a_rule_on_given_values_is_shown_before_one_on_assumed_values():
+    rng = np.random.default_rng(0)
+    illness = rng.normal(size=400)
+    signs = pd.DataFrame(illness[:, None] + rng.normal(size=(400, 5)) * [0.6, 0.7, 0.8, 0.8, 0.8])
+    signs = signs.add_prefix("sign_")
+    model = PersonalizedClassifier().fit(signs, illness > 0)
+
+    def share_using_the_best_sign(patients):
+        rules = [model.explain(patient).rule for patient in patients.to_dict("records")]
+        return np.mean([any(term.feature == "sign_0" for term in rule.terms) for rule in rules])
+
+    assert share_using_the_best_sign(signs[:60]) > 0.4
+    assert share_using_the_best_sign(signs[:60].drop(columns="sign_0")) < 0.05

@@ -57,7 +57,7 @@ def test_the_shown_pair_is_algorithm_3s(model):
             )
             for wrong in mistakes
         ]
-        verdict = search.choose(values, search.explore(values))
+        verdict = search.choose(values, np.zeros(len(values), bool), search.explore(values))
         inside = rows[cut:] @ verdict.normal >= 0
         assert verdict.rule == np.argmin(errors)
         assert mistakes[verdict.rule, cut:][inside].mean() == min(errors)

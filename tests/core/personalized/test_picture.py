@@ -13,7 +13,7 @@ INPUTS = ["age", "creatinine", "pressure", "sex", "ward"]
 
 def trained(table, **options):
     learner = PersonalizedClassifier(positive_label="sick", **options)
-    return learner.fit(table[INPUTS], table["outcome"]).model_
+    return learner.fit(table[INPUTS], table["outcome"])._model
 
 
 def answers(model, patients):
