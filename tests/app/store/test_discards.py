@@ -32,8 +32,11 @@ def test_other_replicas_finish_a_deletion_that_was_cut_short(store, other):
     assert not store.jobs.folder(job).path.exists()
 
 
-def test_starting_on_an_empty_database_costs_no_files(store, open_store, tmp_path):
+def test_starting_on_an_empty_database_costs_no_files(store, open_store, tmp_path, request):
+    wrong = f"sqlite:///{tmp_path}/wrong.sqlite3"
+    if not store.database.is_sqlite:
+        wrong = request.getfixturevalue("postgres").new_database()
     run(store)
     files = sorted(store.root.glob("*/*/*"))
-    open_store(f"sqlite:///{tmp_path}/wrong.sqlite3").sweep()
+    open_store(wrong).sweep()
     assert sorted(store.root.glob("*/*/*")) == files != []

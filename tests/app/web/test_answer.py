@@ -39,7 +39,12 @@ def test_warnings_stand_beside_their_fields_and_a_filled_in_value_is_marked(tab,
 def test_a_decimal_comma_is_read_and_a_doubtful_number_is_refused(tab, server, model):
     tab.open(f"predict/{model}", "This patient")
     assert tab.assess(PATIENT | {"creatinine": " 1,9 "}) == server.predict(model, PATIENT)
+    assert tab.assess({"creatinine": "1.900"}) == server.predict(model, PATIENT)
     tab.enter({"creatinine": "1,900"})
+    tab.press("Assess")
+    tab.page.locator("[aria-invalid]:focus").wait_for()
+    assert "Enter 1900 or 1.900" in tab.notes("creatinine")
+    tab.enter({"creatinine": "1.9 mg"})
     tab.press("Assess")
     tab.page.locator("[aria-invalid]:focus").wait_for()
     tab.refused(422)

@@ -77,9 +77,10 @@ def test_a_short_rule_reads_as_a_sentence(blank):
 
 
 def test_a_close_sum_gets_the_digits_that_decide_it(blank):
-    text = render(blank, "score", "scoreTable", [term("age", 0.1234567, 71)], 8.766)
-    assert "71 × 0.12346 8.7657" in text
-    assert "The score of 8.7657 is under the cut-off of 8.7660" in text
+    text = render(blank, "score", "scoreTable", [term("age", 0.1236, 71)], 8.78)
+    # With three digits, 71 × 0.124 would pass the cut-off.
+    assert "71 × 0.1236 8.776" in text
+    assert "The score of 8.776 is under the cut-off of 8.780" in text
 
 
 def test_a_risk_is_never_shown_as_certain_or_on_the_wrong_side_of_the_threshold(blank):

@@ -1,21 +1,22 @@
 // A control for each of a model's columns.
 
+import { Refusal } from "../api.js";
 import { h, warning } from "../dom.js";
 import { field, notesOf, options } from "../forms.js";
 import { reworded, title, titleWithUnit, trainingRange } from "../wording.js";
 
 const PLAIN_NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)$/;
-const MAYBE_THOUSANDS = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
+const MAYBE_THOUSANDS = /^[-+−]?[1-9]\d{0,2}[.,]\d{3}$/;
 const PLAINER = {
   not_a_number: "Enter one number, such as 12.5, with no unit or thousands mark. Leave it empty if not known.",
   required_value: "This model needs this value.",
 };
 
-/** A phone's keypad may offer only a comma. What is in doubt goes as text, to be read as training read it. */
+/** A phone's keypad may offer only a comma. Anything else goes as text, to be read as training read it. */
 function asNumber(typed) {
   const text = typed.replace("−", "-");
   const value = Number(text.replace(",", "."));
-  return PLAIN_NUMBER.test(text) && !MAYBE_THOUSANDS.test(text) && Number.isFinite(value) ? value : text;
+  return PLAIN_NUMBER.test(text) && Number.isFinite(value) ? value : text;
 }
 
 function controlFor(column) {
@@ -45,6 +46,17 @@ export class PatientFields {
       const { value } = this.controls.get(name);
       return value.trim() ? [[name, type === "number" ? asNumber(value.trim()) : value]] : [];
     }));
+  }
+
+  /** Either mark may be typed here, so 1,900 could be read a thousand times too large or too small. */
+  refuseDoubtful() {
+    const errors = this.model.columns.flatMap(({ name, type, decimal }) => {
+      const text = this.controls.get(name).value.trim();
+      if (type !== "number" || !MAYBE_THOUSANDS.test(text) || text.includes(decimal)) return [];
+      const [whole, fraction] = ["", decimal].map((mark) => text.replace(/[.,]/, mark));
+      return [{ field: `patient.${name}`, message: `This could mean two things. Enter ${whole} or ${fraction}.` }];
+    });
+    if (errors.length) throw new Refusal({ code: "doubtful_number", errors });
   }
 
   annotate(warnings) {

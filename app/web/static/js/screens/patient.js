@@ -58,6 +58,7 @@ function assessment(model, context, carried = null) {
 
   async function assess() {
     reset();
+    fields.refuseDoubtful();
     const patient = fields.read();
     const live = context.followsLive ? await get(modelPath(model.name)) : model;
     if (live.version !== model.version) {
