@@ -83,7 +83,7 @@ def results(table: Table, splits: int) -> Iterator[dict]:
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--tables", nargs="+", default=PAPER_TABLES)
-    parser.add_argument("--splits", type=int, default=10)
+    parser.add_argument("--splits", type=int, default=5)
     args = parser.parse_args()
     real = [row for t in load_tables(args.data, args.tables) for row in results(t, args.splits)]
     drawn = {kind: planted(kind, rows=3000, width=10) for kind in ("mix", "xor")}

@@ -129,7 +129,7 @@ def report(found: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--splits", type=int, default=2)
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
     options = parser.parse_args()
     report(

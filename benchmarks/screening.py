@@ -56,7 +56,7 @@ def trials(table: Table, seed: int, group: str) -> Iterator[dict[str, object]]:
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--splits", type=int, default=2)
     options = parser.parse_args()
     groups = {
         "planted": [planted_table("mix"), planted_table("xor")],

@@ -15,7 +15,7 @@ export function referenceClass(model, { reference_class: group }) {
 function members(model, group) {
   const figure = ({ kind }, value) => (kind === "number" ? number(value) : percent(value));
   const rows = group.profile.map((contrast) => [
-    termTitle(model, contrast) + (contrast.kind === "number" ? ", mean" : ""),
+    termTitle(model, contrast) + (contrast.kind === "number" ? ", on average" : ""),
     h("strong", figure(contrast, contrast.members)),
     figure(contrast, contrast.others),
   ]);

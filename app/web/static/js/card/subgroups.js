@@ -9,7 +9,9 @@ import { estimate } from "./performance.js";
 export const subgroups = (model) =>
   h("section.panel",
     h("h2", "Groups that a simple rule predicts best"),
-    h("p.prose", "The errors are on held-out patients, who had no say in the rule or the group."),
+    h("p.prose",
+      "The errors are on held-out patients, who had no say in the rule or the group. ",
+      "A group is a real finding only if the rule is clearly less often wrong inside it than outside."),
     later(get(modelPath(model.name, model.version, "/subgroups")), (reply) =>
       reply.subgroups.length
         ? h("div.measures.subgroups",

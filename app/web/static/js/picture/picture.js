@@ -15,7 +15,7 @@ const STRIP_HEIGHT = 150; // for a rule of one variable
 const CHARACTER = 6.5; // the width of one, in a tick's label
 const SIDE_CHARACTERS = 12;
 const CROWDED = 250; // members, from which marks are smaller
-const LABEL_OFFSETS = [[51, 0], [-51, 0], [0, -21], [0, 21], [42, -15], [-42, -15], [42, 15], [-42, 15]];
+const LABEL_OFFSETS = [[56, 0], [-56, 0], [0, -21], [0, 21], [47, -15], [-47, -15], [47, 15], [-47, 15]];
 // Multiples of these fill a square evenly, so members who share a band do not cover one another.
 const SCATTER_STEPS = [0.7548776662, 0.569840291];
 
@@ -102,7 +102,7 @@ function members(plane, points, patient) {
 
 /** Beside the patient, wherever it covers fewest members. */
 function patientLabel(plane, patient, places) {
-  const [width, height] = [78, 18];
+  const [width, height] = [88, 18];
   const spots = LABEL_OFFSETS.map(([right, down]) => [patient[0] + right, patient[1] + down])
     .filter(([x, y]) => Math.abs(2 * x - plane.width) <= plane.width - width && y > 0 && y < plane.height);
   const covered = ([x, y]) =>
