@@ -40,7 +40,7 @@ Learner = Callable[[Floats, Bools, float], Trained]
 
 def refclass(values: Floats, outcome: Bools, rate: float) -> Trained:
     """The rule of `RobustHalfspaceClassifier`, without the time that its card takes."""
-    lesson = TunedMethod(rate, random_state=0).learn(values, outcome)
+    lesson = TunedMethod(rate, random_state=0).learn(values, np.zeros(values.shape, bool), outcome)
     return Trained(lesson.log_odds, lesson.findings.suspicion)
 
 

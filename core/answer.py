@@ -40,7 +40,7 @@ class Contrast:
     level: str | None
     """The level, for kind `level`; else null."""
     members: float
-    """The members' mean in original units, or their share for a `level` or `missing`."""
+    """The members' mean in original units, or share for a `level` or `missing`. Rounded."""
     others: float
     """The same for the rows outside the class."""
     text: str

@@ -3,7 +3,7 @@
 import math
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ ColumnType = Literal["number", "category"]
 UNSEEN = -1.0  # the code of a level that training never saw
 SELDOM_MISSING = 0.05  # under this share, training says little about patients who lack the value
 FAR_OUTSIDE = 0.25  # of the training range's width; new patients often pass its ends by less
+MANY_LEVELS = 20  # so few different texts are no sign of identifiers, however short the table
 
 _TRUTH_KEYS = {True: ("true", "yes", "y", "t", "1"), False: ("false", "no", "n", "f", "0")}
 
@@ -50,9 +51,9 @@ class Column(Declaration):
     levels: tuple[str, ...] = ()
     """A category's levels, in the training table's spelling."""
     low: float | None = None
-    """The least value in training."""
+    """The least value in training, among the rows that any screen trusted."""
     high: float | None = None
-    """The greatest value in training."""
+    """The greatest such value."""
     missing_share: float = 0.0
     """The share of training rows that lacked a value."""
 
@@ -104,7 +105,8 @@ class Column(Declaration):
                 return None
             return Notice("missing_value", f"{self.title} {text}", self.name)
         if self.type == "category" and value == UNSEEN:
-            text = "has a level that training never saw; it counts as none of the known ones."
+            taken = f"'{self.levels[0]}'" if len(self.levels) == 2 else "none of the known ones"
+            text = f"has a level that training never saw; it counts as {taken}."
             return Notice("unseen_level", f"{self.title} {text}", self.name)
         if self.low is not None and self.high is not None:
             slack = FAR_OUTSIDE * self.high - FAR_OUTSIDE * self.low
@@ -112,6 +114,12 @@ class Column(Declaration):
                 text = "is far outside the training range. Check the value and its unit."
                 return Notice("out_of_range", f"{self.title} {text}", self.name)
         return None
+
+    def ranging_over(self, values: Floats) -> Self:
+        """Return this column with the training range of these values, (n_rows,)."""
+        if self.type == "category" or np.isnan(values).all():
+            return self
+        return replace(self, low=float(np.nanmin(values)), high=float(np.nanmax(values)))
 
     def _read(self, cell: Any) -> float:
         if is_missing(cell) or (self._missing_keys and self._key(cell) in self._missing_keys):
@@ -134,7 +142,12 @@ class Column(Declaration):
 
     @cached_property
     def _codes(self) -> dict[str, float]:
-        return {self._key(level): float(code) for code, level in enumerate(self.levels)}
+        codes = {self._key(level): float(code) for code, level in enumerate(self.levels)}
+        if codes.keys() <= {"true", "false"}:
+            return {
+                k: codes[keys[0]] for keys in _TRUTH_KEYS.values() if keys[0] in codes for k in keys
+            }
+        return codes
 
     @cached_property
     def _missing_keys(self) -> frozenset[str]:
@@ -166,7 +179,7 @@ def check_declaration(name: str, declared: Declaration) -> None:
 
 def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
     """Return the column that these training cells and this declaration describe."""
-    kind = declared.type or _infer_type(cells, declared)
+    kind = declared.type or _infer_type(name, cells, declared)
     column = _declared_column(name, kind, declared)
     check_declaration(name, column)
     if kind == "category":
@@ -174,10 +187,8 @@ def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
         levels = tuple(level for level in found if not math.isnan(column.read(level)))
         column = replace(column, levels=levels)
     values = column.read_all(cells)
-    present = values[~np.isnan(values)]
-    if kind == "number" and len(present):
-        column = replace(column, low=float(present.min()), high=float(present.max()))
-    return replace(column, missing_share=1 - len(present) / len(values))
+    present = np.count_nonzero(~np.isnan(values))
+    return replace(column.ranging_over(values), missing_share=1 - int(present) / len(values))
 
 
 def _declared_column(name: str, kind: ColumnType, declared: Declaration) -> Column:
@@ -188,13 +199,22 @@ def _is_numeric(cells: pd.Series) -> bool:
     return cells.dtype.kind in "fiu"
 
 
-def _infer_type(cells: pd.Series, declared: Declaration) -> ColumnType:
+def _infer_type(name: str, cells: pd.Series, declared: Declaration) -> ColumnType:
     if _is_numeric(cells):
         return "number"
+    if cells.dtype.kind in "mM":
+        message = f"'{name}' holds dates or durations. Drop it, or make it a number, such as days."
+        raise InputError("unusable_column", message, name)
     if isinstance(cells.dtype, pd.CategoricalDtype) or pd.api.types.infer_dtype(cells) == "boolean":
         return "category"
     try:
         _declared_column("", "number", declared).read_all(cells)
     except InputError:
+        if cells.nunique() > max(MANY_LEVELS, cells.count() / 2):
+            message = (
+                f"'{name}' is text that differs in most rows, like an identifier, a date or "
+                "numbers with a slip among them. Drop or repair it, or declare its type."
+            )
+            raise InputError("unusable_column", message, name) from None
         return "category"
     return "number"

@@ -1,5 +1,6 @@
 """The scikit-learn manners that both estimators share."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from core.answer import Answer
 from core.arrays import Bools, Floats
 from core.cells import count_levels, is_missing, level_key
-from core.columns import Declaration
+from core.columns import UNSEEN, Declaration
 from core.features import FeatureMap, learn_features
 from core.model import Model
 from core.notices import InputError
@@ -68,6 +69,12 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("not_one_patient", f"A patient has {len(names)} values in this model.")
         return self._model.explain(features.read_patient(dict(zip(names, patient, strict=True))))
 
+    @property
+    def decision_threshold_(self) -> float:
+        """The risk from which the prediction is positive: as given, or as training found it."""
+        check_is_fitted(self)
+        return self._model.decision_threshold
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
@@ -113,7 +120,12 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def _risks(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return self._model.risks(self._model.features.read_table(self._table(X, reset=False)))
+        features = self._model.features
+        cells = features.read_table(self._table(X, reset=False))
+        for column, values in zip(features.columns, cells.T, strict=True):
+            if column.type == "category" and UNSEEN in values:
+                warnings.warn(f"'{column.name}' has a level that training never saw.", stacklevel=3)
+        return self._model.risks(cells)
 
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame) and X.size:

@@ -6,9 +6,9 @@ Cells expand into *values*, (n_rows, n_features): what each term of a halfspace 
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -77,6 +77,17 @@ class FeatureMap:
         assumed = np.isnan(cells)[self.sources]
         assumed[self._indicators[2]] = False
         return assumed
+
+    def gaps(self, cells: Floats) -> Bools:
+        """Return which values say only that cells are or are not missing, (n_rows, n_features)."""
+        gaps = np.isnan(cells)[:, self.sources]
+        gaps[:, self._indicators[2]] = True
+        return gaps
+
+    def ranging_over(self, cells: Floats, rows: Bools) -> Self:
+        """Return this map with the training ranges of some rows of cells, (n_rows, n_columns)."""
+        pairs = zip(self.columns, cells.T, strict=True)
+        return replace(self, columns=tuple(one.ranging_over(own[rows]) for one, own in pairs))
 
     def values_of(self, feature: int, cells: Floats) -> Floats:
         """Return one feature of `values(cells)`, (n_rows,), without expanding the others."""

@@ -38,6 +38,7 @@ class PersonalizedClassifier(TableClassifier):
     Attributes
     ----------
     card_ : out-of-fold figures, beside logistic regression and the best single rule.
+    decision_threshold_ : the one in use, such as `min_sensitivity` found.
     warnings_ : what training found to be wary of.
     screening_ : each row's weight and suspicion; None without `max_noise_rate`.
     subgroups_ : the groups that a simple rule predicts best, with held-out errors.

@@ -29,6 +29,8 @@ class PersonalizedModel(Model):
     """(n_rows, n_columns): every training row, screened out or not. Classes are counted on them."""
     outcome: Bools
     """(n_rows,)"""
+    trusted: Bools
+    """(n_rows,): false for rows that were screened out, which new patients will not resemble."""
     search: TunedSearch | PaperSearch
     optimism: Optimism
     cautions: Cautions
@@ -78,15 +80,16 @@ class PersonalizedModel(Model):
         members = self._census.members(verdict.normal, values, self.search.least_share)
         inside, says_yes = members.inside, self._says_yes(verdict.rule)
         alike = inside & (says_yes == verdict.positive)
-        size, errors = _count(inside), _count(inside & (says_yes != self.outcome))
+        wrong, believed = says_yes != self.outcome, inside & self.trusted
+        expected = self.optimism.expected_error(_count(believed & wrong), max(_count(believed), 1))
         halfspace = describe(self.features, members.weights, members.threshold, cells)
         group = ReferenceClass(
             halfspace.text,
             halfspace.terms,
             halfspace.threshold,
-            size=size,
-            training_errors=errors,
-            expected_error=self.optimism.expected_error(errors, size),
+            size=_count(inside),
+            training_errors=_count(inside & wrong),
+            expected_error=expected,
             same_side=SameSide(_count(alike), _count(alike & self.outcome)),
             profile=self._profiler.profile(verdict.normal, inside),
         )

@@ -41,11 +41,13 @@ class Profiler:
         within, without = part / size * rows, rest / (rows - size) * rows
         column, kind = self._features.column_of(feature), self._features.features[feature].kind
         level = self._features.level_of(feature)
+        # Exact means of two classes that differ by one member would give that member's values.
         if kind == "number":
+            within, without = float(_figure(within)), float(_figure(without))
             unit = f" {column.unit}" if column.unit else ""
             text = f"{column.title} averages {_figure(within)}{unit}, against {_figure(without)}"
         else:
-            within, without = min(within, 1.0), min(without, 1.0)
+            within, without = round(within, 2), round(without, 2)
             text = f"{column.title} is {level or 'missing'} in {within:.0%}, against {without:.0%}"
         return Contrast(column.name, kind, level, within, without, f"{text} in the other patients")
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from core.arrays import Floats
 from core.card import Baseline, Card
+from core.caveats import GROUPED, weaknesses
 from core.estimator import Cohort
 from core.evaluation import fit_logistic_baseline, logistic_baseline, performance
 from core.folds import Fold, group_codes, split_folds
@@ -26,7 +27,6 @@ from core.personalized.subgroups import Subgroup, find_subgroups
 from core.robust.screening import Screening, noise_notices
 
 FOLDS = 3
-FEW_OUTCOMES = 30  # with fewer, a sensitivity's interval is wider than ±15 points
 SUREST_THRESHOLD = 1e-9
 
 AnySearch = TypeVar("AnySearch", bound=Search)
@@ -51,8 +51,13 @@ def train(
     progress(0.1)
     trials = run_trials(cohort, folds, options, lambda share: progress(0.2 + 0.7 * share))
     search = _calibrate(search, cohort, trials, screening)
+    trusted = np.ones(len(outcome), dtype=bool) if screening is None else screening.trusted
     if options.min_sensitivity is not None:
-        cases = np.concatenate([np.array(t.scores)[outcome[t.patients]] for t in trials])
+        # Planted positives would drag the threshold down to wherever they lie.
+        counted = outcome & trusted
+        if not any(counted[trial.patients].any() for trial in trials):
+            counted = outcome
+        cases = np.concatenate([np.array(t.scores)[counted[t.patients]] for t in trials])
         risks = np.array([search.risk(found) for found in cases])
         search = replace(search, threshold=threshold_for(risks, options.min_sensitivity))
     trials = [_as_if_new(trial, trials, cohort, search.threshold) for trial in trials]
@@ -60,12 +65,13 @@ def train(
     gaps = [gap for t, shown in zip(trials, pairs, strict=True) for gap in t.gaps(cohort, shown)]
     n_groups = int(group_codes(groups, len(outcome)).max()) + 1
     model = PersonalizedModel(
-        features=features,
+        features=features.ranging_over(cells, trusted),
         negative_label=cohort.negative_label,
         positive_label=cohort.positive_label,
         decision_threshold=search.threshold,
         cells=cells,
         outcome=outcome,
+        trusted=trusted,
         search=search,
         optimism=learn_optimism(float(np.mean(gaps or 0)), n_groups / len(outcome)),
         cautions=learn_cautions(features, cells),
@@ -123,8 +129,7 @@ def _card(cohort: Cohort, trials: Sequence[Trial], options: Options, grouped: bo
         f"The figures are from {len(outcome):,} of the {len(values):,} rows, drawn at random.": (
             len(outcome) < len(values)
         ),
-        "Rows of one group were held out together. The intervals take rows to be independent, "
-        "so they are somewhat too narrow.": grouped,
+        GROUPED: grouped,
         "The decision threshold was chosen on the held-out rows, so the sensitivity here is no "
         "independent test of it.": options.min_sensitivity is not None,
         "Only the training folds were screened. Held-out rows count with their labels as given, "
@@ -135,19 +140,13 @@ def _card(cohort: Cohort, trials: Sequence[Trial], options: Options, grouped: bo
 
 
 def _warnings(cohort: Cohort, card: Card, options: Options) -> tuple[Notice, ...]:
-    found, cases = [], int(cohort.outcome.sum())
-    if (fewer := min(cases, len(cohort.outcome) - cases)) < FEW_OUTCOMES:
-        text = f"Only {fewer} rows have the rarer outcome, so risks and figures are rough."
-        found.append(Notice("few_outcomes", text))
+    found, cases = list(weaknesses(cohort.outcome, card)), int(cohort.outcome.sum())
     if options.min_sensitivity is not None and cases / (cases + 1) < options.min_sensitivity:
         text = (
             f"{cases} positive rows can vouch for a sensitivity of {cases / (cases + 1):.1%} at "
             "most. The threshold catches all of them, but may miss more new ones than you asked."
         )
         found.append(Notice("sensitivity_not_assured", text))
-    if (auc := card.performance.auc) is not None and auc.low <= 0.5:
-        text = "On held-out rows the model is not clearly better than chance. Do not rely on it."
-        found.append(Notice("no_better_than_chance", text))
     if options.max_noise_rate is not None:
         found.extend(noise_notices(cohort.outcome, options.max_noise_rate))
     return tuple(found)

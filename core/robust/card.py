@@ -9,8 +9,9 @@ from scipy.special import expit
 
 from core.arrays import Bools, Floats
 from core.card import Card
+from core.caveats import GROUPED
 from core.evaluation import fit_logistic_baseline, logistic_baseline, performance
-from core.folds import Fold, split_folds
+from core.folds import Fold, group_codes, split_folds
 from core.logistic_baseline import LogisticBaseline
 from core.model import Progress
 from core.robust.paper import PaperMethod
@@ -35,6 +36,7 @@ SAMPLED = (
 def cross_validate(
     method: PaperMethod | TunedMethod,
     values: Floats,
+    gaps: Bools,
     outcome: Bools,
     groups: ArrayLike | None,
     threshold: float,
@@ -50,17 +52,23 @@ def cross_validate(
     needed = np.searchsorted(np.cumsum([len(fold.held_out) for fold in whole]), enough) + 1
     folds = [Fold(some_rows(fold.train, enough, rng), fold.held_out) for fold in whole[:needed]]
     risks = Parallel()(
-        delayed(_held_out_risks)(method, values[f.train], outcome[f.train], values[f.held_out])
+        delayed(_held_out_risks)(
+            method, values[f.train], gaps[f.train], outcome[f.train], values[f.held_out]
+        )
         for f in folds
     )
     progress(0.8)
     held_out = np.concatenate([fold.held_out for fold in folds])
-    sampled = any(len(fold.train) > enough for fold in whole)
+    notes = {
+        AS_GIVEN: True,
+        SAMPLED: any(len(fold.train) > enough for fold in whole),
+        GROUPED: group_codes(groups, len(outcome)).max() + 1 < len(outcome),
+    }
     return Card(
         folds=len(folds),
         performance=performance(outcome[held_out], np.concatenate(risks), threshold),
         baselines=(logistic_baseline(values, outcome, folds, threshold),),
-        notes=(AS_GIVEN, SAMPLED) if sampled else (AS_GIVEN,),
+        notes=tuple(note for note, applies in notes.items() if applies),
     )
 
 
@@ -74,11 +82,15 @@ def fit_baseline(values: Floats, outcome: Bools, random_state: int) -> LogisticB
 
 
 def _held_out_risks(
-    method: PaperMethod | TunedMethod, values: Floats, outcome: Bools, new_values: Floats
+    method: PaperMethod | TunedMethod,
+    values: Floats,
+    gaps: Bools,
+    outcome: Bools,
+    new_values: Floats,
 ) -> Floats:
     if outcome.all() or not outcome.any():
         return np.full(len(new_values), (outcome.sum() + 0.5) / (len(outcome) + 1))
     if isinstance(method, PaperMethod):
         # The whole table met the bound; a part of it that just misses must not fail the training.
         method = replace(method, insist=False)
-    return expit(method.learn(values, outcome).log_odds(new_values))
+    return expit(method.learn(values, gaps, outcome).log_odds(new_values))

@@ -1,6 +1,7 @@
 """The scikit-learn estimator that learns one halfspace from a poisoned table."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logit
 
+from core.caveats import weaknesses
 from core.estimator import Cohort, TableClassifier
 from core.halfspace import excess
 from core.logistic_baseline import LogisticBaseline
@@ -93,12 +95,13 @@ class RobustHalfspaceClassifier(TableClassifier):
         cohort = self._read_cohort(X, y)
         values, outcome = cohort.features.values(cohort.cells), cohort.outcome
         threshold = 0.5 if self.decision_threshold is None else float(self.decision_threshold)
-        method = self._method()
-        lesson = method.learn(values, outcome)
+        method, gaps = self._method(), cohort.features.gaps(cohort.cells)
+        lesson = method.learn(values, gaps, outcome)
         progress(FIT_SHARE)
         self.card_ = cross_validate(
             method,
             values,
+            gaps,
             outcome,
             groups,
             threshold,
@@ -112,9 +115,13 @@ class RobustHalfspaceClassifier(TableClassifier):
             lesson.findings,
             lesson.duality_gap,
         )
-        self.warnings_ = noise_notices(outcome, self.max_noise_rate)
+        self.warnings_ = (
+            *weaknesses(outcome, self.card_),
+            *noise_notices(outcome, self.max_noise_rate),
+        )
         baseline = fit_baseline(values, outcome, self.random_state)
-        self._model = _publish(lesson, cohort, threshold, baseline)
+        features = cohort.features.ranging_over(cohort.cells, self.screening_.trusted)
+        self._model = _publish(lesson, replace(cohort, features=features), threshold, baseline)
         progress(1.0)
         return self
 
@@ -143,7 +150,7 @@ def check_options(estimator: RobustHalfspaceClassifier) -> None:
         raise _refusal("standardize", "can be false only with the method 'paper'")
 
 
-def _paper_options(estimator: RobustHalfspaceClassifier) -> dict[str, float]:
+def _paper_options(estimator: RobustHalfspaceClassifier) -> dict[str, Any]:
     given = {name: getattr(estimator, name) for name in PAPER_RANGES}
     return {name: value for name, value in given.items() if value is not None}
 

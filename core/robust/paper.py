@@ -1,7 +1,7 @@
 """Algorithm 1 of the paper: prune, remove outliers softly, minimise the reweighted hinge."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,12 +31,11 @@ class PaperMethod:
     insist: bool = True
     """If false, an infeasible program goes on with the weights of least variance."""
 
-    def learn(self, values: Floats, outcome: Bools) -> Lesson:
-        """values: (n_rows, n_features), in original units."""
-        scale, constant, rows = self._embed(values)
-        lengths = np.linalg.norm(rows, axis=1)
-        limit = self.radius + math.log(9 * len(rows)) - math.log(self.failure_probability)
-        pruned = lengths > limit
+    def learn(self, values: Floats, gaps: Bools, outcome: Bools) -> Lesson:
+        """values: (n_rows, n_features), in original units. The paper knows of no gaps."""
+        scale, constant, all_rows = self._embed(values)
+        limit = self._limit(len(values))
+        pruned = np.linalg.norm(all_rows, axis=1) > limit
         if pruned.all():
             raise InputError(
                 "all_pruned",
@@ -44,11 +43,10 @@ class PaperMethod:
                 "Set standardize to true, or raise radius.",
                 "radius",
             )
-        rows, labels = rows[~pruned], outcome[~pruned]
-        bound = 2 * (1 / rows.shape[1] + self.radius**2)
+        rows, labels, bound = all_rows[~pruned], outcome[~pruned], self._bound(all_rows.shape[1])
         found = remove_outliers(rows, 2 * self.max_noise_rate, bound)
         if found.variance > bound and self.insist:
-            raise self._infeasible(found.variance, bound, rows.shape[1])
+            raise self._infeasible(found.variance, all_rows)
         best = Hinge(rows, np.where(labels, 1.0, -1.0), found.weights, 1 / self.margin).minimise()
         # With no intercept, the risk is one half exactly on the paper's own boundary.
         slope, _ = logistic_curve(best.scores(rows), labels, found.weights, free_intercept=False)
@@ -64,7 +62,7 @@ class PaperMethod:
             pocketed=np.zeros(len(values)),
             flipped=np.zeros(len(values)),
             stretching=1 - weights,
-            variance_before=top_variance(rows, np.ones(len(rows))),
+            variance_before=top_variance(all_rows, np.ones(len(values))),
             variance_after=found.variance,
         )
         slopes = normal[: values.shape[1]]
@@ -84,12 +82,28 @@ class PaperMethod:
         rows = np.column_stack([scale.deviations(values), np.full(len(values), constant)])
         return scale, constant, rows
 
-    def _infeasible(self, variance: float, bound: float, width: int) -> InputError:
-        enough = 1.01 * math.sqrt(variance / 2 - 1 / width)
+    def _limit(self, n_rows: int) -> float:
+        return self.radius + math.log(9 * n_rows) - math.log(self.failure_probability)
+
+    def _bound(self, width: int) -> float:
+        return 2 * (1 / width + self.radius**2)
+
+    def _enough_radius(self, variance: float, rows: Floats) -> float:
+        """A larger radius prunes less, and the rows that return may need a larger one still."""
+        width = rows.shape[1]
+        wider = replace(self, radius=float(f"{1.02 * math.sqrt(variance / 2 - 1 / width):.3g}"))
+        kept = rows[np.linalg.norm(rows, axis=1) <= wider._limit(len(rows))]
+        reached = remove_outliers(kept, 2 * self.max_noise_rate, wider._bound(width)).variance
+        return (
+            wider.radius if reached <= wider._bound(width) else wider._enough_radius(reached, rows)
+        )
+
+    def _infeasible(self, variance: float, rows: Floats) -> InputError:
+        bound, enough = self._bound(rows.shape[1]), self._enough_radius(variance, rows)
         return InputError(
             "infeasible_program",
             f"Soft outlier removal brought the variance down to {variance:.4g}, but the bound "
-            f"2(1/d + radius²) is {bound:.4g}. Raise radius to {enough:.3g} or more, raise "
+            f"2(1/d + radius²) is {bound:.4g}. Raise radius to {enough:g}, raise "
             "max_noise_rate so that more weight may go, or use the method 'tuned'.",
             "radius",
         )

@@ -43,7 +43,7 @@ def find_mixture(
     signs, width = np.where(outcome, 1.0, -1.0), rows.shape[1]
     core = fit_ridge(rows, signs, filter_classes(rows, outcome, weights, max_noise_rate))
     whole = fit_ridge(rows, signs, weights, core)
-    cases = min(weights @ outcome, weights @ ~outcome)
+    cases = min(float(weights @ outcome), float(weights @ ~outcome))
     ridge = min(core.ridge, whole.ridge, max(MOST_RIDGE, MOST_RIDGE_A_CASE * cases))
     likelihood = Likelihood(rows, signs, weights, ridge, max_noise_rate)
 

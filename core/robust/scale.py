@@ -59,8 +59,10 @@ def _spread(moved: Floats, n_rows: int) -> float:
     if half > ABSURD > moved.min():
         half = _median(moved[moved < ABSURD])
     # Likewise, cells a hair off zero would make a rare flag's ones look far out.
-    if 2 * half < HAIR and len(moved) < n_rows / 2 and np.count_nonzero(moved == 0.5) > 1:
-        return 1.0
+    if len(moved) < n_rows / 2:
+        steps, counts = np.unique(moved, return_counts=True)
+        if counts.max() > 1 and half < HAIR * (commonest := float(steps[counts.argmax()])):
+            half = commonest
     return min(2 * half, float(np.finfo(float).max))
 
 

@@ -16,6 +16,8 @@ from core.robust.scale import Scale
 from core.robust.survey import survey
 
 MOST_NOISE = 0.25  # the paper removes twice this share, and must keep a majority
+LEAST_GROUP = 5  # rows; any key may read a card, and a smaller group's name could be a patient's
+SMALL_GROUPS = f"(groups of under {LEAST_GROUP} rows)"
 NOTE = (
     "A low weight is a reason to check a row, not proof that it is wrong. On a clean table, "
     "low-weight rows are merely hard to predict, not wrong. Suspect the data when they share a "
@@ -70,6 +72,11 @@ class Screening:
     variance_after: float
     duality_gap: float | None
 
+    @property
+    def trusted(self) -> Bools:
+        """Which rows kept at least half their weight, (n_rows,)."""
+        return self.weights >= 0.5
+
     def report(self, groups: ArrayLike | None = None) -> ScreeningReport:
         """Return the summary. groups: (n_rows,), each row's label, such as its site."""
         return ScreeningReport(
@@ -86,7 +93,10 @@ class Screening:
     def _by_group(self, groups: np.ndarray) -> tuple[GroupRemoval, ...]:
         if groups.shape != self.weights.shape:
             raise InputError("invalid_groups", "groups must have one value a row.", "groups")
-        codes, labels = pd.factorize(np.where(pd.isna(groups), "", groups))
+        groups = np.where(pd.isna(groups), "", groups)
+        codes, _ = pd.factorize(groups)
+        groups[np.bincount(codes)[codes] < LEAST_GROUP] = SMALL_GROUPS
+        codes, labels = pd.factorize(groups)
         sizes = np.bincount(codes)
         left_out = np.bincount(codes, self.weights == 0)
         removed = np.bincount(codes, 1 - self.weights) / sizes
@@ -124,7 +134,7 @@ def screen_for_local_rules(
     """
     check_noise_rate(max_noise_rate)
     values = features.values(cells)
-    seen = survey(values, max_noise_rate, np.random.default_rng(random_state))
+    seen = survey(values, features.gaps(cells), max_noise_rate, np.random.default_rng(random_state))
     weights, none = seen.weights.round(WEIGHT_DIGITS), np.zeros(len(values))
     findings = Findings(
         weights=weights,

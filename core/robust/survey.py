@@ -43,12 +43,16 @@ class Survey:
         return ~self.pruned / self.crowding
 
 
-def survey(values: Floats, max_noise_rate: float, random: np.random.Generator) -> Survey:
-    """values: (n_rows, n_features), in original units."""
+def survey(
+    values: Floats, gaps: Bools, max_noise_rate: float, random: np.random.Generator
+) -> Survey:
+    """values: (n_rows, n_features), in original units. gaps: as `FeatureMap.gaps` gives them."""
     scale = robust_scale(values)
     deviations = scale.compact_deviations(values)
     pruned = _far_rows(deviations, max_noise_rate)
-    crowding = _crowding(np.clip(deviations, -USUAL_REACH, USUAL_REACH), max_noise_rate, random)
+    crowding = _crowding(
+        np.clip(deviations, -USUAL_REACH, USUAL_REACH), gaps, max_noise_rate, random
+    )
     # Medians resist poison, but not in a column that is nearly all zeros.
     ordinary = ~pruned & (crowding < 2)
     if not ordinary.all():
@@ -87,18 +91,21 @@ def _beyond_a_gap(deviations: Floats, max_noise_rate: float) -> Bools:
     return found
 
 
-def _crowding(rows: Floats, max_noise_rate: float, random: np.random.Generator) -> Floats:
+def _crowding(
+    rows: Floats, gaps: Bools, max_noise_rate: float, random: np.random.Generator
+) -> Floats:
     """Compare each row's neighbours with those it has once every column is shuffled.
 
     Without that yardstick, every row of a table of a few yes/no columns would be in a crowd.
     """
-    landmarks = rows[random.permutation(len(rows))[: max(PAIRS // len(rows), LEAST_LANDMARKS)]]
+    chosen = random.permutation(len(rows))[: max(PAIRS // len(rows), LEAST_LANDMARKS)]
+    landmarks = rows[chosen]
     some = landmarks[:LEAST_LANDMARKS]
     typical = float(np.median(_squared_distances(some, some)))
     limit = NEAR**2 * typical + 1e-3  # so that exact copies are near despite rounding
     neighbours = _count_within(rows, landmarks, limit)
     several = np.flatnonzero(neighbours > 2)
-    by_chance = _count_within(rows[several], random.permuted(landmarks, axis=0), limit)
+    by_chance = _count_within(rows[several], _shuffled(landmarks, gaps[chosen], random), limit)
     surely_real = neighbours[several] - LARGEST_CROWD * max_noise_rate * len(landmarks)
     crowding = np.ones(len(rows))
     crowding[several] = neighbours[several] / np.maximum(
@@ -109,6 +116,14 @@ def _crowding(rows: Floats, max_noise_rate: float, random: np.random.Generator) 
     excess = neighbours[several] - by_chance
     crowding[several[excess <= BEYOND_CHANCE * np.sqrt(neighbours[several] + by_chance)]] = 1
     return np.maximum(crowding / usual, 1)
+
+
+def _shuffled(rows: Floats, gaps: Bools, random: np.random.Generator) -> Floats:
+    """Gaps stay in place: patients who lack the same tests look alike, but are no copies."""
+    shuffled = rows.copy()
+    for column, measured in zip(shuffled.T, ~gaps.T, strict=True):
+        column[measured] = random.permutation(column[measured])
+    return shuffled
 
 
 def _count_within(rows: Floats, landmarks: Floats, limit: float) -> Floats:

@@ -27,10 +27,10 @@ class TunedMethod:
     max_noise_rate: float
     random_state: int
 
-    def learn(self, values: Floats, outcome: Bools) -> Lesson:
-        """values: (n_rows, n_features), in original units."""
+    def learn(self, values: Floats, gaps: Bools, outcome: Bools) -> Lesson:
+        """values: (n_rows, n_features), in original units. gaps: as `FeatureMap.gaps` gives."""
         random = np.random.default_rng(self.random_state)
-        seen = survey(values, self.max_noise_rate, random)
+        seen = survey(values, gaps, self.max_noise_rate, random)
         rows = seen.deviations
         enough = enough_rows(outcome, SEARCHED_ROWS, SEARCHED_CASES)
         sample = some_rows(np.flatnonzero(~seen.pruned), enough, random)
@@ -57,10 +57,14 @@ class TunedMethod:
         best = Hinge(rows, signs, weights, radius, True, SMOOTHING).minimise(likeliest)
         scores = best.scores(rows)
         slope, intercept = logistic_curve(scores, outcome, weights)
+        log_odds = slope * scores + intercept
+        # A flipped label cannot be told from a real exception, so both make the risks less sure.
+        caution, _ = logistic_curve(log_odds, outcome, seen.weights * outside, free_intercept=False)
+        slope, intercept = caution * slope, caution * intercept
 
         findings = Findings(
             weights=weights.round(WEIGHT_DIGITS),
-            suspicion=1 - weights * expit(signs * (slope * scores + intercept)),
+            suspicion=1 - weights * expit(signs * log_odds),
             pruned=seen.pruned,
             crowding=seen.crowding,
             pocketed=1 - outside,

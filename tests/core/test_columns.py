@@ -82,3 +82,12 @@ def test_a_declaration_binds_a_patient(value, code):
 def test_a_value_that_training_says_little_about_earns_a_warning(cells, value, in_rule, code):
     notice = learned(cells).notice(value, in_rule)
     assert (notice and notice.code) == code
+
+
+def test_a_column_of_booleans_takes_their_usual_spellings():
+    column = learned([True, False])
+    assert [column.read(cell) for cell in (1, "Yes", "1.0", 0, "n", 2)] == [1, 1, 1, 0, 0, UNSEEN]
+
+
+def test_with_two_levels_the_warning_names_the_one_that_an_unseen_level_counts_as():
+    assert learned(["F", "M"]).notice(UNSEEN, True).message.endswith("it counts as 'F'.")

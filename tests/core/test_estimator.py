@@ -1,11 +1,12 @@
 """The manners that both estimators share."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
 from core.notices import InputError
-from refclass import PersonalizedClassifier
+from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
 from tests.cohort import cohort
 
 TABLE = cohort(60)
@@ -46,3 +47,30 @@ def test_one_and_its_other_spellings_are_one_label():
 def test_a_bad_outcome_is_refused_with_its_cause(labels, positive, message):
     with pytest.raises(InputError, match=message):
         PersonalizedClassifier(positive_label=positive).fit(INPUTS, labels)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        TABLE["mrn"],
+        pd.date_range("2020-01-01", periods=60),
+        pd.to_timedelta(range(60), unit="D"),
+    ],
+    ids=["identifiers", "dates", "durations"],
+)
+def test_a_column_that_would_be_a_level_a_row_is_refused_by_name(cells):
+    with pytest.raises(InputError, match=r"'extra' .* Drop"):
+        PersonalizedClassifier().fit(INPUTS.assign(extra=cells), LABELS)
+
+
+def test_predict_warns_of_a_level_that_training_never_saw():
+    model = RobustHalfspaceClassifier().fit(INPUTS, LABELS)
+    with pytest.warns(UserWarning, match="'ward' has a level"):
+        model.predict(INPUTS.assign(ward="day"))
+
+
+@pytest.mark.parametrize("learner", [PersonalizedClassifier, RobustHalfspaceClassifier])
+def test_a_card_admits_few_outcomes_no_signal_and_grouped_rows(learner):
+    model = learner().fit(INPUTS, np.arange(60) % 4 == 0, groups=np.arange(60) // 2)
+    assert {"few_outcomes", "no_better_than_chance"} <= {w.code for w in model.warnings_}
+    assert any("held out together" in note for note in model.card_.notes)

@@ -78,8 +78,11 @@ def test_the_profile_gives_true_figures_in_original_units(fitted, inputs, newcom
         for contrast in group.profile:
             cells = inputs[contrast.feature]
             values = {"number": cells, "level": cells == contrast.level, "missing": cells.isna()}
-            assert contrast.members == pytest.approx(values[contrast.kind][inside].mean())
-            assert contrast.others == pytest.approx(values[contrast.kind][~inside].mean())
+            form = ".3g" if contrast.kind == "number" else ".2f"
+            for figure, rows in (contrast.members, inside), (contrast.others, ~inside):
+                mean = values[contrast.kind][rows].mean()
+                # An exact half may be rounded either way.
+                assert figure in {float(f"{mean + nudge:{form}}") for nudge in (-1e-9, 1e-9)}
             kinds.add(contrast.kind)
     assert kinds == {"number", "level", "missing"}
 

@@ -77,6 +77,17 @@ def test_an_infeasible_program_names_the_variance_the_bound_and_a_radius_that_wo
     assert paper(radius=advised).fit(3 * values, outcome).score(3 * values, outcome) > 0.95
 
 
+def test_the_advised_radius_works_though_it_lets_pruned_rows_back():
+    rng = np.random.default_rng(0)
+    skewed = np.exp(2 * rng.normal(size=(300, 1)) + rng.normal(size=(300, 4)) / 2)
+    model, outcome = RobustHalfspaceClassifier(0.02, "paper"), skewed[:, 0] > 1
+    with pytest.raises(InputError) as refusal:
+        model.fit(skewed, outcome)
+    advised = float(re.search(r"Raise radius to ([\d.]+)", str(refusal.value))[1])
+    screening = model.set_params(radius=advised).fit(skewed, outcome).screening_
+    assert screening.variance_after <= 2 * (1 / 5 + advised**2) < screening.variance_before
+
+
 def test_raw_units_need_standardising_and_the_refusal_says_so():
     values, outcome = honest(300, seed=0)
     raw = 40 * values + 120

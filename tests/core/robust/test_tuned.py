@@ -25,7 +25,7 @@ NEW_VALUES, _, NEW_RISKS = draw(5000, seed=1)
 
 
 def learn(values, outcome):
-    return TunedMethod(max_noise_rate=0.1, random_state=0).learn(values, outcome)
+    return TunedMethod(0.1, random_state=0).learn(values, np.zeros(values.shape, bool), outcome)
 
 
 def regret(log_odds):
@@ -86,3 +86,14 @@ def test_rows_that_are_alike_by_nature_are_no_crowd():
     assert learn(flags, outcome).findings.weights.mean() > 0.95
     thrice = learn(np.tile(VALUES[:300], (3, 1)), np.tile(OUTCOME[:300], 3))
     assert np.mean(thrice.findings.crowding == 1) > 0.95
+
+
+def test_real_exceptions_keep_the_risks_from_being_too_sure():
+    def with_exceptions(rows, seed):
+        rng = np.random.default_rng(seed)
+        values = rng.normal(size=(rows, 4))
+        return values, rng.random(rows) < 0.04 + 0.92 * expit(4 * values[:, :2].sum(axis=1))
+
+    lesson, (new, outcome) = learn(*with_exceptions(1000, 0)), with_exceptions(5000, 1)
+    slope = LogisticRegression().fit(lesson.log_odds(new)[:, None], outcome).coef_[0, 0]
+    assert slope == pytest.approx(1, abs=0.2)
