@@ -46,7 +46,7 @@ class Client:
         return cls(url, os.environ.get("REFCLASS_API_KEY", "").strip())
 
     def get(self, path: str, **params: object) -> Json:
-        return self.call("GET", path, **params)
+        return self.call("GET", path, None, "", **params)
 
     def call(
         self, method: str, path: str, body: Json | None = None, key: str = "", **params: object

@@ -1,7 +1,7 @@
 """Keeping a PostgreSQL database with its own data folder.
 
-A replica with another folder would take jobs and fail them, and one left on SQLite would answer
-from no records at all. Both are slips of one setting, so both are refused at the start.
+A replica with another folder would take jobs and fail them, and one with another database would
+answer from no records at all. Both are slips of one setting, so both are refused at the start.
 """
 
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import insert, select
 
 from app.errors import Invalid
-from app.store.database import Database, new_id
+from app.store.database import SQLITE_FILE, Database, new_id
 from app.store.folders import sync
 from app.store.schema import pairing
 
@@ -23,6 +23,12 @@ def pair(database: Database, root: Path) -> None:
         paired = connection.scalar(select(pairing.c.id))
         marked = mark.read_text().strip() if mark.exists() else None
         if paired is None:
+            if marked and any(root.glob("*/*")) and not (root / SQLITE_FILE).exists():
+                message = (
+                    f"The records of {root} are in another database. Correct "
+                    "REFCLASS_DATABASE_URL, restore that database, or use an empty data folder."
+                )
+                raise Invalid("wrong_database", message)
             if not marked:
                 mark.write_text(marked := new_id())
                 sync([mark, root])

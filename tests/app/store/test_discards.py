@@ -32,10 +32,9 @@ def test_other_replicas_finish_a_deletion_that_was_cut_short(store, other):
     assert not store.jobs.folder(job).path.exists()
 
 
-def test_starting_on_an_empty_database_costs_no_files(store, open_store, tmp_path, request):
-    wrong = f"sqlite:///{tmp_path}/wrong.sqlite3"
-    if not store.database.is_sqlite:
-        wrong = request.getfixturevalue("postgres").new_database()
+def test_starting_on_an_empty_sqlite_file_costs_no_files(open_store, tmp_path):
+    """On PostgreSQL, such a start is refused."""
+    store, wrong = open_store(None), f"sqlite:///{tmp_path}/wrong.sqlite3"
     run(store)
     files = sorted(store.root.glob("*/*/*"))
     open_store(wrong).sweep()

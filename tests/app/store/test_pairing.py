@@ -18,10 +18,11 @@ def test_a_replica_without_the_databases_url_is_refused(postgres, open_store):
     assert not (store.root / SQLITE_FILE).exists()
 
 
-def test_a_start_on_an_empty_database_does_not_part_a_folder_from_its_own(postgres, open_store):
+def test_a_replica_with_an_empty_database_is_refused_and_does_no_harm(postgres, open_store):
     url = postgres.new_database()
     run(open_store(url))
-    open_store(postgres.new_database()).sweep()
+    with refused("wrong_database", "in another database"):
+        open_store(postgres.new_database())
     store = open_store(url)
     assert store.models.folder(store.models.resolve("heart", None)).has("content.json")
 

@@ -73,6 +73,8 @@ class Tab:
         results = Axe().run(self.page)
         assert results.violations_count == 0, results.generate_report()
         assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        fits = "boxes => boxes.every((box) => box.scrollWidth <= box.clientWidth)"
+        assert self.page.locator(".reasoning .score .scroll").evaluate_all(fits)
 
     def sheets(self, paper):
         return len(re.findall(rb"/Type\s*/Page\b", self.page.pdf(format=paper)))

@@ -5,6 +5,7 @@ import { clip, number } from "../format.js";
 const PADDING = 0.05; // of the range, so that no mark sits on the frame
 const NEARBY = 0.25; // of the range; an axis stretches this far for an outlier, and beyond is squeezed
 const SQUEEZED = 0.1; // of the length
+const OUTER_BIN = 1.5; // of an inner bin's width, at most
 const SCATTER = 0.76; // of a band's width
 const UNKNOWN_BAND = 0.5; // of another band's width: few patients lack a value
 
@@ -38,7 +39,7 @@ export function bandScale(axis, length, nameOf, room) {
   return scale;
 }
 
-/** Equal cells between the axis's ends, cut at `edges`. Positions far beyond get a squeezed cell. */
+/** Cells between the axis's ends, cut at `edges`. Positions far beyond get a squeezed cell. */
 function spanning(axis, edges, length, positions) {
   const range = axis.high - axis.low;
   const [least, most] = [Math.min(axis.low, ...positions), Math.max(axis.high, ...positions)];
@@ -46,7 +47,7 @@ function spanning(axis, edges, length, positions) {
   const low = (farBelow ? axis.low : least) - PADDING * range;
   const high = (farAbove ? axis.high : most) + PADDING * range;
   const ends = [low, ...edges, high];
-  const inner = ends.slice(1).map((end, index) => ({ low: ends[index], high: end, share: 1 / (edges.length + 1) }));
+  const inner = ends.slice(1).map((end, index) => ({ low: ends[index], high: end, share: (end - ends[index]) / (high - low) }));
   const scale = new Scale([
     farBelow && { low: 2 * least - low, high: low, share: SQUEEZED },
     ...inner,
@@ -67,7 +68,13 @@ function spanning(axis, edges, length, positions) {
 
 export const evenScale = (axis, length, positions) => spanning(axis, [], length, [axis.patient, ...positions]);
 
-export const binScale = (axis, length) => spanning(axis, axis.edges, length, [axis.patient]);
+/** The outer bins have no end, so they are drawn only so far as leaves room for the others' counts. */
+export function binScale(axis, length) {
+  const { edges } = axis;
+  const reach = OUTER_BIN * (edges.length > 1 ? edges[1] - edges[0] : Math.min(edges[0] - axis.low, axis.high - edges[0]));
+  const drawn = { ...axis, low: Math.max(axis.low, edges[0] - reach), high: Math.min(axis.high, edges.at(-1) + reach) };
+  return spanning(drawn, edges, length, [axis.patient]);
+}
 
 function binName(from, to) {
   if (!from) return `under ${to}`;
