@@ -36,7 +36,10 @@ class LimitBodies:
 
 def body_too_large(scope: Scope) -> TooLarge:
     message = f"The body is over this route's limit of {scope['body_limit'] // MEGABYTE} MB."
-    return TooLarge("too_large", f"{message} Send it in parts.")
+    remedy = "Send fewer patients or columns."
+    if scope["path"] == "/datasets":
+        remedy = "Drop columns, save the table as Parquet, or raise REFCLASS_MAX_UPLOAD_MB."
+    return TooLarge("too_large", f"{message} {remedy}")
 
 
 class _JsonRequest(Request):

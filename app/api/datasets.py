@@ -3,12 +3,13 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import File, UploadFile
+from fastapi import File, Request, UploadFile
 from pydantic import Field, WithJsonSchema
 
 from app.api.parameters import WITH_BODY, Cursor, Id, Limit, Running, Traced, guarded_router
 from app.api.problems import problems
 from app.api.replies import Page, Reply, cut_page, moment
+from app.errors import Invalid
 from app.store.datasets import DatasetRecord
 from app.tables.options import ReadOptions
 from app.tables.summary import ColumnSummary, TableSummary
@@ -69,9 +70,11 @@ class DatasetDeletion(Reply):
 
 @router.post("/datasets", status_code=201, responses=problems(*WITH_BODY, 429, 507))
 async def upload_dataset(
-    upload: Annotated[Upload, File()], service: Running, trace: Traced
+    upload: Annotated[Upload, File()], request: Request, service: Running, trace: Traced
 ) -> Dataset:
     """Store a table, and say how each column was read."""
+    if len((await request.form()).getlist("file")) > 1:
+        raise Invalid("several_files", "A dataset is one file. Join them, or upload each alone.")
     options = ReadOptions(**upload.model_dump(exclude={"file"}))
     record, summary = await service.uploads.add(
         upload.file.file, upload.file.filename or "", options

@@ -11,7 +11,7 @@ from app.errors import Forbidden, Unauthenticated
 from app.keys import Key, find_key
 
 PUBLIC = re.compile(
-    r"(GET|HEAD) /(|docs|openapi\.json|favicon\.ico|health/\w+|static/.+|static-offline-docs/.+)"
+    r"(GET|HEAD) /(|docs|openapi\.json|favicon\.ico|health(/\w+)?|static/.+|static-offline-docs/.+)"
 )
 FOR_PREDICT_KEYS = re.compile(r"POST /predict(/\w+)?|GET /(whoami|models|models/[^/]+)")
 _HOST = re.compile(r"(?:\[(?P<six>[^]]+)\]|(?P<name>[^:]+))(?::\d+)?")

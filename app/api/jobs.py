@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import Query
 
+from app import metrics
 from app.api.observe import Trace
 from app.api.parameters import (
     WITH_BODY,
@@ -130,7 +131,11 @@ async def get_job(
 @router.delete("/jobs/{id}", responses=problems(404, 409, 507))
 def cancel_job(id: Id, service: Running, trace: Traced) -> Job:
     """Cancel a job. Its work stops within a second."""
-    return _traced(service.store.jobs.cancel(id), trace)
+    was_queued = service.store.jobs.get(id).status == "queued"
+    record = service.store.jobs.cancel(id)
+    if was_queued:  # a running job is counted by its runner
+        metrics.jobs_ended.labels(record.kind, record.status).inc()
+    return _traced(record, trace)
 
 
 @router.get("/jobs/{id}/scores", response_class=CsvFile, responses=problems(404, 409))

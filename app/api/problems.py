@@ -112,4 +112,9 @@ def handle_framework_errors(app: FastAPI) -> None:
 def _field_error(fault: Mapping[str, Any]) -> FieldError:
     place = fault["loc"][1:] or fault["loc"]
     message = REMEDIES.get(fault["type"]) or f"{fault['msg'].removeprefix('Value error, ')}."
+    if (*place, fault["type"]) == ("file", "value_error"):
+        message = "This is text, and must be a file. With curl, write -F file=@table.csv."
+    elif (*place, fault["type"]) == ("patients", "too_long"):
+        most = fault["ctx"]["max_length"]
+        message = f"A batch has at most {most:,} patients. Split it, or score a dataset as a job."
     return FieldError(".".join(map(str, place))[:FIELD_CHARACTERS], message)

@@ -37,12 +37,15 @@ class Caller(Reply):
     """`admin` or `predict`."""
 
 
+@router.head("/health/live", include_in_schema=False)
 @router.get("/health/live")
 async def check_live() -> Liveness:
     """Answer if the process is serving requests."""
     return Liveness(live=True)
 
 
+@router.api_route("/health", methods=["GET", "HEAD"], include_in_schema=False)
+@router.head("/health/ready", include_in_schema=False)
 @router.get("/health/ready", responses={503: {"model": Readiness, "description": "Not ready."}})
 async def check_ready(service: Running, response: Response) -> Readiness:
     """Say whether the database and a prediction worker answer, and whether the disk has room."""

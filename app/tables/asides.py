@@ -25,7 +25,8 @@ def without_asides(
     head: the first rows below the header. rest: those that follow.
     """
     if head and _describes_columns(head):
-        warnings += _skipped([head[0].line], "units or a second header")
+        remedy = f" If it has the column names, upload the file with header_row={head[0].line}."
+        warnings += _skipped([head[0].line], "units or a second header", remedy)
         head = head[1:]
     again = None if any(map(is_number, header.cells)) else header.cells
     repeats: list[int] = []
@@ -71,10 +72,10 @@ def _is_footer(row: Row, head: list[Row], width: int) -> bool:
     return shaped and key not in map(level_key, others)
 
 
-def _skipped(lines: list[int], kind: str) -> list[Notice]:
+def _skipped(lines: list[int], kind: str, remedy: str = "") -> list[Notice]:
     if not lines:
         return []
     named = ", ".join(map(str, lines[:NAMED_LINES]))
     more = f" and {len(lines) - NAMED_LINES:,} more" if len(lines) > NAMED_LINES else ""
     subject = f"Lines {named}{more} were" if len(lines) > 1 else f"Line {named} was"
-    return [Notice("row_skipped", f"{subject} read as {kind}, and left out.")]
+    return [Notice("row_skipped", f"{subject} read as {kind}, and left out.{remedy}")]

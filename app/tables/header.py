@@ -143,10 +143,15 @@ def _find_header(head: list[Row], fixed_length: bool) -> Row:
         # A title may have separators in it too, but seldom as many as the rows below.
         spans = _reach(row.cells) <= width <= len(row.cells)
         names = len({cell for cell in row.cells if not is_missing(cell)})
-        return spans and fixed_length, names if numeric else spans
+        return (
+            spans and fixed_length,
+            names if numeric else spans,
+            not any(map(is_number, row.cells)),
+        )
 
     header = max(above, key=merit)
-    if _recurs(header, head):
+    # A row of labels may repeat the names, so only patients' rows show that a row is one of them.
+    if _recurs(header, [row for row in head if row.line > above[-1].line] if numeric else head):
         raise _no_header(header)
     return header
 

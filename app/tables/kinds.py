@@ -16,16 +16,23 @@ FIRST_SERIAL_DATE = 10_000  # 1927 to a spreadsheet; a count of days stays below
 RECENT_DAYS = range(36_526, 51_136)  # 2000 to 2039 to a spreadsheet; counts spread wider than this
 
 _IDENTIFIER_NAME = re.compile(
-    r"\b(id|ids|identifier|mrn|uuid|guid|ssn|eid|seqn|rownames?|index level \d+|unnamed \d+)\b"
+    r"\b(id|ids|identifier|mrn|uuid|guid|ssn|eid|seqn|pid|csn|uhid|rownames?"
+    r"|index level \d+|unnamed \d+)\b"
     r"|^(row|index|idx|key|no|nr|x|patient|subject|case|record|encounter|(u?subj|pat|pt)id)$"
-    r"|\b(patient|subject|case|record|encounter|row|serial|account|nhs|hospital|study)"
-    r" ?(id|no|nr|num|nbr|number|key)$"
+    r"|\b(patient(en)?|pat|pt|subject|case|fall|record|chart|encounter|visit|adm(ission)?|row"
+    r"|serial|account|nhs|hospital|study) ?(id|no|nr|num|nbr|number|nummer|key)$"
 )
-_DATE_NAME = re.compile(r"\b(date|datum|fecha|dob|dod|datetime|timestamp)\b")
+_PERSONAL_NAME = re.compile(
+    r"^name$|\b(sur|fore|first|last|given|family|full|patient|pt|vor|nach) ?name\b"
+    r"|\b(address|e ?mail)\b"
+)
+_NOTE_NAME = re.compile(r"\b(notes?|comments?|remarks?|free ?text|bemerkung(en)?)\b")
+_DATE_NAME = re.compile(r"\b(date|datum|fecha|dob|dod|dt|datetime|timestamp)\b")
 _MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])\pL*\.?"
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m|z|utc|[+-]\d\d(:?\d\d)?)?"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})|(19|20)\d\d-(0[1-9]|1[0-2])"
+    r"|(0?[1-9]|1[0-2])/(19|20)\d\d"
     rf"|(\d\d?[-./ ]*)?{_MONTH}[-/ ]*\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
 )
 _DATE = rf"(?i)({_DAY})([t ,:]+{_TIME})?|{_TIME}"
@@ -53,9 +60,19 @@ def kind_of(name: str, values: Values, distinct: int) -> str:
             return "date"
         counted = varied and whole and _is_serial(values, numbers, distinct)
         return "identifier" if counted else "number"
-    if distinct > max(FEW, values.cells / 2):
+    return _kind_of_words(words, values, distinct)
+
+
+def _kind_of_words(words: str, values: Values, distinct: int) -> str:
+    """Any key may read a category's levels, so names and notes must not pass for one."""
+    many, unrepeated = distinct > FEW, distinct > values.cells / 2
+    if many and _PERSONAL_NAME.search(words):
+        return "identifier"
+    if (many or unrepeated) and _NOTE_NAME.search(words):
+        return "text"
+    if many and unrepeated:
         return "text" if values.share(r"(?s).*\s.*") > 0.5 else "identifier"
-    return "text" if distinct > MANY and values.share(_PROSE) > 0.5 else "category"
+    return "text" if (distinct > MANY or unrepeated) and values.share(_PROSE) > 0.5 else "category"
 
 
 def _is_numeric(values: Values, distinct: int) -> bool:
@@ -63,8 +80,13 @@ def _is_numeric(values: Values, distinct: int) -> bool:
     numbers, others = values.is_number, values.present & ~values.is_number
     if numbers.sum() > others.sum() or values.counts[others].sum() < STRAY_SHARE * values.cells:
         return True
-    if numbers.any() and matches(values.texts.filter(others), _LIMIT).all():
-        return True
+    if numbers.any():
+        # A word such as "hemolyzed" may stand beside limits. A band such as 1-2 makes them levels.
+        texts = values.texts.filter(others)
+        limits, worded = matches(texts, _LIMIT), ~matches(texts, r"(?s).*\d.*")
+        few_words = 2 * values.counts[others][worded].sum() < values.cells
+        if limits.any() and (limits | worded).all() and few_words:
+            return True
     if distinct <= 2 * FEW:
         return False
     return 2 * matches(values.texts, _ALMOST_NUMBER).sum() > values.present.sum()

@@ -14,6 +14,7 @@ from core.notices import Notice
 
 LISTED_LEVELS = 30  # enough to choose a label from; a longer list would be patients' values
 LISTED_PROBLEMS = 20  # training looks at every cell, so these need only be the first
+LEAST_RECORD_NUMBER = 100_000
 _MERGED_TEXTS = 10 * MAX_LEVELS  # past this, merging spellings is slow and changes no decision
 
 
@@ -52,6 +53,12 @@ def column_warnings(column: ColumnSummary) -> Iterator[Notice]:
     if column.problems:
         message = describe_not_a_number(column.name, column.problems[0].line)
         yield Notice("not_a_number", message, column.name)
+    if _may_be_record_numbers(column):
+        message = (
+            f"'{column.name}' has long whole numbers that never repeat. If they are record "
+            "numbers, exclude it when training, or make it the id_column."
+        )
+        yield Notice("maybe_identifier", message, column.name)
     seen: dict[str, Level] = {}
     for level in column.levels if column.type == "category" else ():
         twin = seen.setdefault(level.name.casefold().rstrip(".,;"), level)
@@ -77,6 +84,14 @@ def describe_outside(name: str, line: int, limit: str) -> str:
         f"Line {line}, column '{name}' is beyond its declared {limit}. Correct the file, widen the "
         "limit, or list the value in the column's missing_values."
     )
+
+
+def _may_be_record_numbers(column: ColumnSummary) -> bool:
+    """Cell counts and charges can look the same, so such a column is used all the same."""
+    if column.low is None or column.high is None or column.low % 1 or column.high % 1:
+        return False
+    alike = column.low >= LEAST_RECORD_NUMBER and column.high < 10 * column.low
+    return alike and column.distinct == column.numbers > LISTED_LEVELS
 
 
 def _count_distinct(values: Values) -> int:

@@ -30,6 +30,7 @@ _FOREIGN_STARTS = {
     b"<html": "a web page",
     b"<!DOCTYPE": "a web page",
 }
+_TYPED = ("xlsx", "parquet")
 _FOREIGN_SUFFIXES = {".json": "JSON", ".jsonl": "JSON"}
 
 
@@ -48,7 +49,11 @@ def ingest(source: Path, filename: str, options: ReadOptions, destination: Path)
             names, renamed = name_columns(opened.names)
             write_table(destination, len(names), opened.blocks)
         with StoredTable(destination) as table:
-            return _summarise(table, opened, names, [*opened.warnings, *renamed])
+            summary = _summarise(table, opened, names, [*opened.warnings, *renamed])
+        if summary.format in _TYPED and summary.options.decimal == "," and not options.decimal:
+            # Its text cells have commas, but its true numbers were just written out with points.
+            return ingest(source, filename, replace(options, decimal=","), destination)
+        return summary
     except BaseException:
         destination.unlink(missing_ok=True)
         raise

@@ -107,6 +107,9 @@ def _check_names(summary: TableSummary, selection: Selection) -> None:
         if selection.target in names:
             message = f"'{selection.target}' is the target, so it cannot be in {part} too."
             raise InputError("target_reused", message, part)
+    if selection.id_column in (selection.features or ()):
+        message = f"'{selection.id_column}' is the id_column, so it cannot be in features too."
+        raise InputError("id_reused", message, "features")
 
 
 def _choose_features(

@@ -121,7 +121,8 @@ class _Rows:
         message = (
             f"'{name}' repeats in {again.sum():,} of the rows, first on line "
             f"{self.lines[again][0]}. With one patient on both sides of a split, the model's "
-            f"figures look better than they are. Train with group_column set to '{name}'."
+            f"figures look better than they are. If this column tells patients apart, train "
+            f"with group_column set to '{name}'."
         )
         return [Notice("repeated_id", message, name)]
 

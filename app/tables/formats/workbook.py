@@ -6,18 +6,17 @@ far corner exhausts the memory before any limit can be checked.
 
 import warnings
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from typing import Any, BinaryIO
-from xml.parsers import expat
 
 import openpyxl
 from openpyxl.worksheet.cell_range import CellRange
 
 from app.tables import limits
+from app.tables.formats.markup import scan_markup
 from app.tables.header import HEAD_ROWS, Row, is_blank
 from app.tables.options import ReadOptions
 from app.tables.source import Source, source_of_rows, unreadable
@@ -33,19 +32,31 @@ NOTES_SHARE = 0.25  # a sheet with less than this share of the fullest one's cel
 def open_workbook(file: BinaryIO, options: ReadOptions) -> Source:
     """Open the sheet that the options name, or else the first that holds a table."""
     with _refusing_damage():
-        _check_size(zipfile.ZipFile(file).infolist())
+        archive = zipfile.ZipFile(file)
+        _check_size(archive.infolist())
+        if "[Content_Types].xml" not in archive.namelist():
+            message = (
+                "The file is a zip archive, and no xlsx workbook. Unzip it, or save it as xlsx."
+            )
+            raise InputError("unsupported_format", message, "file")
         book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         title = _first_table(sheets) if options.sheet is None else _named(sheets, options.sheet)
-        merged = _merged_ranges(sheets[title])
+        markup = scan_markup(sheets[title])
     notices = []
+    if markup.unsaved:
+        message = (
+            f"Formulas with no saved value were read as missing: {markup.unsaved:,}, from cell "
+            f"{markup.first_unsaved}. Open the workbook in a spreadsheet program, and save it."
+        )
+        notices.append(Notice("unsaved_formulas", message))
     if options.sheet is None and len(sheets) > 1:
         message = (
             f"The sheet '{title}' was read, of {_listed(sheets)}. "
             "To read another, upload the file with sheet."
         )
         notices.append(Notice("sheet_chosen", message))
-    rows = _fill_down(_rows(sheets[title], options.decimal or "."), merged)
+    rows = _fill_down(_rows(sheets[title], options.decimal or "."), markup.merged)
     return source_of_rows("xlsx", rows, replace(options, sheet=title), notices)
 
 
@@ -98,26 +109,6 @@ def _rows(sheet: Any, decimal: str) -> Iterator[Row]:
 
 def _text(value: Any, decimal: str) -> str:
     return spelling(value).replace(".", decimal) if isinstance(value, float) else str(value)
-
-
-def _merged_ranges(sheet: Any) -> dict[int, list[CellRange]]:
-    """Return the merged ranges of several rows, by their first line.
-
-    They are listed after the last row, and openpyxl does not report them when it streams.
-    """
-    ranges = defaultdict(list)
-
-    def note(tag: str, attributes: dict[str, str]) -> None:
-        if tag.endswith("mergeCell"):
-            merged = CellRange(attributes["ref"])
-            if merged.max_row > merged.min_row:
-                ranges[merged.min_row].append(merged)
-
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = note
-    with sheet._get_source() as xml:
-        parser.ParseFile(xml)
-    return ranges
 
 
 def _fill_down(rows: Iterator[Row], merged: dict[int, list[CellRange]]) -> Iterator[Row]:

@@ -65,3 +65,10 @@ def test_deleting_a_dataset_removes_its_files_and_names_who_still_holds_its_rows
     assert server.get(scores["result_url"], 404)["code"] == "result_deleted"
     server.get(f"/datasets/{dataset}", 404)
     assert server.predict(name, PATIENT) == answer
+
+
+def test_an_upload_must_be_one_file(server):
+    part = ("file", ("table.csv", b"a,b\n1,2\n"))
+    assert server.call("POST", "/datasets", 422, files=[part, part])["code"] == "several_files"
+    as_text = server.call("POST", "/datasets", 422, files={"file": (None, "table.csv")})
+    assert "file=@table.csv" in as_text["detail"]

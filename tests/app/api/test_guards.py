@@ -97,7 +97,7 @@ def test_a_forgotten_content_type_is_named(keyed):
 
 def test_a_batch_past_the_limit_is_refused_with_the_limit(keyed):
     problem = keyed.post("/predict/batch", {"model": "heart", "patients": [{}] * 2001}, 422)
-    assert "2000" in problem["detail"]
+    assert "2,000" in problem["detail"]
 
 
 def test_unknown_routes_and_methods_get_problem_documents(keyed):

@@ -76,3 +76,9 @@ def test_pages_list_everything_once(server, dataset, model, robust_model):
             pages.append(server.get(path, limit=1, cursor=cursor))
         assert [page["items"][0][key] for page in pages] == whole
         assert len(whole) > 1
+
+
+def test_health_answers_under_its_short_name_and_to_head(server):
+    assert server.get("/health") == server.get("/health/ready")
+    for path in ("/health", "/health/live", "/health/ready"):
+        assert server.http.head(path).status_code == 200

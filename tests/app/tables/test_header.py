@@ -67,3 +67,14 @@ def test_a_title_with_commas_is_not_taken_for_the_names(title, columns):
     rows = [["age", "sex", "site", "died"], *([n, "mf"[n % 2], "north", "no"] for n in range(30))]
     rows = [row[columns] for row in rows]
     assert list(upload([title.split(","), *rows]).summary.names) == rows[0]
+
+
+def test_a_title_as_wide_as_the_table_loses_to_names_without_a_number():
+    assert_is_ward(upload([["Ward 3", "export", "2024", "final"], *ward_rows()]))
+
+
+def test_labels_that_repeat_the_names_are_skipped():
+    names, *rows = ward_rows()
+    read = upload([names, ["Age", "Height", "Site", "Died"], *rows])
+    assert_is_ward(read)
+    assert "header_row=2" in warning(read.summary, "row_skipped").message

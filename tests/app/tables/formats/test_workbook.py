@@ -1,5 +1,6 @@
 import datetime
 import io
+import re
 import zipfile
 
 import openpyxl
@@ -126,3 +127,39 @@ def test_a_workbook_cut_short_is_refused():
 def test_an_empty_workbook_is_refused():
     with refused("empty_file"):
         upload(saved(workbook(data=[])))
+
+
+def test_names_that_are_merged_over_two_rows_are_the_header():
+    names, *rows = ward_rows()
+    book = workbook(data=[names, [None, None, None, "in hospital"], *rows])
+    for column in "ABC":
+        book["data"].merge_cells(f"{column}1:{column}2")
+    assert_is_ward(upload(saved(book)))
+
+
+def test_true_numbers_stay_numbers_beside_text_with_decimal_commas():
+    rows = [[n + 0.25, f"{n},5", f"{n},75"] for n in range(30)]
+    read = upload(saved(workbook(data=[["true", "typed", "also"], *rows])))
+    ranges = [(column.type, column.low, column.high) for column in read.summary.columns]
+    assert ranges == [("number", 0.25, 29.25), ("number", 0.5, 29.5), ("number", 0.75, 29.75)]
+
+
+def test_only_formulas_with_no_saved_value_earn_a_warning():
+    rows = [[n, f"=A{n + 2}/2"] for n in range(30)]
+    source, file = saved(workbook(data=[["dose", "half"], *rows])), io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(source)) as old, zipfile.ZipFile(file, "w") as new:
+        for name in old.namelist():
+            new.writestr(
+                name, re.sub(rb"</f><v ?/?>(</v>)?", b"</f><v>1</v>", old.read(name), count=4)
+            )
+    assert (
+        "26, from cell B6" in warning(upload(file.getvalue()).summary, "unsaved_formulas").message
+    )
+
+
+def test_a_zipped_csv_is_told_to_be_unzipped():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("ward.csv", "a,b\n1,2\n")
+    with refused("unsupported_format", "Unzip"):
+        upload(file.getvalue())
