@@ -66,7 +66,7 @@ class FeatureMap:
         """Expand cells, (..., n_columns), into values, (..., n_features)."""
         values = np.take(cells, self.sources, axis=-1)
         absent = np.isnan(values)
-        levels, codes, flags = self._indicators
+        (levels, codes), flags = self._levels, self._flags
         values[..., levels] = values[..., levels] == codes
         np.copyto(values, self.fills, where=absent)
         values[..., flags] = absent[..., flags]
@@ -75,13 +75,13 @@ class FeatureMap:
     def assumed(self, cells: Floats) -> Bools:
         """Return which of one patient's values stand in for a missing cell, (n_features,)."""
         assumed = np.isnan(cells)[self.sources]
-        assumed[self._indicators[2]] = False
+        assumed[self._flags] = False
         return assumed
 
     def gaps(self, cells: Floats) -> Bools:
         """Return which values say only that cells are or are not missing, (n_rows, n_features)."""
         gaps = np.isnan(cells)[:, self.sources]
-        gaps[:, self._indicators[2]] = True
+        gaps[:, self._flags] = True
         return gaps
 
     def ranging_over(self, cells: Floats, rows: Bools) -> Self:
@@ -142,10 +142,16 @@ class FeatureMap:
         return frozenset(column.name for column in self.columns)
 
     @cached_property
-    def _indicators(self) -> tuple[Ints, Ints, Ints]:
+    def _levels(self) -> tuple[Ints, Ints]:
+        """The features that stand for a level, and each one's code."""
         kinds = np.array([feature.kind for feature in self.features])
         codes = np.array([f.level for f in self.features if f.kind == "level"], dtype=int)
-        return np.flatnonzero(kinds == "level"), codes, np.flatnonzero(kinds == "missing")
+        return np.flatnonzero(kinds == "level"), codes
+
+    @cached_property
+    def _flags(self) -> Ints:
+        """The features that say a cell is missing."""
+        return np.flatnonzero([feature.kind == "missing" for feature in self.features])
 
     def _title(self, feature: int) -> str:
         column = self.column_of(feature)

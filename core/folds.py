@@ -42,6 +42,10 @@ def split_folds(
     ]
 
 
+def count_groups(groups: ArrayLike | None, n_rows: int) -> int:
+    return int(group_codes(groups, n_rows).max()) + 1
+
+
 def group_codes(groups: ArrayLike | None, n_rows: int) -> Ints:
     """Return each row's group as a number from 0, (n_rows,)."""
     if groups is None:

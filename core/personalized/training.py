@@ -13,7 +13,7 @@ from core.card import Baseline, Card
 from core.caveats import GROUPED, weaknesses
 from core.estimator import Cohort
 from core.evaluation import fit_logistic_baseline, logistic_baseline, performance
-from core.folds import Fold, group_codes, split_folds
+from core.folds import Fold, count_groups, split_folds
 from core.model import Progress
 from core.notices import Notice
 from core.personalized.cautions import learn_cautions
@@ -63,7 +63,7 @@ def train(
     trials = [_as_if_new(trial, trials, cohort, search.threshold) for trial in trials]
     pairs = [trial.pairs(cohort) for trial in trials]
     gaps = [gap for t, shown in zip(trials, pairs, strict=True) for gap in t.gaps(cohort, shown)]
-    n_groups = int(group_codes(groups, len(outcome)).max()) + 1
+    n_groups = count_groups(groups, len(outcome))
     model = PersonalizedModel(
         features=features.ranging_over(cells, trusted),
         negative_label=cohort.negative_label,

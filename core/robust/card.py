@@ -11,7 +11,7 @@ from core.arrays import Bools, Floats
 from core.card import Card
 from core.caveats import GROUPED
 from core.evaluation import fit_logistic_baseline, logistic_baseline, performance
-from core.folds import Fold, group_codes, split_folds
+from core.folds import Fold, count_groups, split_folds
 from core.logistic_baseline import LogisticBaseline
 from core.model import Progress
 from core.robust.paper import PaperMethod
@@ -62,7 +62,7 @@ def cross_validate(
     notes = {
         AS_GIVEN: True,
         SAMPLED: any(len(fold.train) > enough for fold in whole),
-        GROUPED: group_codes(groups, len(outcome)).max() + 1 < len(outcome),
+        GROUPED: count_groups(groups, len(outcome)) < len(outcome),
     }
     return Card(
         folds=len(folds),
