@@ -18,7 +18,6 @@ from benchmarks.scaling import train
 from benchmarks.tables import data_parser, load_tables
 from tests.cluster.proxy import HOSTS, KEY, Proxy, replica
 from tests.cohort import as_patients
-from tests.harness import PATIENCE
 from tests.servers import Postgres, free_port
 
 RATE = 10_000  # predictions a second
@@ -74,9 +73,8 @@ def main() -> None:
         Postgres() as postgres,
         replica(Path(home), HOSTS[0], port, database_url=postgres.new_database()) as server,
         Proxy(port, HOSTS[:1]) as proxy,
-        httpx.Client(base_url=proxy.url, timeout=PATIENCE, trust_env=False) as http,
+        proxy.client(KEY) as http,
     ):
-        http.headers["Authorization"] = f"Bearer {KEY}"
 
         def parts() -> dict[str, list[psutil.Process]]:
             return {

@@ -12,7 +12,8 @@ import httpx
 import psutil
 import pytest
 
-REFCLASS = str(Path(sys.executable).with_name("refclass"))
+ROOT, TOOLS = Path(__file__).parents[1], Path(sys.executable).parent
+REFCLASS = str(TOOLS / "refclass")
 PATIENCE = 120
 
 
@@ -43,6 +44,11 @@ def clean_environment(**settings):
     """Return this environment with only these REFCLASS_* settings."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("REFCLASS_")}
     return kept | {f"REFCLASS_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def with_programs(folder, environment):
+    """Return this environment with the folder first on its PATH."""
+    return environment | {"PATH": f"{folder}{os.pathsep}{environment['PATH']}"}
 
 
 class Server:

@@ -1,7 +1,6 @@
 """Clients generated from the OpenAPI document upload, train, wait and predict."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -10,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from tests.cohort import PATIENT, cohort
-from tests.harness import Server, clean_environment, need
+from tests.harness import TOOLS, Server, clean_environment, need, with_programs
 
-HERE, TOOLS = Path(__file__).parent, Path(sys.executable).parent
+HERE = Path(__file__).parent
 KEY = "generated-secret"
 ASKED = PATIENT | {"pressure": None}
 
@@ -32,8 +31,7 @@ def run(guarded, tmp_path):
     cohort().to_csv(tmp_path / "cohort.csv", index=False)
     for name in ("use_client.py", "use_client.ts", "package.json"):
         shutil.copy(HERE / name, tmp_path)
-    environment = clean_environment(url=guarded.url, api_key=KEY)
-    environment["PATH"] = f"{TOOLS}{os.pathsep}{environment['PATH']}"
+    environment = with_programs(TOOLS, clean_environment(url=guarded.url, api_key=KEY))
 
     def in_the_folder(*command):
         result = subprocess.run(

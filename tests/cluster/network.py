@@ -7,8 +7,6 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
-import httpx
-
 from tests.cluster.proxy import HOSTS, KEY, Proxy, replica
 from tests.harness import PATIENCE, until
 from tests.servers import Dask, free_port
@@ -34,9 +32,7 @@ class Network:
             stack.enter_context(self.proxy)
             with ThreadPoolExecutor() as threads:
                 list(threads.map(stack.enter_context, self.replicas))
-            options = {"headers": {"Authorization": f"Bearer {KEY}"}, "timeout": PATIENCE}
-            self.http = httpx.Client(base_url=self.proxy.url, trust_env=False, **options)
-            stack.enter_context(self.http)
+            self.http = stack.enter_context(self.proxy.client(KEY))
             yield self
 
     def insist(self, method, path, **request):

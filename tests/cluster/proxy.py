@@ -9,8 +9,9 @@ import tempfile
 import threading
 from pathlib import Path
 
-from tests.deploy.compose import ROOT
-from tests.harness import PATIENCE, REFCLASS, Server, need, until
+import httpx
+
+from tests.harness import PATIENCE, REFCLASS, ROOT, Server, need, until
 from tests.servers import free_port, listens
 
 HOSTS = ("127.0.0.1", "127.0.0.2")  # replicas share a port, as their containers do
@@ -69,6 +70,12 @@ class Proxy:
         self._names.shutdown()
         self._names.server_close()
         shutil.rmtree(self._folder)
+
+    def client(self, key=None, **options):
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        return httpx.Client(
+            base_url=self.url, headers=headers, timeout=PATIENCE, trust_env=False, **options
+        )
 
     def log(self):
         return (self._folder / "log").read_text()

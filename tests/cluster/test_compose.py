@@ -6,7 +6,8 @@ import pytest
 from sqlalchemy import make_url
 
 from app.store.database import READERS, WRITERS
-from tests.deploy.compose import ROOT, compose_config, run_compose_config
+from tests.deploy.compose import compose_config, run_compose_config
+from tests.harness import ROOT
 
 FILE = "docker-compose.cluster.yml"
 SECRETS = {"REFCLASS_API_KEYS": "ops:admin:s3cret", "POSTGRES_PASSWORD": "p@ss:w/rd"}

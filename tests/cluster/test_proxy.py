@@ -20,10 +20,6 @@ def port_of(server):
     return httpx.URL(server.url).port
 
 
-def client(proxy, **options):
-    return httpx.Client(base_url=proxy.url, timeout=PATIENCE, trust_env=False, **options)
-
-
 def problem(reply):
     assert reply.headers["content-type"] == "application/problem+json"
     found = Problem.model_validate_json(reply.text)
@@ -40,7 +36,7 @@ def proxy(server):
 
 @pytest.fixture
 def http(proxy):
-    with client(proxy) as opened:
+    with proxy.client() as opened:
         yield opened
 
 
@@ -76,14 +72,14 @@ def test_the_proxy_takes_as_large_a_batch_as_the_service(http, robust_model):
 
 
 def test_with_no_replica_the_error_is_a_problem_document():
-    with Proxy(free_port()) as proxy, client(proxy) as http:
+    with Proxy(free_port()) as proxy, proxy.client() as http:
         assert problem(http.get("/models")) == (503, "no_replica")
         for route in ("/predict", "/datasets"):
             assert problem(http.post(route, content=bytes(2 * MEGABYTE))) == (503, "no_replica")
 
 
 def test_a_replica_that_starts_after_the_proxy_is_found(server):
-    with Proxy(port_of(server), hosts=[]) as proxy, client(proxy) as http:
+    with Proxy(port_of(server), hosts=[]) as proxy, proxy.client() as http:
         assert problem(http.get("/health/live")) == (503, "no_replica")
         proxy.hosts.append("127.0.0.1")
         until(lambda: http.get("/health/live").status_code == 200, seconds=20)
@@ -93,7 +89,7 @@ def test_with_a_certificate_it_serves_tls_and_nothing_in_the_clear(server, tmp_p
     certificate, _ = self_signed(tmp_path)
     trusted = ssl.create_default_context(cafile=certificate)
     with Proxy(port_of(server), certificates=tmp_path) as proxy:
-        with client(proxy, verify=trusted) as http:
+        with proxy.client(verify=trusted) as http:
             reply = http.get("/health/ready")
         assert reply.json()["ready"]
         assert "max-age" in reply.headers["Strict-Transport-Security"]

@@ -4,11 +4,8 @@ import json
 import shutil
 import subprocess
 from functools import cache
-from pathlib import Path
 
-from tests.harness import clean_environment, need
-
-ROOT = Path(__file__).parents[2]
+from tests.harness import ROOT, clean_environment, need
 
 
 @cache

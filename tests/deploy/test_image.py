@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 from tests.cohort import PATIENT, cohort
-from tests.deploy.compose import ROOT, compose_config, run_compose_config
-from tests.harness import Server, clean_environment, need
+from tests.deploy.compose import compose_config, run_compose_config
+from tests.harness import ROOT, Server, clean_environment, need
 
 
 def instructions(stage):

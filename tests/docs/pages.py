@@ -1,16 +1,13 @@
 """The code blocks of a page of the docs: running them, and checking the replies that it shows."""
 
 import json
-import os
 import re
 import subprocess
 import sys
 from decimal import Decimal
-from pathlib import Path
 
-from tests.harness import clean_environment
+from tests.harness import ROOT, TOOLS, clean_environment, with_programs
 
-ROOT = Path(__file__).parents[2]
 WILDCARD = "…"
 USUAL_ADDRESS = re.compile(r"(?:http://)?(?:127\.0\.0\.1|localhost):8000")
 RECORDING_CURL = 'curl() { command curl -sS --fail-with-body --noproxy "*" "$@" | tee .reply; }'
@@ -35,8 +32,7 @@ def run_page(page, folder, url):
         elif language == "json":
             shell.append(f"cp .reply .reply-{len(shown)}")
             shown.append(json.loads(code, parse_float=Decimal))
-    environment = clean_environment(url=url)
-    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
+    environment = with_programs(TOOLS, clean_environment(url=url))
     printed = ""
     for program, parts in (("bash", shell), (sys.executable, python)):
         result = subprocess.run(

@@ -1,6 +1,5 @@
 """The commands of docs/deployment.md bring back everything, in a new place."""
 
-import os
 import shutil
 import subprocess
 
@@ -8,7 +7,7 @@ import pytest
 
 from tests.cohort import PATIENT, cohort
 from tests.docs.pages import blocks
-from tests.harness import Server, clean_environment
+from tests.harness import Server, clean_environment, with_programs
 from tests.servers import Postgres
 
 SAVE_FOLDER, RESTORE_FOLDER, SAVE_BOTH, RESTORE_BOTH = (
@@ -21,7 +20,7 @@ def run(tmp_path):
     def in_shell(commands, server, programs=None):
         environment = clean_environment(**server.settings)
         if programs:
-            environment["PATH"] = f"{programs}{os.pathsep}{environment['PATH']}"
+            environment = with_programs(programs, environment)
         subprocess.run(["bash", "-ec", commands], cwd=tmp_path, env=environment, check=True)
 
     return in_shell

@@ -6,7 +6,7 @@ import pytest
 import typer
 
 from app.cli.main import cli
-from tests.docs.pages import ROOT
+from tests.harness import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

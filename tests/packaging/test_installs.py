@@ -11,15 +11,13 @@ import subprocess
 import sys
 import sysconfig
 import venv
-from pathlib import Path
 
 import httpx
 import pytest
 
 from tests.app.cli.shell import Demo
-from tests.harness import PATIENCE, need
+from tests.harness import PATIENCE, ROOT, need
 
-ROOT = Path(__file__).parents[2]
 PACKAGES = ("app", "core", "refclass")
 
 
