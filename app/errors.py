@@ -3,7 +3,7 @@
 import errno
 from dataclasses import dataclass
 
-from core.notices import InputError
+from refclass.core.notices import InputError
 
 
 @dataclass(frozen=True)

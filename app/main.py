@@ -10,16 +10,16 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app.api import datasets, jobs, models, openapi, picture, predictions, status
-from app.api.bodies import LimitBodies
-from app.api.guard import Guard, is_loopback
-from app.api.observe import Observe
-from app.api.problems import handle_framework_errors
-from app.errors import Invalid, Unavailable
-from app.logs import configure_logs, log
-from app.settings import Settings
-from app.web.page import add_page
-from app.workers.service import Service
+from refclass.app.api import datasets, findings, jobs, models, openapi, picture, predictions, status
+from refclass.app.api.bodies import LimitBodies
+from refclass.app.api.guard import Guard, is_loopback
+from refclass.app.api.observe import Observe
+from refclass.app.api.problems import handle_framework_errors
+from refclass.app.errors import Invalid, Unavailable
+from refclass.app.logs import configure_logs, log
+from refclass.app.service import Service
+from refclass.app.settings import Settings
+from refclass.app.web.page import add_page
 
 SHUTDOWN_SECONDS = 25  # for requests in flight; docker-compose.yml allows 30
 KEEP_ALIVE_SECONDS = 75  # longer than clients and proxies keep a connection, so they close first
@@ -38,7 +38,7 @@ def create_app(settings: Settings) -> FastAPI:
         # A tracer would export what validation saw: patients' values.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for part in (predictions, picture, datasets, jobs, models, status):
+    for part in (predictions, picture, datasets, jobs, models, findings, status):
         app.include_router(part.router)
     add_page(app, needs_key=bool(settings.keys))
     handle_framework_errors(app)

@@ -7,7 +7,7 @@ from joblib import cpu_count
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from app.keys import Key, parse_keys
+from refclass.app.keys import Key, parse_keys
 
 MEGABYTE = 2**20
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from refclass.core.personalized.options import Options
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.peers import PEERS, peer
 from benchmarks.tables import PAPER_TABLES, Table, data_parser, load_tables
-from core.arrays import Bools, Floats
-from core.features import learn_features
-from core.personalized.learning import learn_search
-from core.personalized.options import Options
 from refclass import PersonalizedClassifier
+from refclass.core.arrays import Bools, Floats
+from refclass.core.data.features import learn_features
+from refclass.core.personalized.learning import learn_search
 
 MODELS = ("tuned", "sparse", *PEERS)
 SPARSE_ROWS = 32  # of Algorithm 4's list; the paper takes 48 to 204

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.tables import PAPER_TABLES, Table, data_parser, load_tables
-from core.halfspace import Halfspace
-from core.personalized.choice import Preferences
-from core.personalized.model import PersonalizedModel
-from core.personalized.tuned import TunedSearch
 from refclass import PersonalizedClassifier
+from refclass.core.linear.halfspace import Halfspace
+from refclass.core.personalized.choice import Preferences
+from refclass.core.personalized.model import PersonalizedModel
+from refclass.core.personalized.tuned import TunedSearch
 from tests.planted import planted
 
 OPTIONS: dict[str, dict[str, Any]] = {

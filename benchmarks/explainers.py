@@ -13,8 +13,8 @@ from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tables import data_parser, load_tables
-from core.personalized.model import PersonalizedModel
 from refclass import PersonalizedClassifier
+from refclass.core.personalized.model import PersonalizedModel
 from tests.planted import planted
 
 SQUARE = 1024  # a product this large reaches the processor's full rate

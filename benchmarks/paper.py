@@ -4,13 +4,13 @@ import time
 
 import numpy as np
 import pandas as pd
+from refclass.core.personalized.options import Options
 
 from benchmarks.tables import PAPER_TABLES, Table, data_parser, load_tables
-from core.features import learn_features
-from core.personalized.cost import sized
-from core.personalized.learning import learn_search
-from core.personalized.options import Options
 from refclass import PersonalizedClassifier
+from refclass.core.data.features import learn_features
+from refclass.core.personalized.cost import sized
+from refclass.core.personalized.learning import learn_search
 
 PATIENTS = 50
 

@@ -19,9 +19,9 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.attacks import FIXED_ATTACKS, Adversary, Poisoned
 from benchmarks.tables import Table, data_parser, load_tables
-from core.arrays import Bools, Floats
-from core.features import learn_features
-from core.robust.tuned import TunedMethod
+from refclass.core.arrays import Bools, Floats
+from refclass.core.data.features import learn_features
+from refclass.core.robust.tuned import TunedMethod
 
 RATES = (0.05, 0.1, 0.2)
 RATE_IF_CLEAN = 0.1  # what a learner is told to expect of a table that has no poison

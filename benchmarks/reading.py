@@ -15,12 +15,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from app.tables.limits import MAX_ROWS
-from app.tables.options import ReadOptions
-from app.tables.reader import ingest
-from app.tables.selection import Selection
-from app.tables.training import training_set
-from core.notices import InputError
+from refclass.app.limits import MAX_ROWS
+from refclass.app.schemas.reading import ReadOptions
+from refclass.app.tables.read.reader import ingest
+from refclass.app.tables.select.selection import Selection
+from refclass.app.tables.select.training import training_set
+from refclass.core.notices import InputError
 
 SHAPES = [("csv", 100_000, 50), ("csv", 10_000, 500), ("xlsx", 10_000, 50)]
 

@@ -13,8 +13,8 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.attacks import FIXED_ATTACKS, Adversary
-from core.arrays import Bools, Floats
 from refclass import RobustHalfspaceClassifier
+from refclass.core.arrays import Bools, Floats
 
 RATE = 0.1
 REPEATS = 3

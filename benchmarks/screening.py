@@ -10,8 +10,8 @@ import pandas as pd
 
 from benchmarks.attacks import FIXED_ATTACKS, Adversary, Poisoned
 from benchmarks.tables import Table, data_parser, load_tables
-from core.features import learn_features
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
+from refclass.core.data.features import learn_features
 from tests.planted import planted
 
 RATE = 0.1

@@ -13,9 +13,9 @@ from typing import Any
 import httpx
 import psutil
 
-from app.store.database import READERS, WRITERS
 from benchmarks.scaling import train
 from benchmarks.tables import data_parser, load_tables
+from refclass.app.store.database import READERS, WRITERS
 from tests.cluster.proxy import HOSTS, KEY, Proxy, replica
 from tests.cohort import as_patients
 from tests.servers import Postgres, free_port

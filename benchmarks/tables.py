@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from core.arrays import Bools
+from refclass.core.arrays import Bools
 
 PAPER_TABLES = ("haberman", "pima", "hepatitis", "hypothyroid", "wdbc")
 

@@ -2,21 +2,56 @@
 
 from dataclasses import dataclass
 
-from core.features import TermKind
-from core.halfspace import Halfspace
-from core.notices import Notice
+from refclass.core.data.features import TermKind
+from refclass.core.linear.halfspace import Halfspace
+from refclass.core.metrics.intervals import Estimate
+from refclass.core.notices import Notice
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A figure with its 95% interval."""
+class RiskRange:
+    """A range of risks."""
 
-    estimate: float
-    """The figure itself."""
     low: float
-    """The interval's lower end."""
     high: float
-    """The interval's upper end."""
+
+
+@dataclass(frozen=True)
+class RiskTerm:
+    """What one column, or a sub-population, adds to the log odds."""
+
+    feature: str | None
+    """The column's name. Null for a term that is no column's, which `text` then explains."""
+    value: float | str | None
+    """This patient's number or level. Null if the cell is blank."""
+    points: float
+    """In log odds, from the average patient's. A blank earns 0, unless being unmeasured tells."""
+    imputed: bool
+    """Whether the cell is blank."""
+    text: str
+    """The term in words, such as "age 63 years" or "albumin was not measured"."""
+
+
+@dataclass(frozen=True)
+class RiskTerms:
+    """`baseline` plus all `points` is the log odds of `risk`."""
+
+    baseline: float
+    """The log odds of a patient with no points."""
+    terms: tuple[RiskTerm, ...]
+    """The largest first."""
+
+
+@dataclass(frozen=True)
+class Similar:
+    """The members of the class whose own risk by this model is nearest this patient's."""
+
+    size: int
+    """How many training rows are in the class, with a risk from `lowest_risk` to `highest_risk`."""
+    positives: int
+    """How many of them had the positive outcome."""
+    lowest_risk: float
+    highest_risk: float
 
 
 @dataclass(frozen=True)
@@ -61,6 +96,8 @@ class ReferenceClass(Halfspace):
     """What happened to the members who get this patient's prediction."""
     profile: tuple[Contrast, ...]
     """The few columns on which members differ most from the other rows, the largest first."""
+    similar: Similar | None = None
+    """The record to show first. Null for a version stored in format 1."""
 
 
 @dataclass(frozen=True)
@@ -81,3 +118,11 @@ class Answer:
     """Null for a robust model."""
     warnings: tuple[Notice, ...]
     """Reasons to read this answer with care."""
+    risk_interval: RiskRange | None = None
+    """The model's 95% uncertainty about `risk`. Null for a version stored in format 1."""
+    risk_if_known: RiskRange | None = None
+    """From the 10th to the 90th percentile of the risk, were all blanks measured. Null if none."""
+    risk_terms: RiskTerms | None = None
+    """The risk as a sum of points. Null for a version stored in format 1."""
+    worth_measuring: str | None = None
+    """The blank column whose value could move the risk most. Null if none could."""

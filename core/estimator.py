@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,26 +11,14 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from core.answer import Answer
-from core.arrays import Bools, Floats
-from core.cells import count_levels, is_missing, level_key
-from core.columns import UNSEEN, Declaration
-from core.features import FeatureMap, learn_features
-from core.model import Model
-from core.notices import InputError
-
-
-@dataclass(frozen=True)
-class Cohort:
-    """A training table, read."""
-
-    features: FeatureMap
-    cells: Floats
-    """(n_rows, n_columns)"""
-    outcome: Bools
-    """(n_rows,), true for the positive label."""
-    negative_label: str
-    positive_label: str
+from refclass.core.answer import Answer
+from refclass.core.arrays import Bools, Floats
+from refclass.core.data.cells import count_levels, is_missing, level_key
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.columns import UNSEEN, Declaration
+from refclass.core.data.features import learn_features
+from refclass.core.model import Model
+from refclass.core.notices import InputError
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from core.answer import Answer
-from core.arrays import Floats
-from core.features import FeatureMap
+from refclass.core.answer import Answer
+from refclass.core.arrays import Floats
+from refclass.core.curves import Curve
+from refclass.core.data.features import FeatureMap
 
 Progress = Callable[[float], None]
 """Told the share of some work that is done, from 0 to 1."""
@@ -35,6 +36,10 @@ class Model(ABC):
     @abstractmethod
     def risks(self, cells: Floats) -> Floats:
         """Return the `risk` that `explain` gives each row of cells, (n_rows, n_columns)."""
+
+    def curves(self) -> tuple[Curve, ...] | None:
+        """Return each column's points by value, or None if the risk is no sum of such points."""
+        return None
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
         """Return the risks, (n_rows,), by each of the card's baselines, under its name."""

@@ -1,9 +1,23 @@
 """Explainable clinical prediction, as two scikit-learn estimators.
 
-These two names are the whole public Python interface. The `app` and `core` packages are private.
+The names in `__all__` are the whole public Python interface. `app` and `core` are private.
 """
 
-from core.personalized.estimator import PersonalizedClassifier
-from core.robust.estimator import RobustHalfspaceClassifier
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from refclass.estimators import PersonalizedClassifier, RobustHalfspaceClassifier
 
 __all__ = ["PersonalizedClassifier", "RobustHalfspaceClassifier"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import numpy and its kin at first use, so that the command line starts without them."""
+    if name not in __all__:
+        raise AttributeError(f"module 'refclass' has no attribute '{name}'")
+    return getattr(import_module("refclass.estimators"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

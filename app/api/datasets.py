@@ -1,71 +1,34 @@
 """Uploading, reading and deleting tables."""
 
-from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import File, Request, UploadFile
-from pydantic import Field, WithJsonSchema
+from fastapi import File, Request
 
-from app.api.parameters import WITH_BODY, Cursor, Id, Limit, Running, Traced, guarded_router
-from app.api.problems import problems
-from app.api.replies import Page, Reply, cut_page, moment
-from app.errors import Invalid
-from app.store.datasets import DatasetRecord
-from app.tables.options import ReadOptions
-from app.tables.summary import ColumnSummary, TableSummary
-from app.workers.answering import ModelVersion
-from app.workers.orders import LARGEST_INTEGER, Strict, Text
-from core.notices import Notice
+from refclass.app.api.parameters import (
+    WITH_BODY,
+    Cursor,
+    Id,
+    Limit,
+    Running,
+    Traced,
+    guarded_router,
+)
+from refclass.app.api.problems import problems
+from refclass.app.api.replies import cut_page, moment
+from refclass.app.errors import Invalid
+from refclass.app.schemas.base import ModelVersion
+from refclass.app.schemas.datasets import (
+    Dataset,
+    DatasetDeletion,
+    DatasetEntry,
+    DatasetPage,
+    Upload,
+)
+from refclass.app.schemas.reading import ReadOptions
+from refclass.app.schemas.summary import TableSummary
+from refclass.app.store.datasets import DatasetRecord
 
 router = guarded_router("datasets")
-
-
-class Upload(Strict):
-    """A table, and how to read it if its content leaves that in doubt."""
-
-    file: Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})]
-    """CSV, TSV, xlsx, Parquet or ARFF."""
-    encoding: Text | None = None
-    """A text file's encoding, such as `utf-8`, `utf-16` or `cp1252`."""
-    separator: Text | None = None
-    """The character between a text file's cells. `tab` and `space` name those two."""
-    decimal: Literal[".", ","] | None = None
-    header_row: Annotated[int, Field(ge=0, le=LARGEST_INTEGER)] | None = None
-    """The line with the column names, from 1. With 0 there is none: they are `column_1`, ..."""
-    sheet: Text | None = None
-    """A workbook's sheet, by name or by its number from 1."""
-    keep_ragged: bool = False
-    """Keep rows with too many or too few cells, for scoring to report. It rules out training."""
-
-
-class DatasetEntry(Reply):
-    id: str
-    filename: str
-    rows: int
-    size: int
-    """In bytes."""
-    fingerprint: str
-    """The SHA-256 of the uploaded file."""
-    created_at: datetime
-
-
-class Dataset(DatasetEntry):
-    """An uploaded table, and how it was read."""
-
-    format: str
-    options: ReadOptions
-    columns: tuple[ColumnSummary, ...]
-    warnings: tuple[Notice, ...]
-
-
-class DatasetPage(Page):
-    items: list[DatasetEntry]
-
-
-class DatasetDeletion(Reply):
-    id: str
-    versions_holding_rows: list[ModelVersion]
-    """The versions trained on it. They still hold its rows, until they too are deleted."""
 
 
 @router.post("/datasets", status_code=201, responses=problems(*WITH_BODY, 429, 507))

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.errors import Forbidden, Unauthenticated
-from app.keys import Key, find_key
+from refclass.app.errors import Forbidden, Unauthenticated
+from refclass.app.keys import Key, find_key
 
 PUBLIC = re.compile(
     r"(GET|HEAD) /(|docs|openapi\.json|favicon\.ico|health(/\w+)?|static/.+|static-offline-docs/.+)"

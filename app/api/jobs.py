@@ -1,13 +1,12 @@
 """Starting, following and cancelling jobs, and fetching what they made."""
 
-from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import Query
 
-from app import metrics
-from app.api.observe import Trace
-from app.api.parameters import (
+from refclass.app import metrics
+from refclass.app.api.observe import Trace
+from refclass.app.api.parameters import (
     WITH_BODY,
     Cursor,
     Id,
@@ -18,12 +17,14 @@ from app.api.parameters import (
     Traced,
     guarded_router,
 )
-from app.api.problems import problems
-from app.api.replies import CsvFile, Page, Reply, csv_file, cut_page, moment
-from app.store.jobs import JobRecord, Status
-from app.workers.evaluation import EVALUATION, Evaluation
-from app.workers.orders import EvaluateRequest, RobustTrainRequest, ScoreRequest, TrainRequest
-from app.workers.scoring import SCORES
+from refclass.app.api.problems import problems
+from refclass.app.api.replies import CsvFile, csv_file, cut_page, moment
+from refclass.app.jobs.evaluation import EVALUATION
+from refclass.app.jobs.scoring import SCORES
+from refclass.app.schemas.jobs import Job, JobError, JobModel, JobPage, Status
+from refclass.app.schemas.scoring import EvaluateRequest, Evaluation, ScoreRequest
+from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
+from refclass.app.store.jobs import JobRecord
 
 router = guarded_router("jobs")
 
@@ -31,78 +32,44 @@ MAX_WAIT_SECONDS = 300
 ACCEPTS: dict[str, Any] = {"status_code": 202, "responses": problems(*WITH_BODY, 404, 429, 507)}
 
 
-class JobModel(Reply):
-    name: str
-    version: int | None
-    """Null until a training job has succeeded."""
-
-
-class JobError(Reply):
-    code: str
-    message: str
-    """The cause and the remedy."""
-
-
-class Job(Reply):
-    """Work that the service has accepted. It survives a restart."""
-
-    id: str
-    kind: str
-    """`train`, `robust-train`, `score` or `evaluate`. Later releases may add more."""
-    status: Status
-    progress: float
-    """From 0 to 1."""
-    model: JobModel
-    dataset_id: str
-    result_url: str | None
-    """Where the version, the scores or the evaluation is, once the job has succeeded."""
-    error: JobError | None
-    waiting_for: str | None
-    """Why a queued job cannot start, if it is more than its turn."""
-    created_at: datetime
-    ended_at: datetime | None
-
-
-class JobPage(Page):
-    items: list[Job]
-
-
 @router.post("/train", **ACCEPTS)
-def train(order: TrainRequest, service: Running, trace: Traced, key: IdempotencyKey = None) -> Job:
+def train(
+    request: TrainRequest, service: Running, trace: Traced, key: IdempotencyKey = None
+) -> Job:
     """Build a personalized model's candidate list from a dataset."""
-    return _traced(service.submissions.submit(order, order.name, key), trace)
+    return _traced(service.submissions.submit(request, request.name, key), trace)
 
 
 @router.post("/robust-train", **ACCEPTS)
 def robust_train(
-    order: RobustTrainRequest, service: Running, trace: Traced, key: IdempotencyKey = None
+    request: RobustTrainRequest, service: Running, trace: Traced, key: IdempotencyKey = None
 ) -> Job:
     """Learn one halfspace from a dataset that may be partly poisoned, and weigh every row."""
-    return _traced(service.submissions.submit(order, order.name, key), trace)
+    return _traced(service.submissions.submit(request, request.name, key), trace)
 
 
 @router.post("/models/{name}/score", **ACCEPTS)
 def score(
     name: ModelName,
-    order: ScoreRequest,
+    request: ScoreRequest,
     service: Running,
     trace: Traced,
     key: IdempotencyKey = None,
 ) -> Job:
     """Answer every row of a dataset. A bad row is reported, and does not fail the rest."""
-    return _traced(service.submissions.submit(order, name, key), trace)
+    return _traced(service.submissions.submit(request, name, key), trace)
 
 
 @router.post("/models/{name}/evaluate", **ACCEPTS)
 def evaluate(
     name: ModelName,
-    order: EvaluateRequest,
+    request: EvaluateRequest,
     service: Running,
     trace: Traced,
     key: IdempotencyKey = None,
 ) -> Job:
     """Compute the model card's figures on another dataset, overall and by a column."""
-    return _traced(service.submissions.submit(order, name, key), trace)
+    return _traced(service.submissions.submit(request, name, key), trace)
 
 
 @router.get("/jobs")

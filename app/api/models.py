@@ -1,11 +1,10 @@
 """Reading, promoting and deleting models."""
 
-from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query, Response
 
-from app.api.parameters import (
+from refclass.app.api.parameters import (
     WITH_BODY,
     Chosen,
     Cursor,
@@ -15,63 +14,31 @@ from app.api.parameters import (
     Traced,
     guarded_router,
 )
-from app.api.problems import problems
-from app.api.replies import CsvFile, Page, Reply, csv_file, cut_page, moment
-from app.errors import NotFound
-from app.store.descriptions import DESCRIPTION, ROW_WEIGHTS, SUBGROUPS, Description, ModelCard
-from app.store.models import ModelRecord, VersionRecord
-from app.workers.answering import ModelVersion
-from app.workers.orders import LARGEST_INTEGER, Strict, Version
-from core.columns import Column
-from core.personalized.subgroups import Subgroup
+from refclass.app.api.problems import problems
+from refclass.app.api.replies import CsvFile, csv_file, cut_page, moment
+from refclass.app.errors import NotFound
+from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion
+from refclass.app.schemas.descriptions import (
+    CURVES,
+    DESCRIPTION,
+    ROW_WEIGHTS,
+    SUBGROUPS,
+    Description,
+)
+from refclass.app.schemas.models import (
+    Curves,
+    Model,
+    ModelEntry,
+    ModelPage,
+    Promotion,
+    Subgroups,
+    VersionEntry,
+)
+from refclass.app.store.models import ModelRecord, VersionRecord
+from refclass.core.curves import Curve
+from refclass.core.personalized.subgroups import Subgroup
 
 router = guarded_router("models")
-
-
-class VersionEntry(Reply):
-    version: int
-    kind: str
-    """`personalized` or `robust`. Later releases may add more."""
-    dataset_id: str
-    created_at: datetime
-
-
-class ModelEntry(Reply):
-    name: str
-    live_version: int
-    """The version that answers when a request names none."""
-    versions: list[VersionEntry]
-
-
-class Model(VersionEntry, ModelEntry):
-    """A model's versions, and all about one of them."""
-
-    target: str
-    positive_label: str
-    negative_label: str
-    decision_threshold: float
-    columns: tuple[Column, ...]
-    """The inputs, in the training table's order."""
-    ignored_columns: tuple[str, ...]
-    """The dataset's other columns. A patient may carry them, to no effect."""
-    options: dict[str, Any]
-    """The training request, with its defaults filled in."""
-    fingerprint: str
-    """The SHA-256 of the file that it was trained on."""
-    card: ModelCard
-
-
-class ModelPage(Page):
-    items: list[ModelEntry]
-
-
-class Promotion(Strict):
-    version: Version
-
-
-class Subgroups(Reply):
-    model: ModelVersion
-    subgroups: tuple[Subgroup, ...]
 
 
 @router.get("/models")
@@ -135,6 +102,17 @@ def get_subgroups(chosen: Chosen, service: Running) -> Subgroups:
             raise NotFound("no_subgroups", "A robust model has no subgroups. Use POST /train.")
         found = folder.read(SUBGROUPS, tuple[Subgroup, ...])
     return Subgroups(model=ModelVersion(chosen.name, chosen.version), subgroups=found)
+
+
+@router.get("/models/{name}/curves", responses=problems(404))
+def get_curves(chosen: Chosen, service: Running) -> Curves:
+    """Give each column's points by value, with a 95% band."""
+    with service.store.models.opened(chosen) as folder:
+        if not folder.has(CURVES):
+            message = "This version's risk is no sum of curves. Train it again with method 'tuned'."
+            raise NotFound("no_curves", message)
+        found = folder.read(CURVES, tuple[Curve, ...])
+    return Curves(model=ModelVersion(chosen.name, chosen.version), curves=found)
 
 
 def _version(record: VersionRecord) -> VersionEntry:

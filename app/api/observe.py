@@ -9,10 +9,10 @@ from fastapi import Request
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app import metrics
-from app.api.problems import problem_response
-from app.errors import explain, internal_error
-from app.logs import log
+from refclass.app import metrics
+from refclass.app.api.problems import problem_response
+from refclass.app.errors import explain, internal_error
+from refclass.app.logs import log
 
 _USABLE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 

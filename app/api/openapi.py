@@ -8,17 +8,16 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic import TypeAdapter
 
-from app.api.guard import PUBLIC
-from app.api.problems import Problem
-from app.api.replies import Reply
-from app.store.descriptions import ModelCard
-from app.workers.answering import Prediction
-from app.workers.evaluation import Evaluation
-from app.workers.picture import ClassPicture
-from core.answer import Answer, ReferenceClass
-from core.card import Card
-from core.halfspace import Halfspace
-from core.personalized.picture import Picture
+from refclass.app.api.guard import PUBLIC
+from refclass.app.schemas.base import Reply
+from refclass.app.schemas.descriptions import ModelCard
+from refclass.app.schemas.predictions import ClassPicture, Prediction
+from refclass.app.schemas.problems import Problem
+from refclass.app.schemas.scoring import Evaluation
+from refclass.core.answer import Answer, ReferenceClass
+from refclass.core.linear.halfspace import Halfspace
+from refclass.core.metrics.card import Card
+from refclass.core.personalized.picture import Picture
 
 SUMMARY = (
     "Explainable clinical prediction: for each patient, a risk, a two-variable rule, and the "
@@ -46,7 +45,7 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
     schemas, described = components["schemas"], _described_schemas()
     used = {*schemas, "Problem", "FieldError"}
     schemas |= {name: schema for name, schema in described.items() if name in used}
-    examples = json.loads((files("app.api") / "examples.json").read_text(encoding="utf-8"))
+    examples = json.loads((files("refclass.app.api") / "examples.json").read_text(encoding="utf-8"))
     for name, example in examples.items():
         schemas[name]["examples"] = [example]
     components["securitySchemes"] = {"key": KEY}

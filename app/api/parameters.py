@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request
 
-from app.api.bodies import Route
-from app.api.observe import Trace
-from app.api.problems import problems
-from app.store.models import VersionRecord
-from app.workers.orders import LARGEST_INTEGER, NAME_PATTERN
-from app.workers.service import Service
+from refclass.app.api.bodies import Route
+from refclass.app.api.observe import Trace
+from refclass.app.api.problems import problems
+from refclass.app.schemas.base import LARGEST_INTEGER, NAME_PATTERN
+from refclass.app.service import Service
+from refclass.app.store.models import VersionRecord
 
 WITH_BODY = (400, 413, 415)
 

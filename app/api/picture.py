@@ -2,11 +2,12 @@
 
 from fastapi import Request, Response
 
-from app.api.parameters import Running, Traced, guarded_router
-from app.api.predictions import ASKS, PredictRequest, admit
-from app.api.status import caller
-from app.workers.answering import ModelVersion
-from app.workers.picture import ClassPicture, picture
+from refclass.app.api.parameters import Running, Traced, guarded_router
+from refclass.app.api.predictions import ASKS, admit
+from refclass.app.api.status import caller
+from refclass.app.prediction.picture import picture
+from refclass.app.schemas.base import ModelVersion
+from refclass.app.schemas.predictions import ClassPicture, PredictRequest
 
 router = guarded_router("predictions")
 

@@ -1,61 +1,23 @@
 """Asking about patients."""
 
-import math
-from typing import Annotated, Any
-
 from fastapi import Response
-from pydantic import AfterValidator, Field, WithJsonSchema
 
-from app.api.observe import Trace
-from app.api.parameters import WITH_BODY, Running, Traced, guarded_router
-from app.api.problems import problems
-from app.api.replies import Reply
-from app.store.models import VersionRecord
-from app.tables.limits import MAX_COLUMNS
-from app.workers.answering import Prediction
-from app.workers.orders import Name, Strict, Version
-from app.workers.service import Service
+from refclass.app.api.observe import Trace
+from refclass.app.api.parameters import WITH_BODY, Running, Traced, guarded_router
+from refclass.app.api.problems import problems
+from refclass.app.schemas.predictions import (
+    Batch,
+    BatchRequest,
+    Prediction,
+    PredictRequest,
+    Question,
+)
+from refclass.app.service import Service
+from refclass.app.store.models import VersionRecord
 
 router = guarded_router("predictions")
 
-MAX_BATCH = 2_000  # a reply is held whole in memory; larger tables are scored as a job
 ASKS = problems(*WITH_BODY, 404, 429)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, float) and not math.isfinite(value):
-        raise ValueError("A number must be finite. Send null for a value that is not known")
-    if isinstance(value, list | dict):
-        raise ValueError("A value must be a number, a string, a boolean or null")
-    return value
-
-
-Value = Annotated[
-    Any,
-    AfterValidator(_plain),
-    WithJsonSchema({"anyOf": [{"type": kind} for kind in ("number", "string", "boolean", "null")]}),
-]
-Patient = Annotated[dict[str, Value], Field(max_length=MAX_COLUMNS, title="Patient")]
-
-
-class Question(Strict):
-    model: Name
-    version: Version | None = None
-    """Without it, the live version."""
-
-
-class PredictRequest(Question):
-    patient: Patient
-    """A value for each column. Null or absent means missing."""
-
-
-class BatchRequest(Question):
-    patients: Annotated[list[Patient], Field(max_length=MAX_BATCH)]
-
-
-class Batch(Reply):
-    predictions: list[Prediction]
-    """In the order of the patients."""
 
 
 async def admit(question: Question, service: Service, trace: Trace) -> VersionRecord:

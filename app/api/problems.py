@@ -8,10 +8,10 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from app import errors
-from app.api.bodies import body_too_large
-from app.api.replies import Reply
-from app.errors import FieldError, ServiceError
+from refclass.app import errors
+from refclass.app.api.bodies import body_too_large
+from refclass.app.errors import FieldError, ServiceError
+from refclass.app.schemas.problems import Problem
 
 MEDIA_TYPE = "application/problem+json"
 MOST_ERRORS = 20
@@ -49,19 +49,6 @@ REMEDIES = {
     "string_pattern_mismatch": "Use up to 64 letters, digits, '.', '_' or '-'; start with a "
     "letter or a digit.",
 }
-
-
-class Problem(Reply):
-    """What went wrong, as RFC 9457 lays out. It never quotes a patient's value."""
-
-    type: str = "about:blank"
-    title: str
-    status: int
-    detail: str
-    """The cause and the remedy."""
-    code: str
-    """For programs, such as `unknown_model`. Later releases may add codes."""
-    errors: tuple[FieldError, ...]
 
 
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:

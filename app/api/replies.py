@@ -5,22 +5,10 @@ from datetime import UTC, datetime
 from typing import BinaryIO, TypeVar
 
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, ConfigDict
 
 T = TypeVar("T")
 
 BLOCK_BYTES = 2**18
-
-
-class Reply(BaseModel):
-    model_config = ConfigDict(
-        use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
-    )
-
-
-class Page(Reply):
-    next_cursor: str | None
-    """Send this as `cursor` for the next page. Null on the last."""
 
 
 def cut_page(

@@ -7,34 +7,14 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from app import metrics
-from app.api.parameters import Running
-from app.api.problems import problems
-from app.api.replies import Reply
-from app.errors import ServiceError
-from app.keys import Key
+from refclass.app import metrics
+from refclass.app.api.parameters import Running
+from refclass.app.api.problems import problems
+from refclass.app.errors import ServiceError
+from refclass.app.keys import Key
+from refclass.app.schemas.status import Caller, Liveness, Readiness
 
 router = APIRouter(tags=["status"])
-
-
-class Liveness(Reply):
-    live: bool
-
-
-class Readiness(Reply):
-    ready: bool
-    """Whether predictions can be made: the database and a worker answer."""
-    database: bool
-    workers: bool
-    disk: bool
-    """Whether the data folder has room. Predictions need none, so `ready` does not depend on it."""
-
-
-class Caller(Reply):
-    name: str | None
-    """The key's name. Null when the service has no keys."""
-    role: str
-    """`admin` or `predict`."""
 
 
 @router.head("/health/live", include_in_schema=False)

@@ -10,9 +10,9 @@ from typing import IO, Any, Self, TypeVar
 
 import httpx
 
-from app.cli.failure import Failure, Misuse, NoAnswer, Refusal
-from app.cli.terminal import Json, note
-from app.cli.wording import for_the_command_line
+from refclass.app.cli.failure import Failure, Misuse, NoAnswer, Refusal
+from refclass.app.cli.terminal import Json, note
+from refclass.app.cli.wording import for_the_command_line
 
 T = TypeVar("T")
 

@@ -14,9 +14,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from app.cli.commands.serve import serve
-from app.cli.failure import Failure
-from app.cli.interrupts import handled_by
+from refclass.app.cli.commands.serve import serve
+from refclass.app.cli.failure import Failure
+from refclass.app.cli.interrupts import handled_by
 
 HOST = "127.0.0.1"
 POLL_SECONDS = 0.05

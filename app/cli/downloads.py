@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from app.cli.failure import Failure
-from app.cli.options import STANDARD_STREAM
+from refclass.app.cli.failure import Failure
+from refclass.app.cli.options import STANDARD_STREAM
 
 
 @contextmanager

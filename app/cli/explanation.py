@@ -1,7 +1,7 @@
 """One patient's answer, in words and in sums that can be checked by hand."""
 
-from app.cli.figures import count, digits_to_part, interval, number, percent, version_name
-from app.cli.terminal import Json, heading, say, say_warning, table
+from refclass.app.cli.figures import count, digits_to_part, interval, number, percent, version_name
+from refclass.app.cli.terminal import Json, heading, say, say_warning, table
 
 READABLE_TERMS = 5  # a longer sum tells a reader nothing
 

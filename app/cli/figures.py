@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from app.cli.terminal import Json
+from refclass.app.cli.terminal import Json
 
 ABSENT = "n/a"
 

@@ -8,16 +8,16 @@ from typing import Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from app.cli.commands.datasets import datasets
-from app.cli.commands.demo import demo
-from app.cli.commands.jobs import jobs
-from app.cli.commands.models import models
-from app.cli.commands.predict import evaluate, predict, score
-from app.cli.commands.serve import serve
-from app.cli.commands.train import robust_train, train
-from app.cli.failure import Failure, Misuse
-from app.cli.interrupts import handled_by
-from app.cli.terminal import note
+from refclass.app.cli.commands.datasets import datasets
+from refclass.app.cli.commands.demo import demo
+from refclass.app.cli.commands.jobs import jobs
+from refclass.app.cli.commands.models import models
+from refclass.app.cli.commands.predict import evaluate, predict, score
+from refclass.app.cli.commands.serve import serve
+from refclass.app.cli.commands.train import robust_train, train
+from refclass.app.cli.failure import Failure, Misuse
+from refclass.app.cli.interrupts import handled_by
+from refclass.app.cli.terminal import note
 
 
 class _Commands(TyperGroup):

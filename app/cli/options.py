@@ -11,9 +11,9 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.client import segment
-from app.cli.failure import Failure
-from app.cli.terminal import Json
+from refclass.app.cli.client import segment
+from refclass.app.cli.failure import Failure
+from refclass.app.cli.terminal import Json
 
 STANDARD_STREAM = Path("-")
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from app.cli.client import Client
-from app.cli.failure import Failure
-from app.cli.terminal import Json, console, note
-from app.cli.wording import for_the_command_line
+from refclass.app.cli.client import Client
+from refclass.app.cli.failure import Failure
+from refclass.app.cli.terminal import Json, console, note
+from refclass.app.cli.wording import for_the_command_line
 
 ACTIVE = ("queued", "running")
 DOING = {"score": "Scoring", "evaluate": "Evaluating"}

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import IO
 
-from app.cli.cards import show_card, show_evaluation
-from app.cli.client import Client
-from app.cli.downloads import rows_of
-from app.cli.failure import Failure
-from app.cli.figures import count, version_name
-from app.cli.options import STANDARD_STREAM
-from app.cli.terminal import Json, note, print_json, say, say_unbroken, warn
+from refclass.app.cli.cards import show_card, show_evaluation
+from refclass.app.cli.client import Client
+from refclass.app.cli.downloads import rows_of
+from refclass.app.cli.failure import Failure
+from refclass.app.cli.figures import count, version_name
+from refclass.app.cli.options import STANDARD_STREAM
+from refclass.app.cli.terminal import Json, note, print_json, say, say_unbroken, warn
 
 MOST_PROBLEMS = 10  # the file's `error` column has them all
 

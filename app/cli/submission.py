@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from app.cli.client import Client
-from app.cli.failure import Failure, Misuse, NoAnswer, Refusal
-from app.cli.interrupts import postponed
-from app.cli.terminal import Json, note, warn, warn_of
-from app.cli.uploads import FORMATS, Reading, upload
+from refclass.app.cli.client import Client
+from refclass.app.cli.failure import Failure, Misuse, NoAnswer, Refusal
+from refclass.app.cli.interrupts import postponed
+from refclass.app.cli.terminal import Json, note, warn, warn_of
+from refclass.app.cli.uploads import FORMATS, Reading, upload
 
 JOBS_TELL = ("ragged_row", "not_a_number")  # a job that these affect says so itself
 

@@ -15,8 +15,8 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from app.cli.failure import Failure
-from app.cli.wording import for_the_command_line
+from refclass.app.cli.failure import Failure
+from refclass.app.cli.wording import for_the_command_line
 
 Json = dict[str, Any]
 

@@ -12,10 +12,10 @@ from typing import IO, Annotated, Any
 
 import typer
 
-from app.cli.client import Client
-from app.cli.options import STANDARD_STREAM
-from app.cli.progress import bar
-from app.cli.terminal import Json
+from refclass.app.cli.client import Client
+from refclass.app.cli.options import STANDARD_STREAM
+from refclass.app.cli.progress import bar
+from refclass.app.cli.terminal import Json
 
 FORMATS = "CSV, TSV, xlsx, Parquet or ARFF; - is standard input."
 

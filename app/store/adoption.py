@@ -5,9 +5,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection, insert, select
 
-from app.logs import log
-from app.store.database import SQLITE_FILE, Database
-from app.store.schema import metadata, pairing
+from refclass.app.logs import log
+from refclass.app.store.database import SQLITE_FILE, Database
+from refclass.app.store.schema import metadata, pairing
 
 MOVED_FILE = f"{SQLITE_FILE}.moved"
 BATCH_ROWS = 1000

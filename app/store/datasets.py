@@ -6,13 +6,13 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, delete, insert, select
 
-from app.errors import Conflict, Damaged
-from app.store.database import Database, new_id
-from app.store.discards import discard, keep, sweep
-from app.store.folders import Folder
-from app.store.jobs import ACTIVE, JobRecord, unknown_dataset
-from app.store.models import VersionRecord
-from app.store.schema import datasets, jobs, versions
+from refclass.app.errors import Conflict, Damaged
+from refclass.app.store.database import Database, new_id
+from refclass.app.store.discards import discard, keep, sweep
+from refclass.app.store.folders import Folder
+from refclass.app.store.jobs import ACTIVE, JobRecord, unknown_dataset
+from refclass.app.store.models import VersionRecord
+from refclass.app.store.schema import datasets, jobs, versions
 
 T = TypeVar("T")
 

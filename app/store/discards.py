@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, insert, select
 
-from app.store.database import Database
-from app.store.schema import discards
+from refclass.app.store.database import Database
+from refclass.app.store.schema import discards
 
 
 def discard(connection: Connection, folder: str, due: float = 0) -> None:

@@ -12,11 +12,11 @@ from typing import Any, BinaryIO, TypeVar
 
 from pydantic import TypeAdapter
 
-from app.errors import Damaged, Unavailable
+from refclass.app.errors import Damaged, Unavailable
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 
@@ -60,14 +60,19 @@ class Folder:
         """Give back the room of a folder that no record names."""
         shutil.rmtree(self.path, ignore_errors=True)
 
-    def seal(self) -> None:
+    def seal(self, format: int = FORMAT) -> None:
         """Write the manifest, and put everything on the disk."""
         files = {path.name: checksum(path) for path in sorted(self.path.iterdir())}
-        (self.path / MANIFEST).write_text(json.dumps({"format": FORMAT, "sha256": files}))
+        (self.path / MANIFEST).write_text(json.dumps({"format": format, "sha256": files}))
         sync([*self.path.iterdir(), self.path, *self.path.parents[:2]])
 
+    @property
+    def format(self) -> int:
+        """The stored format in which the folder was written."""
+        return self._manifest()[0]
+
     def has(self, name: str) -> bool:
-        return name in self._checksums()
+        return name in self._manifest()[1]
 
     def size(self, name: str) -> int:
         try:
@@ -78,7 +83,7 @@ class Folder:
     def verified(self, name: str) -> Path:
         """Return the path of a file that is still as it was sealed."""
         try:
-            if checksum(self.path / name) == self._checksums().get(name):
+            if checksum(self.path / name) == self._manifest()[1].get(name):
                 return self.path / name
         except FileNotFoundError:
             pass
@@ -103,7 +108,8 @@ class Folder:
         )
         return Damaged("damaged_files", message)
 
-    def _checksums(self) -> dict[str, str]:
+    def _manifest(self) -> tuple[int, dict[str, str]]:
+        """Return the format and the checksums."""
         try:
             manifest = json.loads((self.path / MANIFEST).read_bytes())
             too_new, checksums = manifest["format"] > FORMAT, dict(manifest["sha256"])
@@ -112,4 +118,4 @@ class Folder:
         if too_new:
             message = f"A newer release wrote the files of {self.subject}. Upgrade this service."
             raise Unavailable("format_too_new", message)
-        return checksums
+        return manifest["format"], checksums

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from app.errors import Busy, Conflict, Damaged, Invalid, NotFound
-from app.store.database import Database, new_id
-from app.store.discards import discard
-from app.store.folders import Folder
-from app.store.schema import datasets, jobs
+from refclass.app.errors import Busy, Conflict, Damaged, Invalid, NotFound
+from refclass.app.schemas.jobs import Status
+from refclass.app.store.database import Database, new_id
+from refclass.app.store.discards import discard
+from refclass.app.store.folders import Folder
+from refclass.app.store.schema import datasets, jobs
 
-Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE = ("queued", "running")
 
 

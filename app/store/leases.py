@@ -5,12 +5,12 @@ from dataclasses import asdict
 
 from sqlalchemy import ColumnElement, Connection, and_, false, insert, or_, select, update
 
-from app.errors import NotFound, ServiceError, Unavailable
-from app.store.database import Database
-from app.store.discards import discard
-from app.store.jobs import JobRecord, change_job, get_job
-from app.store.models import VersionRecord, next_version
-from app.store.schema import jobs, versions
+from refclass.app.errors import NotFound, ServiceError, Unavailable
+from refclass.app.store.database import Database
+from refclass.app.store.discards import discard
+from refclass.app.store.jobs import JobRecord, change_job, get_job
+from refclass.app.store.models import VersionRecord, next_version
+from refclass.app.store.schema import jobs, versions
 
 RETRIES = 1  # a job that kills its worker twice would do so a third time
 

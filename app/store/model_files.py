@@ -7,17 +7,37 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
-from app.store.folders import Folder
-from core.model import Model
-from core.personalized.model import PersonalizedModel
-from core.robust.model import RobustModel
+from refclass.app.store.folders import Folder
+from refclass.core.format1 import personalized as personalized_1
+from refclass.core.format1 import robust as robust_1
+from refclass.core.model import Model
+from refclass.core.personalized.model import PersonalizedModel
+from refclass.core.robust.model import RobustModel
 
 STRUCTURE, ARRAYS = "model.json", "arrays.npz"
-KINDS: dict[str, Any] = {"personalized": PersonalizedModel, "robust": RobustModel}
+# What each stored format's fields are read into.
+SHAPES: dict[int, dict[str, Any]] = {
+    1: {"personalized": personalized_1.PersonalizedModel, "robust": robust_1.RobustModel},
+    2: {"personalized": PersonalizedModel, "robust": RobustModel},
+}
 
 
 def kind_of(model: Model) -> str:
-    return next(kind for kind, shape in KINDS.items() if isinstance(model, shape))
+    return _place(model)[1]
+
+
+def format_of(model: Model) -> int:
+    """Return the format that the folder of this model must be sealed in."""
+    return _place(model)[0]
+
+
+def _place(model: Model) -> tuple[int, str]:
+    return next(
+        (format, kind)
+        for format, kinds in SHAPES.items()
+        for kind, shape in kinds.items()
+        if isinstance(model, shape)
+    )
 
 
 def save_model(folder: Folder, model: Model) -> None:
@@ -46,9 +66,13 @@ def load_model(folder: Folder) -> Model:
             )
     except FileNotFoundError:
         raise folder.damaged() from None
+    return restore_model(document["kind"], document["model"], folder.format)
+
+
+def restore_model(kind: str, stored: dict[str, Any], format: int) -> Model:
+    """Return the model whose fields these are, as nested plain values and arrays."""
     # A bare dataclass takes no config, so it is checked as an optional one.
-    shape = KINDS[document["kind"]] | None
     checker: TypeAdapter[Model] = TypeAdapter(
-        shape, config=ConfigDict(arbitrary_types_allowed=True)
+        SHAPES[format][kind] | None, config=ConfigDict(arbitrary_types_allowed=True)
     )
-    return checker.validate_python(document["model"])
+    return checker.validate_python(stored)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Integer, bindparam, delete, func, insert, select, update
 
-from app.errors import Conflict, Damaged, NotFound
-from app.store.database import Database
-from app.store.discards import discard, sweep
-from app.store.folders import Folder
-from app.store.schema import models, versions
+from refclass.app.errors import Conflict, Damaged, NotFound
+from refclass.app.store.database import Database
+from refclass.app.store.discards import discard, sweep
+from refclass.app.store.folders import Folder
+from refclass.app.store.schema import models, versions
 
 # Every prediction runs this, so it is built once.
 _RESOLVE = (

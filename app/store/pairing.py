@@ -8,10 +8,10 @@ from pathlib import Path
 
 from sqlalchemy import insert, select
 
-from app.errors import Invalid
-from app.store.database import SQLITE_FILE, Database, new_id
-from app.store.folders import sync
-from app.store.schema import pairing
+from refclass.app.errors import Invalid
+from refclass.app.store.database import SQLITE_FILE, Database, new_id
+from refclass.app.store.folders import sync
+from refclass.app.store.schema import pairing
 
 MARK = "postgresql.id"
 

@@ -4,17 +4,17 @@ import shutil
 
 from sqlalchemy import select
 
-from app.errors import ServiceError
-from app.settings import MEGABYTE, Settings
-from app.store.adoption import adopt_sqlite
-from app.store.database import Database, is_sqlite
-from app.store.datasets import Datasets
-from app.store.discards import sweep
-from app.store.jobs import Jobs
-from app.store.leases import Leases
-from app.store.models import Models
-from app.store.pairing import pair, require_unpaired
-from app.store.schema import models
+from refclass.app.errors import ServiceError
+from refclass.app.settings import MEGABYTE, Settings
+from refclass.app.store.adoption import adopt_sqlite
+from refclass.app.store.database import Database, is_sqlite
+from refclass.app.store.datasets import Datasets
+from refclass.app.store.discards import sweep
+from refclass.app.store.jobs import Jobs
+from refclass.app.store.leases import Leases
+from refclass.app.store.models import Models
+from refclass.app.store.pairing import pair, require_unpaired
+from refclass.app.store.schema import models
 
 
 class Store:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from core.cells import read_number
+from refclass.core.data.cells import read_number
 
 # Where a semicolon is the list separator, a spreadsheet also starts a new cell after each.
 _SIGN = r"[-=+@\uff0d\uff1d\uff0b\uff20]"

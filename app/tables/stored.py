@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from app.tables.limits import check_shape, check_unpacked
-from core.arrays import Ints
-from core.cells import PADDING
+from refclass.app.limits import check_shape, check_unpacked
+from refclass.core.arrays import Ints
+from refclass.core.data.cells import PADDING
 
 FORMAT_VERSION = "1"  # in the file's metadata, so that a later layout can be told from this one
 BLOCK_CELLS = 2_000_000  # to a row group: some 40 MB, and few enough groups to keep the index small

@@ -1,4 +1,4 @@
-"""A stored column's values: the rules of `core.cells`, applied to a whole column at once."""
+"""A stored column's values: the rules of `core.data.cells`, applied to a whole column at once."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from core.arrays import Bools, Floats, Ints
-from core.cells import (
+from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.cells import (
     EXACT_INTEGERS,
     FULL_WIDTH,
     GROUP_MARKS,

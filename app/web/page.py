@@ -21,7 +21,7 @@ HEADERS = {"Content-Security-Policy": "; ".join(POLICY), "Referrer-Policy": "no-
 
 def add_page(app: FastAPI, needs_key: bool) -> None:
     templates = Environment(
-        loader=PackageLoader("app.web"), autoescape=True, undefined=StrictUndefined
+        loader=PackageLoader("refclass.app.web"), autoescape=True, undefined=StrictUndefined
     )
     html = templates.get_template("page.html").render(needs_key=needs_key, version=app.version)
 
@@ -29,4 +29,4 @@ def add_page(app: FastAPI, needs_key: bool) -> None:
     async def page() -> HTMLResponse:
         return HTMLResponse(html, headers=HEADERS)
 
-    app.mount("/static", StaticFiles(packages=[("app.web", "static")]))
+    app.mount("/static", StaticFiles(packages=[("refclass.app.web", "static")]))

@@ -1,1 +1,1 @@
-"""The prediction pool, the job runner, and what each runs."""
+"""Processes, pools and Dask. They know nothing of patients."""

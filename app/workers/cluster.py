@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 from joblib import parallel_config
 from joblib.parallel import ParallelBackendBase, SequentialBackend
 
-from app.errors import Unavailable
-from app.workers import remote
-from app.workers.process import worker_died
+from refclass.app.errors import Unavailable
+from refclass.app.workers import remote
+from refclass.app.workers.process import worker_died
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -146,7 +146,7 @@ class _Backend(ParallelBackendBase):
 def _connected(address: str) -> Iterator["Client"]:
     """Closing the client, or the death of its process, drops the tasks that have not begun."""
     try:
-        from app.workers.dask_client import BoundedClient
+        from refclass.app.workers.dask_client import BoundedClient
     except ImportError:
         raise _away('Dask is not installed. Run pip install ".[cluster]".') from None
     try:

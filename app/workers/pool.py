@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 from typing import Any, TypeVar
 
-from app.errors import Busy, Unavailable
-from app.workers.process import Worker, WorkerLost, worker_died
+from refclass.app.errors import Busy, Unavailable
+from refclass.app.workers.process import Worker, WorkerLost, worker_died
 
 T = TypeVar("T")
 

@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 
 from loky import ProcessPoolExecutor
 
-from app import metrics
-from app.errors import Unavailable, explain, internal_error
-from app.logs import configure_logs, log
+from refclass.app import metrics
+from refclass.app.errors import Unavailable, explain, internal_error
+from refclass.app.logs import configure_logs, log
 
 T = TypeVar("T")
 

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from app.errors import explain, internal_error
-from app.logs import configure_logs, log
-from app.workers.process import out_of_memory
-from core.notices import InputError
+from refclass.app.errors import explain, internal_error
+from refclass.app.logs import configure_logs, log
+from refclass.app.workers.process import out_of_memory
+from refclass.core.notices import InputError
 
 DECISIVE = ("refclass", "numpy", "scipy", "scikit-learn", "pandas")  # a result's bits rest on these
 FORGET_SECONDS = 2
@@ -72,7 +72,7 @@ def run(task: Parcel) -> Parcel:
 
 @cache
 def _prepare() -> None:
-    from app.workers import loaded
+    from refclass.app.prediction import loaded
 
     configure_logs()
     loaded.set_capacity(CACHE_MB)

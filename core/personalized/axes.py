@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats, Ints
-from core.features import FeatureMap
-from core.halfspace import Term
+from refclass.core.arrays import Floats, Ints
+from refclass.core.data.features import FeatureMap
+from refclass.core.linear.halfspace import Term
 
 MOST_BANDS = 7  # as many as can be labelled on a phone
 BULK = (0.05, 0.95)  # the quantiles between which the grid is laid

@@ -5,12 +5,12 @@ from collections import Counter
 
 import numpy as np
 
-from core.arrays import Floats, Ints
-from core.personalized.descent import membership, unit
-from core.personalized.lines import blocks_of, lines_through
-from core.personalized.logistic import fit_rules, log_losses, sigmoid
-from core.personalized.rules import Rules
-from core.personalized.sample import Sample
+from refclass.core.arrays import Floats, Ints
+from refclass.core.personalized.descent import membership, unit
+from refclass.core.personalized.lines import blocks_of, lines_through
+from refclass.core.personalized.logistic import fit_rules, log_losses, sigmoid
+from refclass.core.personalized.rules import Rules
+from refclass.core.personalized.sample import Sample
 
 BROAD_RULES = 48
 USES_A_TERM = 3  # × sparsity rules may share a feature, or the strongest would be in them all

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.answer import ReferenceClass
-from core.arrays import Floats
-from core.features import FeatureMap
-from core.notices import Notice
-from core.personalized.search import Finding, Search, Verdict
+from refclass.core.answer import ReferenceClass
+from refclass.core.arrays import Floats
+from refclass.core.data.features import FeatureMap
+from refclass.core.notices import Notice
+from refclass.core.personalized.search import Finding, Search, Verdict
 
 PLAUSIBLE_QUANTILES = (0.1, 0.9)
 PLAUSIBLE_SHARE = 0.1  # of the rows with a value; a rarer level is no likely guess

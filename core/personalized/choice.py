@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats, Ints
-from core.personalized.descent import membership
-from core.personalized.rules import Rules
-from core.personalized.sample import Sample
-from core.personalized.search import Finding, Verdict
+from refclass.core.arrays import Floats, Ints
+from refclass.core.personalized.descent import membership
+from refclass.core.personalized.rules import Rules
+from refclass.core.personalized.sample import Sample
+from refclass.core.personalized.search import Finding, Verdict
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,12 @@
 """What options will cost, estimated before any work, so that the unaffordable are refused."""
 
 import math
-from dataclasses import replace
-from typing import Any
 
-from core.notices import InputError
-from core.personalized import paper, tuned
-from core.personalized.candidates import BROAD_RULES, LOCAL_SUPPORTS
-from core.personalized.options import Options, read_options
-from core.personalized.sample import SAMPLE_ROWS
+from refclass.core.notices import InputError
+from refclass.core.options import PersonalizedOptions
+from refclass.core.personalized import paper, tuned
+from refclass.core.personalized.candidates import BROAD_RULES, LOCAL_SUPPORTS
+from refclass.core.personalized.sample import SAMPLE_ROWS
 
 MOST_RULES = 2_000_000  # about 100 MB, and half a minute to build
 MOST_SECONDS = 5.0  # for one prediction
@@ -23,9 +21,9 @@ SECONDS_A_FEATURE = 1e-8  # a rule × a feature, the projection
 SECONDS_A_STEP = 1e-4  # the interpreter
 
 
-def check_cost(estimator: Any, n_rows: int, n_features: int) -> None:
-    """Refuse options that contradict each other, or that cost too much on a table this size."""
-    options = sized(read_options(estimator), n_rows, n_features)
+def check_cost(options: PersonalizedOptions, n_rows: int, n_features: int) -> None:
+    """Refuse options that cost too much on a table this size."""
+    options = sized(options, n_rows, n_features)
     rules = count_rules(options, n_rows, n_features)
     if rules > MOST_RULES:
         option = _list_option(options)
@@ -36,7 +34,9 @@ def check_cost(estimator: Any, n_rows: int, n_features: int) -> None:
         raise InputError("list_too_large", message, option)
     seconds = prediction_seconds(options, n_rows, n_features)
     if seconds > MOST_SECONDS:
-        usual_steps = prediction_seconds(replace(options, steps=None), n_rows, n_features)
+        usual_steps = prediction_seconds(
+            options.model_copy(update={"steps": None}), n_rows, n_features
+        )
         option = "steps" if usual_steps <= MOST_SECONDS else _list_option(options)
         message = (
             f"One prediction would take about {seconds:,.1f} s, with {rules:,} rules, and the "
@@ -45,19 +45,19 @@ def check_cost(estimator: Any, n_rows: int, n_features: int) -> None:
         raise InputError("prediction_too_slow", message, option)
 
 
-def sized(options: Options, n_rows: int, n_features: int) -> Options:
+def sized(options: PersonalizedOptions, n_rows: int, n_features: int) -> PersonalizedOptions:
     """Return the options with the paper's `list_rows` filled in: as many as are quick."""
     if options.method == "tuned" or options.list_rows is not None:
         return options
     for list_rows in range(MOST_USUAL_ROWS, options.sparsity - 1, -1):
-        options = replace(options, list_rows=list_rows)
+        options = options.model_copy(update={"list_rows": list_rows})
         quick = prediction_seconds(options, n_rows, n_features) <= USUAL_SECONDS
         if quick and count_rules(options, n_rows, n_features) <= MOST_RULES:
             break
     return options
 
 
-def count_rules(options: Options, n_rows: int, n_features: int) -> int:
+def count_rules(options: PersonalizedOptions, n_rows: int, n_features: int) -> int:
     """Return the most rules that the list can hold, before equal ones are merged."""
     if options.list_rows is None:
         return TUNED_RULES
@@ -66,7 +66,7 @@ def count_rules(options: Options, n_rows: int, n_features: int) -> int:
     return 2 + 2 * anchors * math.comb(n_features, sparsity)
 
 
-def prediction_seconds(options: Options, n_rows: int, n_features: int) -> float:
+def prediction_seconds(options: PersonalizedOptions, n_rows: int, n_features: int) -> float:
     usual_steps = tuned.STEPS if options.method == "tuned" else paper.STEPS
     steps = min(usual_steps if options.steps is None else options.steps, 10**12)
     a_row = SECONDS_A_ROW + SECONDS_A_PRODUCT * n_features
@@ -74,5 +74,5 @@ def prediction_seconds(options: Options, n_rows: int, n_features: int) -> float:
     return (steps + 1) * (SECONDS_A_STEP + count_rules(options, n_rows, n_features) * a_rule)
 
 
-def _list_option(options: Options) -> str:
+def _list_option(options: PersonalizedOptions) -> str:
     return "list_rows" if (options.list_rows or 0) > options.sparsity else "sparsity"

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import Floats, Ints
-from core.estimator import Cohort
-from core.folds import Fold
-from core.model import Progress
-from core.personalized.census import Census
-from core.personalized.cost import prediction_seconds
-from core.personalized.fan_out import fan_out
-from core.personalized.learning import learn_search
-from core.personalized.options import Options
-from core.personalized.pairs import Pair
-from core.personalized.search import Finding, Search
+from refclass.core.arrays import Floats, Ints
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.folds import Fold
+from refclass.core.model import Progress
+from refclass.core.options import PersonalizedOptions
+from refclass.core.parallel import fan_out
+from refclass.core.personalized.census import Census
+from refclass.core.personalized.cost import prediction_seconds
+from refclass.core.personalized.learning import learn_search
+from refclass.core.personalized.pairs import Pair
+from refclass.core.personalized.search import Finding, Search
 
 MOST_PATIENTS = 1000  # a fold; three such give an error to within about 1.3 points
 LEAST_PATIENTS = 10  # a fold, however slow the options
@@ -67,7 +67,7 @@ class Trial:
 
 
 def run_trials(
-    cohort: Cohort, folds: list[Fold], options: Options, progress: Progress
+    cohort: Cohort, folds: list[Fold], options: PersonalizedOptions, progress: Progress
 ) -> list[Trial]:
     features, cells, outcome = cohort.features, cohort.cells, cohort.outcome
     lists = ((features, cells[fold.train], outcome[fold.train], options) for fold in folds)
@@ -97,8 +97,10 @@ def run_trials(
     return trials
 
 
-def _unanswered(cohort: Cohort, fold: Fold, search: Search, most: int, options: Options) -> Trial:
-    shuffled = np.random.default_rng(options.random_state).permutation(fold.held_out)
+def _unanswered(
+    cohort: Cohort, fold: Fold, search: Search, most: int, options: PersonalizedOptions
+) -> Trial:
+    shuffled = np.random.default_rng(options.seed).permutation(fold.held_out)
     drawn, rest = shuffled[:most], shuffled[most:]
     cases = int(cohort.outcome[drawn].sum())
     wanted = max(MOST_CASES - cases, 0) if options.method == "tuned" else 0

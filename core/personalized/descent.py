@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats
-from core.personalized.sample import Sample
+from refclass.core.arrays import Floats
+from refclass.core.personalized.sample import Sample
 
 TINY = np.float32(1e-20)  # added to squared lengths, so that a zero vector stays zero
 
@@ -89,4 +89,4 @@ def descend(
             pulls = inside @ sample.rows
             pulls -= np.vecdot(pulls, normals)[:, None] * normals
             gradients = unit(pulls) if normalised else pulls / len(sample.rows)
-            normals = cone.project(normals - np.float32(size) * gradients)
+            normals = cone.project(normals - np.float32(min(size, 100)) * gradients)

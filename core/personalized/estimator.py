@@ -5,13 +5,13 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from core.estimator import TableClassifier
-from core.model import Progress, unwatched
-from core.personalized.cost import check_cost, sized
-from core.personalized.fan_out import one_thread
-from core.personalized.model import PersonalizedModel
-from core.personalized.options import read_options
-from core.personalized.training import train
+from refclass.core.estimator import TableClassifier
+from refclass.core.model import Progress, unwatched
+from refclass.core.options import PersonalizedOptions
+from refclass.core.parallel import one_thread
+from refclass.core.personalized.cost import check_cost, sized
+from refclass.core.personalized.model import PersonalizedModel
+from refclass.core.personalized.training import train
 
 
 class PersonalizedClassifier(TableClassifier):
@@ -59,7 +59,8 @@ class PersonalizedClassifier(TableClassifier):
         step_size: float | None = None,
         positive_label: Any = None,
         columns: Mapping[str, Mapping[str, Any]] | None = None,
-        random_state: int = 0,
+        random_state: int | None = 0,
+        shortlist: int | None = None,
     ) -> None:
         self.method = method
         self.sparsity = sparsity
@@ -73,6 +74,7 @@ class PersonalizedClassifier(TableClassifier):
         self.positive_label = positive_label
         self.columns = columns
         self.random_state = random_state
+        self.shortlist = shortlist
 
     def fit(
         self, X: Any, y: Any, groups: ArrayLike | None = None, progress: Progress = unwatched
@@ -82,10 +84,10 @@ class PersonalizedClassifier(TableClassifier):
         groups: (n_rows,), such as each admission's patient. No split parts a group's rows.
         progress: called with the share of the work that is done.
         """
-        options = read_options(self)
+        options = PersonalizedOptions.from_parameters(self.get_params())
         cohort = self._read_cohort(X, y)
         shape = len(cohort.outcome), len(cohort.features.features)
-        check_cost(self, *shape)
+        check_cost(options, *shape)
         with one_thread():
             training = train(cohort, groups, sized(options, *shape), progress)
         self._model = training.model

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from core.arrays import Ints
-from core.personalized.fan_out import fan_out
-from core.personalized.rules import Rules, join
-from core.personalized.sample import Sample
+from refclass.core.arrays import Ints
+from refclass.core.parallel import fan_out
+from refclass.core.personalized.rules import Rules, join
+from refclass.core.personalized.sample import Sample
 
 MARGIN = 1e-3  # the paper's ν; its own value, 2⁻⁶⁶ for two float32 features, would be rounded away
 SINGULAR = 1e-4  # a smaller determinant is within the rounding of standardised values

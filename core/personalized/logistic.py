@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from core.arrays import Bools, Floats, Ints
-from core.personalized.rules import Rules
-from core.personalized.sample import Sample
+from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.personalized.rules import Rules
+from refclass.core.personalized.sample import Sample
 
 RIDGE = 1.0  # on the summed loss, as in scikit-learn
 OFFSET_RIDGE = 1e-2  # only keeps the offset finite where all rows have one outcome

@@ -5,19 +5,20 @@ from functools import cached_property
 
 import numpy as np
 
-from core.answer import Answer, ReferenceClass, SameSide
-from core.arrays import Bools, Floats
-from core.halfspace import describe, excesses
-from core.logistic_baseline import LogisticBaseline
-from core.model import Model
-from core.notices import Notice
-from core.personalized.cautions import Cautions
-from core.personalized.census import Census
-from core.personalized.optimism import Optimism
-from core.personalized.paper import PaperSearch
-from core.personalized.profile import Profiler
-from core.personalized.search import Verdict
-from core.personalized.tuned import TunedSearch
+from refclass.core.answer import Answer, ReferenceClass, SameSide
+from refclass.core.arrays import Bools, Floats
+from refclass.core.format1.notices import value_notices
+from refclass.core.linear.baseline import LogisticBaseline
+from refclass.core.linear.halfspace import describe, excesses
+from refclass.core.model import Model
+from refclass.core.notices import Notice
+from refclass.core.personalized.cautions import Cautions
+from refclass.core.personalized.census import Census
+from refclass.core.personalized.optimism import Optimism
+from refclass.core.personalized.paper import PaperSearch
+from refclass.core.personalized.profile import Profiler
+from refclass.core.personalized.search import Verdict
+from refclass.core.personalized.tuned import TunedSearch
 
 REMEMBERED_RULES = 192  # more than the tuned list shows
 CONTRASTS = 3  # as many as a reader keeps in mind
@@ -46,7 +47,7 @@ class PersonalizedModel(Model):
         rule = describe(self.features, weights, threshold, cells, f"{self.positive_label} if ")
         group, class_warnings = self._reference_class(verdict, cells, values)
         warnings = (
-            *self.features.notices(cells, [term.feature for term in rule.terms]),
+            *value_notices(self.features, cells, [term.feature for term in rule.terms]),
             *self.cautions.of_missing_cells(
                 self.features, search, cells, finding, verdict.positive
             ),

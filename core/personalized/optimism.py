@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.answer import Estimate
-from core.intervals import wilson
+from refclass.core.metrics.intervals import Estimate, wilson
 
 GAP_SHARE = 0.8  # the folds learn from two thirds of the rows, so their gap is the larger
 WORTH = 0.5  # of a member, as evidence: the gap is an estimate too

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from core.arrays import Bools, Floats
-from core.halfspace import excesses
+from refclass.core.arrays import Bools, Floats
+from refclass.core.linear.halfspace import excesses
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from typing import Literal, Self
 import numpy as np
 from scipy.special import expit
 
-from core.arrays import Bools, Floats
-from core.personalized.descent import Cone, descend, direction_of, membership
-from core.personalized.lines import best_on_whole_table, blocks_of, sparse_list
-from core.personalized.options import Options
-from core.personalized.rules import Rules
-from core.personalized.sample import Sample
-from core.personalized.scaling import Scaling
-from core.personalized.search import LEAST_CLASS_SHARE, Finding, Search, Verdict
+from refclass.core.arrays import Bools, Floats
+from refclass.core.options import PersonalizedOptions
+from refclass.core.personalized.descent import Cone, descend, direction_of, membership
+from refclass.core.personalized.lines import best_on_whole_table, blocks_of, sparse_list
+from refclass.core.personalized.rules import Rules
+from refclass.core.personalized.sample import Sample
+from refclass.core.personalized.scaling import Scaling
+from refclass.core.personalized.search import LEAST_CLASS_SHARE, Finding, Search, Verdict
 
 STEPS = 32
 STEP_SIZE = 1.0  # the authors take thousands of steps of 0.01 to 0.02, on four GPUs
@@ -117,7 +117,9 @@ class PaperSearch(Search):
         return self.sample.take(slice(self.descent_rows)), self.sample.take(validation)
 
 
-def learn_paper(scaling: Scaling, sample: Sample, options: Options, list_rows: int) -> PaperSearch:
+def learn_paper(
+    scaling: Scaling, sample: Sample, options: PersonalizedOptions, list_rows: int
+) -> PaperSearch:
     steps = STEPS if options.steps is None else options.steps
     return PaperSearch(
         scaling=scaling,

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.answer import Answer
-from core.arrays import Bools, Floats, Ints
-from core.features import FeatureMap
-from core.halfspace import Halfspace, excesses
-from core.personalized.axes import Axis, lay_axes, positions_on
-from core.personalized.model import PersonalizedModel
+from refclass.core.answer import Answer
+from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.features import FeatureMap
+from refclass.core.linear.halfspace import Halfspace, excesses
+from refclass.core.personalized.axes import Axis, lay_axes, positions_on
 
 MOST_POINTS = 600  # more only cover one another
 LEAST_COUNT = 5  # the usual floor for a published count of patients
@@ -54,15 +53,17 @@ class Picture:
     """Counts under this are hidden. The rest are rounded to a multiple of it, to keep them so."""
 
 
-def draw(model: PersonalizedModel, answer: Answer, with_points: bool) -> Picture:
-    """Return the picture of one of the model's answers, from the answer's printed numbers."""
+def draw(
+    features: FeatureMap, cells: Floats, outcome: Bools, answer: Answer, with_points: bool
+) -> Picture:
+    """Return the picture of an answer, from its printed numbers and the model's training rows."""
     assert answer.reference_class is not None
-    features, rule = model.features, answer.rule
+    rule = answer.rule
     used = _features_of(features, rule)
-    values = np.column_stack([features.values_of(feature, model.cells) for feature in used])
+    values = np.column_stack([features.values_of(feature, cells) for feature in used])
     axes = lay_axes(features, used, rule.terms, values)
-    inside = _admitted(features, answer.reference_class, model.cells)
-    positions, outcome = positions_on(axes, rule.terms, values[inside]), model.outcome[inside]
+    inside = _admitted(features, answer.reference_class, cells)
+    positions, outcome = positions_on(axes, rule.terms, values[inside]), outcome[inside]
     if with_points:
         return Picture(rule, axes, _points(positions, outcome), None, LEAST_COUNT)
     weights = np.array([term.weight for term in rule.terms])

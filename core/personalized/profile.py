@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from core.answer import Contrast
-from core.arrays import Bools, Floats
-from core.features import FeatureMap
-from core.personalized.sample import Sample
+from refclass.core.answer import Contrast
+from refclass.core.arrays import Bools, Floats
+from refclass.core.data.features import FeatureMap
+from refclass.core.personalized.sample import Sample
 
 
 class Profiler:

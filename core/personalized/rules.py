@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
-from core.halfspace import LARGEST
-from core.personalized.scaling import Scaling
+from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.linear.halfspace import LARGEST
+from refclass.core.personalized.scaling import Scaling
 
 
 @dataclass(frozen=True)

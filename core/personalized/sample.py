@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
-from core.features import FeatureMap
-from core.personalized.scaling import Scaling, learn_scaling
+from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.features import FeatureMap
+from refclass.core.personalized.scaling import Scaling, learn_scaling
 
 SAMPLE_ROWS = 2048
 FITTING_ROWS = 16_384  # for the tuned list, which is built once and can afford more

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats
+from refclass.core.arrays import Floats
 
 USUAL_SHARE = 0.9  # of the deviations from the median; the largest of these is a column's reach
 WINSOR_REACHES = 10  # cells further out move the mean and the deviation no further

@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Self
 
-from core.arrays import Bools, Floats, Ints
-from core.personalized.rules import Rules
-from core.personalized.sample import Sample
-from core.personalized.scaling import Scaling
+from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.personalized.rules import Rules
+from refclass.core.personalized.sample import Sample
+from refclass.core.personalized.scaling import Scaling
 
 LEAST_CLASS_SHARE = 0.1  # of the training rows; a smaller class has too short a record
 

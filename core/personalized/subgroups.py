@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.answer import Estimate
-from core.estimator import Cohort
-from core.folds import Fold
-from core.halfspace import Condition, describe_condition
-from core.intervals import share_if_any, share_of
-from core.personalized.pairs import Pair, Record
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.folds import Fold
+from refclass.core.linear.halfspace import Condition, describe_condition
+from refclass.core.metrics.intervals import Estimate, share_if_any, share_of
+from refclass.core.personalized.pairs import Pair, Record
 
 MOST_SUBGROUPS = 5
 MOST_OVERLAP = 0.6  # shared members over all members; two unrelated halves share a third

@@ -8,23 +8,23 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from core.arrays import Floats
-from core.card import Baseline, Card
-from core.caveats import GROUPED, weaknesses
-from core.estimator import Cohort
-from core.evaluation import fit_logistic_baseline, logistic_baseline, performance
-from core.folds import Fold, count_groups, split_folds
-from core.model import Progress
-from core.notices import Notice
-from core.personalized.cautions import learn_cautions
-from core.personalized.crossfit import Trial, run_trials
-from core.personalized.learning import learn_search
-from core.personalized.model import PersonalizedModel
-from core.personalized.optimism import learn_optimism
-from core.personalized.options import Options
-from core.personalized.search import Search
-from core.personalized.subgroups import Subgroup, find_subgroups
-from core.robust.screening import Screening, noise_notices
+from refclass.core.arrays import Floats
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.folds import Fold, count_groups, split_folds
+from refclass.core.metrics.card import Baseline, Card
+from refclass.core.metrics.caveats import GROUPED, weaknesses
+from refclass.core.metrics.performance import fit_logistic_baseline, logistic_baseline, performance
+from refclass.core.model import Progress
+from refclass.core.notices import Notice
+from refclass.core.options import PersonalizedOptions
+from refclass.core.personalized.cautions import learn_cautions
+from refclass.core.personalized.crossfit import Trial, run_trials
+from refclass.core.personalized.learning import learn_search
+from refclass.core.personalized.model import PersonalizedModel
+from refclass.core.personalized.optimism import learn_optimism
+from refclass.core.personalized.search import Search
+from refclass.core.personalized.subgroups import Subgroup, find_subgroups
+from refclass.core.screening.weights import Screening, noise_notices
 
 FOLDS = 3
 SUREST_THRESHOLD = 1e-9
@@ -42,11 +42,11 @@ class Training:
 
 
 def train(
-    cohort: Cohort, groups: ArrayLike | None, options: Options, progress: Progress
+    cohort: Cohort, groups: ArrayLike | None, options: PersonalizedOptions, progress: Progress
 ) -> Training:
     """options: as `cost.sized` returns them."""
     features, cells, outcome = cohort.features, cohort.cells, cohort.outcome
-    folds = split_folds(outcome, groups, FOLDS, options.random_state)
+    folds = split_folds(outcome, groups, FOLDS, options.seed)
     search, screening = learn_search(features, cells, outcome, options)
     progress(0.1)
     trials = run_trials(cohort, folds, options, lambda share: progress(0.2 + 0.7 * share))
@@ -113,7 +113,9 @@ def _as_if_new(trial: Trial, trials: Sequence[Trial], cohort: Cohort, threshold:
     return replace(trial, search=replace(search, threshold=threshold))
 
 
-def _card(cohort: Cohort, trials: Sequence[Trial], options: Options, grouped: bool) -> Card:
+def _card(
+    cohort: Cohort, trials: Sequence[Trial], options: PersonalizedOptions, grouped: bool
+) -> Card:
     values, threshold = cohort.features.values(cohort.cells), trials[0].search.threshold
     scored = [trial.patients[: trial.n_random] for trial in trials]
     outcome = cohort.outcome[np.concatenate(scored)]
@@ -139,7 +141,7 @@ def _card(cohort: Cohort, trials: Sequence[Trial], options: Options, grouped: bo
     return Card(len(trials), performance(outcome, risks, threshold), baselines, applying)
 
 
-def _warnings(cohort: Cohort, card: Card, options: Options) -> tuple[Notice, ...]:
+def _warnings(cohort: Cohort, card: Card, options: PersonalizedOptions) -> tuple[Notice, ...]:
     found, cases = list(weaknesses(cohort.outcome, card)), int(cohort.outcome.sum())
     if options.min_sensitivity is not None and cases / (cases + 1) < options.min_sensitivity:
         text = (

@@ -7,23 +7,23 @@ from typing import Literal, Self
 import numpy as np
 from scipy.special import expit
 
-from core.arrays import Bools, Floats
-from core.personalized.candidates import (
+from refclass.core.arrays import Bools, Floats
+from refclass.core.options import PersonalizedOptions
+from refclass.core.personalized.candidates import (
     best_lines,
     broad_rules,
     local_features,
     local_rules,
     mistakes,
 )
-from core.personalized.choice import Chooser, Preferences
-from core.personalized.descent import Cone, descend, direction_of
-from core.personalized.lines import best_on_whole_table
-from core.personalized.logistic import OFFSET_RIDGE, fit_nonnegative, sigmoid
-from core.personalized.options import Options
-from core.personalized.rules import Rules, join
-from core.personalized.sample import Sample
-from core.personalized.scaling import Scaling
-from core.personalized.search import LEAST_CLASS_SHARE, Finding, Search, Verdict
+from refclass.core.personalized.choice import Chooser, Preferences
+from refclass.core.personalized.descent import Cone, descend, direction_of
+from refclass.core.personalized.lines import best_on_whole_table
+from refclass.core.personalized.logistic import OFFSET_RIDGE, fit_nonnegative, sigmoid
+from refclass.core.personalized.rules import Rules, join
+from refclass.core.personalized.sample import Sample
+from refclass.core.personalized.scaling import Scaling
+from refclass.core.personalized.search import LEAST_CLASS_SHARE, Finding, Search, Verdict
 
 STEPS = 4  # more cost time and measure no better
 STEP_SIZE = 0.45
@@ -184,7 +184,11 @@ class TunedSearch(Search):
 
 
 def learn_tuned(
-    scaling: Scaling, sample: Sample, fitting: Sample, options: Options, random: np.random.Generator
+    scaling: Scaling,
+    sample: Sample,
+    fitting: Sample,
+    options: PersonalizedOptions,
+    random: np.random.Generator,
 ) -> TunedSearch:
     """Fit the list on `fitting`, for a search on `sample`."""
     tuning, broad = Tuning(), broad_rules(fitting, options.sparsity)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from core.arrays import Bools, Floats
+from refclass.core.arrays import Bools, Floats
 
 LEAST_SLOPE = 1e-3  # a rule with no signal gives everyone nearly one risk, but keeps its direction
 RIDGE = 1e-6  # of the total weight; makes the Newton system solvable when all scores are equal

@@ -7,16 +7,16 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from core.arrays import Bools, Floats
-from core.card import Card
-from core.caveats import GROUPED
-from core.evaluation import fit_logistic_baseline, logistic_baseline, performance
-from core.folds import Fold, count_groups, split_folds
-from core.logistic_baseline import LogisticBaseline
-from core.model import Progress
-from core.robust.paper import PaperMethod
-from core.robust.sampling import enough_rows, some_rows
-from core.robust.tuned import TunedMethod
+from refclass.core.arrays import Bools, Floats
+from refclass.core.data.folds import Fold, count_groups, split_folds
+from refclass.core.data.sampling import enough_rows, some_rows
+from refclass.core.linear.baseline import LogisticBaseline
+from refclass.core.metrics.card import Card
+from refclass.core.metrics.caveats import GROUPED
+from refclass.core.metrics.performance import fit_logistic_baseline, logistic_baseline, performance
+from refclass.core.model import Progress
+from refclass.core.robust.paper import PaperMethod
+from refclass.core.robust.tuned import TunedMethod
 
 FOLDS = 3
 ENOUGH_ROWS = 10_000  # beyond this a halfspace hardly improves, and an error is known to ±1 point

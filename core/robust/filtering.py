@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from core.arrays import Bools, Floats
-from core.robust.moments import first_moments, projections, second_moments
+from refclass.core.arrays import Bools, Floats
+from refclass.core.linear.moments import first_moments, projections, second_moments
 
 ROUNDS = 4  # the widest direction changes as rows go
 MOST_OF_A_CLASS = 0.45

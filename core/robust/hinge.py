@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import entr, expit
 
-from core.arrays import Floats
-from core.robust.moments import first_moments, projections, second_moments
+from refclass.core.arrays import Floats
+from refclass.core.linear.moments import first_moments, projections, second_moments
 
 TOLERANCE = 1e-7  # of the loss per unit of weight; far below its sampling error
 MOST_STEPS = 60  # Newton's method needs about six, and more only on rows that it can separate

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from core.arrays import Floats
-from core.robust.hinge import Solution
-from core.robust.moments import first_moments, projections
+from refclass.core.arrays import Floats
+from refclass.core.linear.moments import first_moments, projections
+from refclass.core.robust.hinge import Solution
 
 POCKET_RIDGE = 0.5  # lower lets a pocket's edge cut round single rows
 POCKET_TAX = 0.05  # nats a row, so that a pocket does not spread over rows the rule explains

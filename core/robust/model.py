@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, logit
 
-from core.answer import Answer
-from core.arrays import Floats
-from core.halfspace import describe, excess
-from core.logistic_baseline import LogisticBaseline
-from core.model import Model
+from refclass.core.answer import Answer
+from refclass.core.arrays import Floats
+from refclass.core.format1.notices import value_notices
+from refclass.core.linear.baseline import LogisticBaseline
+from refclass.core.linear.halfspace import describe, excess
+from refclass.core.model import Model
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class RobustModel(Model):
             decision_threshold=self.decision_threshold,
             rule=rule,
             reference_class=None,
-            warnings=tuple(self.features.notices(cells, in_rule)),
+            warnings=tuple(value_notices(self.features, cells, in_rule)),
         )
 
     def risks(self, cells: Floats) -> Floats:

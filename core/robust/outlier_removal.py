@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp, softmax
 
-from core.arrays import Floats
-from core.robust.moments import second_moments
+from refclass.core.arrays import Floats
+from refclass.core.linear.moments import second_moments
 
 BUDGETS = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)  # any feasible weights will do, so try to remove few
 MOST_STEPS = 500

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import Bools, Floats
-from core.notices import InputError
-from core.robust.calibration import logistic_curve
-from core.robust.hinge import Hinge
-from core.robust.lesson import Findings, Lesson
-from core.robust.moments import top_variance
-from core.robust.outlier_removal import remove_outliers
-from core.robust.scale import Scale, robust_scale
+from refclass.core.arrays import Bools, Floats
+from refclass.core.linear.moments import top_variance
+from refclass.core.notices import InputError
+from refclass.core.robust.calibration import logistic_curve
+from refclass.core.robust.fit import LinearFit
+from refclass.core.robust.hinge import Hinge
+from refclass.core.robust.outlier_removal import remove_outliers
+from refclass.core.screening.flags import RowFlags
+from refclass.core.screening.scale import Scale, robust_scale
 
 NORMAL_SPREAD = 1.4826  # a normal variable's standard deviation, in median absolute deviations
 
@@ -31,7 +32,7 @@ class PaperMethod:
     insist: bool = True
     """If false, an infeasible program goes on with the weights of least variance."""
 
-    def learn(self, values: Floats, gaps: Bools, outcome: Bools) -> Lesson:
+    def learn(self, values: Floats, gaps: Bools, outcome: Bools) -> LinearFit:
         """values: (n_rows, n_features), in original units. The paper knows of no gaps."""
         scale, constant, all_rows = self._embed(values)
         limit = self._limit(len(values))
@@ -54,7 +55,7 @@ class PaperMethod:
 
         weights = np.zeros(len(values))
         weights[~pruned] = found.weights
-        findings = Findings(
+        flags = RowFlags(
             weights=weights,
             suspicion=1 - weights,
             pruned=pruned,
@@ -66,7 +67,7 @@ class PaperMethod:
             variance_after=found.variance,
         )
         slopes = normal[: values.shape[1]]
-        return Lesson(scale, slopes, float(normal[-1] * constant), best.duality_gap, findings)
+        return LinearFit(scale, slopes, float(normal[-1] * constant), best.duality_gap, flags)
 
     def _embed(self, values: Floats) -> tuple[Scale, float, Floats]:
         """Return the scale, the constant feature that gives an intercept or 0, and the rows."""

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from core.arrays import Bools, Floats
-from core.robust.filtering import filter_classes
-from core.robust.mixture import Likelihood, Mixture, balls_around
-from core.robust.moments import first_moments, projections
-from core.robust.ridge import RidgeFit, fit_ridge, information
+from refclass.core.arrays import Bools, Floats
+from refclass.core.linear.moments import first_moments, projections
+from refclass.core.robust.filtering import filter_classes
+from refclass.core.robust.mixture import Likelihood, Mixture, balls_around
+from refclass.core.robust.ridge import RidgeFit, fit_ridge, information
 
 MOST_POCKETS = 3
 # A rule held flatter than the larger of these loses a rare outcome's real rows to a pocket.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from core.arrays import Floats
-from core.robust.hinge import Solution
-from core.robust.moments import first_moments, projections, second_moments
+from refclass.core.arrays import Floats
+from refclass.core.linear.moments import first_moments, projections, second_moments
+from refclass.core.robust.hinge import Solution
 
 RIDGES = (0.05, 1000.0)  # from rows that a line separates to rows with no signal
 OFFSET_RIDGE = 1e-3  # keeps the offset finite when one class has no weight

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from core.arrays import Bools, Floats
-from core.robust.calibration import logistic_curve
-from core.robust.hinge import Hinge
-from core.robust.lesson import WEIGHT_DIGITS, Findings, Lesson
-from core.robust.moments import blocks, top_variance
-from core.robust.pockets import find_mixture
-from core.robust.ridge import fit_ridge
-from core.robust.sampling import enough_rows, some_rows
-from core.robust.survey import USUAL_REACH, survey
+from refclass.core.arrays import Bools, Floats
+from refclass.core.data.sampling import enough_rows, some_rows
+from refclass.core.linear.moments import blocks, top_variance
+from refclass.core.robust.calibration import logistic_curve
+from refclass.core.robust.fit import LinearFit
+from refclass.core.robust.hinge import Hinge
+from refclass.core.robust.pockets import find_mixture
+from refclass.core.robust.ridge import fit_ridge
+from refclass.core.screening.flags import WEIGHT_DIGITS, RowFlags
+from refclass.core.screening.survey import USUAL_REACH, survey
 
 SEARCHED_ROWS = 3000  # the search for pockets sees a sample; its verdict covers every row
 SEARCHED_CASES = 300  # of the rarer outcome; with a handful, any of them looks like a pocket
@@ -27,7 +28,7 @@ class TunedMethod:
     max_noise_rate: float
     random_state: int
 
-    def learn(self, values: Floats, gaps: Bools, outcome: Bools) -> Lesson:
+    def learn(self, values: Floats, gaps: Bools, outcome: Bools) -> LinearFit:
         """values: (n_rows, n_features), in original units. gaps: as `FeatureMap.gaps` gives."""
         random = np.random.default_rng(self.random_state)
         seen = survey(values, gaps, self.max_noise_rate, random)
@@ -62,7 +63,7 @@ class TunedMethod:
         caution, _ = logistic_curve(log_odds, outcome, seen.weights * outside, free_intercept=False)
         slope, intercept = caution * slope, caution * intercept
 
-        findings = Findings(
+        flags = RowFlags(
             weights=weights.round(WEIGHT_DIGITS),
             suspicion=1 - weights * expit(signs * log_odds),
             pruned=seen.pruned,
@@ -74,7 +75,7 @@ class TunedMethod:
             variance_after=top_variance(rows, weights),
         )
         slopes, intercept = slope * best.normal / spreads, slope * best.offset + intercept
-        return Lesson(seen.scale, slopes, intercept, best.duality_gap, findings)
+        return LinearFit(seen.scale, slopes, intercept, best.duality_gap, flags)
 
 
 def _spreads(deviations: Floats, weights: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import os
 import time
 
-from core.notices import InputError
+from refclass.core.notices import InputError
 
 
 def where(value, seconds=0.0):

@@ -10,11 +10,11 @@ import psutil
 import pytest
 from joblib import Parallel, delayed
 
-from app.errors import ServiceError
-from app.workers import cluster, remote
-from app.workers.cluster import ClusterAway
-from app.workers.process import WorkerLost
-from core.notices import InputError
+from refclass.app.errors import ServiceError
+from refclass.app.workers import cluster, remote
+from refclass.app.workers.cluster import ClusterAway
+from refclass.app.workers.process import WorkerLost
+from refclass.core.notices import InputError
 from tests.cluster import errands
 from tests.cluster.certificates import self_signed
 from tests.servers import Dask, free_port, need_module

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import make_url
 
-from app.store.database import READERS, WRITERS
+from refclass.app.store.database import READERS, WRITERS
 from tests.deploy.compose import compose_config, run_compose_config
 from tests.harness import ROOT
 

@@ -6,9 +6,9 @@ import ssl
 import httpx
 import pytest
 
-from app.api.bodies import BATCH_MB
-from app.api.problems import Problem
-from app.settings import MEGABYTE
+from refclass.app.api.bodies import BATCH_MB
+from refclass.app.schemas.problems import Problem
+from refclass.app.settings import MEGABYTE
 from tests.cluster.certificates import self_signed
 from tests.cluster.proxy import Proxy
 from tests.cohort import PATIENT, cohort

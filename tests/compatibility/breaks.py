@@ -2,8 +2,8 @@
 
 import math
 
-UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
-LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
+UPPER = ("maxLength", "maxItems", "maxProperties")
+LOWER = ("minLength", "minItems", "minProperties")
 
 
 def breaks(old, new):
@@ -93,3 +93,12 @@ def _misfits(sent, taken):
         yield "enum"
     yield from (word for word in UPPER if sent.get(word, math.inf) > taken.get(word, math.inf))
     yield from (word for word in LOWER if sent.get(word, -math.inf) < taken.get(word, -math.inf))
+    for word, sign in (("maximum", 1), ("minimum", -1)):
+        if _reach(sent, word, sign) > _reach(taken, word, sign):
+            yield word
+
+
+def _reach(schema, word, sign):
+    """Return how far a number may go on one side, and whether it may lie on that bound."""
+    exclusive = sign * schema.get(f"exclusive{word.title()}", sign * math.inf), False
+    return min((sign * schema.get(word, sign * math.inf), True), exclusive)

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from core.notices import InputError
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
+from refclass.core.notices import InputError
 from tests.cohort import cohort
 
 TABLE = cohort(60)

@@ -5,7 +5,7 @@ import re
 import pytest
 import typer
 
-from app.cli.main import cli
+from refclass.app.cli.main import cli
 from tests.harness import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

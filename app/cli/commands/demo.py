@@ -11,14 +11,14 @@ from urllib.request import getproxies
 
 import typer
 
-from app.cli import demo_service
-from app.cli.client import DEFAULT_PORT, Client
-from app.cli.demo_service import HOST
-from app.cli.explanation import show_answer
-from app.cli.failure import Failure
-from app.cli.figures import interval
-from app.cli.progress import follow
-from app.cli.terminal import Json, heading, note, say, say_unbroken
+from refclass.app.cli import demo_service
+from refclass.app.cli.client import DEFAULT_PORT, Client
+from refclass.app.cli.demo_service import HOST
+from refclass.app.cli.explanation import show_answer
+from refclass.app.cli.failure import Failure
+from refclass.app.cli.figures import interval
+from refclass.app.cli.progress import follow
+from refclass.app.cli.terminal import Json, heading, note, say, say_unbroken
 
 MODEL, TARGET, POSITIVE_LABEL = "breast-cancer", "diagnosis", "malignant"
 HELD_OUT_ROW = 10  # a tumour of middling size, where the table's first is an extreme one

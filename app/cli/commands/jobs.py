@@ -6,15 +6,21 @@ from typing import Annotated, Literal
 
 import typer
 
-from app.cli.client import Client
-from app.cli.downloads import destination
-from app.cli.failure import Failure
-from app.cli.figures import local_time, version_name
-from app.cli.options import STANDARD_STREAM, AsJson, Id, Limit, leaves_it_to_a_subcommand
-from app.cli.progress import follow
-from app.cli.results import check_output, save_scores, show_evaluated, show_scored, show_training
-from app.cli.terminal import Json, note, print_json, say, table
-from app.cli.wording import for_the_command_line
+from refclass.app.cli.client import Client
+from refclass.app.cli.downloads import destination
+from refclass.app.cli.failure import Failure
+from refclass.app.cli.figures import local_time, version_name
+from refclass.app.cli.options import STANDARD_STREAM, AsJson, Id, Limit, leaves_it_to_a_subcommand
+from refclass.app.cli.progress import follow
+from refclass.app.cli.results import (
+    check_output,
+    save_scores,
+    show_evaluated,
+    show_scored,
+    show_training,
+)
+from refclass.app.cli.terminal import Json, note, print_json, say, table
+from refclass.app.cli.wording import for_the_command_line
 
 HEADER = ["id", "kind", "status", "model", "created"]
 

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from app.cli.client import Client
-from app.cli.downloads import destination
-from app.cli.explanation import show_answer
-from app.cli.failure import Failure, Misuse
-from app.cli.options import (
+from refclass.app.cli.client import Client
+from refclass.app.cli.downloads import destination
+from refclass.app.cli.explanation import show_answer
+from refclass.app.cli.failure import Failure, Misuse
+from refclass.app.cli.options import (
     STANDARD_STREAM,
     AsJson,
     Model,
@@ -18,10 +18,10 @@ from app.cli.options import (
     read_object,
     with_groups,
 )
-from app.cli.progress import follow
-from app.cli.results import check_output, save_scores, show_evaluated, show_scored
-from app.cli.submission import Source, submitted
-from app.cli.terminal import Json, print_json
+from refclass.app.cli.progress import follow
+from refclass.app.cli.results import check_output, save_scores, show_evaluated, show_scored
+from refclass.app.cli.submission import Source, submitted
+from refclass.app.cli.terminal import Json, print_json
 
 
 def predict(

@@ -15,9 +15,9 @@ def serve(
     # Imported here, or every other command would wait a second for the numerical libraries.
     from pydantic import ValidationError
 
-    from app import main
-    from app.errors import ServiceError
-    from app.settings import Settings
+    from refclass.app import main
+    from refclass.app.errors import ServiceError
+    from refclass.app.settings import Settings
 
     try:
         settings = Settings()

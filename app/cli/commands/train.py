@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from app.cli.client import Client, segment
-from app.cli.options import AsJson, read_object, with_groups
-from app.cli.progress import follow
-from app.cli.results import show_training
-from app.cli.submission import Source, submitted
-from app.cli.terminal import Json, note, print_json, say
+from refclass.app.cli.client import Client, segment
+from refclass.app.cli.options import AsJson, read_object, with_groups
+from refclass.app.cli.progress import follow
+from refclass.app.cli.results import show_training
+from refclass.app.cli.submission import Source, submitted
+from refclass.app.cli.terminal import Json, note, print_json, say
 
 
 def _column(text: str, *flags: str) -> Any:

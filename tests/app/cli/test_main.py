@@ -15,7 +15,7 @@ def test_a_client_command_imports_no_numerics_and_no_server(shell, model):
         "fastapi",
         "pydantic",
         "sqlalchemy",
-        "core",
+        "refclass.core",
     }
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from app.settings import Settings
-from app.store.store import Store
+from refclass.app.settings import Settings
+from refclass.app.store.store import Store
 from tests.servers import Postgres
 
 

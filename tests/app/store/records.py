@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import update
 
-from app.errors import ServiceError
-from app.store.datasets import DatasetRecord
-from app.store.jobs import Submission
-from app.store.schema import discards, jobs
+from refclass.app.errors import ServiceError
+from refclass.app.store.datasets import DatasetRecord
+from refclass.app.store.jobs import Submission
+from refclass.app.store.schema import discards, jobs
 
 
 def fill(folder):

@@ -7,8 +7,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import delete
 
-from app.store import database
-from app.store.schema import datasets, metadata
+from refclass.app.store import database
+from refclass.app.store.schema import datasets, metadata
 from tests.app.store.records import add_dataset, numbers, refused, run
 from tests.servers import PASSWORD
 

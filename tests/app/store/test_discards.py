@@ -1,5 +1,5 @@
-from app.store.datasets import UPLOAD_SECONDS
-from app.store.discards import discard
+from refclass.app.store.datasets import UPLOAD_SECONDS
+from refclass.app.store.discards import discard
 from tests.app.store.records import add_dataset, fill, let_pass, run, start, submit, together
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from app.store.folders import FORMAT, MANIFEST, Folder
+from refclass.app.store.folders import FORMAT, MANIFEST, Folder
 from tests.app.store.records import fill, refused
 
 

@@ -1,4 +1,4 @@
-from app.errors import Busy
+from refclass.app.errors import Busy
 from tests.app.store.records import add_dataset, refused, run, start, submit, together
 
 

@@ -1,4 +1,4 @@
-from app.store.database import SQLITE_FILE
+from refclass.app.store.database import SQLITE_FILE
 from tests.app.store.records import numbers, refused, run
 
 

@@ -4,7 +4,7 @@ import io
 import numpy as np
 import pytest
 
-from app.tables.export import csv_lines
+from refclass.app.tables.export import csv_lines
 
 
 def written(header, row):

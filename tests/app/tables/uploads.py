@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.tables.options import ReadOptions
-from app.tables.reader import ingest
-from app.tables.rows import read_rows
-from app.tables.selection import Selection, plan
-from app.tables.summary import TableSummary
-from app.tables.training import training_set
-from core.notices import InputError
+from refclass.app.schemas.reading import ReadOptions
+from refclass.app.schemas.summary import TableSummary
+from refclass.app.tables.read.reader import ingest
+from refclass.app.tables.select.rows import read_rows
+from refclass.app.tables.select.selection import Selection, plan
+from refclass.app.tables.select.training import training_set
+from refclass.core.notices import InputError
 
 _FOLDER = tempfile.TemporaryDirectory()
 

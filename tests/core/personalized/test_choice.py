@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.personalized.choice import Chooser, Preferences
-from core.personalized.rules import Rules, join
-from core.personalized.sample import Sample
-from core.personalized.search import Finding
 from refclass import PersonalizedClassifier
+from refclass.core.personalized.choice import Chooser, Preferences
+from refclass.core.personalized.rules import Rules, join
+from refclass.core.personalized.sample import Sample
+from refclass.core.personalized.search import Finding
 
 # Of 200 rows in order of severity, all above 0.8 are sick, and every third from 0.3 up.
 SEVERITY = np.linspace(0, 1, 200, dtype=np.float32)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from core.personalized.descent import Cone, descend, unit
-from core.personalized.sample import Sample
+from refclass.core.personalized.descent import Cone, descend, unit
+from refclass.core.personalized.sample import Sample
 
 
 def algorithm_2(rows, wrong, patient, step_size, steps):

@@ -7,9 +7,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from app.store.folders import Folder
-from app.store.model_files import load_model, save_model
 from refclass import PersonalizedClassifier
+from refclass.app.store.folders import Folder
+from refclass.app.store.model_files import load_model, save_model
 from tests.cohort import as_patients
 from tests.core.by_hand import assert_true_answer, holds
 from tests.planted import planted

@@ -1,8 +1,9 @@
 import pytest
 
-from core.notices import InputError
-from core.personalized.cost import check_cost
 from refclass import PersonalizedClassifier
+from refclass.core.notices import InputError
+from refclass.core.options import PersonalizedOptions
+from refclass.core.personalized.cost import check_cost
 
 
 @pytest.mark.parametrize(
@@ -32,7 +33,8 @@ from refclass import PersonalizedClassifier
 )
 def test_a_refusal_names_the_option_to_change(options, code, field):
     with pytest.raises(InputError, match=field) as refusal:
-        check_cost(PersonalizedClassifier(**options), n_rows=569, n_features=30)
+        given = PersonalizedOptions.from_parameters(PersonalizedClassifier(**options).get_params())
+        check_cost(given, n_rows=569, n_features=30)
     assert (refusal.value.code, refusal.value.field) == (code, field)
 
 

@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from core.personalized.lines import MARGIN, best_on_whole_table, sparse_list
 from refclass import PersonalizedClassifier
+from refclass.core.personalized.lines import MARGIN, best_on_whole_table, sparse_list
 from tests.core.personalized.test_descent import algorithm_2
 from tests.planted import planted
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
-from core.personalized.estimator import PersonalizedClassifier
-from core.personalized.picture import LEAST_COUNT, MOST_POINTS, blur, draw
+from refclass.core.personalized.estimator import PersonalizedClassifier
+from refclass.core.personalized.picture import LEAST_COUNT, MOST_POINTS, blur, draw
 from tests.cohort import as_patients, cohort
 
 INPUTS = ["age", "creatinine", "pressure", "sex", "ward"]
@@ -35,7 +35,10 @@ def holds(picture, position):
 def test_the_points_add_up_to_the_answers_own_counts(explained):
     model, found = explained
     for answer in found:
-        picture, group = draw(model, answer, with_points=True), answer.reference_class
+        picture, group = (
+            draw(model.features, model.cells, model.outcome, answer, with_points=True),
+            answer.reference_class,
+        )
         side = holds(picture, [axis.patient for axis in picture.axes])
         alike = [point for point in picture.points if holds(picture, point.position) == side]
         wrong = [p for p in picture.points if holds(picture, p.position) != p.positive]
@@ -48,7 +51,10 @@ def test_the_points_add_up_to_the_answers_own_counts(explained):
 def test_the_bins_are_the_points_counted_and_blurred(explained):
     model, found = explained
     for answer in found:
-        picture, binned = (draw(model, answer, with_points) for with_points in (True, False))
+        picture, binned = (
+            draw(model.features, model.cells, model.outcome, answer, with_points)
+            for with_points in (True, False)
+        )
         exact = Counter()
         for point in picture.points:
             index = tuple(
@@ -71,7 +77,7 @@ def test_no_patient_can_move_the_grid_to_close_in_on_a_member():
     model = trained(cohort())
     grids = defaultdict(set)
     for answer in answers(model, as_patients(cohort(40, seed=2)[INPUTS])):
-        axes = draw(model, answer, with_points=False).axes
+        axes = draw(model.features, model.cells, model.outcome, answer, with_points=False).axes
         rule = tuple((term.feature, term.level, term.weight) for term in answer.rule.terms)
         grids[rule].add(tuple((axis.low, axis.high, axis.bands, axis.edges) for axis in axes))
     assert len(grids) < 40
@@ -82,7 +88,11 @@ def test_a_large_class_is_drawn_as_a_sample():
     model = trained(cohort(6000))
     patients = as_patients(cohort(5, seed=1)[INPUTS])
     answer = max(answers(model, patients), key=lambda answer: answer.reference_class.size)
-    assert len(draw(model, answer, True).points) == MOST_POINTS < answer.reference_class.size
+    assert (
+        len(draw(model.features, model.cells, model.outcome, answer, True).points)
+        == MOST_POINTS
+        < answer.reference_class.size
+    )
 
 
 def test_enormous_values_leave_every_position_finite():
@@ -90,7 +100,7 @@ def test_enormous_values_leave_every_position_finite():
     table.loc[0, ["age", "creatinine"]] = 1e300
     model = trained(table, sparsity=3)
     (answer,) = answers(model, [{"age": 1e308, "creatinine": -1e308, "pressure": 1e308}])
-    picture = draw(model, answer, with_points=True)
+    picture = draw(model.features, model.cells, model.outcome, answer, with_points=True)
     assert np.isfinite([point.position for point in picture.points]).all()
     assert np.isfinite([(axis.low, axis.high, axis.patient) for axis in picture.axes]).all()
 

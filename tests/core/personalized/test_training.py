@@ -6,10 +6,10 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from core.folds import split_folds
-from core.personalized import learning
-from core.personalized.training import FOLDS, threshold_for
 from refclass import PersonalizedClassifier
+from refclass.core.data.folds import split_folds
+from refclass.core.personalized import learning
+from refclass.core.personalized.training import FOLDS, threshold_for
 from tests.cohort import as_patients
 from tests.core.by_hand import holds
 

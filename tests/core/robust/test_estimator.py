@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
-from core.notices import InputError
 from refclass import RobustHalfspaceClassifier
+from refclass.core.notices import InputError
 from tests.cohort import as_patients, cohort
 from tests.core.by_hand import holds, text_holds
 

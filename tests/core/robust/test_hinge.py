@@ -4,7 +4,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
-from core.robust.hinge import Hinge
+from refclass.core.robust.hinge import Hinge
 
 
 def problem(seed, noise):

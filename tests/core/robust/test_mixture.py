@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from core.robust.mixture import Likelihood, balls_around, lift
+from refclass.core.robust.mixture import Likelihood, balls_around, lift
 
 
 @pytest.mark.parametrize("pocket_signs", [[], [1.0], [1.0, -1.0]])

@@ -4,7 +4,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
-from core.robust.outlier_removal import remove_outliers
+from refclass.core.robust.outlier_removal import remove_outliers
 
 NOISE_RATE = 0.2
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from sklearn.svm import LinearSVC
 
-from core.notices import InputError
 from refclass import RobustHalfspaceClassifier
+from refclass.core.notices import InputError
 
 WIDTH, RADIUS, MARGIN, NOISE_RATE = 20, 0.5, 0.1, 0.1
 

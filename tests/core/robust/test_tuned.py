@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.attacks import FIXED_ATTACKS, Adversary
-from core.robust.tuned import TunedMethod
+from refclass.core.robust.tuned import TunedMethod
 
 SLOPES = np.array([2.0, -1.5, 1.0, 0.5, 0, 0, 0, 0])
 UNITS = 10.0 ** np.arange(-3, 5)
@@ -34,16 +34,16 @@ def regret(log_odds):
 
 
 def test_a_clean_table_loses_next_to_no_weight_and_gives_true_risks():
-    lesson = learn(VALUES, OUTCOME)
-    assert lesson.findings.weights.mean() > 0.98
-    assert np.abs(expit(lesson.log_odds(NEW_VALUES)) - NEW_RISKS).mean() < 0.04
-    assert lesson.duality_gap < 1e-4
+    fit = learn(VALUES, OUTCOME)
+    assert fit.flags.weights.mean() > 0.98
+    assert np.abs(expit(fit.log_odds(NEW_VALUES)) - NEW_RISKS).mean() < 0.04
+    assert fit.duality_gap < 1e-4
 
 
 def test_a_rare_outcomes_real_rows_are_not_taken_for_poison():
     values, outcome, _ = draw(2000, seed=2, intercept=-5.5)
     assert outcome.mean() < 0.06
-    assert learn(values, outcome).findings.weights[outcome].mean() > 0.9
+    assert learn(values, outcome).flags.weights[outcome].mean() > 0.9
 
 
 @pytest.mark.parametrize(
@@ -51,13 +51,13 @@ def test_a_rare_outcomes_real_rows_are_not_taken_for_poison():
 )
 def test_poison_that_misleads_logistic_regression_is_found_and_does_little_harm(attack):
     case = FIXED_ATTACKS[attack](Adversary(VALUES, OUTCOME, 100, np.random.default_rng(0)))
-    lesson = learn(case.values, case.outcome)
+    fit = learn(case.values, case.outcome)
     plain = LogisticRegression().fit(case.values / UNITS - 5, case.outcome)
-    ours = expit(lesson.log_odds(NEW_VALUES))
+    ours = expit(fit.log_odds(NEW_VALUES))
     theirs = plain.predict_proba(NEW_VALUES / UNITS - 5)[:, 1]
     assert np.abs(ours - NEW_RISKS).mean() < np.abs(theirs - NEW_RISKS).mean() / 1.5
-    assert regret(lesson.log_odds(NEW_VALUES)) < 0.015
-    assert roc_auc_score(case.is_poison, lesson.findings.suspicion) > 0.9
+    assert regret(fit.log_odds(NEW_VALUES)) < 0.015
+    assert roc_auc_score(case.is_poison, fit.flags.suspicion) > 0.9
 
 
 @pytest.mark.parametrize("absurd", [1e300, -1.7e308])
@@ -65,12 +65,12 @@ def test_absurd_cells_neither_overflow_nor_change_the_other_rows_scaling(absurd)
     values = VALUES.copy()
     values[:20, 0], values[20:30] = absurd, absurd
     with np.errstate(over="raise", invalid="raise"):
-        lesson = learn(values, OUTCOME)
+        fit = learn(values, OUTCOME)
     without = learn(VALUES[30:], OUTCOME[30:])
-    assert lesson.findings.weights[:30].tolist() == [0] * 30
-    assert lesson.scale.centres.tolist() == without.scale.centres.tolist()
-    assert lesson.scale.spreads.tolist() == without.scale.spreads.tolist()
-    assert lesson.log_odds(NEW_VALUES) == pytest.approx(without.log_odds(NEW_VALUES), abs=0.05)
+    assert fit.flags.weights[:30].tolist() == [0] * 30
+    assert fit.scale.centres.tolist() == without.scale.centres.tolist()
+    assert fit.scale.spreads.tolist() == without.scale.spreads.tolist()
+    assert fit.log_odds(NEW_VALUES) == pytest.approx(without.log_odds(NEW_VALUES), abs=0.05)
 
 
 def test_units_change_no_risk():
@@ -83,9 +83,9 @@ def test_rows_that_are_alike_by_nature_are_no_crowd():
     rng = np.random.default_rng(0)
     flags = 1.0 * (rng.random((1000, 4)) < [0.5, 0.2, 0.1, 0.05])
     outcome = rng.random(1000) < expit(flags @ [2, 1, 1, 0] - 1.5)
-    assert learn(flags, outcome).findings.weights.mean() > 0.95
+    assert learn(flags, outcome).flags.weights.mean() > 0.95
     thrice = learn(np.tile(VALUES[:300], (3, 1)), np.tile(OUTCOME[:300], 3))
-    assert np.mean(thrice.findings.crowding == 1) > 0.95
+    assert np.mean(thrice.flags.crowding == 1) > 0.95
 
 
 def test_real_exceptions_keep_the_risks_from_being_too_sure():
@@ -94,6 +94,6 @@ def test_real_exceptions_keep_the_risks_from_being_too_sure():
         values = rng.normal(size=(rows, 4))
         return values, rng.random(rows) < 0.04 + 0.92 * expit(4 * values[:, :2].sum(axis=1))
 
-    lesson, (new, outcome) = learn(*with_exceptions(1000, 0)), with_exceptions(5000, 1)
-    slope = LogisticRegression().fit(lesson.log_odds(new)[:, None], outcome).coef_[0, 0]
+    fit, (new, outcome) = learn(*with_exceptions(1000, 0)), with_exceptions(5000, 1)
+    slope = LogisticRegression().fit(fit.log_odds(new)[:, None], outcome).coef_[0, 0]
     assert slope == pytest.approx(1, abs=0.2)

@@ -7,8 +7,8 @@ import subprocess
 import psutil
 import pytest
 
-from app.cli.commands.demo import choose_port
-from app.cli.failure import Failure
+from refclass.app.cli.commands.demo import choose_port
+from refclass.app.cli.failure import Failure
 from tests.app.cli.shell import Demo
 from tests.harness import is_gone, need, until
 

@@ -3,8 +3,8 @@ from dataclasses import fields
 
 import pytest
 
-from app.cli.commands.train import Personalized, Robust
-from app.workers.orders import RobustTrainRequest, TrainRequest
+from refclass.app.cli.commands.train import Personalized, Robust
+from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
 from tests.app.cli.shell import OUTCOME
 from tests.cohort import cohort
 

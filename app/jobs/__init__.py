@@ -1,0 +1,1 @@
+"""Accepting jobs, running them, and the work of each kind."""

@@ -1,0 +1,199 @@
+"""A thread that claims jobs one at a time, and watches over the process that does each."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future, wait
+from functools import partial
+from multiprocessing import Pipe
+
+import psutil
+
+from refclass.app import metrics
+from refclass.app.errors import DiskFull, ServiceError, Unavailable, explain, internal_error
+from refclass.app.jobs import tasks
+from refclass.app.logs import log
+from refclass.app.settings import MEGABYTE, Settings
+from refclass.app.store.database import DatabaseAway
+from refclass.app.store.jobs import JobRecord
+from refclass.app.store.store import Store
+from refclass.app.workers import cluster
+from refclass.app.workers.cluster import ClusterAway
+from refclass.app.workers.process import Worker, WorkerLost, out_of_memory, worker_died
+
+HEARTBEAT_SECONDS = 0.5  # also how soon a cancelled job stops, and a job from a replica starts
+SWEEP_SECONDS = 10
+RECHECK_SECONDS = 2  # each look at a cluster that is away adds lines to its log
+# Starting a process costs more than a small job. After a long one, its memory is worth more.
+REUSE_UNDER_SECONDS = 10
+
+
+class _Interrupted(Exception):
+    """The job was cancelled or given to another runner, or the service is stopping."""
+
+
+class Runner:
+    def __init__(self, store: Store, settings: Settings, on_change: Callable[[], None]) -> None:
+        self._store, self._settings, self._on_change = store, settings, on_change
+        self._reports, to_runner = Pipe(duplex=False)
+        self._progress = 0.0
+        self._worker = Worker("job", tasks.prepare, to_runner)
+        self._wake, self._stopping = threading.Event(), threading.Event()
+        self._next_sweep = self._next_check = 0.0
+        self._lack: str | None = None
+        self._thread = threading.Thread(target=self._serve, name="job-runner", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def stop(self) -> None:
+        """Kill the job in hand, and put it back in the queue."""
+        self._stopping.set()
+        self._wake.set()
+        self._thread.join()
+
+    def _serve(self) -> None:
+        while not self._stopping.is_set():
+            self._wake.clear()
+            try:
+                if job := self._claim():
+                    self._run(job)
+                    continue
+                self._sweep()
+            except _Interrupted:
+                break
+            except ServiceError as error:
+                log.warning("runner_waits", extra={"code": error.code})
+            except Exception:
+                log.exception("runner_failed")
+            self._wake.wait(HEARTBEAT_SECONDS)
+        self._worker.kill()
+
+    def _claim(self) -> JobRecord | None:
+        leases, address = self._store.leases, self._settings.dask_address
+        if not leases.has_work():
+            return None
+        if address is not None and (reason := self._cluster_lacks(address)):
+            leases.explain_wait(reason)
+            return None
+        return leases.claim()
+
+    def _cluster_lacks(self, address: str) -> str | None:
+        """Return why the cluster can take no job, if it cannot."""
+        if time.monotonic() >= self._next_check:
+            look = self._worker.submit(cluster.check, address, self._store.root)
+            while not wait([look], HEARTBEAT_SECONDS).done:
+                if self._stopping.is_set():
+                    raise _Interrupted
+            try:
+                look.result()
+                self._lack = None
+            except ClusterAway as away:
+                if away.message != self._lack:
+                    log.warning("jobs_wait", extra={"reason": away.message})
+                self._lack, self._next_check = away.message, time.monotonic() + RECHECK_SECONDS
+        return self._lack
+
+    def _sweep(self) -> None:
+        if time.monotonic() >= self._next_sweep:
+            self._next_sweep = time.monotonic() + SWEEP_SECONDS
+            self._store.sweep()
+
+    def _run(self, job: JobRecord) -> None:
+        about = {"job_id": job.id, "kind": job.kind, "model": job.name, "attempt": job.attempt}
+        log.info("job_started", extra=about)
+        began = time.monotonic()
+        self._record(self._attempt(job))
+        self._on_change()
+        if time.monotonic() - began > REUSE_UNDER_SECONDS:
+            self._worker.kill()
+        after = self._store.jobs.get(job.id)
+        outcome = {"status": after.status, "code": after.error_code, "version": after.version}
+        log.info("job_stopped", extra=about | outcome)
+        if after.ended_at is not None:
+            metrics.jobs_ended.labels(job.kind, after.status).inc()
+
+    def _attempt(self, job: JobRecord) -> Callable[[], None]:
+        """Do the job, and return the change to its record that follows."""
+        leases = self._store.leases
+        try:
+            return partial(leases.succeed, job, self._perform(job))
+        except _Interrupted:
+            self._worker.kill()
+            ending = partial(leases.release, job)
+        except (ClusterAway, DatabaseAway) as away:
+            self._worker.kill()
+            ending = partial(leases.release, job, away.message)
+        except (BrokenExecutor, WorkerLost) as error:
+            lost = error if isinstance(error, WorkerLost) else worker_died()
+            self._worker.discard(lost.code)
+            ending = partial(leases.retry, job, lost)
+        except Exception as error:
+            if (known := explain(error)) is None:
+                log.exception("runner_failed")
+            ending = partial(leases.fail, job, known or internal_error())
+        # On a full disk, the record cannot be written until this room is given back.
+        self._store.jobs.folder(job).remove()
+        return ending
+
+    def _perform(self, job: JobRecord) -> str | None:
+        store = self._store
+        version = None if job.trains else store.models.resolve(job.name, job.version)
+        task = tasks.Task(
+            job=job,
+            output=store.jobs.folder(job),
+            dataset=store.datasets.get(job.dataset_id),
+            table=store.datasets.folder(job.dataset_id),
+            version=store.models.folder(version) if version else None,
+            dask_address=self._settings.dask_address,
+        )
+        self._read_reports()  # the last job's
+        self._progress = 0.0
+        work = self._worker.submit(tasks.perform, task)
+        self._watch(job, work)
+        return work.result()
+
+    def _watch(self, job: JobRecord, work: Future[str | None]) -> None:
+        seconds, megabytes = self._settings.job_seconds, self._settings.job_memory_mb
+        ends = time.monotonic() + seconds
+        while not wait([work], HEARTBEAT_SECONDS).done:
+            if self._stopping.is_set() or not self._renew(job):
+                raise _Interrupted
+            if time.monotonic() > ends:
+                self._worker.kill()
+                message = (
+                    f"The job passed its time limit of {seconds:g} seconds. "
+                    "Use fewer rows or columns, or raise REFCLASS_JOB_SECONDS."
+                )
+                raise ServiceError("time_limit", message)
+            if megabytes and self._memory() > megabytes * MEGABYTE:
+                raise out_of_memory()
+
+    def _read_reports(self) -> None:
+        while self._reports.poll():
+            self._progress = self._reports.recv()
+
+    def _renew(self, job: JobRecord) -> bool:
+        self._read_reports()
+        try:
+            return self._store.leases.renew(job, self._progress)
+        except (Unavailable, DiskFull):
+            return True  # the work goes on, and the attempt's number guards its ending
+
+    def _memory(self) -> int:
+        try:
+            return psutil.Process(pid).memory_info().rss if (pid := self._worker.pid) else 0
+        except psutil.NoSuchProcess:
+            return 0
+
+    def _record(self, ending: Callable[[], None]) -> None:
+        """Wait for the database, so that finished work is not lost to a short outage."""
+        while True:
+            try:
+                return ending()
+            except (Unavailable, DiskFull):
+                if self._stopping.wait(HEARTBEAT_SECONDS):
+                    raise

@@ -1,0 +1,65 @@
+"""Accepting jobs. Whatever can be refused without reading the rows is refused here."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from refclass.app.jobs.evaluation import check_evaluation
+from refclass.app.jobs.scoring import check_scoring
+from refclass.app.jobs.training import selection_of
+from refclass.app.schemas.descriptions import DESCRIPTION, Description
+from refclass.app.schemas.scoring import EvaluateRequest, ScoreRequest
+from refclass.app.schemas.summary import TableSummary
+from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
+from refclass.app.store.jobs import JobRecord, Submission
+from refclass.app.store.store import Store
+from refclass.app.tables.select.selection import plan
+from refclass.core.notices import InputError
+
+JobRequest = TrainRequest | RobustTrainRequest | ScoreRequest | EvaluateRequest
+
+KINDS = {
+    TrainRequest: "train",
+    RobustTrainRequest: "robust-train",
+    ScoreRequest: "score",
+    EvaluateRequest: "evaluate",
+}
+
+
+class Submissions:
+    def __init__(self, store: Store, on_queued: Callable[[], None]) -> None:
+        self._store, self._on_queued = store, on_queued
+
+    def submit(self, request: JobRequest, name: str, idempotency_key: str | None) -> JobRecord:
+        """Commit a job for the model of this name, or return the one that this key made before."""
+        submission = Submission(
+            kind=KINDS[type(request)],
+            request=request.model_dump(mode="json"),
+            dataset_id=request.dataset_id,
+            name=name,
+            idempotency_key=idempotency_key,
+        )
+        # A retry gets its job even if the dataset has gone since.
+        if earlier := self._store.jobs.repeated(submission):
+            return earlier
+        job = self._store.jobs.submit(replace(submission, version=self._check(request, name)))
+        self._on_queued()
+        return job
+
+    def _check(self, request: JobRequest, name: str) -> int | None:
+        """Return the version that the job will use, if it uses one."""
+        summary = self._store.datasets.summary(request.dataset_id, TableSummary)
+        if isinstance(request, TrainRequest | RobustTrainRequest):
+            if request.report_by is not None and request.max_noise_rate is None:
+                message = "report_by groups the screening report. Give max_noise_rate too."
+                raise InputError("invalid_option", message, "report_by")
+            planned = plan(summary, selection_of(request))
+            request.check_on(planned.rows, planned.width)
+            return None
+        record = self._store.models.resolve(name, request.version)
+        with self._store.models.opened(record) as folder:
+            description = folder.read(DESCRIPTION, Description)
+        if isinstance(request, ScoreRequest):
+            check_scoring(request, summary, description)
+        else:
+            check_evaluation(request, summary, description)
+        return record.version

@@ -1,0 +1,105 @@
+"""The work of a training job: from a dataset's folder to a version's."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from refclass.app.schemas.descriptions import (
+    CURVES,
+    DESCRIPTION,
+    ROW_WEIGHTS,
+    SUBGROUPS,
+    Description,
+    ModelCard,
+)
+from refclass.app.schemas.summary import TableSummary
+from refclass.app.schemas.training import RobustTrainRequest, Training, TrainRequest
+from refclass.app.store.datasets import CELLS, SUMMARY
+from refclass.app.store.folders import Folder
+from refclass.app.store.model_files import kind_of, save_model
+from refclass.app.tables.export import csv_lines
+from refclass.app.tables.select.selection import Selection
+from refclass.app.tables.select.training import TrainingSet, training_set
+from refclass.core.curves import Curve
+from refclass.core.data.columns import Declaration
+from refclass.core.model import Progress
+from refclass.core.personalized.estimator import PersonalizedClassifier
+from refclass.core.personalized.subgroups import Subgroup
+from refclass.core.screening.weights import Screening
+
+SOFTWARE = ("refclass", "numpy", "scipy", "scikit-learn", "pandas")
+READING, FITTING = 0.1, 0.85  # their shares of the progress bar
+
+
+def train(
+    request: TrainRequest | RobustTrainRequest,
+    table: Folder,
+    fingerprint: str,
+    output: Folder,
+    progress: Progress,
+) -> str:
+    """Write a version's files, and return its kind."""
+    summary = table.read(SUMMARY, TableSummary)
+    rows = training_set(table.verified(CELLS), summary, selection_of(request))
+    progress(READING)
+    learner = request.learner()
+    learner.set_params(positive_label=rows.positive_label, columns=rows.declarations)
+    learner.fit(
+        rows.features,
+        rows.outcome,
+        groups=rows.groups,
+        progress=lambda share: progress(READING + FITTING * share),
+    )
+    model, screening = learner._model, learner.screening_
+    card = ModelCard(
+        **vars(learner.card_),
+        screening=None if screening is None else screening.report(rows.report_groups),
+        warnings=(*rows.warnings, *learner.warnings_),
+        seed=request.seed,
+        software={name: version(name) for name in SOFTWARE},
+    )
+    description = Description(
+        target=request.target,
+        positive_label=model.positive_label,
+        negative_label=model.negative_label,
+        decision_threshold=model.decision_threshold,
+        columns=model.features.columns,
+        ignored_columns=rows.ignored,
+        options=request.model_dump(mode="json"),
+        fingerprint=fingerprint,
+        card=card,
+    )
+    save_model(output, model)
+    output.write(DESCRIPTION, description)
+    if isinstance(learner, PersonalizedClassifier):
+        output.write(SUBGROUPS, learner.subgroups_, tuple[Subgroup, ...])
+    if (curves := model.curves()) is not None:
+        output.write(CURVES, curves, tuple[Curve, ...])
+    if screening is not None:
+        output.write_lines(ROW_WEIGHTS, _row_weights(rows, screening))
+    return kind_of(model)
+
+
+def selection_of(request: Training) -> Selection:
+    declared = {name: Declaration(**dict(said)) for name, said in request.columns.items()}
+    return Selection(
+        target=request.target,
+        positive_label=request.positive_label,
+        features=request.features,
+        exclude=request.exclude,
+        id_column=request.id_column,
+        group_column=request.group_column,
+        report_by=request.report_by,
+        columns=declared,
+    )
+
+
+def _row_weights(rows: TrainingSet, screening: Screening) -> Iterator[str]:
+    columns = {
+        "row": rows.rows.tolist(),
+        "id": rows.ids,
+        "weight": screening.weights.tolist(),
+        "suspicion": screening.suspicion.tolist(),
+        "reason": screening.reasons,
+    }
+    given = {name: cells for name, cells in columns.items() if cells is not None}
+    return csv_lines(list(given), zip(*given.values(), strict=True))

@@ -1,0 +1,81 @@
+"""What a prediction worker runs. It hands back JSON, so the event loop has nothing left to do."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from refclass.app.errors import FieldError, Invalid
+from refclass.app.prediction.loaded import Loaded, load
+from refclass.app.schemas.base import ModelVersion
+from refclass.app.schemas.predictions import Prediction
+from refclass.app.store.folders import Folder, adapter
+from refclass.core.arrays import Floats
+from refclass.core.notices import InputError
+
+Patient = Mapping[str, Any]
+
+TURN_SECONDS = 0.02  # then a batch gives its worker up, so that single patients do not wait for it
+MOST_ERRORS = 20
+
+
+@dataclass(frozen=True)
+class Reply:
+    json: bytes
+    warning_codes: tuple[str, ...]
+
+
+def warm_up() -> None:
+    """Do what would otherwise slow the first answer."""
+    adapter(Prediction)
+
+
+def answer(folder: Folder, version: ModelVersion, patient: Patient) -> Reply:
+    loaded = load(folder)
+    return _reply(loaded, version, read_patient(loaded, patient, "patient"))
+
+
+def read_patient(loaded: Loaded, patient: Patient, field: str) -> Floats:
+    """Return a patient's cells, or refuse the request's `field`."""
+    try:
+        return loaded.model.features.read_patient(patient, loaded.ignored_columns)
+    except InputError as error:
+        where = f"{field}.{error.field}" if error.field else field
+        raise Invalid(error.code, error.message, (FieldError(where, error.message),)) from None
+
+
+def read_batch(folder: Folder, patients: Sequence[Patient]) -> Floats:
+    """Return every patient's cells, or refuse the batch before any of it is answered."""
+    loaded = load(folder)
+    rows: list[Floats] = []
+    refusals: dict[int, Invalid] = {}
+    for index, patient in enumerate(patients):
+        try:
+            rows.append(read_patient(loaded, patient, f"patients.{index}"))
+        except Invalid as refusal:
+            refusals[index] = refusal
+            if len(refusals) == MOST_ERRORS:
+                break
+    if refusals:
+        index, first = next(iter(refusals.items()))
+        errors = tuple(error for refusal in refusals.values() for error in refusal.errors)
+        raise Invalid(first.code, f"The patient at index {index}: {first.message}", errors)
+    return np.array(rows)
+
+
+def answer_some(folder: Folder, version: ModelVersion, cells: Floats) -> list[Reply]:
+    """Answer the first rows of cells: at least one, and as many as fit in a turn."""
+    loaded, replies, ends = load(folder), [], time.monotonic() + TURN_SECONDS
+    for row in cells:
+        replies.append(_reply(loaded, version, row.copy()))
+        if time.monotonic() > ends:
+            break
+    return replies
+
+
+def _reply(loaded: Loaded, version: ModelVersion, cells: Floats) -> Reply:
+    found = loaded.model.explain(cells)
+    json = adapter(Prediction).dump_json(Prediction(model=version, **vars(found)))
+    return Reply(json, tuple(warning.code for warning in found.warnings))

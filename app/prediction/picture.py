@@ -1,0 +1,24 @@
+"""What a prediction worker runs to picture a patient's reference class."""
+
+from refclass.app.errors import NotFound
+from refclass.app.prediction.answering import Patient, read_patient
+from refclass.app.prediction.loaded import load
+from refclass.app.schemas.base import ModelVersion
+from refclass.app.schemas.predictions import ClassPicture
+from refclass.app.store.folders import Folder, adapter
+from refclass.core.format1 import personalized as format1
+from refclass.core.personalized.model import PersonalizedModel
+from refclass.core.personalized.picture import draw
+
+
+def picture(folder: Folder, version: ModelVersion, patient: Patient, with_points: bool) -> bytes:
+    loaded = load(folder)
+    if not isinstance(model := loaded.model, PersonalizedModel | format1.PersonalizedModel):
+        message = (
+            "A robust model has no reference class to picture. "
+            "Its answer gives each term's contribution."
+        )
+        raise NotFound("no_reference_class", message)
+    answer = model.explain(read_patient(loaded, patient, "patient"))
+    drawn = draw(model.features, model.cells, model.outcome, answer, with_points)
+    return adapter(ClassPicture).dump_json(ClassPicture(model=version, **vars(drawn)))

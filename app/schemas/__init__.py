@@ -1,0 +1,1 @@
+"""Requests and replies, which the API, the store and the command line share."""

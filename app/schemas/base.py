@@ -1,0 +1,38 @@
+"""What all requests and replies share."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from refclass.app.limits import MAX_COLUMNS, MAX_NAME_CHARACTERS
+
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+LARGEST_INTEGER = 2**31 - 1  # what both databases hold
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+Version = Annotated[int, Field(ge=1, le=LARGEST_INTEGER)]
+Text = Annotated[str, StringConstraints(max_length=2 * MAX_NAME_CHARACTERS)]
+Names = Annotated[list[Text], Field(max_length=MAX_COLUMNS)]
+
+
+class Strict(BaseModel):
+    """A request body. A misspelt option is refused, or it would be ignored in silence."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(
+        use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
+    )
+
+
+class Page(Reply):
+    next_cursor: str | None
+    """Send this as `cursor` for the next page. Null on the last."""
+
+
+@dataclass(frozen=True)
+class ModelVersion:
+    name: str
+    version: int

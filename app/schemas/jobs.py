@@ -1,0 +1,44 @@
+"""Work that the service has accepted."""
+
+from datetime import datetime
+from typing import Literal
+
+from refclass.app.schemas.base import Page, Reply
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+class JobModel(Reply):
+    name: str
+    version: int | None
+    """Null until a training job has succeeded."""
+
+
+class JobError(Reply):
+    code: str
+    message: str
+    """The cause and the remedy."""
+
+
+class Job(Reply):
+    """Work that the service has accepted. It survives a restart."""
+
+    id: str
+    kind: str
+    """`train`, `robust-train`, `score` or `evaluate`. Later releases may add more."""
+    status: Status
+    progress: float
+    """From 0 to 1."""
+    model: JobModel
+    dataset_id: str
+    result_url: str | None
+    """Where the version, the scores or the evaluation is, once the job has succeeded."""
+    error: JobError | None
+    waiting_for: str | None
+    """Why a queued job cannot start, if it is more than its turn."""
+    created_at: datetime
+    ended_at: datetime | None
+
+
+class JobPage(Page):
+    items: list[Job]

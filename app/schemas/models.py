@@ -1,0 +1,65 @@
+"""Models and their versions."""
+
+from datetime import datetime
+from typing import Any
+
+from refclass.app.schemas.base import ModelVersion, Page, Reply, Strict, Version
+from refclass.app.schemas.descriptions import (
+    ModelCard,
+)
+from refclass.core.curves import Curve
+from refclass.core.data.columns import Column
+from refclass.core.personalized.subgroups import Subgroup
+
+
+class VersionEntry(Reply):
+    version: int
+    kind: str
+    """`personalized` or `robust`. Later releases may add more."""
+    dataset_id: str
+    created_at: datetime
+
+
+class ModelEntry(Reply):
+    name: str
+    live_version: int
+    """The version that answers when a request names none."""
+    versions: list[VersionEntry]
+
+
+class Model(VersionEntry, ModelEntry):
+    """A model's versions, and all about one of them."""
+
+    target: str
+    positive_label: str
+    negative_label: str
+    decision_threshold: float
+    columns: tuple[Column, ...]
+    """The inputs, in the training table's order."""
+    ignored_columns: tuple[str, ...]
+    """The dataset's other columns. A patient may carry them, to no effect."""
+    options: dict[str, Any]
+    """The training request, with its defaults filled in."""
+    fingerprint: str
+    """The SHA-256 of the file that it was trained on."""
+    card: ModelCard
+
+
+class ModelPage(Page):
+    items: list[ModelEntry]
+
+
+class Promotion(Strict):
+    version: Version
+
+
+class Curves(Reply):
+    """The log odds are a baseline plus each column's points."""
+
+    model: ModelVersion
+    curves: tuple[Curve, ...]
+
+
+class Subgroups(Reply):
+    model: ModelVersion
+    subgroups: tuple[Subgroup, ...]

@@ -1,0 +1,67 @@
+"""Questions about patients, and their answers."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, WithJsonSchema
+
+from refclass.app.limits import MAX_COLUMNS
+from refclass.app.schemas.base import ModelVersion, Name, Reply, Strict, Version
+from refclass.core.answer import Answer
+from refclass.core.personalized.picture import Picture
+
+MAX_BATCH = 2_000  # a reply is held whole in memory; larger tables are scored as a job
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("A number must be finite. Send null for a value that is not known")
+    if isinstance(value, list | dict):
+        raise ValueError("A value must be a number, a string, a boolean or null")
+    return value
+
+
+Value = Annotated[
+    Any,
+    AfterValidator(_plain),
+    WithJsonSchema({"anyOf": [{"type": kind} for kind in ("number", "string", "boolean", "null")]}),
+]
+Patient = Annotated[dict[str, Value], Field(max_length=MAX_COLUMNS, title="Patient")]
+
+
+class Question(Strict):
+    model: Name
+    version: Version | None = None
+    """Without it, the live version."""
+
+
+class PredictRequest(Question):
+    patient: Patient
+    """A value for each column. Null or absent means missing."""
+
+
+class BatchRequest(Question):
+    patients: Annotated[list[Patient], Field(max_length=MAX_BATCH)]
+
+
+@dataclass(frozen=True)
+class _Attributed:
+    model: ModelVersion
+
+
+@dataclass(frozen=True)
+class Prediction(Answer, _Attributed):
+    """A prediction with its explanation, and the version that gave it."""
+
+
+class Batch(Reply):
+    predictions: list[Prediction]
+    """In the order of the patients."""
+
+
+@dataclass(frozen=True)
+class ClassPicture(Picture):
+    """Where a patient stands among the members of the reference class."""
+
+    model: ModelVersion

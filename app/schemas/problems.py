@@ -1,0 +1,17 @@
+"""The reply to a request that failed."""
+
+from refclass.app.errors import FieldError
+from refclass.app.schemas.base import Reply
+
+
+class Problem(Reply):
+    """What went wrong, as RFC 9457 lays out. It never quotes a patient's value."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    """The cause and the remedy."""
+    code: str
+    """For programs, such as `unknown_model`. Later releases may add codes."""
+    errors: tuple[FieldError, ...]

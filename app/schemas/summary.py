@@ -1,0 +1,116 @@
+"""How a file was read: all that is known of a dataset without opening its rows."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+
+from refclass.app.schemas.reading import ReadOptions
+from refclass.core.data.cells import DecimalMark, level_key
+from refclass.core.data.columns import Declaration
+from refclass.core.notices import InputError, Notice, unknown_column
+
+
+@dataclass(frozen=True)
+class Level:
+    """One value of a column that has few."""
+
+    name: str
+    """Its commonest spelling."""
+    count: int
+    line: int
+    """The first line that has it."""
+
+
+@dataclass(frozen=True)
+class CellProblem:
+    """A text that is no number, such as `<0.1`, in a column of numbers."""
+
+    line: int
+    """The first line that has it."""
+    count: int
+    """How many cells have it."""
+    checksum: int
+    """Matches the text to a declared missing value, so that the text itself is not kept here."""
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """How one column was read."""
+
+    name: str
+    type: str
+    """`number`, `category`, `identifier`, `date`, `text` or `empty`. Releases may add more."""
+    missing: int
+    """How many cells have no value."""
+    distinct: int
+    """How many different values there are. `Yes` and `yes` are one, as are `1` and `1.0`."""
+    numbers: int = 0
+    """How many cells read as numbers."""
+    low: float | None = None
+    """The least value of a column of numbers."""
+    high: float | None = None
+    """The greatest value of a column of numbers."""
+    low_line: int | None = None
+    """The first line that has `low`."""
+    high_line: int | None = None
+    """The first line that has `high`."""
+    levels: tuple[Level, ...] = ()
+    """Every value, if there are few."""
+    problems: tuple[CellProblem, ...] = ()
+    """The first few texts that keep a column of numbers from being used in training."""
+
+    def known_levels(self, declared: Declaration) -> list[Level]:
+        """Return the listed levels, but for those that the user declared missing."""
+        marks = {level_key(mark, declared.decimal) for mark in declared.missing_values}
+        return [each for each in self.levels if level_key(each.name, declared.decimal) not in marks]
+
+
+@dataclass(frozen=True)
+class TableSummary:
+    """How a file was read."""
+
+    format: str
+    """`csv` (with any separator), `xlsx`, `parquet` or `arff`. Later releases may add more."""
+    rows: int
+    """The rows below the header, blank ones aside."""
+    options: ReadOptions
+    """The options that read the file, whether given or told from its content."""
+    columns: tuple[ColumnSummary, ...]
+    warnings: tuple[Notice, ...] = ()
+    first_ragged_line: int | None = None
+    """With `keep_ragged`, the first line that has too many or too few cells."""
+
+    @property
+    def decimal(self) -> DecimalMark:
+        return self.options.decimal or "."
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._positions)
+
+    def position(self, name: str, field: str = "columns") -> int:
+        """Return where a column is, or refuse the request's `field` with the nearest name."""
+        if name not in self._positions:
+            raise unknown_column(name, self._positions, field)
+        return self._positions[name]
+
+    def column(self, name: str, field: str = "columns") -> ColumnSummary:
+        return self.columns[self.position(name, field)]
+
+    def refuse_ragged(self) -> None:
+        """Refuse a dataset with ragged rows, for uses that need every row to be right."""
+        if self.first_ragged_line is not None:
+            message = (
+                f"Line {self.first_ragged_line} has too many or too few cells, so this dataset "
+                "can only be scored. Correct the file and upload it again."
+            )
+            raise InputError("ragged_row", message, "dataset_id")
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {column.name: position for position, column in enumerate(self.columns)}
+
+
+def checksum(cell: str | float, decimal: DecimalMark) -> int:
+    """Return a number that the spellings of one value share. Stored summaries hold these."""
+    return zlib.crc32(level_key(cell, decimal).encode(errors="replace"))

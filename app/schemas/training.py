@@ -1,0 +1,97 @@
+"""The requests that train a model. Each job's row keeps its own."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from refclass.app.limits import MAX_COLUMNS
+from refclass.app.schemas.base import (
+    Name,
+    Names,
+    Strict,
+    Text,
+)
+from refclass.core.data.columns import Direction
+from refclass.core.options import Options, PersonalizedOptions, RobustOptions
+from refclass.core.personalized.cost import check_cost
+from refclass.core.personalized.estimator import PersonalizedClassifier
+from refclass.core.robust.estimator import RobustHalfspaceClassifier
+
+
+class ColumnDeclaration(Strict):
+    """What you know about a column."""
+
+    type: Literal["number", "category"] | None = None
+    """Overrides how the upload read it, as for levels that are coded 1, 2, 3."""
+    label: Text | None = None
+    """The column's name in rules and forms."""
+    unit: Text | None = None
+    min: float | None = None
+    """Lower values are refused."""
+    max: float | None = None
+    """Higher values are refused."""
+    required: bool = False
+    """A patient who lacks this value is refused."""
+    direction: Direction | None = None
+    """The risk may move only this way as the number rises."""
+    missing_values: Annotated[tuple[Text | float, ...], Field(max_length=100)] = ()
+    """Values that stand for "not measured", such as 0 or 999."""
+
+
+class Training(Strict):
+    """What both kinds of training take."""
+
+    name: Name
+    """The model to add a version to: letters, digits, `.`, `_` and `-`."""
+    dataset_id: Name
+    target: Text
+    """The column that holds the outcome. It must have two values."""
+    positive_label: Text | bool | int | float
+    """The outcome whose risk is predicted."""
+    features: Names | None = None
+    """The only columns to learn from. Name just those known at the time of prediction."""
+    exclude: Names = []
+    """Columns not to learn from."""
+    columns: Annotated[dict[Text, ColumnDeclaration], Field(max_length=MAX_COLUMNS)] = {}
+    id_column: Text | None = None
+    """The column that names each row in reports."""
+    group_column: Text | None = None
+    """Rows that share a value here, such as one patient's admissions, are never split."""
+    report_by: Text | None = None
+    """With `max_noise_rate`: the column, such as the site, by which removed weight is reported."""
+    promote: bool = False
+    """Make the new version live at once. A name's first version always goes live."""
+
+    def _parameters(self, declared: type[Options]) -> dict[str, Any]:
+        """Return the learner's options, under the estimator's names."""
+        given = self.model_dump(include=set(declared.model_fields))
+        given["random_state"] = given.pop("seed")
+        return given
+
+
+class TrainRequest(PersonalizedOptions, Training):
+    """A personalized model: a sparse rule and a reference class for each patient."""
+
+    def learner(self) -> PersonalizedClassifier:
+        return PersonalizedClassifier(**self._parameters(PersonalizedOptions))
+
+    def check_on(self, rows: int, width: int) -> None:
+        """Refuse options that contradict each other, or that would cost too much on this table."""
+        self.check()
+        check_cost(self, rows, width)
+
+
+class RobustTrainRequest(RobustOptions, Training):
+    """A robust model: one halfspace, from a table that may be partly poisoned."""
+
+    def learner(self) -> RobustHalfspaceClassifier:
+        return RobustHalfspaceClassifier(**self._parameters(RobustOptions))
+
+    def check_on(self, rows: int, width: int) -> None:
+        self.check()
+
+
+TRAININGS: dict[str, type[TrainRequest | RobustTrainRequest]] = {
+    "train": TrainRequest,
+    "robust-train": RobustTrainRequest,
+}

@@ -1,0 +1,84 @@
+"""Whether a file writes one and a half as 1.5 or as 1,5."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from refclass.app.tables.read.source import Source
+from refclass.app.tables.stored import StoredTable
+from refclass.app.tables.values import matches
+from refclass.core.arrays import Ints
+from refclass.core.data.cells import NUMBER_PATTERNS, DecimalMark
+from refclass.core.notices import InputError, Notice
+
+SAMPLE = 1_000  # of a column's cells with each mark; later ones would hardly change the verdict
+
+_OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
+
+
+def choose_decimal(
+    table: StoredTable, names: list[str], source: Source
+) -> tuple[DecimalMark, list[Notice]]:
+    """Return the mark that the file's numbers show, or refuse one that could be read two ways.
+
+    12,5 and 1.234,5 show a decimal comma. 1,234 shows nothing, and is read only if others do.
+    """
+    # Typed formats write their numbers with points, and so do programs that part cells by commas.
+    expects_point = source.options.separator in (None, ",")
+    if expects_point and not any(_holds(table.column(at), ",") for at in range(len(names))):
+        return ".", []
+    shown: Counter[DecimalMark] = Counter()
+    doubtful: dict[DecimalMark, str] = {}
+    lines = table.lines()
+    for position, name in enumerate(names):
+        column = table.column(position)
+        marked = {mark: _first_rows_with(column, mark) for mark in _OTHER}
+        rows = np.union1d(*marked.values())
+        if not len(rows):
+            continue
+        cells = column.take(rows)
+        reads = {mark: matches(cells, NUMBER_PATTERNS[mark]) for mark in _OTHER}
+        if 2 * (reads["."] | reads[","]).sum() < matches(cells, r".*\d.*").sum():
+            continue  # Codes, or lists such as 1,2,5, of which some happen to look like numbers.
+        for mark, other in _OTHER.items():
+            shown[mark] += int((reads[mark] & ~reads[other]).sum())
+            if len(both := np.intersect1d(marked[mark], rows[reads[mark] & reads[other]])):
+                place = f"Line {lines[both[0]]}, column '{name}'"
+                doubtful.setdefault(mark, f"{place} has a number of the form 1{mark}234")
+
+    mark = "," if shown[","] > shown["."] else "."
+    other = _OTHER[mark]
+    unopposed = shown[mark] and not shown[other] and not (mark == "," and expects_point)
+    if other in doubtful and not unopposed:
+        raise _ambiguous(doubtful[other])
+    if mark in doubtful and not shown[mark] and not expects_point:
+        raise _ambiguous(doubtful[mark])
+    return mark, [_grouped(doubtful[other], mark)] if other in doubtful else []
+
+
+def _holds(cells: pa.Array, mark: str) -> bool:
+    return mark.encode() in cells.buffers()[2].to_pybytes()
+
+
+def _first_rows_with(cells: pa.Array, mark: str) -> Ints:
+    if not _holds(cells, mark):
+        return np.empty(0, dtype=np.int64)
+    return np.flatnonzero(pc.match_substring(cells, mark))[:SAMPLE]
+
+
+def _ambiguous(found: str) -> InputError:
+    message = (
+        f"{found}, which may be about one or about a thousand, and the rest of the file does not "
+        "settle it. Upload the file with decimal set to '.' or ','."
+    )
+    return InputError("ambiguous_decimal", message, "decimal")
+
+
+def _grouped(found: str, decimal: DecimalMark) -> Notice:
+    message = (
+        f"{found}. Such numbers were read as thousands, because the file's decimal mark is "
+        f"'{decimal}'. If they are fractions, give the whole file one decimal mark."
+    )
+    return Notice("thousands_assumed", message)

@@ -1,0 +1,68 @@
+"""From a text file's bytes to its lines."""
+
+import codecs
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TextIO
+
+import chardet
+
+from refclass.app.limits import MAX_ROW_CHARACTERS, check_limit
+from refclass.core.notices import InputError
+
+# Left free, detection takes a few accents for any of a dozen code pages.
+_DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# Python's own codecs, some of which decode to halves of characters.
+_NOT_FOR_FILES = {"unicode-escape", "raw-unicode-escape", "utf-7", "idna", "punycode"}
+_COUNTED_CHARACTERS = 2**20
+
+
+def choose_encoding(path: Path, given: str | None) -> str:
+    """Return the standard name of the encoding that was given, or else of the file's own."""
+    if given is None:
+        content = path.read_bytes()  # The first accent may be on the last line.
+        found = chardet.detect(content, include_encodings=_DETECTED, max_bytes=len(content) + 1)
+        if (given := found["encoding"]) is None:
+            message = (
+                "The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or Parquet. "
+                "Export it as one of these, or upload it with its encoding."
+            )
+            raise InputError("unreadable_file", message, "file")
+    try:
+        name = codecs.lookup(given).name
+        "a".encode(name)  # This refuses codecs that are not for text, such as base64.
+    except (LookupError, ValueError):
+        name = None
+    if name is None or name in _NOT_FOR_FILES:
+        message = "This encoding is not known. Give one such as utf-8, utf-16 or cp1252."
+        raise InputError("invalid_option", message, "encoding")
+    return name
+
+
+def count_lines(path: Path, encoding: str) -> int:
+    """Return how many lines the file has, in a small part of the time that parsing them takes."""
+    ends, last = 0, "\n"
+    with _opened(path, encoding, newline=None) as file:
+        for text in iter(partial(file.read, _COUNTED_CHARACTERS), ""):
+            ends, last = ends + text.count("\n"), text[-1]
+    return ends + (last != "\n")
+
+
+def read_lines(path: Path, encoding: str) -> Generator[str, None, None]:
+    """Yield the file's lines with their ends, and without a byte order mark."""
+    with _opened(path, encoding, newline="") as file:
+        for line in iter(partial(file.readline, MAX_ROW_CHARACTERS + 1), ""):
+            check_limit(len(line), MAX_ROW_CHARACTERS, "characters in one row")
+            yield line.removeprefix("\ufeff")
+
+
+@contextmanager
+def _opened(path: Path, encoding: str, newline: str | None) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding=encoding, newline=newline) as file:
+            yield file
+    except UnicodeError:
+        message = f"The file is not {encoding} text throughout. Upload it with its encoding."
+        raise InputError("wrong_encoding", message, "encoding") from None

@@ -1,0 +1,141 @@
+"""Excel workbooks.
+
+openpyxl streams a sheet. Faster readers lay out the whole grid first, so that one stray cell in a
+far corner exhausts the memory before any limit can be checked.
+"""
+
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from typing import Any, BinaryIO
+
+import openpyxl
+from openpyxl.worksheet.cell_range import CellRange
+
+from refclass.app import limits
+from refclass.app.schemas.reading import ReadOptions
+from refclass.app.tables.read.formats.markup import scan_markup
+from refclass.app.tables.read.header import HEAD_ROWS, Row, is_blank
+from refclass.app.tables.read.source import Source, source_of_rows, unreadable
+from refclass.core.data.cells import spelling
+from refclass.core.notices import InputError, Notice
+
+# Its warnings quote cells, and would reach the log.
+warnings.filterwarnings("ignore", module="openpyxl")
+
+NOTES_SHARE = 0.25  # a sheet with less than this share of the fullest one's cells is a cover page
+
+
+def open_workbook(file: BinaryIO, options: ReadOptions) -> Source:
+    """Open the sheet that the options name, or else the first that holds a table."""
+    with _refusing_damage():
+        archive = zipfile.ZipFile(file)
+        _check_size(archive.infolist())
+        if "[Content_Types].xml" not in archive.namelist():
+            message = (
+                "The file is a zip archive, and no xlsx workbook. Unzip it, or save it as xlsx."
+            )
+            raise InputError("unsupported_format", message, "file")
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        sheets = {sheet.title: sheet for sheet in book.worksheets}
+        title = _first_table(sheets) if options.sheet is None else _named(sheets, options.sheet)
+        markup = scan_markup(sheets[title])
+    notices = []
+    if markup.unsaved:
+        message = (
+            f"Formulas with no saved value were read as missing: {markup.unsaved:,}, from cell "
+            f"{markup.first_unsaved}. Open the workbook in a spreadsheet program, and save it."
+        )
+        notices.append(Notice("unsaved_formulas", message))
+    if options.sheet is None and len(sheets) > 1:
+        message = (
+            f"The sheet '{title}' was read, of {_listed(sheets)}. "
+            "To read another, upload the file with sheet."
+        )
+        notices.append(Notice("sheet_chosen", message))
+    rows = _fill_down(_rows(sheets[title], options.decimal or "."), markup.merged)
+    return source_of_rows("xlsx", rows, replace(options, sheet=title), notices)
+
+
+def _check_size(parts: list[zipfile.ZipInfo]) -> None:
+    """Refuse by the sizes that the archive states: `zipfile` unpacks no more than those."""
+    limits.check_unpacked(sum(part.file_size for part in parts))
+    held = sum(
+        part.file_size
+        for part in parts
+        if not part.filename.startswith(("xl/worksheets/", "xl/media/", "xl/pivotCache/"))
+    )
+    limits.check_limit(held, limits.MAX_WORKBOOK_INDEX_BYTES, "bytes of texts and styles")
+
+
+def _named(sheets: dict[str, Any], wanted: str) -> str:
+    known = {str(number): title for number, title in enumerate(sheets, start=1)}
+    known |= {title.strip().casefold(): title for title in sheets}
+    if (title := known.get(wanted.strip().casefold())) is None:
+        message = f"The workbook has no such sheet. Give one of {_listed(sheets)}."
+        raise InputError("unknown_sheet", message, "sheet")
+    return title
+
+
+def _first_table(sheets: dict[str, Any]) -> str:
+    visible = [title for title in sheets if sheets[title].sheet_state == "visible"] or list(sheets)
+    sizes = {title: _cells_in_head(sheets[title]) for title in visible}
+    least = NOTES_SHARE * max(sizes.values())
+    return next(title for title, size in sizes.items() if size >= least)
+
+
+def _cells_in_head(sheet: Any) -> int:
+    filled = (row for row in _rows(sheet, ".") if not is_blank(row.cells))
+    return sum(bool(cell) for row in islice(filled, HEAD_ROWS) for cell in row.cells)
+
+
+def _rows(sheet: Any, decimal: str) -> Iterator[Row]:
+    # Some programs write a wrong size, and rows past it would be dropped.
+    sheet.reset_dimensions()
+    seen = 0
+    with _refusing_damage():
+        for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+            seen += len(values)
+            limits.check_limit(line - 1, limits.MAX_ROWS, "rows")
+            limits.check_limit(seen, limits.MAX_CELLS, "cells")
+            cells = ["" if value is None else _text(value, decimal) for value in values]
+            while cells and not cells[-1]:
+                cells.pop()
+            yield Row(line, cells)
+
+
+def _text(value: Any, decimal: str) -> str:
+    return spelling(value).replace(".", decimal) if isinstance(value, float) else str(value)
+
+
+def _fill_down(rows: Iterator[Row], merged: dict[int, list[CellRange]]) -> Iterator[Row]:
+    """Give a merged cell's value to each of its rows: the file has it in the first alone."""
+    running: dict[int, tuple[int, str]] = {}
+    for line, cells in rows:
+        running = {column: run for column, run in running.items() if run[0] >= line}
+        if cells:
+            for column, (_, text) in running.items():
+                cells += [""] * (column - len(cells))
+                cells[column - 1] = text
+        for each in merged.get(line, ()):
+            if each.min_col <= len(cells):
+                running[each.min_col] = each.max_row, cells[each.min_col - 1]
+        yield Row(line, cells)
+
+
+def _listed(sheets: dict[str, Any]) -> str:
+    return ", ".join(f"'{title}'" for title in sheets)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    """openpyxl has no error of its own for a damaged file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception:
+        raise unreadable("an xlsx workbook") from None

@@ -1,0 +1,139 @@
+"""Reading an upload, once, into its stored form and its summary."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+from refclass.app.limits import MAX_HEADER_ROW, check_shape, check_unpacked
+from refclass.app.schemas.reading import ReadOptions
+from refclass.app.schemas.summary import TableSummary
+from refclass.app.tables.read.decimals import choose_decimal
+from refclass.app.tables.read.formats.delimited import open_delimited
+from refclass.app.tables.read.formats.parquet import open_parquet
+from refclass.app.tables.read.formats.text import choose_encoding, count_lines, read_lines
+from refclass.app.tables.read.formats.weka import open_arff
+from refclass.app.tables.read.formats.workbook import open_workbook
+from refclass.app.tables.read.header import name_columns
+from refclass.app.tables.read.profile import column_warnings, summarise_column
+from refclass.app.tables.read.source import Source
+from refclass.app.tables.stored import StoredTable, write_table
+from refclass.app.tables.values import read_values
+from refclass.core.notices import InputError, Notice
+
+# Files that users do send, and that deserve a better answer than a complaint about their text.
+_FOREIGN_STARTS = {
+    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
+    b"\x1f\x8b": "compressed with gzip",
+    b"%PDF": "a PDF",
+    b"<?xml": "XML",
+    b"<html": "a web page",
+    b"<!DOCTYPE": "a web page",
+}
+_TYPED = ("xlsx", "parquet")
+_FOREIGN_SUFFIXES = {".json": "JSON", ".jsonl": "JSON"}
+
+
+def ingest(source: Path, filename: str, options: ReadOptions, destination: Path) -> TableSummary:
+    """Store the table in `source` at `destination`, and return how it was read.
+
+    A refused file leaves nothing at `destination`.
+    """
+    if not 0 <= (options.header_row or 0) <= MAX_HEADER_ROW:
+        message = f"header_row is a line from 1 to {MAX_HEADER_ROW:,}, or 0 if there is no header."
+        raise InputError("invalid_option", message, "header_row")
+    if options.decimal not in (None, ".", ","):
+        raise InputError("invalid_option", "decimal must be '.' or ','.", "decimal")
+    try:
+        with _open(source, filename, options) as opened:
+            names, renamed = name_columns(opened.names)
+            write_table(destination, len(names), opened.blocks)
+        with StoredTable(destination) as table:
+            summary = _summarise(table, opened, names, [*opened.warnings, *renamed])
+        if summary.format in _TYPED and summary.options.decimal == "," and not options.decimal:
+            # Its text cells have commas, but its true numbers were just written out with points.
+            return ingest(source, filename, replace(options, decimal=","), destination)
+        return summary
+    except BaseException:
+        destination.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
+def _open(path: Path, filename: str, given: ReadOptions) -> Iterator[Source]:
+    """Open the file by what it holds, with those of the options that apply to its format."""
+    check_unpacked(path.stat().st_size)
+    common = ReadOptions(decimal=given.decimal, keep_ragged=given.keep_ragged)
+    with path.open("rb") as file:
+        start = file.peek(16)
+        if start.startswith(b"PK\x03\x04"):
+            yield open_workbook(file, replace(given, encoding=None, separator=None))
+            return
+        if start.startswith(b"PAR1\x15"):
+            yield open_parquet(file, common)
+            return
+    _refuse_foreign(start, filename)
+    encoding = choose_encoding(path, given.encoding)
+    length = count_lines(path, encoding)
+    check_shape(length - 1, 1)
+    with closing(read_lines(path, encoding)) as lines:
+        if _is_arff(path, encoding):
+            source = open_arff(lines, replace(common, encoding=encoding))
+        else:
+            source = open_delimited(lines, replace(given, encoding=encoding, sheet=None))
+        check_shape(length - (source.options.header_row or 0), len(source.names))
+        if given.encoding is None and encoding == "cp1252":
+            message = (
+                "The file is not UTF-8 throughout, and was read as Windows-1252. If its accents "
+                "look wrong, upload it with its encoding, or export it as UTF-8."
+            )
+            source.warnings.append(Notice("encoding_assumed", message))
+        yield source
+
+
+def _refuse_foreign(start: bytes, filename: str) -> None:
+    by_name = _FOREIGN_SUFFIXES.get(PurePath(filename).suffix.lower())
+    kind = next((kind for mark, kind in _FOREIGN_STARTS.items() if start.startswith(mark)), by_name)
+    if kind:
+        message = f"The file is {kind}. Export the table as CSV, xlsx, Parquet or ARFF."
+        raise InputError("unsupported_format", message, "file")
+
+
+def _is_arff(path: Path, encoding: str) -> bool:
+    with closing(read_lines(path, encoding)) as lines:
+        said = (text for line in lines if (text := line.strip()) and not text.startswith("%"))
+        return next(said, "").lower().startswith("@relation")
+
+
+def _summarise(
+    table: StoredTable, source: Source, names: list[str], warnings: list[Notice]
+) -> TableSummary:
+    lines, ragged = table.lines(), table.ragged_rows()
+    if not len(lines) or not names:
+        message = "The file has no rows below its column names. Export it again, with its rows."
+        raise InputError("empty_file", message, "file")
+    if (decimal := source.options.decimal) is None:
+        decimal, assumed = choose_decimal(table, names, source)
+        warnings += assumed
+    if len(names) == 1 and source.format == "csv":
+        message = (
+            "The file was read as one column. If it has more, upload it with its separator, "
+            "such as space."
+        )
+        warnings.append(Notice("one_column", message))
+    columns = tuple(
+        summarise_column(
+            name, read_values(table.column(position), decimal), lines, position in source.categories
+        )
+        for position, name in enumerate(names)
+    )
+    warnings += [warning for column in columns for warning in column_warnings(column)]
+    first_ragged = int(lines[ragged[0]]) if len(ragged) else None
+    if first_ragged:
+        message = (
+            f"Rows with too many or too few cells: {len(ragged):,}, from line {first_ragged}. "
+            "Scoring will report them as bad rows, and this dataset cannot be trained on."
+        )
+        warnings.append(Notice("ragged_row", message))
+    options = replace(source.options, decimal=decimal)
+    return TableSummary(source.format, len(lines), options, columns, tuple(warnings), first_ragged)

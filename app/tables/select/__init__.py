@@ -1,0 +1,1 @@
+"""From a dataset's cells to a cohort, or to patients."""

@@ -1,0 +1,1 @@
+"""Cells, columns, features and folds: from a data frame to arrays."""

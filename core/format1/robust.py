@@ -1,0 +1,62 @@
+"""A trained robust model: one dense rule."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, logit
+
+from refclass.core.answer import Answer
+from refclass.core.arrays import Floats
+from refclass.core.format1.notices import value_notices
+from refclass.core.linear.baseline import LogisticBaseline
+from refclass.core.linear.halfspace import describe, excess
+from refclass.core.model import Model
+
+
+@dataclass(frozen=True)
+class RobustModel(Model):
+    """Predicts the positive label when Σ weight × value ≥ threshold."""
+
+    weights: Floats
+    """(n_features,), in log odds per original unit."""
+    threshold: float
+    """The sum at which the risk equals `decision_threshold`."""
+    baseline: LogisticBaseline
+    """Fitted with no screening, for comparison on new tables."""
+
+    def explain(self, cells: Floats) -> Answer:
+        risk = self._risk(self.features.values(cells))
+        rule = describe(
+            self.features, self.weights, self.threshold, cells, f"{self.positive_label} if "
+        )
+        in_rule = {term.feature for term in rule.terms if term.kind != "missing"}
+        positive = risk >= self.decision_threshold
+        return Answer(
+            prediction=self.positive_label if positive else self.negative_label,
+            positive_label=self.positive_label,
+            risk=risk,
+            decision_threshold=self.decision_threshold,
+            rule=rule,
+            reference_class=None,
+            warnings=tuple(value_notices(self.features, cells, in_rule)),
+        )
+
+    def risks(self, cells: Floats) -> Floats:
+        return np.array([self._risk(values) for values in self.features.values(cells)])
+
+    def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
+        return {"logistic_regression": self.baseline.risks(self.features.values(cells))}
+
+    def _risk(self, values: Floats) -> float:
+        beyond = excess(self.weights, self.threshold, values)
+        risk = float(expit(beyond + self._log_odds_at_threshold))
+        # Rounding must not put the risk and the rule on different sides.
+        if beyond >= 0:
+            return max(risk, self.decision_threshold)
+        return min(risk, math.nextafter(self.decision_threshold, 0))
+
+    @cached_property
+    def _log_odds_at_threshold(self) -> float:
+        return float(logit(self.decision_threshold))

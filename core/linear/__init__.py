@@ -1,0 +1,1 @@
+"""Halfspaces, and the solver that fits them."""

@@ -1,0 +1,144 @@
+"""Rules and reference classes as users see them: halfspaces in the table's own units."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from refclass.core.arrays import Floats
+from refclass.core.data.features import FeatureMap, TermKind
+
+LEAST_DIGITS = 3
+ROUNDING_SLACK = 0.25  # the share of a patient's distance from the line that `text` may misstate
+LARGEST = float(np.finfo(float).max)
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """One weighted feature of a halfspace."""
+
+    feature: str
+    """The column's name."""
+    kind: TermKind
+    """The value is the cell for `number`, and 1 or 0 for `level` and `missing`."""
+    level: str | None
+    """The level whose presence counts 1, for kind `level`; else null."""
+    weight: float
+    """What the value is multiplied by, in the column's own unit."""
+    fill: float
+    """The typical value, which stands in when a `number` or `level` cell is absent."""
+
+
+@dataclass(frozen=True)
+class Term(Coefficient):
+    """One weighted feature, with this patient's value."""
+
+    value: float
+    """This patient's value, or `fill` if it is assumed."""
+    imputed: bool
+    """Whether `value` is assumed, because the patient's cell is missing."""
+    contribution: float
+    """weight × (value − fill): how far this value moves the sum from a typical patient's."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A halfspace with no patient given. It holds when Σ weight × value ≥ threshold."""
+
+    text: str
+    """Rounded for reading; compute with `terms` and `threshold`."""
+    terms: tuple[Coefficient, ...]
+    """The summands."""
+    threshold: float
+    """The least sum for which it holds."""
+
+
+@dataclass(frozen=True)
+class Halfspace:
+    """A halfspace beside one patient. It holds when Σ weight × value ≥ threshold."""
+
+    text: str
+    """Rounded for reading, but with the same outcome for this patient."""
+    terms: tuple[Term, ...]
+    """The summands, with this patient's values."""
+    threshold: float
+    """The least sum for which it holds."""
+
+
+def excess(weights: Floats, threshold: float, values: Floats) -> float:
+    """Return one patient's Σ weight × value − threshold, summed exactly and never infinite.
+
+    weights, values: (n_features,), in original units. The halfspace holds when this is ≥ 0.
+    """
+    with np.errstate(over="ignore"):
+        bound = LARGEST / (len(weights) + 2)
+        products = np.clip(weights * values, -bound, bound)
+    return math.fsum([*products.tolist(), -threshold])
+
+
+def excesses(weights: Floats, threshold: float, values: Floats) -> Floats:
+    """Return `excess` for many rows, (n_rows, n_features), in ordinary rounding."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        found = values @ weights - threshold
+    for row in np.flatnonzero(~np.isfinite(found)):
+        found[row] = excess(weights, threshold, values[row])
+    return found
+
+
+def describe(
+    features: FeatureMap, weights: Floats, threshold: float, cells: Floats, prefix: str = ""
+) -> Halfspace:
+    """Return a halfspace with one patient's values put in.
+
+    weights: (n_features,), in original units; zeros are left out. cells: (n_columns,).
+    prefix: what the text starts with, such as "present if ".
+    """
+    used = _used(weights)
+    values = features.values(cells)
+    assumed = features.assumed(cells).tolist()
+    terms = []
+    for index, weight, value in zip(
+        used, weights[used].tolist(), values[used].tolist(), strict=True
+    ):
+        name, kind, level, fill = features.identities[index]
+        moved = weight * (value / 2 - fill / 2) * 2
+        contribution = max(-LARGEST, min(moved, LARGEST))
+        terms.append(Term(name, kind, level, weight, fill, value, assumed[index], contribution))
+    text = _text(features, used, weights[used], threshold, values[used])
+    return Halfspace(prefix + text, tuple(terms), float(threshold))
+
+
+def describe_condition(
+    features: FeatureMap, weights: Floats, threshold: float, prefix: str = ""
+) -> Condition:
+    """Return a halfspace with no patient; its text is rounded to suit a typical one."""
+    used = _used(weights)
+    terms = []
+    for index in used:
+        name, kind, level, fill = features.identities[index]
+        terms.append(Coefficient(name, kind, level, float(weights[index]), fill))
+    text = _text(features, used, weights[used], threshold, features.fills[used])
+    return Condition(prefix + text, tuple(terms), float(threshold))
+
+
+def _used(weights: Floats) -> list[int]:
+    """A halfspace that holds for everyone or no one still shows a term, with weight 0."""
+    return np.flatnonzero(weights).tolist() or [0]
+
+
+def _text(
+    features: FeatureMap, used: list[int], weights: Floats, threshold: float, values: Floats
+) -> str:
+    exact = excess(weights, threshold, values)
+    numbers = [*weights.tolist(), float(threshold)]
+    for digits in range(LEAST_DIGITS, 18):
+        rounded = [float(f"{number:.{digits}g}") for number in numbers]
+        misstated = excess(np.array(rounded[:-1]), rounded[-1], values) - exact
+        if abs(misstated) <= ROUNDING_SLACK * abs(exact):
+            break
+    *shown, limit = (repr(number + 0.0).removesuffix(".0") for number in rounded)
+    parts = [f"{shown[0]} × {features.titles[used[0]]}"]
+    for weight, index in zip(shown[1:], used[1:], strict=True):
+        sign = "-" if weight.startswith("-") else "+"
+        parts.append(f"{sign} {weight.removeprefix('-')} × {features.titles[index]}")
+    return f"{' '.join(parts)} ≥ {limit}"

@@ -1,0 +1,61 @@
+"""The loss and the penalty of logistic ridge regression, for `newton`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.special import expit
+
+from refclass.core.arrays import Bools, Floats
+
+
+def softplus(numbers: Floats) -> Floats:
+    """Return log(1 + exp(numbers)), several times faster than `numpy.logaddexp`."""
+    return np.maximum(numbers, 0) + np.log1p(np.exp(-np.abs(numbers)))
+
+
+@dataclass(frozen=True)
+class LogLoss:
+    """Scores are log odds."""
+
+    targets: Floats | Bools
+    """(n_rows,): outcomes, or chances from 0 to 1."""
+    weights: Floats | float = 1.0
+
+    def value(self, scores: Floats) -> float:
+        return float(np.sum(self.weights * (softplus(scores) - self.targets * scores)))
+
+    def derivatives(self, scores: Floats) -> tuple[Floats, Floats]:
+        risks = expit(scores)
+        return self.weights * (risks - self.targets), self.weights * risks * (1 - risks)
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """A normal prior on each coefficient: Σ precision × (coefficient − mean)² / 2."""
+
+    precisions: Floats
+    """(n_features + 1,), the intercept's last. A huge one holds its coefficient at the mean."""
+    means: Floats | float = 0.0
+    nonnegative: Bools | None = None
+    """(n_features + 1,): the coefficients that may not fall below 0."""
+
+    def value(self, coefficients: Floats) -> float:
+        return float(self.precisions @ (coefficients - self.means) ** 2 / 2)
+
+    def minimise(self, hessian: Floats, gradient: Floats, here: Floats) -> Floats:
+        curvature = hessian + np.diag(self.precisions)
+        free = here - np.linalg.solve(curvature, gradient + self.precisions * (here - self.means))
+        bound = self.nonnegative
+        if bound is None or (free[bound] >= 0).all():
+            return free
+        # The multipliers of the bounds solve a small non-negative least-squares problem.
+        influence = np.linalg.solve(curvature, np.eye(len(here))[:, bound])
+        root = np.linalg.cholesky(influence[bound])
+        multipliers = nnls(root.T, -np.linalg.solve(root, free[bound]), maxiter=30 * len(root))[0]
+        found = free + influence @ multipliers
+        return np.where(bound, np.maximum(found, 0), found)
+
+    def covariance(self, hessian: Floats) -> Floats:
+        """Return the posterior's, by Laplace's approximation. hessian: of the loss."""
+        return np.linalg.inv(hessian + np.diag(self.precisions))

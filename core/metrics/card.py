@@ -1,0 +1,91 @@
+"""How good a model is on rows that it did not learn from."""
+
+from dataclasses import dataclass
+
+from refclass.core.metrics.intervals import Estimate
+
+
+@dataclass(frozen=True)
+class RocPoint:
+    """What one decision threshold would give."""
+
+    false_positive_rate: float
+    """The share of negative rows that it flags."""
+    sensitivity: float
+    """The share of positive rows that it flags."""
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """Rows of similar risk, and what happened to them."""
+
+    rows: int
+    """How many rows fall in the bin."""
+    mean_risk: float
+    """The mean of the risks that they were given."""
+    observed: Estimate
+    """The share that had the positive outcome."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Whether risks can be taken at face value."""
+
+    slope: Estimate | None
+    """1 is ideal; under 1, the risks are too extreme."""
+    observed_less_expected: Estimate
+    """The outcome's rate less the mean risk. 0 is ideal."""
+    bins: tuple[CalibrationBin, ...]
+    """Up to ten bins of about equal size, from the lowest risks up."""
+
+
+@dataclass(frozen=True)
+class Performance:
+    """Figures with 95% intervals. One that these rows cannot give is null."""
+
+    rows: int
+    """How many rows were scored."""
+    positives: int
+    """How many of them had the positive outcome."""
+    error: Estimate
+    """The share of wrong predictions."""
+    sensitivity: Estimate | None
+    """The share of positive rows that were predicted positive."""
+    specificity: Estimate | None
+    """The share of negative rows that were predicted negative."""
+    positive_predictive_value: Estimate | None
+    """The share of positive predictions that were right."""
+    negative_predictive_value: Estimate | None
+    """The share of negative predictions that were right."""
+    auc: Estimate | None
+    """The chance that a positive row gets a higher risk than a negative one."""
+    brier: Estimate
+    """The mean squared difference between risk and outcome. Lower is better."""
+    calibration: Calibration
+    """How the risks compare with what happened."""
+    roc: tuple[RocPoint, ...]
+    """The ROC curve, from (0, 0) to (1, 1). Empty if the rows have one outcome."""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A simpler model on the same folds."""
+
+    name: str
+    """`logistic_regression` or `best_sparse_rule`. Later releases may add others."""
+    performance: Performance
+    """Its figures, on the same rows and at the same decision threshold."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """Out-of-fold figures."""
+
+    folds: int
+    """How many parts the rows were split into. Each was held out once."""
+    performance: Performance
+    """The model's own figures."""
+    baselines: tuple[Baseline, ...]
+    """Simpler models, for comparison."""
+    notes: tuple[str, ...]
+    """How to read these figures."""

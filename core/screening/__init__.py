@@ -1,0 +1,1 @@
+"""What is wrong with a training table. Both learners use it."""

@@ -1,0 +1,140 @@
+"""The part of the screen that never sees a label: far rows, and crowds of near copies.
+
+Weights that ignore the label leave the chance of each outcome, given a row's values, as it was.
+So this part cannot favour one rule over another.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from refclass.core.arrays import Bools, Floats
+from refclass.core.linear.moments import blocks
+from refclass.core.screening.scale import Scale, robust_scale
+
+FAR = 2  # times the length that all but twice the noise rate of the rows stay within
+USUAL_REACH = 5  # robust deviations; a row with no cell further out is never pruned
+REACH = 100  # robust deviations; the published rule is not clipped, so clip the fit's cells little
+IMPOSSIBLE = 1e9  # robust deviations; one such cell prunes its row, however wide the table
+WILD = 10  # robust deviations; a cell beyond this is pruned if a gap parts it from its column
+GAP = 4  # times the next smaller deviation; a skewed column's own tail has no such gap
+NEAR = 0.2  # of the median distance between rows
+CHANCE_ALLOWANCE = 2  # real columns are related, so real rows meet more often than shuffled ones
+BEYOND_CHANCE = 2  # standard errors; with few columns, a handful of honest rows meet by luck
+LARGEST_CROWD = 1.5  # times the poison's size; the rest of a larger crowd must be real
+PAIRS = 4_000_000  # distances to measure: all of them up to 2,000 rows, a sample beyond
+LEAST_LANDMARKS = 400  # enough to see a crowd of 1% of the rows
+
+
+@dataclass(frozen=True)
+class Survey:
+    scale: Scale
+    """Measured without the pruned rows and the crowds."""
+    deviations: Floats
+    """(n_rows, n_features), float32, on that scale and within `REACH`."""
+    pruned: Bools
+    """(n_rows,)"""
+    crowding: Floats
+    """(n_rows,): how many times too many near copies the row has; 1 for most."""
+
+    @property
+    def weights(self) -> Floats:
+        return ~self.pruned / self.crowding
+
+
+def survey(
+    values: Floats, gaps: Bools, max_noise_rate: float, random: np.random.Generator
+) -> Survey:
+    """values: (n_rows, n_features), in original units. gaps: as `FeatureMap.gaps` gives them."""
+    scale = robust_scale(values)
+    deviations = scale.compact_deviations(values)
+    pruned = _far_rows(deviations, max_noise_rate)
+    crowding = _crowding(
+        np.clip(deviations, -USUAL_REACH, USUAL_REACH), gaps, max_noise_rate, random
+    )
+    # Medians resist poison, but not in a column that is nearly all zeros.
+    ordinary = ~pruned & (crowding < 2)
+    if not ordinary.all():
+        scale = robust_scale(values, ordinary, scale)
+        deviations = scale.compact_deviations(values)
+    pruned |= _beyond_a_gap(deviations, max_noise_rate)
+    np.clip(deviations, -REACH, REACH, out=deviations)
+    return Survey(scale, deviations, pruned, np.where(pruned, 1.0, crowding))
+
+
+def _far_rows(deviations: Floats, max_noise_rate: float) -> Bools:
+    lengths, reach = np.empty((2, len(deviations)))
+    for block in blocks(len(deviations)):
+        sizes = np.abs(deviations[block])
+        reach[block] = sizes.max(axis=1)
+        # asinh keeps a skewed laboratory value from counting as far.
+        lengths[block] = np.linalg.norm(np.arcsinh(sizes), axis=1)
+    most = 1 - 2 * max_noise_rate
+    far = (lengths > FAR * np.quantile(lengths, most, method="higher")) & (reach > USUAL_REACH)
+    return far | (reach > max(IMPOSSIBLE, np.quantile(reach, most)))
+
+
+def _beyond_a_gap(deviations: Floats, max_noise_rate: float) -> Bools:
+    """Find slips of unit, which in a wide table hardly lengthen their row."""
+    found = np.zeros(len(deviations), dtype=bool)
+    most = math.ceil(2 * max_noise_rate * len(deviations))
+    for column in np.flatnonzero(
+        np.maximum(deviations.max(axis=0), -deviations.min(axis=0)) > WILD
+    ):
+        sizes = np.abs(deviations[:, column])
+        tail = np.sort(sizes)[-most - 1 :]
+        if tail[0] == 0:  # so few cells are off the median that the poison may have set the spread
+            continue
+        after_gaps = tail[1:][tail[1:] > np.maximum(GAP * tail[:-1], WILD)]
+        found |= sizes >= after_gaps.min(initial=np.inf)
+    return found
+
+
+def _crowding(
+    rows: Floats, gaps: Bools, max_noise_rate: float, random: np.random.Generator
+) -> Floats:
+    """Compare each row's neighbours with those it has once every column is shuffled.
+
+    Without that yardstick, every row of a table of a few yes/no columns would be in a crowd.
+    """
+    chosen = random.permutation(len(rows))[: max(PAIRS // len(rows), LEAST_LANDMARKS)]
+    landmarks = rows[chosen]
+    some = landmarks[:LEAST_LANDMARKS]
+    typical = float(np.median(_squared_distances(some, some)))
+    limit = NEAR**2 * typical + 1e-3  # so that exact copies are near despite rounding
+    neighbours = _count_within(rows, landmarks, limit)
+    several = np.flatnonzero(neighbours > 2)
+    by_chance = _count_within(rows[several], _shuffled(landmarks, gaps[chosen], random), limit)
+    surely_real = neighbours[several] - LARGEST_CROWD * max_noise_rate * len(landmarks)
+    crowding = np.ones(len(rows))
+    crowding[several] = neighbours[several] / np.maximum(
+        CHANCE_ALLOWANCE * by_chance + 1, surely_real
+    )
+    # What most rows have, as when a whole table is repeated, is not the adversary's doing.
+    usual = max(1.0, np.quantile(crowding, 1 - 2 * max_noise_rate))
+    excess = neighbours[several] - by_chance
+    crowding[several[excess <= BEYOND_CHANCE * np.sqrt(neighbours[several] + by_chance)]] = 1
+    return np.maximum(crowding / usual, 1)
+
+
+def _shuffled(rows: Floats, gaps: Bools, random: np.random.Generator) -> Floats:
+    """Gaps stay in place: patients who lack the same tests look alike, but are no copies."""
+    shuffled = rows.copy()
+    for column, measured in zip(shuffled.T, ~gaps.T, strict=True):
+        column[measured] = random.permutation(column[measured])
+    return shuffled
+
+
+def _count_within(rows: Floats, landmarks: Floats, limit: float) -> Floats:
+    counts = np.zeros(len(rows))
+    for block in blocks(len(rows)):
+        counts[block] = np.count_nonzero(_squared_distances(rows[block], landmarks) <= limit, 1)
+    return counts
+
+
+def _squared_distances(rows: Floats, others: Floats) -> Floats:
+    distances = rows @ (-2 * others.T)
+    distances += np.square(others).sum(axis=1)
+    distances += np.square(rows).sum(axis=1)[:, None]
+    return distances

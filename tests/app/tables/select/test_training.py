@@ -1,0 +1,94 @@
+import numpy as np
+
+from refclass.core.data.columns import Declaration
+from refclass.core.data.features import learn_features
+from tests.app.tables.uploads import assert_is_ward, refused, upload, ward, ward_rows, warning
+
+
+def test_other_spellings_of_a_level_give_the_same_table():
+    rows = ward_rows()
+    for row in rows[1:8]:
+        row[2] = row[2].upper().replace("'", "’").replace("Ü", "U\u0308")
+        row[3] = row[3].title()
+    assert_is_ward(upload(rows))
+
+
+def test_rows_without_an_outcome_are_left_out_and_counted():
+    rows = ward_rows()
+    rows[3][3], rows[9][3] = "", "NA"
+    training = upload(rows).training()
+    assert training.rows.tolist() == [row for row in range(40) if row not in (2, 8)]
+    assert training.features["age"].tolist() == ward()["age"].drop([2, 8]).tolist()
+    message = warning(training, "rows_without_outcome").message
+    assert message == "2 rows have no outcome and were left out, first on line 4."
+
+
+def test_declared_missing_values_are_missing_and_escape_the_limits():
+    read = upload(ward(insulin=["0", "0.0", "<2", "80", "95"] * 8))
+    declared = Declaration(missing_values=(0, "<2"), min=2)
+    insulin = read.training(columns={"insulin": declared}).features["insulin"]
+    np.testing.assert_array_equal(insulin, [np.nan, np.nan, np.nan, 80, 95] * 8)
+
+
+def test_a_value_past_a_limit_is_found_behind_a_missing_value():
+    read = upload(ward(insulin=[0, 80, 1, 95] * 10))
+    with refused("outside_limits", "Line 4, column 'insulin'", "min"):
+        read.training(columns={"insulin": Declaration(missing_values=(0,), min=2)})
+
+
+def test_past_patients_may_lack_a_required_value():
+    training = upload(ward()).training(columns={"größe": Declaration(required=True)})
+    assert len(training.features) == 40
+    assert "line 7" in warning(training, "required_value").message
+
+
+def test_codes_declared_a_category_become_levels():
+    read = upload(ward(grade=["1", "1.0", "1", "2"] * 10))
+    grade = read.training(columns={"grade": Declaration(type="category")}).features["grade"]
+    assert grade.tolist() == ["1", "1", "1", "2"] * 10
+
+
+def test_identifiers_keep_their_leading_zeros():
+    ids = [f"{n:04d}" for n in range(40)]
+    training = upload(ward(mrn=ids)).training(id_column="mrn")
+    assert training.ids.tolist() == ids
+    assert (training.ignored, training.warnings) == (("died", "mrn"), ())
+
+
+def test_a_repeated_id_earns_a_warning_until_it_is_the_group():
+    read = upload(ward(mrn=[f"P{n // 2}" for n in range(40)]))
+    message = warning(read.training(id_column="mrn"), "repeated_id").message
+    assert "line 3" in message
+    assert "group_column" in message
+    assert read.training(id_column="mrn", group_column="mrn").warnings == ()
+
+
+def test_a_repeated_identifier_earns_the_warning_unasked():
+    read = upload(ward(patient_id=[n % 35 for n in range(40)]))
+    assert warning(read.training(), "repeated_id").feature == "patient_id"
+
+
+def test_a_row_without_a_group_is_a_group_of_its_own():
+    groups = upload(ward(mrn=["a", "b", "", "a"] * 10)).training(group_column="mrn").groups
+    assert sorted(np.bincount(groups)) == [1] * 10 + [10, 20]
+
+
+def test_report_groups_name_the_rows_that_lack_one():
+    training = upload(ward(unit=["a", ""] * 20)).training(report_by="unit")
+    assert training.report_groups.tolist() == ["a", "(missing)"] * 20
+
+
+def test_a_copy_of_the_outcome_is_the_first_warning():
+    table = ward(mrn=range(40))
+    table["discharge"] = table["died"].map({"yes": "morgue", "no": "home"})
+    first = upload(table).training().warnings[0]
+    assert (first.code, first.feature) == ("outcome_leak", "discharge")
+
+
+def test_a_patient_is_read_as_the_training_file_was():
+    read = upload(ward().to_csv(index=False, sep=";", decimal=","))
+    training = read.training(columns={"age": Declaration(missing_values=(-1,))})
+    declared = {name: Declaration(**said) for name, said in training.declarations.items()}
+    features, _ = learn_features(training.features, declared)
+    cells = features.read_patient({"age": "-1", "größe": " 1,85 ", "site": "MALMÖ"})
+    np.testing.assert_array_equal(cells, [np.nan, 1.85, 0])
