@@ -6,6 +6,7 @@ from importlib.metadata import version
 from refclass.app.schemas.descriptions import (
     CURVES,
     DESCRIPTION,
+    FINDINGS,
     ROW_WEIGHTS,
     SUBGROUPS,
     Description,
@@ -24,6 +25,7 @@ from refclass.core.data.columns import Declaration
 from refclass.core.model import Progress
 from refclass.core.personalized.estimator import PersonalizedClassifier
 from refclass.core.personalized.subgroups import Subgroup
+from refclass.core.screening.findings import Findings
 from refclass.core.screening.weights import Screening
 
 SOFTWARE = ("refclass", "numpy", "scipy", "scikit-learn", "pandas")
@@ -70,6 +72,7 @@ def train(
     )
     save_model(output, model)
     output.write(DESCRIPTION, description)
+    output.write(FINDINGS, getattr(learner, "findings_", Findings((), ())))
     if isinstance(learner, PersonalizedClassifier):
         output.write(SUBGROUPS, learner.subgroups_, tuple[Subgroup, ...])
     if (curves := model.curves()) is not None:

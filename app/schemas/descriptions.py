@@ -9,7 +9,7 @@ from refclass.core.notices import Notice
 from refclass.core.screening.weights import ScreeningReport
 
 DESCRIPTION, SUBGROUPS, ROW_WEIGHTS = "description.json", "subgroups.json", "row-weights.csv"
-CURVES = "curves.json"
+CURVES, FINDINGS = "curves.json", "findings.json"
 
 
 @dataclass(frozen=True)
