@@ -1,6 +1,6 @@
 """Score a large file on one Dask worker and on two, and watch every process's memory.
 
-python -m benchmarks.scaling DATA
+python -m benchmarks.scaling [FOLDER]
 """
 
 import hashlib
@@ -77,7 +77,7 @@ def report(patients: int, workers: int, run: Run) -> None:
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--table", default="heart_cleveland", help="trained on, and drawn from")
+    parser.add_argument("--table", default="wdbc", help="trained on, and drawn from")
     parser.add_argument("--patients", type=int, default=200_000)
     options = parser.parse_args()
     (table,) = load_tables(options.data, [options.table])

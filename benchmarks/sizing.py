@@ -1,6 +1,6 @@
 """Measure the CPU time that a prediction costs each part of a cluster, and size one from it.
 
-python -m benchmarks.sizing DATA
+python -m benchmarks.sizing [FOLDER]
 """
 
 import math
@@ -63,7 +63,7 @@ def report(title: str, seconds: dict[str, float], patients: int) -> None:
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--tables", nargs="+", default=["heart_cleveland", "support2"])
+    parser.add_argument("--tables", nargs="+", default=["colon_death", "rhc_death"])
     parser.add_argument("--patients", type=int, default=3000)
     options = parser.parse_args()
     port = free_port()

@@ -1,0 +1,1 @@
+"""A regular package: one without this file loses its name to any installed `tests`."""
