@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from refclass.core.answer import Answer
 from refclass.core.arrays import Bools, Floats
@@ -18,7 +18,8 @@ from refclass.core.data.cohort import Cohort
 from refclass.core.data.columns import UNSEEN, Declaration
 from refclass.core.data.features import learn_features
 from refclass.core.model import Model
-from refclass.core.notices import InputError
+from refclass.core.notices import InputError, Notice
+from refclass.core.screening.leakage import find_leaks
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
@@ -27,6 +28,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     positive_label: Any
     columns: Mapping[str, Mapping[str, Any]] | None
     _model: Model
+    _finds_leaks = False  # the service looks before it trains; the public estimators look in `fit`
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's chance of each of `classes_`, (n_rows, 2)."""
@@ -71,7 +73,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    def _read_cohort(self, X: Any, y: Any) -> Cohort:
+    def _read_cohort(self, X: Any, y: Any, sample_weight: Any = None) -> Cohort:
         """Read the training table, and set the attributes that scikit-learn expects of `fit`."""
         if y is None:
             raise ValueError("This classifier requires y to be passed, but the target y is None.")
@@ -79,8 +81,18 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         y = column_or_1d(y, warn=True)
         check_consistent_length(table, y)
         outcome, negative, positive = self._read_outcome(y)
+        weights = None if sample_weight is None else _read_weights(sample_weight, outcome)
         declarations = {name: Declaration(**said) for name, said in (self.columns or {}).items()}
-        return Cohort(*learn_features(table, declarations), outcome, negative, positive)
+        return Cohort(*learn_features(table, declarations), outcome, negative, positive, weights)
+
+    def _warn_of_leaks(self, cohort: Cohort) -> tuple[Notice, ...]:
+        """Warn the caller of `fit` of columns that give the outcome away, and return those."""
+        if not self._finds_leaks:
+            return ()
+        leaks = find_leaks(cohort.table(), cohort.outcome)
+        for leak in leaks:
+            warnings.warn(leak.message, stacklevel=3)
+        return tuple(leaks)
 
     def _read_outcome(self, y: np.ndarray) -> tuple[Bools, str, str]:
         codes, distinct = pd.factorize(y)
@@ -127,6 +139,24 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             )
         unnamed = [f"x{index}" for index in range(X.shape[1])]
         return X.set_axis(getattr(self, "feature_names_in_", unnamed), axis="columns")
+
+
+def _read_weights(sample_weight: Any, outcome: Bools) -> Floats | None:
+    """Return the rows' weights, (n_rows,), or None if each is 1."""
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(len(outcome), sample_weight)
+    weights: Floats = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
+    )
+    if weights.shape != outcome.shape:
+        problem = f"must have one number for each of the {len(outcome):,} rows"
+    elif (weights < 0).any():
+        problem = "must not be negative"
+    elif not (weights[outcome].any() and weights[~outcome].any()):
+        problem = "is zero for every row of a class. Each class needs a non-zero weight"
+    else:
+        return None if (weights == 1).all() else weights
+    raise InputError("invalid_weights", f"sample_weight {problem}.", "sample_weight")
 
 
 def _sortable(label: Any) -> tuple[bool, Any]:

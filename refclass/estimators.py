@@ -1,6 +1,14 @@
 """The public estimators."""
 
-from refclass.core.personalized.estimator import PersonalizedClassifier
-from refclass.core.robust.estimator import RobustHalfspaceClassifier
+from refclass.core.personalized import estimator as personalized
+from refclass.core.robust import estimator as robust
 
-__all__ = ["PersonalizedClassifier", "RobustHalfspaceClassifier"]
+
+class PersonalizedClassifier(personalized.PersonalizedClassifier):
+    __doc__ = personalized.PersonalizedClassifier.__doc__
+    _finds_leaks = True
+
+
+class RobustHalfspaceClassifier(robust.RobustHalfspaceClassifier):
+    __doc__ = robust.RobustHalfspaceClassifier.__doc__
+    _finds_leaks = True

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+
 from refclass.core.arrays import Bools, Floats
 from refclass.core.data.features import FeatureMap
 
@@ -19,3 +22,15 @@ class Cohort:
     positive_label: str
     weights: Floats | None = None
     """(n_rows,): how many patients each row stands for. None if each stands for one."""
+
+    def table(self) -> pd.DataFrame:
+        """Return the cells by column name, as floats and categoricals."""
+        columns = {
+            column.name: cells
+            if column.type == "number"
+            else pd.Categorical.from_codes(
+                np.nan_to_num(cells, nan=-1).astype(int), pd.Index(column.levels)
+            )
+            for column, cells in zip(self.features.columns, self.cells.T, strict=True)
+        }
+        return pd.DataFrame(columns, copy=False)
