@@ -78,12 +78,16 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         if y is None:
             raise ValueError("This classifier requires y to be passed, but the target y is None.")
         table = self._table(X, reset=True)
+        name = getattr(y, "name", None)
+        target = name if name and isinstance(name, str) else Cohort.target
         y = column_or_1d(y, warn=True)
         check_consistent_length(table, y)
         outcome, negative, positive = self._read_outcome(y)
         weights = None if sample_weight is None else _read_weights(sample_weight, outcome)
         declarations = {name: Declaration(**said) for name, said in (self.columns or {}).items()}
-        return Cohort(*learn_features(table, declarations), outcome, negative, positive, weights)
+        return Cohort(
+            *learn_features(table, declarations), outcome, negative, positive, weights, target
+        )
 
     def _warn_of_leaks(self, cohort: Cohort) -> tuple[Notice, ...]:
         """Warn the caller of `fit` of columns that give the outcome away, and return those."""

@@ -22,6 +22,8 @@ class Cohort:
     positive_label: str
     weights: Floats | None = None
     """(n_rows,): how many patients each row stands for. None if each stands for one."""
+    target: str = "outcome"
+    """The name of the outcome's column."""
 
     def table(self) -> pd.DataFrame:
         """Return the cells by column name, as floats and categoricals."""
