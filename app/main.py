@@ -10,7 +10,17 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from refclass.app.api import datasets, findings, jobs, models, openapi, picture, predictions, status
+from refclass.app.api import (
+    checks,
+    datasets,
+    findings,
+    jobs,
+    models,
+    openapi,
+    picture,
+    predictions,
+    status,
+)
 from refclass.app.api.bodies import LimitBodies
 from refclass.app.api.guard import Guard, is_loopback
 from refclass.app.api.observe import Observe
@@ -20,6 +30,8 @@ from refclass.app.logs import configure_logs, log
 from refclass.app.service import Service
 from refclass.app.settings import Settings
 from refclass.app.web.page import add_page
+from refclass.app.workers import cluster
+from refclass.app.workers.template import template
 
 SHUTDOWN_SECONDS = 25  # for requests in flight; docker-compose.yml allows 30
 KEEP_ALIVE_SECONDS = 75  # longer than clients and proxies keep a connection, so they close first
@@ -38,7 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
         # A tracer would export what validation saw: patients' values.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for part in (predictions, picture, datasets, jobs, models, findings, status):
+    for part in (predictions, picture, datasets, checks, jobs, models, findings, status):
         app.include_router(part.router)
     add_page(app, needs_key=bool(settings.keys))
     handle_framework_errors(app)
@@ -56,6 +68,9 @@ def serve(settings: Settings, host: str, port: int) -> None:
         message = f"Set REFCLASS_API_KEYS to listen on {host}. With no keys, only loopback is safe."
         raise Invalid("keys_required", message)
     configure_logs()
+    if settings.dask_address:
+        cluster.preload()
+    template.copy_this_process()
     with _listen(host, port) as listener:
         app = create_app(settings)
         service = app.state.service = Service(settings)

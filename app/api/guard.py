@@ -13,7 +13,7 @@ from refclass.app.keys import Key, find_key
 PUBLIC = re.compile(
     r"(GET|HEAD) /(|docs|openapi\.json|favicon\.ico|health(/\w+)?|static/.+|static-offline-docs/.+)"
 )
-FOR_PREDICT_KEYS = re.compile(r"POST /predict(/\w+)?|GET /(whoami|models|models/[^/]+)")
+FOR_PREDICT_KEYS = re.compile(r"POST /predict(/\w+)?|GET /(whoami|models|models/[^/]+(/curves)?)")
 _HOST = re.compile(r"(?:\[(?P<six>[^]]+)\]|(?P<name>[^:]+))(?::\d+)?")
 
 

@@ -86,7 +86,7 @@ def delete_model(
 
 @router.get("/models/{name}/row-weights", response_class=CsvFile, responses=problems(404))
 def get_row_weights(chosen: Chosen, service: Running) -> CsvFile:
-    """Give a screened model's `row`, `id` if it has one, `weight`, `suspicion` and `reason`."""
+    """Give a screened model's `row`, `id` if it has one, `weight`, `suspicion`, `reason`, `line`."""
     with service.store.models.opened(chosen) as folder:
         if not folder.has(ROW_WEIGHTS):
             message = "This version's rows were not screened. Train it with max_noise_rate."

@@ -3,11 +3,8 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, wait
+from concurrent.futures import Future, wait
 from functools import partial
-from multiprocessing import Pipe
-
-import psutil
 
 from refclass.app import metrics
 from refclass.app.errors import DiskFull, ServiceError, Unavailable, explain, internal_error
@@ -19,13 +16,11 @@ from refclass.app.store.jobs import JobRecord
 from refclass.app.store.store import Store
 from refclass.app.workers import cluster
 from refclass.app.workers.cluster import ClusterAway
-from refclass.app.workers.process import Worker, WorkerLost, out_of_memory, worker_died
+from refclass.app.workers.process import Worker, WorkerLost, out_of_memory, yield_to_predictions
 
 HEARTBEAT_SECONDS = 0.5  # also how soon a cancelled job stops, and a job from a replica starts
 SWEEP_SECONDS = 10
 RECHECK_SECONDS = 2  # each look at a cluster that is away adds lines to its log
-# Starting a process costs more than a small job. After a long one, its memory is worth more.
-REUSE_UNDER_SECONDS = 10
 
 
 class _Interrupted(Exception):
@@ -35,9 +30,7 @@ class _Interrupted(Exception):
 class Runner:
     def __init__(self, store: Store, settings: Settings, on_change: Callable[[], None]) -> None:
         self._store, self._settings, self._on_change = store, settings, on_change
-        self._reports, to_runner = Pipe(duplex=False)
-        self._progress = 0.0
-        self._worker = Worker("job", tasks.prepare, to_runner)
+        self._worker = Worker("job", yield_to_predictions)
         self._wake, self._stopping = threading.Event(), threading.Event()
         self._next_sweep = self._next_check = 0.0
         self._lack: str | None = None
@@ -105,11 +98,8 @@ class Runner:
     def _run(self, job: JobRecord) -> None:
         about = {"job_id": job.id, "kind": job.kind, "model": job.name, "attempt": job.attempt}
         log.info("job_started", extra=about)
-        began = time.monotonic()
         self._record(self._attempt(job))
         self._on_change()
-        if time.monotonic() - began > REUSE_UNDER_SECONDS:
-            self._worker.kill()
         after = self._store.jobs.get(job.id)
         outcome = {"status": after.status, "code": after.error_code, "version": after.version}
         log.info("job_stopped", extra=about | outcome)
@@ -122,19 +112,19 @@ class Runner:
         try:
             return partial(leases.succeed, job, self._perform(job))
         except _Interrupted:
-            self._worker.kill()
             ending = partial(leases.release, job)
         except (ClusterAway, DatabaseAway) as away:
-            self._worker.kill()
             ending = partial(leases.release, job, away.message)
-        except (BrokenExecutor, WorkerLost) as error:
-            lost = error if isinstance(error, WorkerLost) else worker_died()
+        except WorkerLost as lost:
             self._worker.discard(lost.code)
             ending = partial(leases.retry, job, lost)
         except Exception as error:
             if (known := explain(error)) is None:
                 log.exception("runner_failed")
             ending = partial(leases.fail, job, known or internal_error())
+        finally:
+            # Each job has a process of its own, so no rows or model stay in memory after it.
+            self._worker.kill()
         # On a full disk, the record cannot be written until this room is given back.
         self._store.jobs.folder(job).remove()
         return ending
@@ -150,8 +140,6 @@ class Runner:
             version=store.models.folder(version) if version else None,
             dask_address=self._settings.dask_address,
         )
-        self._read_reports()  # the last job's
-        self._progress = 0.0
         work = self._worker.submit(tasks.perform, task)
         self._watch(job, work)
         return work.result()
@@ -163,31 +151,19 @@ class Runner:
             if self._stopping.is_set() or not self._renew(job):
                 raise _Interrupted
             if time.monotonic() > ends:
-                self._worker.kill()
                 message = (
                     f"The job passed its time limit of {seconds:g} seconds. "
                     "Use fewer rows or columns, or raise REFCLASS_JOB_SECONDS."
                 )
                 raise ServiceError("time_limit", message)
-            if megabytes and self._memory() > megabytes * MEGABYTE:
+            if megabytes and self._worker.memory > megabytes * MEGABYTE:
                 raise out_of_memory()
 
-    def _read_reports(self) -> None:
-        while self._reports.poll():
-            self._progress = self._reports.recv()
-
     def _renew(self, job: JobRecord) -> bool:
-        self._read_reports()
         try:
-            return self._store.leases.renew(job, self._progress)
+            return self._store.leases.renew(job, self._worker.progress)
         except (Unavailable, DiskFull):
             return True  # the work goes on, and the attempt's number guards its ending
-
-    def _memory(self) -> int:
-        try:
-            return psutil.Process(pid).memory_info().rss if (pid := self._worker.pid) else 0
-        except psutil.NoSuchProcess:
-            return 0
 
     def _record(self, ending: Callable[[], None]) -> None:
         """Wait for the database, so that finished work is not lost to a short outage."""

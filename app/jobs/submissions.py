@@ -13,7 +13,6 @@ from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
 from refclass.app.store.jobs import JobRecord, Submission
 from refclass.app.store.store import Store
 from refclass.app.tables.select.selection import plan
-from refclass.core.notices import InputError
 
 JobRequest = TrainRequest | RobustTrainRequest | ScoreRequest | EvaluateRequest
 
@@ -49,9 +48,6 @@ class Submissions:
         """Return the version that the job will use, if it uses one."""
         summary = self._store.datasets.summary(request.dataset_id, TableSummary)
         if isinstance(request, TrainRequest | RobustTrainRequest):
-            if request.report_by is not None and request.max_noise_rate is None:
-                message = "report_by groups the screening report. Give max_noise_rate too."
-                raise InputError("invalid_option", message, "report_by")
             planned = plan(summary, selection_of(request))
             request.check_on(planned.rows, planned.width)
             return None

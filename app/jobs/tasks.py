@@ -1,7 +1,6 @@
 """What a job's process runs."""
 
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
 
 from refclass.app.jobs.evaluation import evaluate
 from refclass.app.jobs.scoring import score
@@ -12,11 +11,7 @@ from refclass.app.store.datasets import DatasetRecord
 from refclass.app.store.folders import Folder
 from refclass.app.store.jobs import JobRecord
 from refclass.app.workers import cluster
-from refclass.app.workers.process import yield_to_predictions
-
-PROGRESS_STEP = 0.005  # so that a whole job's reports fit in the pipe
-
-_to_runner: Connection
+from refclass.app.workers.process import report_progress
 
 
 @dataclass(frozen=True)
@@ -32,15 +27,9 @@ class Task:
     dask_address: str | None
 
 
-def prepare(to_runner: Connection) -> None:
-    global _to_runner
-    _to_runner = to_runner
-    yield_to_predictions()
-
-
 def perform(task: Task) -> str | None:
     """Write and seal a job's folder. Return the kind of model in it, if it holds one."""
-    job, output, kind, report = task.job, task.output, None, _Reporter()
+    job, output, kind, report = task.job, task.output, None, report_progress
     output.remove()  # records restored from a backup may not know of an attempt that began
     output.create()
     with cluster.backend(task.dask_address):
@@ -54,15 +43,3 @@ def perform(task: Task) -> str | None:
             evaluate(asked, task.table, task.dataset.fingerprint, task.version, output, report)
     output.seal()
     return kind
-
-
-class _Reporter:
-    """Tells the runner how much of one job is done."""
-
-    def __init__(self) -> None:
-        self._told = 0.0
-
-    def __call__(self, share: float) -> None:
-        if share >= self._told + PROGRESS_STEP:
-            self._told = float(share)
-            _to_runner.send(min(self._told, 1.0))

@@ -5,13 +5,18 @@ import shutil
 import time
 from typing import BinaryIO
 
+from refclass.app.errors import Damaged
+from refclass.app.jobs.training import selection_of
+from refclass.app.schemas.checks import CheckRequest
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import CELLS, ORIGINAL, SUMMARY, DatasetRecord, Datasets
 from refclass.app.store.folders import Folder, checksum
 from refclass.app.tables.read.reader import ingest
+from refclass.app.tables.select.training import training_set
 from refclass.app.workers.pool import Pool
 from refclass.app.workers.process import Worker, yield_to_predictions
+from refclass.core.notices import Notice
 
 READERS = 2  # so that one long file does not hold up a short one
 READ_SECONDS = 900
@@ -42,6 +47,16 @@ class Uploads:
         await asyncio.to_thread(self._datasets.add, record)
         return record, summary
 
+    async def check(self, dataset_id: str, request: CheckRequest) -> tuple[Notice, ...]:
+        """Return the warnings that training on these columns would give about the table."""
+        await asyncio.to_thread(self._datasets.get, dataset_id)
+        self.pool.admit()
+        try:
+            return await self.pool.run(_check, self._datasets.folder(dataset_id), request)
+        except Damaged:
+            await asyncio.to_thread(self._datasets.get, dataset_id)  # it may have been deleted
+            raise
+
 
 def _keep_original(folder: Folder, file: BinaryIO) -> tuple[int, str]:
     folder.create()
@@ -55,3 +70,8 @@ def _read(folder: Folder, filename: str, options: ReadOptions) -> TableSummary:
     folder.write(SUMMARY, summary)
     folder.seal()
     return summary
+
+
+def _check(folder: Folder, request: CheckRequest) -> tuple[Notice, ...]:
+    summary = folder.read(SUMMARY, TableSummary)
+    return training_set(folder.verified(CELLS), summary, selection_of(request)).warnings

@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from refclass.app import metrics
@@ -28,7 +29,7 @@ class Predictions:
     def __init__(self, models: Models, settings: Settings) -> None:
         self._models = models
         workers = [
-            Worker("prediction", loaded.set_capacity, settings.model_cache_mb)
+            Worker("prediction", partial(loaded.set_capacity, settings.model_cache_mb))
             for _ in range(settings.prediction_workers)
         ]
         self.pool = Pool(workers, ANSWER_SECONDS, settings.max_waiting_requests)

@@ -3,11 +3,10 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor
 from typing import Any, TypeVar
 
 from refclass.app.errors import Busy, Unavailable
-from refclass.app.workers.process import Worker, WorkerLost, worker_died
+from refclass.app.workers.process import Worker, WorkerLost
 
 T = TypeVar("T")
 
@@ -71,10 +70,9 @@ class Pool:
         try:
             async with asyncio.timeout(self._seconds):
                 result = await asyncio.wrap_future(worker.submit(work, *args))
-        except (BrokenExecutor, WorkerLost) as error:
-            lost = error if isinstance(error, WorkerLost) else worker_died()
+        except WorkerLost as lost:
             worker.discard(lost.code)
-            raise lost from None
+            raise
         except TimeoutError:
             worker.discard("time_limit")
             message = f"The worker gave no answer in {self._seconds:g} seconds, and was stopped."

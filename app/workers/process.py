@@ -1,34 +1,28 @@
 """One worker process, which can be killed and replaced without harm to any other."""
 
 import os
-import signal
-import threading
-import time
+import pickle
+import socket
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
 
-from loky import ProcessPoolExecutor
+import psutil
 
 from refclass.app import metrics
-from refclass.app.errors import Unavailable, explain, internal_error
+from refclass.app.errors import ServiceError, Unavailable, explain, internal_error
 from refclass.app.logs import configure_logs, log
+from refclass.app.workers.template import has_hung_up, template
 
 T = TypeVar("T")
 
-ENVIRONMENT = {
-    # A product's bits depend on the thread count, and the workers already share the cores.
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "VECLIB_MAXIMUM_THREADS": "1",
-    # loky would take a growing cache of models for a leak.
-    "LOKY_MAX_MEMORY_LEAK_SIZE": str(2**60),
-}
-PARENT_CHECK_SECONDS = 0.2
 NICENESS = 15
+
+_to_service: Connection
 
 
 class WorkerLost(Unavailable):
@@ -36,31 +30,37 @@ class WorkerLost(Unavailable):
 
 
 class Worker:
-    """The process starts with the first task. One dead worker would break a shared executor."""
+    """The process starts with the first task, and does its tasks one after another."""
 
-    def __init__(self, pool: str, setup: Callable[..., None] | None = None, *args: Any) -> None:
-        self._pool, self._setup = pool, (setup, args)
-        self._executor: ProcessPoolExecutor | None = None
-        self._pid: Future[int] = Future()
+    def __init__(self, pool: str, setup: Callable[[], None] | None = None) -> None:
+        self._pool, self._setup = pool, setup
+        self._line: _Line | None = None
+        metrics.worker_restarts.labels(pool)
 
     @property
     def started(self) -> bool:
-        return self._executor is not None
+        return self._line is not None
 
     @property
-    def pid(self) -> int | None:
-        """The process's id, once it has answered."""
-        return self._pid.result() if self._pid.done() and not self._pid.exception() else None
+    def progress(self) -> float:
+        """What the process last told `report_progress`."""
+        return self._line.progress if self._line else 0.0
+
+    @property
+    def memory(self) -> int:
+        """The process's resident bytes."""
+        with suppress(psutil.NoSuchProcess):
+            if self._line and self._line.process:
+                return self._line.process.memory_info().rss
+        return 0
 
     def submit(self, work: Callable[..., T], *args: Any) -> Future[T]:
-        """Start some work, whose failure is a `ServiceError` or a `BrokenExecutor`."""
-        future: Future[T]
-        try:
-            future = self._running().submit(_guarded, work, *args)
-        except BrokenExecutor:
+        """Start some work, whose failure is a `ServiceError`."""
+        if self._line and self._line.is_dead():
             self.discard("worker_died")
-            future = self._running().submit(_guarded, work, *args)
-        return future
+        if self._line is None:
+            self._line = _Line(partial(_serve, self._pool, self._setup))
+        return self._line.submit(partial(work, *args))
 
     def discard(self, fault: str) -> None:
         """Kill the process after a fault. The next task starts a new one."""
@@ -70,24 +70,57 @@ class Worker:
 
     def kill(self) -> None:
         """End the process and whatever it is doing."""
-        if self._executor is not None:
-            self._executor.shutdown(kill_workers=True)
-            self._executor, self._pid = None, Future()
+        if self._line is not None:
+            self._line.close()
+            self._line = None
 
-    def _running(self) -> ProcessPoolExecutor:
-        if self._executor is None:
-            # Otherwise a stray random.py in the working folder kills loky's helpers too.
-            os.environ["PYTHONSAFEPATH"] = "1"
-            # After a kill, loky's tracker frees our semaphores, and says so outside the JSON log.
-            os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
-            self._executor = ProcessPoolExecutor(
-                max_workers=1,
-                initializer=_begin,
-                initargs=(os.getpid(), self._pool, *self._setup),
-                env=ENVIRONMENT,
-            )
-            self._pid = self._executor.submit(os.getpid)
-        return self._executor
+
+class _Line:
+    """The service's end of the connection to one process, with the thread that waits on it."""
+
+    def __init__(self, main: Callable[[Connection], None]) -> None:
+        self.process: psutil.Process | None = None
+        self.progress = 0.0
+        self._socket = template.fork()
+        self._connection = Connection(os.dup(self._socket.fileno()))
+        self._thread = ThreadPoolExecutor(1, "worker-line")
+        self._thread.submit(self._greet, main)
+
+    def submit(self, task: Callable[[], T]) -> Future[T]:
+        return self._thread.submit(self._ask, task)
+
+    def is_dead(self) -> bool:
+        return has_hung_up(self._socket.fileno())
+
+    def close(self) -> None:
+        if self.process is None:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)  # it exits as soon as it has started
+        else:
+            with suppress(psutil.NoSuchProcess):
+                self.process.kill()
+        self._thread.shutdown()  # the task in hand fails once the process has gone
+        self._connection.close()
+        self._socket.close()
+
+    def _greet(self, main: Callable[[Connection], None]) -> None:
+        self.process = psutil.Process(self._ask(main))
+
+    def _ask(self, task: Callable[..., Any]) -> Any:
+        try:
+            self._connection.send_bytes(pickle.dumps(task, pickle.HIGHEST_PROTOCOL))
+            while isinstance(message := self._connection.recv(), float):
+                self.progress = message
+        except (EOFError, OSError):
+            raise worker_died() from None
+        if isinstance(message, ServiceError):
+            raise message
+        return message[0]
+
+
+def report_progress(share: float) -> None:
+    """In a worker: tell the service how much of the task is done."""
+    _to_service.send(min(float(share), 1.0))
 
 
 def yield_to_predictions() -> None:
@@ -107,31 +140,30 @@ def out_of_memory() -> WorkerLost:
     return WorkerLost("out_of_memory", message)
 
 
-def _begin(parent: int, pool: str, setup: Callable[..., None] | None, args: tuple[Any]) -> None:
-    # Ctrl-C and service managers signal the whole group, but requests in flight must finish.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+def safe_error(error: Exception) -> ServiceError:
+    """Let no library's message out of a worker: it may quote a patient's value."""
+    if isinstance(error, MemoryError):
+        return out_of_memory()
+    if (known := explain(error)) is None:
+        log.error("work_failed", exc_info=error)
+    return known or internal_error()
+
+
+def _serve(pool: str, setup: Callable[[], None] | None, line: Connection) -> None:
+    """Answer each task with a tuple of its result, or with an error."""
+    global _to_service
+    _to_service = line
     configure_logs()
     if setup:
-        setup(*args)
+        setup()
     log.info("worker_started", extra={"pool": pool, "pid": os.getpid()})
+    line.send((os.getpid(),))
+    while True:
+        line.send_bytes(_outcome(line.recv_bytes()))
 
 
-def _exit_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(PARENT_CHECK_SECONDS)
-    os._exit(1)
-
-
-def _guarded(work: Callable[..., T], *args: Any) -> T:
-    """Let no library's message out of the worker: it may quote a patient's value."""
+def _outcome(task: bytes) -> bytes:
     try:
-        return work(*args)
-    except MemoryError:
-        raise out_of_memory() from None
+        return pickle.dumps((pickle.loads(task)(),), pickle.HIGHEST_PROTOCOL)
     except Exception as error:
-        known = explain(error)
-        if known is None:
-            log.exception("work_failed")
-        raise known or internal_error() from None
+        return pickle.dumps(safe_error(error))

@@ -8,7 +8,14 @@ from tests.cohort import PATIENT, cohort
 from tests.harness import REFCLASS, Server, clean_environment, until
 
 JSON = {"Content-Type": "application/json"}
-FOR_PREDICT_KEYS = {"predict", "predict_batch", "predict_picture", "list_models", "get_model"}
+FOR_PREDICT_KEYS = {
+    "predict",
+    "predict_batch",
+    "predict_picture",
+    "list_models",
+    "get_model",
+    "get_curves",
+}
 
 
 @pytest.fixture(scope="module")

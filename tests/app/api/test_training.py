@@ -20,7 +20,6 @@ from tests.cohort import PATIENT, as_patients, cohort
         ("/train", {"sparsity": 4}, "sparsity"),
         ("/train", {"sparsty": 1}, "sparsty"),
         ("/train", {"decision_threshold": 0.3, "min_sensitivity": 0.9}, None),
-        ("/train", {"report_by": "ward"}, "report_by"),
         ("/train", {"method": "paper", "list_rows": 300, "sparsity": 3}, "list_rows"),
         ("/train", {"max_noise_rate": 0.3}, "max_noise_rate"),
         ("/robust-train", {"max_noise_rate": 0}, "max_noise_rate"),
