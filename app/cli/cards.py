@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from refclass.app.cli.figures import count, fixed, interval, number, percent, version_name
 from refclass.app.cli.terminal import Json, heading, say, say_warning, table
 from refclass.app.cli.wording import for_the_command_line
+from refclass.core.printout.figures import count, fixed, interval, number, percent, version_name
 
 MOST_GROUPS = 10  # of a screening report, which has the worst first
 BASELINES = {"logistic_regression": "logistic regression", "best_sparse_rule": "best single rule"}

@@ -7,7 +7,6 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import typer
 from rich.console import Console
@@ -17,12 +16,10 @@ from rich.text import Text
 
 from refclass.app.cli.failure import Failure
 from refclass.app.cli.wording import for_the_command_line
+from refclass.core.printout.blocks import spelt_out
+from refclass.core.printout.figures import Json
 
-Json = dict[str, Any]
-
-# Control characters, line separators, and the marks that reorder the text around them.
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_ASCII_SIGNS = str.maketrans({"≥": ">=", "×": "*", "–": "-"})
+_ASCII_SIGNS = str.maketrans({"≥": ">=", "×": "*", "–": "-", "●": "#", "○": ".", "█": "#"})
 UNLIMITED_WIDTH = 10_000  # a pipe's reader, such as grep, wants each line whole
 
 
@@ -40,7 +37,7 @@ def console(stderr: bool = False) -> Console:
 
 def inert(text: object) -> str:
     """Return text with its control characters spelt out, in signs that the output can encode."""
-    shown = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
+    shown = spelt_out(str(text))
     encoding = sys.stdout.encoding
     if not encoding.lower().startswith("utf"):
         shown = shown.translate(_ASCII_SIGNS)
@@ -78,9 +75,9 @@ def warn_of(notices: Iterable[Json]) -> None:
         warn(for_the_command_line(notice["message"]))
 
 
-def say_warning(message: str) -> None:
+def say_warning(message: str, indent: int = 0) -> None:
     """Print a warning that belongs to the result."""
-    say(f"WARNING: {message}", "bold yellow")
+    say(f"WARNING: {message}", "bold yellow", indent)
 
 
 def table(

@@ -9,7 +9,6 @@ import typer
 from refclass.app.cli.client import Client
 from refclass.app.cli.downloads import destination
 from refclass.app.cli.failure import Failure
-from refclass.app.cli.figures import local_time, version_name
 from refclass.app.cli.options import STANDARD_STREAM, AsJson, Id, Limit, leaves_it_to_a_subcommand
 from refclass.app.cli.progress import follow
 from refclass.app.cli.results import (
@@ -21,6 +20,7 @@ from refclass.app.cli.results import (
 )
 from refclass.app.cli.terminal import Json, note, print_json, say, table
 from refclass.app.cli.wording import for_the_command_line
+from refclass.core.printout.figures import local_time, version_name
 
 HEADER = ["id", "kind", "status", "model", "created"]
 

@@ -10,11 +10,18 @@ import typer
 from refclass.app.cli.cards import show_card
 from refclass.app.cli.client import Client
 from refclass.app.cli.downloads import destination, rows_of
-from refclass.app.cli.explanation import definition
-from refclass.app.cli.figures import count, interval, local_time, number, percent, version_name
 from refclass.app.cli.options import AsJson, Limit, Model, Version, Yes, leaves_it_to_a_subcommand
 from refclass.app.cli.results import check_output
 from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table
+from refclass.core.printout.answer import definition
+from refclass.core.printout.figures import (
+    count,
+    interval,
+    local_time,
+    number,
+    percent,
+    version_name,
+)
 
 models = typer.Typer(name="models")
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from typing import Any
 
-from refclass.app.cli.terminal import Json
+Json = dict[str, Any]
 
 ABSENT = "n/a"
 

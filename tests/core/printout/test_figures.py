@@ -1,6 +1,6 @@
 import pytest
 
-from refclass.app.cli.figures import digits_to_part, number, percent
+from refclass.core.printout.figures import digits_to_part, number, percent
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,163 @@
+"""One patient's answer, as the API gives it, in words and in sums that can be checked by hand."""
+
+from collections.abc import Iterator
+
+from refclass.core.printout.blocks import Block, Caution, Heading, Line, Table
+from refclass.core.printout.figures import Json, count, digits_to_part, interval, number, percent
+
+READABLE_TERMS = 5  # a longer sum tells a reader nothing
+SHOWN_POINTS = 10  # the smaller terms share one row
+BAR_WIDTH = 12
+ICONS = 20
+OF_BLANKS = ("missing_value", "missing_value_matters")
+
+
+def answer_blocks(answer: Json) -> Iterator[Block]:
+    """Yield the answer in the page's order. The fields that format 1 lacks may be null."""
+    unsure = any(warning["code"] == "too_many_blanks" for warning in answer["warnings"])
+    if_known, members = answer.get("risk_if_known"), answer["reference_class"]
+    yield from _no_headline(answer) if unsure else _headline(answer)
+    for warning in answer["warnings"]:
+        if not (if_known and warning["code"] in OF_BLANKS):
+            yield Caution(warning["message"])
+    yield from _rule(answer)
+    if answer.get("risk_terms"):
+        yield from _points(answer, unsure)
+    if if_known:
+        yield from _blanks(answer)
+    if members and members.get("similar") and not unsure:
+        yield from _similar(members["similar"], answer["positive_label"])
+    if members:
+        yield from _class(members, answer["positive_label"])
+
+
+def definition(condition: Json) -> str:
+    terms = len(condition["terms"])
+    return str(condition["text"]) if terms <= READABLE_TERMS else f"a weighted sum of {terms} terms"
+
+
+def _headline(answer: Json) -> Iterator[Block]:
+    risk, threshold = answer["risk"], answer["decision_threshold"]
+    decimals = digits_to_part(risk, threshold, percent, 1)
+    doubt = answer.get("risk_interval")
+    within = f" (95% interval {_span(doubt)})" if doubt else ""
+    side = "at" if risk == threshold else "above" if risk > threshold else "below"
+    level = percent(threshold, decimals).replace(f".{'0' * decimals}%", "%")
+    yield Heading(f"Risk of {answer['positive_label']}: {percent(risk, decimals)}{within}")
+    yield Line(f"That is {side} the {level} alert threshold.")
+    if threshold == 0.5:  # at any other, the label need not be the likelier outcome
+        yield Line(f"Prediction: {answer['prediction']}")
+
+
+def _no_headline(answer: Json) -> Iterator[Block]:
+    yield Heading(f"Too many values are blank to give a risk of {answer['positive_label']}")
+    yield Line(f"It could lie anywhere from {_span(answer['risk_interval'])}.")
+
+
+def _rule(answer: Json) -> Iterator[Block]:
+    rule = answer["rule"]
+    terms = rule["terms"]
+    total = sum(term["weight"] * term["value"] for term in terms)
+    digits = digits_to_part(total, rule["threshold"], number, 4)
+    header = ["variable", "weight", "× value", "= term"]
+    yield Heading("Rule")
+    if len(terms) <= READABLE_TERMS:
+        yield Line(rule["text"])
+        yield Table(header, [_term_row(term, digits) for term in terms], range(1, 4))
+    else:
+        yield Line(f"{answer['positive_label']} if these terms' sum reaches the threshold.")
+        yield Line("A term's effect is how far it moves the sum from a typical patient's.")
+        ranked = sorted(terms, key=lambda term: -abs(term["contribution"]))
+        rows = [[*_term_row(term, digits), _signed(term["contribution"])] for term in ranked]
+        yield Table([*header, "effect"], rows, range(1, 5))
+    holds = answer["prediction"] == answer["positive_label"]
+    verdict = "reaches {}, so the rule holds" if holds else "is below {}, so the rule does not hold"
+    verdict = verdict.format(number(rule["threshold"], digits))
+    yield Line(f"The sum, {number(total, digits)}, {verdict}.")
+    if answer.get("risk_terms") and answer["reference_class"]:
+        named = {term["feature"] for term in terms}
+        others = [t["points"] for t in answer["risk_terms"]["terms"] if t["feature"] not in named]
+        carried = f"carries the other columns' points, {_signed(sum(others))} in all"
+        yield Line(f"This rule is for this patient only: its threshold {carried}.")
+
+
+def _term_row(term: Json, digits: int) -> list[str]:
+    states = {"level": f" is {term['level']}", "missing": " is missing"}
+    value = f"{number(term['value'])} (assumed)" if term["imputed"] else number(term["value"], 15)
+    return [
+        term["feature"] + states.get(term["kind"], ""),
+        number(term["weight"], digits),
+        value,
+        number(term["weight"] * term["value"], digits),
+    ]
+
+
+def _points(answer: Json, unsure: bool) -> Iterator[Block]:
+    baseline, terms = answer["risk_terms"]["baseline"], answer["risk_terms"]["terms"]
+    earned = [(term["text"], term["points"]) for term in terms]
+    if len(rest := earned[SHOWN_POINTS:]) > 1:
+        earned[SHOWN_POINTS:] = [(f"{len(rest)} smaller terms", sum(points for _, points in rest))]
+    # At least one point, so that small effects do not look large.
+    longest = max([1.0, *(abs(points) for _, points in earned)])
+    rows = [
+        [text, _signed(points), "-+"[points > 0] * round(BAR_WIDTH * abs(points) / longest)]
+        for text, points in earned
+    ]
+    total = baseline + sum(points for _, points in earned)
+    name = "total so far" if unsure else f"total, a risk of {percent(answer['risk'])}"
+    rows = [["baseline", _signed(baseline), ""], *rows, [name, _signed(total), ""]]
+    yield Heading("Points")
+    yield Table(["term", "log odds", ""], rows, range(1, 2))
+
+
+def _blanks(answer: Json) -> Iterator[Block]:
+    yield Heading("Blanks")
+    yield Line(
+        f"Were they all measured, the risk would likely be {_span(answer['risk_if_known'])}."
+    )
+    if answer["worth_measuring"]:
+        yield Line(f"Most worth measuring: {answer['worth_measuring']}.")
+    yield from (
+        Caution(found["message"]) for found in answer["warnings"] if found["code"] in OF_BLANKS
+    )
+
+
+def _similar(similar: Json, positive_label: str) -> Iterator[Block]:
+    size, positives = similar["size"], similar["positives"]
+    yield Heading("Similar patients")
+    if not size:
+        yield Line("No past patient in the class had a risk near this one.")
+        return
+    icons = min(size, ICONS)
+    filled = round(icons * positives / size)
+    filled = min(max(filled, positives > 0), icons - (positives < size))  # some is never none
+    risks = f"{percent(similar['lowest_risk'])} to {percent(similar['highest_risk'])}"
+    yield Line("●" * filled + "○" * (icons - filled))
+    yield Line(
+        f"The outcome was {positive_label} for {positives:,} of {count(size, 'past patient')} "
+        f"in the class whose own risk was {risks}."
+    )
+
+
+def _class(members: Json, positive_label: str) -> Iterator[Block]:
+    same = members["same_side"]
+    yield Heading(f"Reference class: {count(members['size'], 'past patient')}")
+    yield Line(f"Membership: {definition(members).removesuffix('.')}.")
+    yield from (Line(f"{contrast['text']}.") for contrast in members["profile"])
+    if not members.get("similar"):
+        yield Line(
+            f"{same['size']:,} of them get this patient's prediction. "
+            f"The outcome was {positive_label} for {same['positives']:,} of those."
+        )
+    yield Line(
+        f"Expected error of the rule on new members: {interval(members['expected_error'])}. "
+        "That is about the whole class, not this patient."
+    )
+
+
+def _span(risks: Json) -> str:
+    return f"{percent(risks['low'])} to {percent(risks['high'])}"
+
+
+def _signed(points: float) -> str:
+    return f"{points:+z.2f}"
