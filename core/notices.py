@@ -1,7 +1,7 @@
 """What the product tells its user: refusals and warnings. Neither may quote a patient's value."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -11,6 +11,19 @@ class InputError(ValueError):
     def __init__(self, code: str, message: str, field: str | None = None) -> None:
         super().__init__(code, message, field)
         self.code, self.message, self.field = code, message, field
+        self._faults: tuple[InputError, ...] = ()
+
+    @classmethod
+    def of_all(cls, faults: Sequence["InputError"]) -> "InputError":
+        """Return one refusal with every message, and the code and the field of the first."""
+        error = cls(faults[0].code, " ".join(fault.message for fault in faults), faults[0].field)
+        error._faults = tuple(faults)
+        return error
+
+    @property
+    def faults(self) -> tuple["InputError", ...]:
+        """A refusal for each bad field."""
+        return self._faults or (self,)
 
     def __str__(self) -> str:
         return self.message

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from refclass.app.schemas.reading import ReadOptions
-from refclass.core.data.cells import DecimalMark, level_key
-from refclass.core.data.columns import Declaration
+from refclass.core.data.cells import DecimalMark, Reading, level_key
+from refclass.core.data.declarations import Declaration
 from refclass.core.notices import InputError, Notice, unknown_column
 
 
@@ -23,7 +23,7 @@ class Level:
 
 @dataclass(frozen=True)
 class CellProblem:
-    """A text that is no number, such as `<0.1`, in a column of numbers."""
+    """A text that is no number, such as `hemolyzed`, in a column of numbers."""
 
     line: int
     """The first line that has it."""
@@ -58,11 +58,19 @@ class ColumnSummary:
     """Every value, if there are few."""
     problems: tuple[CellProblem, ...] = ()
     """The first few texts that keep a column of numbers from being used in training."""
+    label: str | None = None
+    """What the file calls the column beside its name. Training uses it unless you give another."""
+    unit: str | None = None
+    """The unit that the file gives the column's numbers."""
+    units: tuple[str, ...] = ()
+    """The first few units that cells are written with, if they do not all have the same."""
+    suspected_missing: tuple[float, ...] = ()
+    """Numbers, such as 999, that may stand for "not measured". If so, list them in training."""
 
     def known_levels(self, declared: Declaration) -> list[Level]:
         """Return the listed levels, but for those that the user declared missing."""
-        marks = {level_key(mark, declared.decimal) for mark in declared.missing_values}
-        return [each for each in self.levels if level_key(each.name, declared.decimal) not in marks]
+        marks = {level_key(mark, declared.reading) for mark in declared.missing_values}
+        return [each for each in self.levels if level_key(each.name, declared.reading) not in marks]
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,7 @@ class TableSummary:
     """How a file was read."""
 
     format: str
-    """`csv` (with any separator), `xlsx`, `parquet` or `arff`. Later releases may add more."""
+    """`csv` (with any separator), `xlsx`, `parquet`, `arff`, `spss`, `stata` or `sas`."""
     rows: int
     """The rows below the header, blank ones aside."""
     options: ReadOptions
@@ -79,6 +87,12 @@ class TableSummary:
     warnings: tuple[Notice, ...] = ()
     first_ragged_line: int | None = None
     """With `keep_ragged`, the first line that has too many or too few cells."""
+    reading_version: int = 1
+    """Of the conventions by which the cells are read."""
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.decimal, self.reading_version)
 
     @property
     def decimal(self) -> DecimalMark:
@@ -111,6 +125,6 @@ class TableSummary:
         return {column.name: position for position, column in enumerate(self.columns)}
 
 
-def checksum(cell: str | float, decimal: DecimalMark) -> int:
+def checksum(cell: str | float, reading: Reading) -> int:
     """Return a number that the spellings of one value share. Stored summaries hold these."""
-    return zlib.crc32(level_key(cell, decimal).encode(errors="replace"))
+    return zlib.crc32(level_key(cell, reading).encode(errors="replace"))

@@ -36,6 +36,8 @@ class ColumnDeclaration(Strict):
     """The risk may move only this way as the number rises."""
     missing_values: Annotated[tuple[Text | float, ...], Field(max_length=100)] = ()
     """Values that stand for "not measured", such as 0 or 999."""
+    exact: bool = False
+    """The column is a category, and every spelling of a level is a level of its own."""
 
 
 class Training(Strict):
@@ -58,7 +60,7 @@ class Training(Strict):
     group_column: Text | None = None
     """Rows that share a value here, such as one patient's admissions, are never split."""
     report_by: Text | None = None
-    """With `max_noise_rate`: the column, such as the site, by which removed weight is reported."""
+    """The column, such as the site or a date, by which findings and removed weight are reported."""
     promote: bool = False
     """Make the new version live at once. A name's first version always goes live."""
 

@@ -16,11 +16,12 @@ from refclass.core.data.cells import (
     MISSING_MARKS,
     NUMBER_PATTERNS,
     DecimalMark,
+    Reading,
     level_key,
     name_levels,
 )
 
-_MISSING = pa.array(sorted(MISSING_MARKS), pa.large_string())
+_MISSING = pa.array(sorted(MISSING_MARKS[1]), pa.large_string())
 
 
 @dataclass(frozen=True)
@@ -65,10 +66,12 @@ class Values:
     def levels(self, chosen: Bools) -> pd.Categorical:
         """Return each row's level in its commonest spelling, or NaN if its text is not chosen."""
         texts = self.texts.filter(chosen).to_pylist()
-        names = name_levels(zip(texts, self.counts[chosen].tolist(), strict=True), self.decimal)
+        names = name_levels(
+            zip(texts, self.counts[chosen].tolist(), strict=True), Reading(self.decimal, 1)
+        )
         positions = {key: position for position, key in enumerate(names)}
         codes = np.full(len(chosen), -1)
-        codes[chosen] = [positions[level_key(text, self.decimal)] for text in texts]
+        codes[chosen] = [positions[level_key(text, Reading(self.decimal, 1))] for text in texts]
         categories = pd.Index(list(names.values()), dtype=object)
         return pd.Categorical.from_codes(codes[self.codes], categories)
 

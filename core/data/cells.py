@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -14,10 +15,19 @@ import pandas as pd
 
 DecimalMark = Literal[".", ","]
 
+# Stored datasets and models name the version that read them, and are read by it for good.
+READING_VERSION = 2
+
 # "None" and "-" are absent on purpose: both are real findings in clinical columns.
-MISSING_MARKS = frozenset(
+_FIRST_MARKS = frozenset(
     {"", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "(null)", "#null!", "\\n"}
 )
+# #N/A and #NULL! as spreadsheets write them in other languages.
+_TRANSLATED_MARKS = (
+    "#nv #n/v #n/d #n/d! #nd #n/b #nb #i/t #saknas! #puuttuu! #puuttuu #yok #hiányzik #н/д #δ/υ "
+    "#není_k_dispozici #nedostupný #nul! #nulo! #¡nulo! #nullo! #leeg! #пусто!"
+)
+MISSING_MARKS = {1: _FIRST_MARKS, 2: _FIRST_MARKS | set(_TRANSLATED_MARKS.split())}
 
 # White space, and what fixed-width exports, web pages and joined files leave around a cell.
 PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\x1a\u200b\ufeff"
@@ -42,15 +52,29 @@ _TO_PLAIN = {
     ".": str.maketrans("−", "-", "," + GROUP_MARKS),
     ",": str.maketrans("−,", "-.", "." + GROUP_MARKS),
 }
+_LEADING_ZEROS = re.compile(r"0+(?=\d)")
 _NARROWED = str.maketrans(FULL_WIDTH)
 # Word processors and phones put these in place of what was typed.
 _TO_TYPED = str.maketrans("\u2018’“”\u2010–—−", "''\"\"----")
 
 
-def is_missing(cell: Any) -> bool:
+@dataclass(frozen=True)
+class Reading:
+    """How a column's texts are read."""
+
+    decimal: DecimalMark = "."
+    version: int = READING_VERSION
+    exact: bool = False
+    """Whether every spelling is a level of its own."""
+
+
+USUAL = Reading()
+
+
+def is_missing(cell: Any, reading: Reading = USUAL) -> bool:
     """Return whether the cell is empty, or one of the usual marks for "not known"."""
     if isinstance(cell, str):
-        return cell.strip(PADDING).lower() in MISSING_MARKS
+        return cell.strip(PADDING).lower() in MISSING_MARKS[reading.version]
     return cell is None or pd.isna(cell) is True
 
 
@@ -80,32 +104,39 @@ def spelling(cell: Any) -> str:
     return unicodedata.normalize("NFC", " ".join(str(cell).strip(PADDING).split()))
 
 
-def level_key(cell: Any, decimal: DecimalMark = ".") -> str:
-    """Return what the spellings of one level share: `1`, `1.0` and `"1"`, or `Yes` and `yes`."""
-    number = None if isinstance(cell, bool | np.bool_) else read_number(cell, decimal)
+def level_key(cell: Any, reading: Reading = USUAL) -> str:
+    """Return what the spellings of one level share: `1`, `1.0` and `"1"`, or `Yes` and `yes`.
+
+    Leading zeros count: `0389` and `389` are different diagnoses.
+    """
+    if reading.exact:
+        return spelling(cell)
+    number = None if isinstance(cell, bool | np.bool_) else read_number(cell, reading.decimal)
     if number is not None and (abs(number) < EXACT_INTEGERS or not spelling(cell).isdigit()):
-        return spelling(number + 0.0)
+        zeros = _LEADING_ZEROS.match(spelling(cell)) if reading.version > 1 else None
+        return (zeros[0] if zeros else "") + spelling(number + 0.0)
     return unicodedata.normalize("NFKC", spelling(cell)).casefold().translate(_TO_TYPED)
 
 
-def name_levels(counts: Iterable[tuple[Any, int]], decimal: DecimalMark = ".") -> dict[str, str]:
+def name_levels(counts: Iterable[tuple[Any, int]], reading: Reading = USUAL) -> dict[str, str]:
     """Return each level's key with its commonest spelling, in the order of the keys.
 
     counts: cells, each with how often it occurs.
     """
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for cell, count in counts:
-        spellings[level_key(cell, decimal)][spelling(cell)] += count
+        spellings[level_key(cell, reading)][spelling(cell)] += count
     return {
         key: max(sorted(found), key=found.__getitem__) for key, found in sorted(spellings.items())
     }
 
 
-def count_levels(cells: pd.Series, decimal: DecimalMark = ".") -> dict[str, int]:
+def count_levels(cells: pd.Series, reading: Reading = USUAL) -> dict[str, int]:
     """Return each level's commonest spelling with its count, in the order of their keys."""
-    counts = [(cell, n) for cell, n in cells.value_counts().items() if n and not is_missing(cell)]
-    names = name_levels(counts, decimal)
+    found = cells.value_counts().items()
+    counts = [(cell, n) for cell, n in found if n and not is_missing(cell, reading)]
+    names = name_levels(counts, reading)
     totals = dict.fromkeys(names.values(), 0)
     for cell, count in counts:
-        totals[names[level_key(cell, decimal)]] += count
+        totals[names[level_key(cell, reading)]] += count
     return totals

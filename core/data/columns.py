@@ -1,48 +1,28 @@
 """A model's input columns: what the user declared, what training saw, and how to read a value."""
 
 import math
+import re
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from refclass.core.arrays import Floats
-from refclass.core.data.cells import DecimalMark, count_levels, is_missing, level_key, read_number
+from refclass.core.data.cells import count_levels, is_missing, level_key, read_number
+from refclass.core.data.declarations import ColumnType, check_declaration
+from refclass.core.data.declarations import Declaration as Declaration
+from refclass.core.data.declarations import Direction as Direction
+from refclass.core.data.quantities import Quantity, read_quantity, unit_key
+from refclass.core.data.ranges import clearly_outside, round_outward
 from refclass.core.notices import InputError, Notice
-
-ColumnType = Literal["number", "category"]
-Direction = Literal["increasing", "decreasing"]
 
 UNSEEN = -1.0  # the code of a level that training never saw
 SELDOM_MISSING = 0.05  # under this share, training says little about patients who lack the value
-FAR_OUTSIDE = 0.25  # of the training range's width; new patients often pass its ends by less
 MANY_LEVELS = 20  # so few different texts are no sign of identifiers, however short the table
 
 _TRUTH_KEYS = {True: ("true", "yes", "y", "t", "1"), False: ("false", "no", "n", "f", "0")}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Declaration:
-    """What the user says about a column."""
-
-    type: ColumnType | None = None
-    label: str | None = None
-    """The column's name in rules and forms."""
-    unit: str | None = None
-    min: float | None = None
-    """Lower values are refused."""
-    max: float | None = None
-    """Higher values are refused."""
-    required: bool = False
-    """A patient who lacks this value is refused."""
-    direction: Direction | None = None
-    """The risk may move only this way as the number rises."""
-    missing_values: tuple[str | float, ...] = ()
-    """Values that stand for "not measured", beyond the usual marks."""
-    decimal: DecimalMark = "."
-    """The decimal mark of numbers that are given as text."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +31,8 @@ class Column(Declaration):
 
     name: str
     type: ColumnType
+    reading_version: int = 1
+    """1 reads no bounds or units, ignores leading zeros, and knows only English missing marks."""
     levels: tuple[str, ...] = ()
     """A category's levels, in the training table's spelling."""
     low: float | None = None
@@ -83,8 +65,7 @@ class Column(Declaration):
             values = cells.to_numpy(dtype=float, na_value=np.nan)
             if np.isinf(values).any():
                 raise self._not_a_number()
-            marks = [read_number(mark, self.decimal) for mark in self.missing_values]
-            return np.where(np.isin(values, [m for m in marks if m is not None]), np.nan, values)
+            return np.where(np.isin(values, self._missing_numbers), np.nan, values)
         codes, distinct = pd.factorize(cells)
         return np.array([*map(self._read, distinct), math.nan])[codes]
 
@@ -104,12 +85,27 @@ class Column(Declaration):
         if self.type == "category" and value == UNSEEN:
             text = "has a level that training never saw, so it earns no points."
             return Notice("unseen_level", f"{self.title} {text}", self.name)
-        if self.low is not None and self.high is not None:
-            slack = FAR_OUTSIDE * self.high - FAR_OUTSIDE * self.low
-            if not self.low - slack <= value <= self.high + slack:
-                text = "is far outside the training range. Check the value and its unit."
-                return Notice("out_of_range", f"{self.title} {text}", self.name)
-        return None
+        if self.low is None or self.high is None or not clearly_outside(value, self.low, self.high):
+            return None
+        text = "is clearly outside the training range. Check the value and its unit."
+        return Notice("out_of_range", f"{self.title} {text}", self.name)
+
+    def reading_notice(self, cell: Any) -> Notice | None:
+        """Return the warning that the way a cell is written earns, if any."""
+        quantity = self._quantity(cell) if self.type == "number" else None
+        if quantity is None or not quantity.is_bound or math.isnan(self._read(cell)):
+            return None
+        text = "is given with < or >, and was read as that bound. The true value lies beyond it."
+        return Notice("read_as_bound", f"{self.title} {text}", self.name)
+
+    def rounded(self) -> Self:
+        """Return this column with its range rounded outward: each end was one patient's value."""
+        if self.low is None or self.high is None:
+            return self
+        low, high = round_outward(self.low, self.high)
+        low = low if self.min is None else max(low, min(self.min, self.low))
+        high = high if self.max is None else min(high, max(self.max, self.high))
+        return replace(self, low=low, high=high)
 
     def ranging_over(self, values: Floats) -> Self:
         """Return this column with the training range of these values, (n_rows,)."""
@@ -118,23 +114,40 @@ class Column(Declaration):
         return replace(self, low=float(np.nanmin(values)), high=float(np.nanmax(values)))
 
     def _read(self, cell: Any) -> float:
-        if is_missing(cell) or (self._missing_keys and self._key(cell) in self._missing_keys):
+        if is_missing(cell, self.reading):
+            return math.nan
+        if self._missing_keys and self._key(cell) in self._missing_keys:
             return math.nan
         if self.type == "category":
-            truth = isinstance(cell, bool | np.bool_)
-            keys = _TRUTH_KEYS[bool(cell)] if truth else [self._key(cell)]
-            return next((self._codes[key] for key in keys if key in self._codes), UNSEEN)
+            return self._read_level(cell)
         number = read_number(cell, self.decimal)
         if number is None:
-            raise self._not_a_number()
-        return number
+            quantity = self._quantity(cell)
+            if quantity is None:
+                raise self._not_a_number()
+            if quantity.unit and unit_key(quantity.unit) not in self._unit_keys:
+                raise self._other_unit()
+            number = quantity.number
+        return math.nan if number in self._missing_numbers else number
+
+    def _read_level(self, cell: Any) -> float:
+        if not self.levels and self.reading_version > 1:
+            return math.nan  # The column was left out.
+        if not isinstance(cell, bool | np.bool_):
+            return self._codes.get(self._key(cell), UNSEEN)
+        codes = replace(self, exact=False)._codes if self.exact else self._codes
+        return next((codes[key] for key in _TRUTH_KEYS[bool(cell)] if key in codes), UNSEEN)
+
+    def _quantity(self, cell: Any) -> Quantity | None:
+        readable = isinstance(cell, str) and self.reading_version > 1
+        return read_quantity(cell, self.decimal) if readable else None
 
     @property
     def _is_flag(self) -> bool:
         return {self.low, self.high} <= {0, 1}
 
     def _key(self, cell: Any) -> str:
-        return level_key(cell, self.decimal)
+        return level_key(cell, self.reading)
 
     @cached_property
     def _codes(self) -> dict[str, float]:
@@ -149,6 +162,22 @@ class Column(Declaration):
     def _missing_keys(self) -> frozenset[str]:
         return frozenset(map(self._key, self.missing_values))
 
+    @cached_property
+    def _missing_numbers(self) -> tuple[float, ...]:
+        numbers = (read_number(mark, self.decimal) for mark in self.missing_values)
+        return tuple(number for number in numbers if number is not None)
+
+    @cached_property
+    def _unit_keys(self) -> frozenset[str]:
+        """The unit, or else what a name such as `weight_kg` or `Weight (kg)` ends in."""
+        named = (re.search(r"[ _(\[]([^ _(\[]+?)[)\]]?$", name) for name in (self.name, self.title))
+        return frozenset(map(unit_key, [self.unit] if self.unit else [n[1] for n in named if n]))
+
+    def _other_unit(self) -> InputError:
+        wanted = f"in {self.unit}" if self.unit else "with no unit, as training had none"
+        message = f"'{self.name}' takes a number {wanted}. Check the unit, and convert the value."
+        return InputError("not_a_number", message, self.name)
+
     def _not_a_number(self) -> InputError:
         example = f"12{self.decimal}5"
         message = f"'{self.name}' takes a finite number, such as {example}, or null if unknown."
@@ -159,32 +188,18 @@ class Column(Declaration):
         return InputError("outside_limits", message, self.name)
 
 
-def check_declaration(name: str, declared: Declaration) -> None:
-    """Refuse a declaration that contradicts itself."""
-    limits = [limit for limit in (declared.min, declared.max) if limit is not None]
-    if declared.type not in (None, "number", "category"):
-        message = f"The type of '{name}' must be 'number' or 'category'."
-    elif declared.type == "category" and limits:
-        message = f"'{name}' is a category, so it cannot have a min or a max. Remove them."
-    elif declared.direction not in (None, *get_args(Direction)):
-        message = f"The direction of '{name}' must be 'increasing' or 'decreasing'."
-    elif declared.type == "category" and declared.direction:
-        message = f"'{name}' is a category, so it has no direction. Remove that, or use numbers."
-    elif not all(map(math.isfinite, limits)) or limits != sorted(limits):
-        message = f"The min and max of '{name}' must be finite, and the min not above the max."
-    else:
-        return
-    raise InputError("invalid_declaration", message, name)
-
-
 def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
     """Return the column that these training cells and this declaration describe."""
-    kind = declared.type or _infer_type(name, cells, declared)
+    kind = (
+        declared.type
+        or ("category" if declared.exact else None)
+        or _infer_type(name, cells, declared)
+    )
     column = _declared_column(name, kind, declared)
     check_declaration(name, column)
     if kind == "category":
-        found = count_levels(cells, declared.decimal)
-        levels = tuple(level for level in found if not math.isnan(column.read(level)))
+        found = count_levels(cells, declared.reading)
+        levels = tuple(level for level in found if column._key(level) not in column._missing_keys)
         column = replace(column, levels=levels)
     values = column.read_all(cells)
     present = np.count_nonzero(~np.isnan(values))

@@ -14,10 +14,13 @@ import numpy as np
 import pandas as pd
 
 from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data import cautions
 from refclass.core.data.columns import SELDOM_MISSING, Column, Declaration, learn_column
 from refclass.core.notices import InputError, Notice, unknown_column
 
 TermKind = Literal["number", "level", "missing"]
+
+MOST_UNKNOWN_NAMES = 20  # each costs a search for the nearest known one
 
 
 @dataclass(frozen=True)
@@ -46,16 +49,27 @@ class FeatureMap:
         return np.ascontiguousarray(_read_table(self.columns, table))
 
     def read_patient(self, patient: Mapping[str, Any], ignored: Collection[str] = ()) -> Floats:
-        """Return one patient's cells, (n_columns,), or refuse the patient.
+        """Return one patient's cells, (n_columns,), or refuse every bad field at once.
 
         ignored: the dataset's other columns, which a patient may carry.
         """
-        for name in patient:
-            if name not in self._names and name not in ignored:
-                raise unknown_column(str(name), self._names, str(name)[:80])
-        cells = [column.read(patient.get(column.name)) for column in self.columns]
-        for column, cell in zip(self.columns, cells, strict=True):
-            column.check(cell)
+        unknown = [str(name) for name in patient if name not in self._names and name not in ignored]
+        unread = [
+            unknown_column(name, self._names, name[:80]) for name in unknown[:MOST_UNKNOWN_NAMES]
+        ]
+        cells, forbidden = [], []
+        for column in self.columns:
+            try:
+                cells.append(column.read(patient.get(column.name)))
+            except InputError as fault:
+                unread.append(fault)
+                continue
+            try:
+                column.check(cells[-1])
+            except InputError as fault:
+                forbidden.append(fault)
+        if unread or forbidden:
+            raise InputError.of_all(unread + forbidden)
         if all(map(math.isnan, cells)):
             example = self.columns[0].name
             message = f"The patient has no values. Give at least one, such as '{example}'."
@@ -106,6 +120,27 @@ class FeatureMap:
             column.notice(cell) for column, cell in zip(self.columns, cells.tolist(), strict=True)
         )
         return [notice for notice in found if notice]
+
+    def reading_notices(self, patient: Mapping[str, Any]) -> tuple[Notice, ...]:
+        """Return the warnings that a readable patient earns by how it is written, as by `<0.01`."""
+        found = (column.reading_notice(patient.get(column.name)) for column in self.columns)
+        return tuple(filter(None, found))
+
+    def table_notices(self, table: pd.DataFrame, cells: Floats) -> list[Notice]:
+        """Return the warnings that a table of new patients earns. cells: `read_table(table)`."""
+        return [
+            notice
+            for column, values in zip(self.columns, cells.T, strict=True)
+            for notice in cautions.table_notices(column, table[column.name], values)
+        ]
+
+    def training_notices(self, table: pd.DataFrame) -> list[Notice]:
+        """Return the warnings about how the table that this map was learnt from was read."""
+        return [
+            notice
+            for column in self.columns
+            for notice in cautions.training_notices(column, table[column.name])
+        ]
 
     def column_of(self, feature: int) -> Column:
         return self.columns[self.features[feature].column]

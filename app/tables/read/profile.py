@@ -10,6 +10,7 @@ from refclass.app.schemas.summary import CellProblem, ColumnSummary, Level, chec
 from refclass.app.tables.read.kinds import kind_of
 from refclass.app.tables.values import Values
 from refclass.core.arrays import Bools, Ints
+from refclass.core.data.cells import Reading
 from refclass.core.notices import Notice
 
 LISTED_LEVELS = 30  # enough to choose a label from; a longer list would be patients' values
@@ -42,7 +43,7 @@ def summarise_column(name: str, values: Values, lines: Ints, nominal: bool) -> C
         column = replace(column, low=low, high=high, low_line=low_line, high_line=high_line)
     listed = others & (np.cumsum(others) <= LISTED_PROBLEMS)
     problems = tuple(
-        CellProblem(level.line, level.count, checksum(level.name, values.decimal))
+        CellProblem(level.line, level.count, checksum(level.name, Reading(values.decimal, 1)))
         for level in sorted(_levels(values, listed, lines), key=lambda level: level.line)
     )
     return replace(column, problems=problems)

@@ -4,7 +4,8 @@ from refclass.app import limits
 from refclass.app.schemas.summary import ColumnSummary, checksum
 from refclass.app.tables.read.profile import describe_not_a_number, describe_outside
 from refclass.core.data.cells import read_number
-from refclass.core.data.columns import SELDOM_MISSING, Declaration, check_declaration
+from refclass.core.data.columns import SELDOM_MISSING
+from refclass.core.data.declarations import Declaration, check_declaration
 from refclass.core.notices import InputError
 
 
@@ -30,7 +31,7 @@ def check_levels(column: ColumnSummary, remedy: str, part: str) -> None:
 
 
 def _check_numbers(column: ColumnSummary, declared: Declaration) -> None:
-    marks = {checksum(mark, declared.decimal) for mark in declared.missing_values}
+    marks = {checksum(mark, declared.reading) for mark in declared.missing_values}
     lines = [problem.line for problem in column.problems if problem.checksum not in marks]
     lines += [
         level.line

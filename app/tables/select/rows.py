@@ -12,6 +12,7 @@ from refclass.app.tables.read.source import describe_ragged
 from refclass.app.tables.stored import StoredTable
 from refclass.app.tables.values import read_values
 from refclass.core.data.cells import DecimalMark
+from refclass.core.data.columns import Column
 
 Cell = float | str | None
 
@@ -35,6 +36,7 @@ def read_rows(
     columns: Sequence[str],
     size: int,
     as_text: Collection[str] = (),
+    inputs: Sequence[Column] = (),
 ) -> Iterator[RowChunk]:
     """Yield the named columns of up to `size` rows at a time.
 

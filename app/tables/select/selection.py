@@ -1,13 +1,13 @@
 """What a training request asks of a dataset, checked against the summary alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 
 from refclass.app import limits
 from refclass.app.schemas.summary import ColumnSummary, TableSummary
 from refclass.app.tables.select.inputs import check_levels, checked_width
 from refclass.app.tables.select.target import find_label, two_labels
-from refclass.core.data.columns import ColumnType, Declaration
+from refclass.core.data.declarations import ColumnDeclaration, ColumnType, Declaration
 from refclass.core.notices import InputError, Notice
 
 _LEFT_OUT = {
@@ -36,7 +36,7 @@ class Selection:
     """Rows that share a value here, such as one patient's admissions, are never split."""
     report_by: str | None = None
     """The column, such as the site, by which the screening report is grouped."""
-    columns: Mapping[str, Declaration] = field(default_factory=dict)
+    columns: Mapping[str, ColumnDeclaration] = field(default_factory=dict)
     """What the user says about each column."""
 
 
@@ -81,11 +81,17 @@ def plan(summary: TableSummary, selection: Selection) -> Plan:
 def declaration_of(summary: TableSummary, selection: Selection, name: str) -> Declaration:
     """Return what the user declared of a column, with its type and decimal mark filled in."""
     column = summary.column(name)
-    declared = selection.columns.get(name, Declaration())
+    said = vars(selection.columns.get(name, ColumnDeclaration()))
+    declared = Declaration(**{part.name: said[part.name] for part in fields(ColumnDeclaration)})
     all_numbers = column.numbers == summary.rows - column.missing
     numeric = column.type == "number" or (column.type != "category" and all_numbers)
     kind: ColumnType = "number" if numeric else "category"
-    return replace(declared, type=declared.type or kind, decimal=summary.decimal)
+    return replace(
+        declared,
+        type=declared.type or kind,
+        decimal=summary.decimal,
+        reading_version=summary.reading_version,
+    )
 
 
 def _check_names(summary: TableSummary, selection: Selection) -> None:

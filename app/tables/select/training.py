@@ -34,6 +34,8 @@ class TrainingSet:
     """The estimators' `columns` parameter, by which a model reads a patient as training did."""
     rows: Ints
     """Each row's position in the upload, from 0."""
+    lines: Ints
+    """Each row's line in the file, by which people know it."""
     ids: np.ndarray | None
     """The exact text of `id_column`."""
     groups: Ints | None
@@ -75,6 +77,7 @@ def training_set(path: Path, summary: TableSummary, selection: Selection) -> Tra
         positive_label=planned.positive_label,
         declarations={name: asdict(said) for name, said in declared.items()},
         rows=kept.positions,
+        lines=kept.lines,
         ids=ids,
         groups=groups,
         report_groups=report,
@@ -148,9 +151,10 @@ class _Rows:
             return values
         numbers = [number for mark in marks if (number := read_number(mark, decimal)) is not None]
         marked = np.isin(values.numbers, numbers)
-        keys, words = {level_key(mark, decimal) for mark in marks}, ~values.is_number
+        keys, words = {level_key(mark, self._summary.reading) for mark in marks}, ~values.is_number
         marked[words] = [
-            level_key(text, decimal) in keys for text in values.texts.filter(words).to_pylist()
+            level_key(text, self._summary.reading) in keys
+            for text in values.texts.filter(words).to_pylist()
         ]
         return replace(values, present=values.present & ~marked)
 

@@ -1,0 +1,69 @@
+"""Numbers that are written with a bound or a unit: `<0.01`, `70 kg`, `$412.50`."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from refclass.core.data.cells import GROUP_MARKS, PADDING, DecimalMark, read_number
+
+_SPACE = "[ \u00a0\u2009\u202f]*"
+# Kept to the syntax that Arrow shares with `re`. The number and the unit are checked afterwards.
+QUANTITY = (
+    rf"(?P<bound>(?:[<>＜＞]=?|[≤≥⩽⩾])?){_SPACE}(?P<sign>[-−]?)(?P<currency>[$€£¥]?){_SPACE}"
+    rf"(?P<number>[-+−]?[.,]?\d(?:[\d.,{GROUP_MARKS}]*\d)?(?:[eE][-+]?\d+)?)"
+    r"(?P<unit>(?:[^-+\d.,:^*].{0,19})?)"
+)
+
+_QUANTITY = re.compile(QUANTITY, re.ASCII)
+_WORD = r"[^\W\d_]+(?:\^?[23])?"
+_UNIT = re.compile(
+    rf"[%‰$€£¥]|[°º] ?[CF]?|mm Hg|cm ?H2O"
+    rf"|(?:[x×] ?10[\^*E]?\d+|{_WORD})?(?:/(?:1[.,]73 ?)?{_WORD}){{0,3}}"
+)
+# Ordinals, stages such as 3b, hours of the day and months.
+_NO_UNIT = re.compile(
+    r"st|nd|rd|th|[^glmhdsyu%‰°º$€£¥]| ?([ap]m|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)",
+    re.IGNORECASE,
+)
+_MEASURE = (
+    r"[kdcmunpf]?(g|l|m|mol|eq|i?u|pa|s)[23]?|mcg|lb|lbs|oz|st|in|ft|mmhg|cmh2o|bpm|kcal|h|hrs?|d|y"
+    r"|yrs?|min|sec|(second|minute|hour|day|week|month|year)|jahre?|tage?|[%‰$€£¥]|°[cf]?|eur|usd"
+)
+_COMMON_UNIT = re.compile(rf"({_MEASURE})(/.+)?|.*/({_MEASURE})")
+_ONE_WAY = str.maketrans({"μ": "u", "º": "°", " ": None, "^": None})
+
+
+@dataclass(frozen=True)
+class Quantity:
+    number: float
+    unit: str
+    """Empty if none is written."""
+    is_bound: bool
+    """Whether the true value lies somewhere beyond the number."""
+
+
+def read_quantity(cell: str, decimal: DecimalMark) -> Quantity | None:
+    """Return what a text says, or None if it is no number with or without a bound and a unit."""
+    if not (parts := _QUANTITY.fullmatch(cell.strip(PADDING))):
+        return None
+    number = read_number(parts["sign"] + parts["number"], decimal)
+    unit = read_unit(parts["currency"] + parts["unit"])
+    return None if number is None or unit is None else Quantity(number, unit, bool(parts["bound"]))
+
+
+def read_unit(suffix: str) -> str | None:
+    """Return the unit in what follows a number: empty for nothing, and None for other text."""
+    unit = " ".join(suffix.split())
+    shaped = _UNIT.fullmatch(unit.replace("℃", "°C")) and not _NO_UNIT.fullmatch(suffix)
+    return unit if shaped or unit == "℃" else None
+
+
+def unit_key(unit: str) -> str:
+    """Return what the spellings of one unit share: `mg/dL` and `mg/dl`, or `day` and `days`."""
+    key = unicodedata.normalize("NFKC", unit.translate(_ONE_WAY)).casefold().translate(_ONE_WAY)
+    return key.removesuffix("s") if len(key) > 3 else key
+
+
+def is_common_unit(text: str) -> bool:
+    """Return whether a text is surely a unit, and no word that could stand beside a number."""
+    return _COMMON_UNIT.fullmatch(unit_key(text)) is not None
