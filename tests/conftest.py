@@ -1,18 +1,26 @@
+import os
 import signal
 
 import pytest
 from hypothesis import settings
 
 from tests.cohort import cohort
-from tests.harness import Server
+from tests.harness import ADMIN_KEY, PREDICT_KEY, Server
+from tests.servers import Postgres
+
+pytest_plugins = ["tests.skips"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
 def pytest_configure():
-    """A shell's background job ignores Ctrl-C, and so would every program that a test starts."""
+    # A shell's background job ignores Ctrl-C, and so would every program that a test starts.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Tests start hundreds of interpreters. Each would compile the source again, and start a
+    # thread for every core.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
 @pytest.fixture(scope="session")
@@ -36,3 +44,20 @@ def model(server, dataset):
 @pytest.fixture(scope="session")
 def robust_model(server, dataset):
     return server.train(dataset, "/robust-train", id_column="mrn", report_by="ward")
+
+
+@pytest.fixture(scope="session")
+def keyed(tmp_path_factory):
+    """One service with keys, a limit of 1 MB an upload, and a model `heart` of `cohort()`."""
+    keys = f"steward:admin:{ADMIN_KEY}, ward-7:predict:{PREDICT_KEY}"
+    folder = tmp_path_factory.mktemp("keyed")
+    with Server(folder, ADMIN_KEY, api_keys=keys, max_upload_mb=1) as running:
+        running.train(running.upload(cohort()), name="heart", id_column="mrn")
+        yield running
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """One server. A test takes a `new_database()`, and starts it again if it has crashed it."""
+    with Postgres() as running:
+        yield running

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -15,13 +16,40 @@ import pytest
 ROOT, TOOLS = Path(__file__).parents[1], Path(sys.executable).parent
 REFCLASS = str(TOOLS / "refclass")
 PATIENCE = 120
+ADMIN_KEY, PREDICT_KEY = "admin-secret", "ward-secret"
 
 
 def need(found, what):
-    """Return what was found. Without it a test skips, but CI must have everything."""
+    """Return what was found, or skip. `what` names it, and says in brackets how to get it."""
     if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+        pytest.skip(f"needs {what}")
     return found
+
+
+def program(*names, package=None):
+    """Return the path of a program that has one of these names, or skip.
+
+    `package` is Debian's, if that is not the first name. .ci/run must install it.
+    """
+    path = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
+    found = next(filter(None, (shutil.which(name, path=path) for name in names)), None)
+    return need(found, f"{names[0]} (apt-get install {package or names[0]})")
+
+
+def run(*command, cwd, env=None):
+    """Return what a command printed, having checked that it succeeded."""
+    result = subprocess.run(
+        command, cwd=cwd, env=env, capture_output=True, text=True, timeout=5 * PATIENCE
+    )
+    assert result.returncode == 0, result.stdout[-8000:] + result.stderr
+    return result.stdout
+
+
+def npm_install(manifest, folder):
+    """Install the packages of a package.json in the folder, or skip if there is no npm."""
+    shutil.copy(manifest, folder / "package.json")
+    options = "--include=dev --ignore-scripts --no-audit --no-fund --prefer-offline"
+    run(program("npm"), "install", *options.split(), cwd=folder)
 
 
 def until(condition, seconds=PATIENCE, pause=0.05):
