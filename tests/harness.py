@@ -3,10 +3,12 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
 import uuid
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
@@ -161,6 +163,17 @@ class Server:
 
     def submit(self, dataset_id, route="/train", **options):
         return self.post(route, self.order(dataset_id, **options), 202)
+
+    @contextmanager
+    def holding_jobs(self):
+        """Keep every job queued, however small, even across a restart. For SQLite only."""
+        hold = "BEFORE UPDATE ON jobs WHEN NEW.status = 'running' AND OLD.status = 'queued'"
+        with closing(sqlite3.connect(self.data_dir / "refclass.sqlite3", PATIENCE)) as database:
+            database.execute(f"CREATE TRIGGER hold {hold} BEGIN SELECT RAISE(ABORT, 'held'); END")
+            try:
+                yield
+            finally:
+                database.execute("DROP TRIGGER hold")
 
     def finish(self, job, status="succeeded"):
         ended = self.get(f"/jobs/{job['id']}", wait=PATIENCE - 5)
