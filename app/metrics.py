@@ -1,8 +1,39 @@
 """What `/metrics` reports. Labels hold routes, codes and model names, never a user's values."""
 
+from collections.abc import Iterable
+from itertools import product
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
+
+# A counter that first appears at 1 shows no rise, so an alert would miss that event. These start
+# at 0. So do the workers' restarts, each when its pool is made.
+SUCCESSES, FAILURES = (200, 201, 202, 204), (500, 503, 507)
+REFUSALS = (400, 401, 403, 404, 405, 409, 413, 415, 422, 429, 499)
+JOB_KINDS = ("train", "robust-train", "score", "evaluate")
+JOB_ENDINGS = ("succeeded", "failed", "cancelled")
+PREDICTION_ROUTES = ("/predict", "/predict/batch", "/predict/picture")
+FAULTS = {
+    "too_many_requests": 429,
+    "internal_error": 500,
+    "damaged_files": 503,
+    "database_unavailable": 503,
+    "out_of_memory": 503,
+    "time_limit": 503,
+    "worker_died": 503,
+}
+WARNINGS = (
+    "few_outcomes",
+    "missing_value",
+    "missing_value_matters",
+    "out_of_range",
+    "read_as_bound",
+    "rules_disagree",
+    "small_class",
+    "too_many_blanks",
+    "unseen_level",
+)
 
 registry = CollectorRegistry()
 ProcessCollector(registry=registry)
@@ -14,6 +45,7 @@ latency = Histogram(
     buckets=LATENCY_BUCKETS,
     registry=registry,
 )
+replies = Counter("refclass_replies", "Requests, by their status.", ["status"], registry=registry)
 errors = Counter(
     "refclass_errors",
     "Requests that were refused or failed.",
@@ -32,3 +64,16 @@ worker_restarts = Counter(
 jobs_ended = Counter(
     "refclass_jobs_ended", "Jobs that ended here.", ["kind", "status"], registry=registry
 )
+
+
+def start_at_zero(models: Iterable[str]) -> None:
+    """Give the series that an alert may watch a value before their first event."""
+    for status in (*SUCCESSES, *REFUSALS, *FAILURES):
+        replies.labels(status)
+    for kind, ending in product(JOB_KINDS, JOB_ENDINGS):
+        jobs_ended.labels(kind, ending)
+    for model in ("", *models):
+        for route, (code, status) in product(PREDICTION_ROUTES, FAULTS.items()):
+            errors.labels(route, model, status, code)
+        for code in WARNINGS if model else ():
+            warnings.labels(model, code)

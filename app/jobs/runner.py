@@ -6,7 +6,6 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import partial
 
-from refclass.app import metrics
 from refclass.app.errors import DiskFull, ServiceError, Unavailable, explain, internal_error
 from refclass.app.jobs import tasks
 from refclass.app.logs import log
@@ -19,7 +18,7 @@ from refclass.app.workers.cluster import ClusterAway
 from refclass.app.workers.process import Worker, WorkerLost, out_of_memory, yield_to_predictions
 
 HEARTBEAT_SECONDS = 0.5  # also how soon a cancelled job stops, and a job from a replica starts
-SWEEP_SECONDS = 10
+SWEEP_SECONDS = 2
 RECHECK_SECONDS = 2  # each look at a cluster that is away adds lines to its log
 
 
@@ -103,8 +102,6 @@ class Runner:
         after = self._store.jobs.get(job.id)
         outcome = {"status": after.status, "code": after.error_code, "version": after.version}
         log.info("job_stopped", extra=about | outcome)
-        if after.ended_at is not None:
-            metrics.jobs_ended.labels(job.kind, after.status).inc()
 
     def _attempt(self, job: JobRecord) -> Callable[[], None]:
         """Do the job, and return the change to its record that follows."""

@@ -2,6 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pydantic import ValidationError
 
 from refclass.app.jobs.evaluation import check_evaluation
 from refclass.app.jobs.scoring import check_scoring
@@ -38,7 +42,7 @@ class Submissions:
             idempotency_key=idempotency_key,
         )
         # A retry gets its job even if the dataset has gone since.
-        if earlier := self._store.jobs.repeated(submission):
+        if earlier := self._store.jobs.repeated(submission, partial(_completed, type(request))):
             return earlier
         job = self._store.jobs.submit(replace(submission, version=self._check(request, name)))
         self._on_queued()
@@ -59,3 +63,10 @@ class Submissions:
         else:
             check_evaluation(request, summary, description)
         return record.version
+
+
+def _completed(shape: type[JobRequest], stored: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return shape.model_validate(stored).model_dump(mode="json")
+    except ValidationError:  # a newer release's, and so not this request
+        return stored

@@ -18,7 +18,7 @@ _RECORDS = [table for table in metadata.sorted_tables if table is not pairing]
 def adopt_sqlite(database: Database, root: Path) -> None:
     """Copy the folder's SQLite records into a database that has none, all or nothing."""
     file = root / SQLITE_FILE
-    with database.writing() as target:
+    with database.writing(at_start=True) as target:
         if not file.exists() or _has_records(target):
             return
         with closing(Database(None, root)) as old:

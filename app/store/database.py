@@ -4,7 +4,7 @@ import math
 import secrets
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -20,12 +20,11 @@ SQLITE_FILE = "refclass.sqlite3"
 PATIENCE_SECONDS = 5  # for a lock or a connection; after that the caller is told
 WRITE_LOCK = 0x726566636C617373  # "refclass", as PostgreSQL's advisory lock number
 FROZEN_SECONDS = 10  # then PostgreSQL takes the write lock from a replica that has stalled
+STATEMENT_SECONDS = 10  # every statement takes milliseconds, but for a migration's
+TURN_SECONDS = 20  # for this replica's other writers, each of which waits for the disk
 READERS, WRITERS = 4, 2  # a replica's connections to PostgreSQL; more would only wait for the GIL
 
-_TAKE_LOCK = (
-    f"SELECT set_config('idle_in_transaction_session_timeout', '{FROZEN_SECONDS}s', true), "
-    f"pg_advisory_xact_lock({WRITE_LOCK})"
-)
+_HELD_UP = {"SQLITE_BUSY", "55P03", "57014"}  # and PostgreSQL's lock and statement timeouts
 
 
 class DatabaseAway(Unavailable):
@@ -35,6 +34,11 @@ class DatabaseAway(Unavailable):
 def new_id() -> str:
     """Return an id that sorts by time, so that lists page and the queue is served in order."""
     return f"{time.time_ns():016x}{secrets.token_hex(6)}"
+
+
+def after_commit(connection: Connection, action: Callable[[], None]) -> None:
+    """Do something once this write has been committed, and not at all if it fails."""
+    connection.info["after_commit"].append(action)
 
 
 def is_sqlite(url: str | None) -> bool:
@@ -49,11 +53,14 @@ class Database:
         if self.is_sqlite:
             path = Path(parsed.database).absolute() if parsed.database else data_dir / SQLITE_FILE
             with self._explained():
-                self._readers = self._writers = _sqlite(path)
+                _start_wal(path)
+            self._readers = _sqlite(path, max_overflow=-1)
+            # Writers queue for one connection. SQLite's own wait is a poll, in which some starve.
+            self._writers = _sqlite(path, pool_size=1, max_overflow=0, pool_timeout=TURN_SECONDS)
         else:
             # Apart, so that writers who wait for the lock take no connection from predictions.
-            self._readers = _postgresql(parsed, READERS, "AUTOCOMMIT")
-            self._writers = _postgresql(parsed, WRITERS, "READ COMMITTED")
+            self._readers = _postgresql(parsed, READERS, PATIENCE_SECONDS, "AUTOCOMMIT")
+            self._writers = _postgresql(parsed, WRITERS, TURN_SECONDS, "READ COMMITTED")
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -61,15 +68,20 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def writing(self, at_start: bool = False) -> Iterator[Connection]:
         """Hold the one write lock for a transaction, so that read-then-write cannot race.
 
         Writes are rare and short (predictions make none), so one lock is enough for many replicas.
+        at_start: wait for as long as another replica's migration takes, and take as long.
         """
         with self._explained(), self._writers.connect() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else _TAKE_LOCK)
+            actions: list[Callable[[], None]] = []
+            connection.info["after_commit"] = actions
+            self._take_write_lock(connection, at_start)
             yield connection
             connection.commit()
+        for action in actions:
+            action()
 
     def now(self, connection: Connection) -> float:
         """Return the database's time, which replicas agree on even if their clocks differ."""
@@ -84,7 +96,7 @@ class Database:
         scripts = str(Path(__file__).with_name("migrations"))
         config.set_main_option("script_location", scripts.replace("%", "%%"))
         try:
-            with self.writing() as connection:
+            with self.writing(at_start=True) as connection:
                 config.attributes["connection"] = connection
                 command.upgrade(config, "head")
         except CommandError as error:
@@ -99,6 +111,17 @@ class Database:
         self._readers.dispose()
         self._writers.dispose()
 
+    def _take_write_lock(self, connection: Connection, at_start: bool) -> None:
+        if self.is_sqlite:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            return
+        if at_start:
+            connection.exec_driver_sql("SET LOCAL lock_timeout=0; SET LOCAL statement_timeout=0")
+        connection.exec_driver_sql(
+            f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'; "
+            f"SELECT pg_advisory_xact_lock({WRITE_LOCK})"
+        )
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
@@ -112,6 +135,8 @@ class Database:
             if "SQLITE_FULL" in codes or "53100" in codes:
                 raise disk_full() from error
             message = "The database does not answer. Try again when /health/ready says it does."
+            if not _HELD_UP.isdisjoint(codes):
+                message = "The database is locked or too slow. Try again, or find what holds it up."
             raise DatabaseAway("database_unavailable", message) from error
 
 
@@ -141,9 +166,7 @@ def _start_wal(path: Path) -> None:
             time.sleep(0.01)
 
 
-def _sqlite(path: Path) -> Engine:
-    _start_wal(path)
-
+def _sqlite(path: Path, **pool: int) -> Engine:
     def connect() -> sqlite3.Connection:
         # mode=rw: a file that has gone must be an error, not a new and empty database.
         connection = sqlite3.connect(
@@ -158,7 +181,7 @@ def _sqlite(path: Path) -> Engine:
         return connection
 
     engine = create_engine(
-        "sqlite://", creator=connect, poolclass=QueuePool, max_overflow=-1, hide_parameters=True
+        "sqlite://", creator=connect, poolclass=QueuePool, hide_parameters=True, **pool
     )
 
     @event.listens_for(engine, "checkout")
@@ -170,7 +193,7 @@ def _sqlite(path: Path) -> Engine:
     return engine
 
 
-def _postgresql(url: URL, connections: int, isolation: str) -> Engine:
+def _postgresql(url: URL, connections: int, seconds: int, isolation: str) -> Engine:
     defaults = {
         "application_name": "refclass",
         "client_encoding": "utf8",
@@ -179,15 +202,23 @@ def _postgresql(url: URL, connections: int, isolation: str) -> Engine:
         "tcp_user_timeout": str(PATIENCE_SECONDS * 1000),
     }
     try:
-        return create_engine(
+        engine = create_engine(
             url.set(drivername="postgresql+psycopg", query=defaults | dict(url.query)),
             hide_parameters=True,
             isolation_level=isolation,
             pool_pre_ping=True,
             pool_size=connections,
             max_overflow=0,
-            pool_timeout=PATIENCE_SECONDS,
+            pool_timeout=seconds,
         )
     except ImportError:
         message = 'The PostgreSQL driver is not installed. Run pip install ".[cluster]".'
         raise Unavailable("driver_missing", message) from None
+
+    @event.listens_for(engine, "connect")
+    def limit_waits(connection: Any, _: Any) -> None:
+        connection.execute(f"SET lock_timeout = '{PATIENCE_SECONDS}s'")
+        connection.execute(f"SET statement_timeout = '{STATEMENT_SECONDS}s'")
+        connection.commit()
+
+    return engine

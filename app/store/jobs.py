@@ -1,6 +1,6 @@
 """The records of jobs, as their submitters see them. A job's row is the truth about it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,14 +8,18 @@ from typing import Any
 
 from sqlalchemy import Connection, func, insert, select, update
 
+from refclass.app import metrics
 from refclass.app.errors import Busy, Conflict, Damaged, Invalid, NotFound
 from refclass.app.schemas.jobs import Status
-from refclass.app.store.database import Database, new_id
+from refclass.app.store.database import Database, after_commit, new_id
 from refclass.app.store.discards import discard
 from refclass.app.store.folders import Folder
 from refclass.app.store.schema import datasets, jobs
 
 ACTIVE = ("queued", "running")
+
+Completion = Callable[[dict[str, Any]], dict[str, Any]]
+"""Gives a stored request the defaults of the fields that later releases have added."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,10 +65,10 @@ class Jobs:
     def folder(self, job: JobRecord) -> Folder:
         return Folder(self._root / job.place, f"job {job.id}")
 
-    def repeated(self, submission: Submission) -> JobRecord | None:
+    def repeated(self, submission: Submission, complete: Completion) -> JobRecord | None:
         """Return the job that an earlier try of this submission made, if there is one."""
         with self._database.reading() as connection:
-            return _repeated(connection, submission)
+            return _repeated(connection, submission, complete)
 
     def submit(self, submission: Submission) -> JobRecord:
         with self._database.writing() as connection:
@@ -122,7 +126,7 @@ class Jobs:
                 raise Conflict("job_ended", f"The job has {job.status} already.")
             if job.status in ACTIVE:
                 now = self._database.now(connection)
-                change_job(connection, job, status="cancelled", ended_at=now, waiting_for=None)
+                end_job(connection, job, "cancelled", now, waiting_for=None)
                 # Until the lease ends, the job's process may still be writing there.
                 discard(connection, job.place, job.lease_ends or 0)
             return get_job(connection, job_id)
@@ -144,6 +148,14 @@ def change_job(connection: Connection, job: JobRecord, **changes: Any) -> None:
     connection.execute(update(jobs).where(jobs.c.id == job.id).values(changes))
 
 
+def end_job(
+    connection: Connection, job: JobRecord, status: Status, now: float, **changes: Any
+) -> None:
+    """A job ends in one transaction on one replica, so it is counted exactly once."""
+    change_job(connection, job, status=status, ended_at=now, **changes)
+    after_commit(connection, metrics.jobs_ended.labels(job.kind, status).inc)
+
+
 def _has_dataset(connection: Connection, submission: Submission) -> bool:
     dataset = select(datasets.c.id).where(datasets.c.id == submission.dataset_id)
     return connection.scalar(dataset) is not None
@@ -153,14 +165,17 @@ def _queued(connection: Connection) -> int:
     return connection.execute(select(func.count()).where(jobs.c.status == "queued")).scalar_one()
 
 
-def _repeated(connection: Connection, submission: Submission) -> JobRecord | None:
+def _repeated(
+    connection: Connection, submission: Submission, complete: Completion = dict
+) -> JobRecord | None:
     if submission.idempotency_key is None:
         return None
     same_key = select(jobs).where(jobs.c.idempotency_key == submission.idempotency_key)
     row = connection.execute(same_key).first()
     if row is None:
         return None
-    if (row.kind, row.name, row.request) != (submission.kind, submission.name, submission.request):
+    same_work = (row.kind, row.name) == (submission.kind, submission.name)
+    if not same_work or complete(row.request) != submission.request:
         message = "This Idempotency-Key came with another request before. Use a new key."
         raise Invalid("idempotency_key_reused", message)
     return JobRecord(**row._asdict())

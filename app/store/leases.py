@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, and_, false, insert, or_, sele
 from refclass.app.errors import NotFound, ServiceError, Unavailable
 from refclass.app.store.database import Database
 from refclass.app.store.discards import discard
-from refclass.app.store.jobs import JobRecord, change_job, get_job
+from refclass.app.store.jobs import JobRecord, change_job, end_job, get_job
 from refclass.app.store.models import VersionRecord, next_version
 from refclass.app.store.schema import jobs, versions
 
@@ -73,9 +73,7 @@ class Leases:
                     job.name, number, model_kind, job.place, job.dataset_id, job.id, now
                 )
                 connection.execute(insert(versions).values(asdict(record)))
-            change_job(
-                connection, job, status="succeeded", progress=1, version=number, ended_at=now
-            )
+            end_job(connection, job, "succeeded", now, progress=1, version=number)
 
     def fail(self, job: JobRecord, cause: ServiceError) -> None:
         with self._database.writing() as connection:
@@ -112,9 +110,7 @@ class Leases:
 
     def _fail(self, connection: Connection, job: JobRecord, cause: ServiceError) -> None:
         error = {"error_code": cause.code, "error_message": cause.message.replace("\0", "")}
-        change_job(
-            connection, job, status="failed", ended_at=self._database.now(connection), **error
-        )
+        end_job(connection, job, "failed", self._database.now(connection), **error)
         discard(connection, job.place)
 
 

@@ -69,6 +69,10 @@ class Models:
         with self._database.reading() as connection:
             return _get(connection, name)
 
+    def names(self) -> list[str]:
+        with self._database.reading() as connection:
+            return list(connection.scalars(select(versions.c.name).distinct()))
+
     def page(self, after: str | None, limit: int) -> list[ModelRecord]:
         """Return the models in the order of their names."""
         # PostgreSQL would sort by its locale.

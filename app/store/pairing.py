@@ -19,7 +19,7 @@ MARK = "postgresql.id"
 def pair(database: Database, root: Path) -> None:
     """Give a new database and this folder one id, or check that they have the same."""
     mark = root / MARK
-    with database.writing() as connection:
+    with database.writing(at_start=True) as connection:
         paired = connection.scalar(select(pairing.c.id))
         marked = mark.read_text().strip() if mark.exists() else None
         if paired is None:

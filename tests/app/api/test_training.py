@@ -1,6 +1,9 @@
 import csv
 import io
+import json
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -45,11 +48,12 @@ def test_an_unknown_dataset_is_a_404(server):
     assert server.post("/train", server.order("nothing"), 404)["code"] == "unknown_dataset"
 
 
-@pytest.mark.parametrize("label", [1, 1.0, "1", "1.0", True])
-def test_every_spelling_of_one_names_the_same_label(server, label):
+def test_every_spelling_of_one_names_the_same_label(server):
     table = cohort(60).assign(outcome=lambda t: (t["outcome"] == "sick").astype(int))
-    name = server.train(server.upload(table), positive_label=label)
-    assert server.predict(name, PATIENT)["positive_label"] == "1"
+    dataset = server.upload(table)
+    for label in (1, 1.0, "1", "1.0", True):
+        name = server.train(dataset, "/robust-train", positive_label=label, features=["age"])
+        assert server.predict(name, PATIENT)["positive_label"] == "1"
 
 
 @pytest.mark.parametrize("route", ["/train", "/robust-train"])
@@ -138,3 +142,19 @@ def test_retries_with_one_idempotency_key_make_one_job(server, dataset):
     assert len(server.get(f"/models/{order['name']}")["versions"]) == 1
     other = server.post("/train", order | {"sparsity": 1}, 422, headers=key)
     assert other["code"] == "idempotency_key_reused"
+
+
+def test_a_retry_finds_the_job_that_the_first_release_accepted(server, dataset):
+    order = server.order(dataset, columns={"age": {"unit": "years"}})
+    key = {"Idempotency-Key": order["name"]}
+    job = server.finish(server.post("/train", order, 202, headers=key))
+    age = dict.fromkeys(["type", "label", "min", "max"])
+    age |= {"unit": "years", "required": False, "missing_values": []}
+    unset = "features id_column group_column report_by decision_threshold class_terms "
+    unset += "min_sensitivity max_noise_rate list_rows steps step_size"
+    as_stored_then = order | dict.fromkeys(unset.split()) | {"columns": {"age": age}}
+    as_stored_then |= {"exclude": [], "method": "tuned", "seed": 0, "promote": False, "sparsity": 2}
+    with closing(sqlite3.connect(server.data_dir / "refclass.sqlite3")) as database, database:
+        change = "UPDATE jobs SET request = ? WHERE id = ?"
+        database.execute(change, (json.dumps(as_stored_then), job["id"]))
+    assert server.post("/train", order, 202, headers=key)["id"] == job["id"]

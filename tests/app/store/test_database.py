@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -9,14 +10,14 @@ from sqlalchemy import delete
 
 from refclass.app.store import database
 from refclass.app.store.schema import datasets, metadata
-from tests.app.store.records import add_dataset, numbers, refused, run
+from tests.app.store.records import add_dataset, numbers, refused, run, together
 from tests.servers import PASSWORD
 
 # Alembic keeps its state in globals, so replicas must be processes here.
 REPLICA = """
 import sys
 from pathlib import Path
-from app.store.database import Database
+from refclass.app.store.database import Database
 
 print("ready", flush=True)
 for line in sys.stdin:
@@ -74,7 +75,40 @@ def test_a_writer_holds_up_no_reader(store, other):
         assert store.datasets.get(dataset) == other.datasets.get(dataset)
 
 
-def test_a_stalled_replica_loses_the_write_lock_and_its_write(postgres, open_store):
+def test_writers_of_one_service_take_turns_for_longer_than_sqlite_waits(open_store, monkeypatch):
+    monkeypatch.setattr(database, "PATIENCE_SECONDS", 0.05)
+    store = open_store(None)
+
+    def write_as_on_a_slow_disk(_):
+        with store.database.writing():
+            time.sleep(0.03)
+        return add_dataset(store)
+
+    assert len(set(together(write_as_on_a_slow_disk, range(10)))) == 10
+
+
+def test_a_held_write_lock_is_named_and_does_not_hang_a_request(open_store, url, monkeypatch):
+    holder = open_store(url)
+    monkeypatch.setattr(database, "PATIENCE_SECONDS", 0.2)
+    store = open_store(url and f"{url}?connect_timeout=5&keepalives_idle=5&tcp_user_timeout=5000")
+    with holder.database.writing(), refused("database_unavailable", "locked"):
+        add_dataset(store)
+    assert add_dataset(store)
+
+
+def test_a_locked_table_or_a_slow_statement_hangs_no_reader(postgres, open_store, monkeypatch):
+    monkeypatch.setattr(database, "STATEMENT_SECONDS", 0.5)
+    store = open_store(postgres.new_database())
+    with store.database.writing() as connection:
+        connection.exec_driver_sql("LOCK TABLE versions")
+        with refused("database_unavailable", "locked"):
+            store.models.resolve("heart", None)
+    with refused("database_unavailable", "too slow"), store.database.reading() as connection:
+        connection.exec_driver_sql("SELECT pg_sleep(600)")
+
+
+def test_a_stalled_replica_loses_the_write_lock_and_its_write(postgres, open_store, monkeypatch):
+    monkeypatch.setattr(database, "FROZEN_SECONDS", 0.5)
     url = postgres.new_database()
     store, other = open_store(url), open_store(url)
     add_dataset(store)

@@ -1,5 +1,6 @@
+from refclass.app import metrics
 from refclass.app.errors import Busy
-from tests.app.store.records import add_dataset, refused, run, start, submit, together
+from tests.app.store.records import add_dataset, finish, refused, run, start, submit, together
 
 
 def test_a_job_reads_back_as_it_was_submitted(store, other):
@@ -59,3 +60,19 @@ def test_a_job_that_has_succeeded_cannot_be_cancelled(store):
     job = run(store)
     with refused("job_ended"):
         store.jobs.cancel(job.id)
+
+
+def test_a_job_is_counted_once_however_many_end_it(store, other):
+    def counts():
+        return [
+            metrics.registry.get_sample_value("refclass_jobs_ended_total", labels)
+            for labels in ({"kind": "train", "status": end} for end in ("cancelled", "succeeded"))
+        ]
+
+    metrics.start_at_zero([])
+    cancelled, succeeded = counts()
+    submit(store)
+    job = start(store)
+    together(lambda replica: replica.jobs.cancel(job.id), [store, other] * 2)
+    finish(store, job)
+    assert counts() == [cancelled + 1, succeeded]
