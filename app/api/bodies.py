@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable, Coroutine
+from contextlib import nullcontext
 from typing import Any
 
 from fastapi import Request, Response, params
@@ -31,7 +32,10 @@ class LimitBodies:
         limit = scope["body_limit"] = self._megabytes.get(scope["path"], BODY_MB) * MEGABYTE
         if int(Headers(scope=scope).get("content-length", 0)) > limit:
             raise body_too_large(scope)
-        await RequestBodyLimitMiddleware(self._app, limit)(scope, receive, send)
+        is_upload = (scope["method"], scope["path"]) == ("POST", "/datasets")
+        # An upload counts from its first byte, since that is when it begins to fill the disk.
+        with scope["app"].state.service.uploads.place() if is_upload else nullcontext():
+            await RequestBodyLimitMiddleware(self._app, limit)(scope, receive, send)
 
 
 def body_too_large(scope: Scope) -> TooLarge:

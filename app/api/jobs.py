@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any
 
-from fastapi import Query
+from fastapi import Query, Request
 
-from refclass.app import metrics
+from refclass.app.api.callers import while_connected
 from refclass.app.api.observe import Trace
 from refclass.app.api.parameters import (
     WITH_BODY,
@@ -85,6 +85,7 @@ def list_jobs(
 @router.get("/jobs/{id}", responses=problems(404))
 async def get_job(
     id: Id,
+    request: Request,
     service: Running,
     wait: Annotated[
         float,
@@ -92,17 +93,13 @@ async def get_job(
     ] = 0,
 ) -> Job:
     """Say how a job stands."""
-    return _job(await service.wait_for_job(id, wait))
+    return _job(await while_connected(request, service.wait_for_job(id, wait)))
 
 
 @router.delete("/jobs/{id}", responses=problems(404, 409, 507))
 def cancel_job(id: Id, service: Running, trace: Traced) -> Job:
     """Cancel a job. Its work stops within a second."""
-    was_queued = service.store.jobs.get(id).status == "queued"
-    record = service.store.jobs.cancel(id)
-    if was_queued:  # a running job is counted by its runner
-        metrics.jobs_ended.labels(record.kind, record.status).inc()
-    return _traced(record, trace)
+    return _traced(service.store.jobs.cancel(id), trace)
 
 
 @router.get("/jobs/{id}/scores", response_class=CsvFile, responses=problems(404, 409))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from fastapi import Request
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from refclass.app import metrics
@@ -14,6 +15,7 @@ from refclass.app.api.problems import problem_response
 from refclass.app.errors import explain, internal_error
 from refclass.app.logs import log
 
+CALLER_LEFT = 499  # as nginx logs it; it is never sent
 _USABLE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 
 
@@ -55,6 +57,8 @@ class Observe:
 
         try:
             await self._app(scope, receive, stamped)
+        except ClientDisconnect:
+            trace.status, trace.code = CALLER_LEFT, "caller_left"
         except Exception as error:
             if (known := explain(error)) is None:
                 log.exception("request_failed", extra={"request_id": trace.request_id})
@@ -69,6 +73,7 @@ def _record(scope: Scope, trace: Trace, seconds: float) -> None:
     # The route's pattern, not the path: nobody knows what a caller put in that.
     route = getattr(scope.get("route"), "path", "other")
     metrics.latency.labels(route, trace.model or "").observe(seconds)
+    metrics.replies.labels(trace.status or CALLER_LEFT).inc()
     if trace.code:
         metrics.errors.labels(route, trace.model or "", trace.status, trace.code).inc()
     known = {name: value for name, value in vars(trace).items() if value is not None}

@@ -1,7 +1,8 @@
 """Asking about patients."""
 
-from fastapi import Response
+from fastapi import Request, Response
 
+from refclass.app.api.callers import while_connected
 from refclass.app.api.observe import Trace
 from refclass.app.api.parameters import WITH_BODY, Running, Traced, guarded_router
 from refclass.app.api.problems import problems
@@ -20,25 +21,28 @@ router = guarded_router("predictions")
 ASKS = problems(*WITH_BODY, 404, 429)
 
 
-async def admit(question: Question, service: Service, trace: Trace) -> VersionRecord:
+async def answering_version(question: Question, service: Service, trace: Trace) -> VersionRecord:
     """Return the version that will answer, which the request's log line then names."""
     record = await service.predictions.resolve(question.model, question.version)
     trace.model, trace.version = record.name, record.version
-    service.predictions.pool.admit()
     return record
 
 
 @router.post("/predict", response_model=Prediction, responses=ASKS)
-async def predict(question: PredictRequest, service: Running, trace: Traced) -> Response:
+async def predict(
+    question: PredictRequest, request: Request, service: Running, trace: Traced
+) -> Response:
     """Give one patient's prediction and risk, the rule, and the class on which it holds."""
-    record = await admit(question, service, trace)
-    answer = await service.predictions.one(record, question.patient)
+    record = await answering_version(question, service, trace)
+    answer = await while_connected(request, service.predictions.one(record, question.patient))
     return Response(answer, media_type="application/json")
 
 
 @router.post("/predict/batch", response_model=Batch, responses=ASKS)
-async def predict_batch(question: BatchRequest, service: Running, trace: Traced) -> Response:
+async def predict_batch(
+    question: BatchRequest, request: Request, service: Running, trace: Traced
+) -> Response:
     """Give what `/predict` would for each patient. A bad one is refused by its index."""
-    record = await admit(question, service, trace)
-    answers = await service.predictions.batch(record, question.patients)
+    record = await answering_version(question, service, trace)
+    answers = await while_connected(request, service.predictions.batch(record, question.patients))
     return Response(b'{"predictions":[%b]}' % b",".join(answers), media_type="application/json")

@@ -1,11 +1,13 @@
-"""Turning an upload into a dataset. Files are read in processes that nothing else depends on."""
+"""Reading uploads and checking datasets, in processes that nothing else depends on."""
 
 import asyncio
 import shutil
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from refclass.app.errors import Damaged
+from refclass.app.errors import Busy, Damaged, ServiceError
 from refclass.app.jobs.training import selection_of
 from refclass.app.schemas.checks import CheckRequest
 from refclass.app.schemas.reading import ReadOptions
@@ -29,20 +31,40 @@ class Uploads:
         self._datasets = datasets
         readers = [Worker("upload", yield_to_predictions) for _ in range(READERS)]
         self.pool = Pool(readers, READ_SECONDS, MAX_WAITING_UPLOADS)
+        self._admitted = 0
+
+    @property
+    def waiting(self) -> int:
+        """How many uploads and checks there are beyond those that the readers can take."""
+        return max(self._admitted - READERS, 0)
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Hold a place in the queue, or refuse if it is full."""
+        if self.waiting >= MAX_WAITING_UPLOADS:
+            message = f"{MAX_WAITING_UPLOADS} uploads are waiting already. Try again in a moment."
+            raise Busy("too_many_requests", message)
+        self._admitted += 1
+        try:
+            yield
+        finally:
+            self._admitted -= 1
 
     async def add(
         self, file: BinaryIO, filename: str, options: ReadOptions
     ) -> tuple[DatasetRecord, TableSummary]:
-        self.pool.admit()
         filename = "".join(filter(str.isprintable, filename))[-FILENAME_CHARACTERS:]
         dataset_id = await asyncio.to_thread(self._datasets.reserve)
         folder = self._datasets.folder(dataset_id)
+        holding = asyncio.create_task(self._keep_reserved(dataset_id))
         try:
             size, fingerprint = await asyncio.to_thread(_keep_original, folder, file)
             summary = await self.pool.run(_read, folder, filename, options)
         except Exception:
             await asyncio.to_thread(folder.remove)
             raise
+        finally:
+            holding.cancel()
         record = DatasetRecord(dataset_id, filename, summary.rows, size, fingerprint, time.time())
         await asyncio.to_thread(self._datasets.add, record)
         return record, summary
@@ -50,12 +72,18 @@ class Uploads:
     async def check(self, dataset_id: str, request: CheckRequest) -> tuple[Notice, ...]:
         """Return the warnings that training on these columns would give about the table."""
         await asyncio.to_thread(self._datasets.get, dataset_id)
-        self.pool.admit()
         try:
-            return await self.pool.run(_check, self._datasets.folder(dataset_id), request)
+            with self.place():
+                return await self.pool.run(_check, self._datasets.folder(dataset_id), request)
         except Damaged:
             await asyncio.to_thread(self._datasets.get, dataset_id)  # it may have been deleted
             raise
+
+    async def _keep_reserved(self, dataset_id: str) -> None:
+        while True:
+            await asyncio.sleep(self._datasets.reserved_seconds / 4)
+            with suppress(ServiceError):  # if the reservation runs out, adding the dataset says so
+                await asyncio.to_thread(self._datasets.renew, dataset_id)
 
 
 def _keep_original(folder: Folder, file: BinaryIO) -> tuple[int, str]:

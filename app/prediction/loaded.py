@@ -1,7 +1,12 @@
 """The models that a worker process keeps in memory."""
 
+import gc
+import threading
+import time
 from collections import OrderedDict
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
@@ -12,6 +17,8 @@ from refclass.core.model import Model
 
 WORKING_COPIES = 3  # a model in use holds about this many times its stored arrays
 OVERHEAD_BYTES = MEGABYTE // 4
+JOB_CACHE_MB = 256  # on Dask, the chunks of jobs on different models arrive mixed
+FORGET_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,8 @@ class _Cache:
 
     def __init__(self) -> None:
         self.models: OrderedDict[Path, Loaded] = OrderedDict()
-        self.capacity = 0
+        self.capacity = JOB_CACHE_MB * MEGABYTE
+        self.lock = threading.Lock()
 
 
 _cache = _Cache()
@@ -38,18 +46,34 @@ def set_capacity(megabytes: int) -> None:
 
 
 def load(folder: Folder) -> Loaded:
-    models = _cache.models
-    if folder.path not in models:
-        ignored = frozenset(folder.read(DESCRIPTION, Description).ignored_columns)
-        size = OVERHEAD_BYTES + WORKING_COPIES * folder.size(ARRAYS)
-        while models and size + sum(kept.size for kept in models.values()) > _cache.capacity:
-            models.popitem(last=False)
-        models[folder.path] = Loaded(load_model(folder), ignored, size)
-    models.move_to_end(folder.path)
-    return models[folder.path]
+    """Return a version's model. One that was deleted answers no more, even in mid-batch."""
+    if not folder.path.exists():
+        raise folder.damaged()
+    _start_forgetting()
+    with _cache.lock:
+        models = _cache.models
+        if folder.path not in models:
+            ignored = frozenset(folder.read(DESCRIPTION, Description).ignored_columns)
+            size = OVERHEAD_BYTES + WORKING_COPIES * folder.size(ARRAYS)
+            while models and size + sum(kept.size for kept in models.values()) > _cache.capacity:
+                models.popitem(last=False)
+            models[folder.path] = Loaded(load_model(folder), ignored, size)
+        models.move_to_end(folder.path)
+        return models[folder.path]
 
 
-def forget_deleted() -> None:
-    """Drop the patients' rows that a deleted version held."""
-    for path in [path for path in _cache.models if not path.exists()]:
-        del _cache.models[path]
+@cache
+def _start_forgetting() -> None:
+    threading.Thread(target=_forget_deleted, daemon=True).start()
+
+
+def _forget_deleted() -> None:
+    """Drop the patients' rows that a deleted version held, however busy or idle the process is."""
+    while True:
+        time.sleep(FORGET_SECONDS)
+        with _cache.lock, suppress(OSError):  # a shared folder may be away for a while
+            deleted = [path for path in _cache.models if not path.exists()]
+            for path in deleted:
+                del _cache.models[path]
+            if deleted:
+                gc.collect()

@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
@@ -11,8 +12,10 @@ from refclass.app import metrics
 from refclass.app.errors import Damaged, Unavailable
 from refclass.app.prediction import answering, loaded
 from refclass.app.prediction.answering import Patient, Reply
+from refclass.app.prediction.picture import picture
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.settings import Settings
+from refclass.app.store.database import READERS
 from refclass.app.store.models import Models, VersionRecord
 from refclass.app.workers.pool import Pool
 from refclass.app.workers.process import Worker
@@ -33,24 +36,34 @@ class Predictions:
             for _ in range(settings.prediction_workers)
         ]
         self.pool = Pool(workers, ANSWER_SECONDS, settings.max_waiting_requests)
+        # Threads of their own, or writers that wait for the database would hold up predictions.
+        self._readers = ThreadPoolExecutor(READERS, "resolver")
 
     async def resolve(self, name: str, version: int | None) -> VersionRecord:
-        return await asyncio.to_thread(self._models.resolve, name, version)
+        return await asyncio.wrap_future(self._readers.submit(self._models.resolve, name, version))
 
     async def one(self, record: VersionRecord, patient: Patient) -> bytes:
+        self.pool.admit()
         version = ModelVersion(record.name, record.version)
-        reply = await self.run(record, answering.answer, version, patient)
+        reply = await self._run(record, answering.answer, version, patient)
         return _counted(record, reply)
 
     async def batch(self, record: VersionRecord, patients: Sequence[Patient]) -> list[bytes]:
+        self.pool.admit()
         version = ModelVersion(record.name, record.version)
-        cells = await self.run(record, answering.read_batch, patients)
+        cells = await self._run(record, answering.read_batch, patients)
         replies: list[Reply] = []
         while len(rest := cells[len(replies) :]):
-            replies += await self.run(record, answering.answer_some, version, rest[:TURN_ROWS])
+            replies += await self._run(record, answering.answer_some, version, rest[:TURN_ROWS])
+        await self.resolve(record.name, record.version)  # a network folder is slow to show deletion
         return [_counted(record, reply) for reply in replies]
 
-    async def run(self, record: VersionRecord, work: Callable[..., T], *args: Any) -> T:
+    async def picture(self, record: VersionRecord, patient: Patient, with_points: bool) -> bytes:
+        self.pool.admit()
+        version = ModelVersion(record.name, record.version)
+        return await self._run(record, picture, version, patient, with_points)
+
+    async def _run(self, record: VersionRecord, work: Callable[..., T], *args: Any) -> T:
         """Run `work(folder, *args)` on a version's folder."""
         try:
             return await self.pool.run(work, self._models.folder(record), *args)
@@ -71,7 +84,7 @@ class Predictions:
     async def keep_tended(self) -> None:
         while True:
             await asyncio.sleep(TENDING_SECONDS)
-            self.pool.tend(loaded.forget_deleted)
+            self.pool.tend(answering.warm_up)
 
 
 def _counted(record: VersionRecord, reply: Reply) -> bytes:

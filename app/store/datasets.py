@@ -7,17 +7,16 @@ from typing import TypeVar
 from sqlalchemy import Connection, delete, insert, select
 
 from refclass.app.errors import Conflict, Damaged
-from refclass.app.store.database import Database, new_id
+from refclass.app.store.database import Database, DatabaseAway, new_id
 from refclass.app.store.discards import discard, keep, sweep
 from refclass.app.store.folders import Folder
 from refclass.app.store.jobs import ACTIVE, JobRecord, unknown_dataset
 from refclass.app.store.models import VersionRecord
-from refclass.app.store.schema import datasets, jobs, versions
+from refclass.app.store.schema import datasets, discards, jobs, versions
 
 T = TypeVar("T")
 
 ORIGINAL, CELLS, SUMMARY = "original", "cells.parquet", "summary.json"
-UPLOAD_SECONDS = 3600  # an upload that has no record after this long died with its service
 
 
 @dataclass(frozen=True)
@@ -31,21 +30,33 @@ class DatasetRecord:
 
 
 class Datasets:
-    def __init__(self, database: Database, root: Path) -> None:
+    def __init__(self, database: Database, root: Path, reserved_seconds: float) -> None:
         self._database, self._root = database, root
+        self.reserved_seconds = reserved_seconds
 
     def folder(self, dataset_id: str) -> Folder:
         return Folder(self._root / _place(dataset_id), f"dataset {dataset_id}")
 
     def reserve(self) -> str:
-        """Return a new id, whose folder is removed in time unless `add` follows."""
+        """Return a new id, whose folder is soon removed unless `renew` or `add` follows.
+
+        So a service that is killed leaves no upload behind.
+        """
         dataset_id = new_id()
         with self._database.writing() as connection:
-            discard(connection, _place(dataset_id), self._database.now(connection) + UPLOAD_SECONDS)
+            self._postpone(connection, dataset_id)
         return dataset_id
+
+    def renew(self, dataset_id: str) -> None:
+        with self._database.writing() as connection:
+            if self._is_reserved(connection, dataset_id):
+                self._postpone(connection, dataset_id)
 
     def add(self, record: DatasetRecord) -> None:
         with self._database.writing() as connection:
+            if not self._is_reserved(connection, record.id):
+                message = "The database was away for too long during this upload. Send it again."
+                raise DatabaseAway("database_unavailable", message)
             connection.execute(insert(datasets).values(asdict(record)))
             keep(connection, _place(record.id))
 
@@ -88,6 +99,14 @@ class Datasets:
             rows = connection.execute(holders.order_by(versions.c.name, versions.c.version)).all()
         sweep(self._database, self._root)
         return [VersionRecord(**row._asdict()) for row in rows]
+
+    def _postpone(self, connection: Connection, dataset_id: str) -> None:
+        due = self._database.now(connection) + self.reserved_seconds
+        discard(connection, _place(dataset_id), due)
+
+    def _is_reserved(self, connection: Connection, dataset_id: str) -> bool:
+        due = select(discards.c.due).where(discards.c.folder == _place(dataset_id))
+        return (connection.scalar(due) or 0) > self._database.now(connection)
 
 
 def _place(dataset_id: str) -> str:

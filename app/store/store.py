@@ -16,6 +16,8 @@ from refclass.app.store.models import Models
 from refclass.app.store.pairing import pair, require_unpaired
 from refclass.app.store.schema import models
 
+UPLOAD_LEASES = 4  # a job that loses its lease runs again, but an upload must be sent again
+
 
 class Store:
     def __init__(self, settings: Settings) -> None:
@@ -29,7 +31,7 @@ class Store:
         if not self.database.is_sqlite:
             pair(self.database, self.root)
             adopt_sqlite(self.database, self.root)
-        self.datasets = Datasets(self.database, self.root)
+        self.datasets = Datasets(self.database, self.root, UPLOAD_LEASES * settings.lease_seconds)
         self.models = Models(self.database, self.root)
         self.jobs = Jobs(self.database, self.root, settings.max_queued_jobs)
         self.leases = Leases(self.database, settings.lease_seconds)

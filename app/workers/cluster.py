@@ -7,7 +7,7 @@ import pickle
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -38,7 +38,7 @@ class ClusterAway(Unavailable):
 def preload() -> None:
     """Import Dask once, for all the processes of jobs. If it is absent, `check` says so."""
     with suppress(ImportError):
-        import_module("distributed")
+        import_module("refclass.app.workers.dask_client")
 
 
 def check(address: str, data_dir: Path) -> None:
@@ -153,19 +153,17 @@ class _Backend(ParallelBackendBase):
 def _connected(address: str) -> Iterator["Client"]:
     """Closing the client, or the death of its process, drops the tasks that have not begun."""
     try:
-        from refclass.app.workers.dask_client import BoundedClient
+        from refclass.app.workers.dask_client import bounded_client
     except ImportError:
         raise _away('Dask is not installed. Run pip install ".[cluster]".') from None
-    try:
-        with _scheduler_needed():
-            client = BoundedClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (ValueError, TypeError, RuntimeError):
-        message = "Dask cannot use REFCLASS_DASK_ADDRESS. Write it as tcp://scheduler:8786."
-        raise _away(message) from None
-    try:
+    with ExitStack() as stack:
+        try:
+            with _scheduler_needed():
+                client = stack.enter_context(bounded_client(address, CONNECT_SECONDS))
+        except (ValueError, TypeError, RuntimeError):
+            message = "Dask cannot use REFCLASS_DASK_ADDRESS. Write it as tcp://scheduler:8786."
+            raise _away(message) from None
         yield client
-    finally:
-        client.leave()
 
 
 @contextmanager

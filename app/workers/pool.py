@@ -44,8 +44,8 @@ class Pool:
         """Have every worker running, and past this first task."""
         await asyncio.gather(*(self.run(work) for _ in self._workers))
 
-    def tend(self, chore: Callable[[], None]) -> None:
-        """Give each idle worker a short task. That also replaces any that has died."""
+    def tend(self, chore: Callable[[], object]) -> None:
+        """Give each idle worker a short task, which replaces any that has died."""
         for worker in self._idle:
             worker.submit(chore)
 
@@ -59,12 +59,8 @@ class Pool:
             await self._turns.acquire()
         finally:
             self.waiting -= 1
-        worker = self._idle.pop()
-        try:
-            return await self._on(worker, work, *args)
-        finally:
-            self._idle.insert(len(self._idle) if worker.started else 0, worker)
-            self._turns.release()
+        # A task that has begun is seen out if its caller leaves, or a hung worker would stay.
+        return await asyncio.shield(self._on(self._idle.pop(), work, *args))
 
     async def _on(self, worker: Worker, work: Callable[..., T], *args: Any) -> T:
         try:
@@ -77,5 +73,8 @@ class Pool:
             worker.discard("time_limit")
             message = f"The worker gave no answer in {self._seconds:g} seconds, and was stopped."
             raise Unavailable("time_limit", message) from None
+        finally:
+            self._idle.insert(len(self._idle) if worker.started else 0, worker)
+            self._turns.release()
         self.last_answer = time.monotonic()
         return result

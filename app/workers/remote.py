@@ -2,9 +2,6 @@
 
 import pickle
 import threading
-import time
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
@@ -12,16 +9,13 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from refclass.app.errors import explain, internal_error
-from refclass.app.logs import configure_logs, log
-from refclass.app.workers.process import out_of_memory
+from refclass.app.logs import configure_logs
+from refclass.app.workers.process import safe_error
 from refclass.core.notices import InputError
 
 DECISIVE = ("refclass", "numpy", "scipy", "scikit-learn", "pandas")  # a result's bits rest on these
-FORGET_SECONDS = 2
-CACHE_MB = 256  # the chunks of jobs on different models arrive mixed
 
-# The models in memory and the BLAS limit belong to the process, so its tasks take turns.
+# The BLAS limit belongs to the process, so its tasks take turns.
 _turn = threading.Lock()
 
 
@@ -55,32 +49,15 @@ def run(task: Parcel) -> Parcel:
     outcome: object
     with _turn:
         try:
-            _prepare()
+            _configure_logs_once()
             work = pickle.loads(task.content)
             with threadpool_limits(1):
                 outcome = work()
         except InputError as error:
             outcome = error
-        except MemoryError:
-            outcome = out_of_memory()
         except Exception as error:
-            if (known := explain(error)) is None:
-                log.exception("work_failed")
-            outcome = known or internal_error()
+            outcome = safe_error(error)
     return Parcel(pickle.dumps(outcome, pickle.HIGHEST_PROTOCOL))
 
 
-@cache
-def _prepare() -> None:
-    from refclass.app.prediction import loaded
-
-    configure_logs()
-    loaded.set_capacity(CACHE_MB)
-    threading.Thread(target=_repeat, args=(loaded.forget_deleted,), daemon=True).start()
-
-
-def _repeat(chore: Callable[[], None]) -> None:
-    while True:
-        time.sleep(FORGET_SECONDS)
-        with _turn, suppress(OSError):  # a shared folder may be away for a while
-            chore()
+_configure_logs_once = cache(configure_logs)

@@ -1,6 +1,15 @@
-from refclass.app.store.datasets import UPLOAD_SECONDS
+from refclass.app.store.datasets import DatasetRecord
 from refclass.app.store.discards import discard
-from tests.app.store.records import add_dataset, fill, let_pass, run, start, submit, together
+from tests.app.store.records import (
+    add_dataset,
+    fill,
+    let_pass,
+    refused,
+    run,
+    start,
+    submit,
+    together,
+)
 
 
 def test_an_upload_that_died_is_swept_in_time_and_a_finished_one_never(store):
@@ -8,9 +17,21 @@ def test_an_upload_that_died_is_swept_in_time_and_a_finished_one_never(store):
     unfinished = fill(store.datasets.folder(store.datasets.reserve()))
     store.sweep()
     assert unfinished.path.exists()
-    let_pass(store, UPLOAD_SECONDS + 1)
+    let_pass(store, 61)
     store.sweep()
     assert list(store.root.glob("datasets/*")) == [finished.path]
+
+
+def test_a_slow_upload_is_kept_while_it_is_renewed_and_is_never_added_once_swept(store):
+    dataset = store.datasets.reserve()
+    folder = fill(store.datasets.folder(dataset))
+    for seconds, is_kept in ((50, True), (50, True), (61, False)):
+        let_pass(store, seconds)
+        store.datasets.renew(dataset)
+        store.sweep()
+        assert folder.path.exists() == is_kept
+    with refused("database_unavailable", "Send it again"):
+        store.datasets.add(DatasetRecord(dataset, "table.csv", 300, 10, "f" * 64, 1.5))
 
 
 def test_a_cancelled_jobs_files_stay_until_its_runner_must_have_stopped(store):
