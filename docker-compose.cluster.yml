@@ -53,7 +53,7 @@ services:
       REFCLASS_DASK_ADDRESS: tcp://scheduler:8786
     deploy:
       replicas: ${REFCLASS_REPLICAS:-2}
-    networks: [front, records, compute]
+    networks: [front, records, compute, metrics]
     depends_on:
       postgres:
         condition: service_healthy
@@ -95,6 +95,10 @@ networks:
     internal: true
   # Dask runs any code that it is sent, so only the replicas may reach it.
   compute:
+    internal: true
+  # For a Prometheus to join, so that it can ask each replica. See deploy/prometheus.yml.
+  metrics:
+    name: refclass-metrics
     internal: true
 
 volumes:

@@ -4,9 +4,10 @@ import hashlib
 import hmac
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, cast, get_args
 
-Role = Literal["admin", "predict"]
+Role = Literal["admin", "predict", "metrics"]
+ROLES = get_args(Role)
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,11 @@ def _parse_key(entry: str, place: int) -> Key:
     match [part.strip() for part in entry.split(":", maxsplit=2)]:
         case [secret] if secret.isascii():
             return Key(f"key-{place}", "admin", _digest(secret))
-        case [name, ("admin" | "predict") as role, secret] if name and secret and secret.isascii():
-            return Key(name, "admin" if role == "admin" else "predict", _digest(secret))
-    raise ValueError(f"key {place} must be name:admin:secret or name:predict:secret, in ASCII")
+        case [name, role, secret] if role in ROLES and name and secret and secret.isascii():
+            return Key(name, cast(Role, role), _digest(secret))
+    raise ValueError(
+        f"key {place} must be name:role:secret in ASCII, with the role admin, predict or metrics"
+    )
 
 
 def _digest(secret: str) -> bytes:

@@ -22,7 +22,7 @@ from refclass.app.api import (
     status,
 )
 from refclass.app.api.bodies import LimitBodies
-from refclass.app.api.guard import Guard, is_loopback
+from refclass.app.api.guard import NO_KEYS, Guard, is_loopback
 from refclass.app.api.observe import Observe
 from refclass.app.api.problems import handle_framework_errors
 from refclass.app.errors import Invalid, Unavailable
@@ -74,6 +74,8 @@ def serve(settings: Settings, host: str, port: int) -> None:
     with _listen(host, port) as listener:
         app = create_app(settings)
         service = app.state.service = Service(settings)
+        if not settings.keys:
+            log.warning("no_keys", extra={"advice": NO_KEYS})
         config = uvicorn.Config(
             app,
             log_config=None,

@@ -9,17 +9,31 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from refclass.app.errors import Forbidden, Unauthenticated
 from refclass.app.keys import Key, find_key
+from refclass.app.logs import log
 
 PUBLIC = re.compile(
     r"(GET|HEAD) /(|docs|openapi\.json|favicon\.ico|health(/\w+)?|static/.+|static-offline-docs/.+)"
 )
-FOR_PREDICT_KEYS = re.compile(r"POST /predict(/\w+)?|GET /(whoami|models|models/[^/]+(/curves)?)")
+# What each role but `admin` may ask, and that in words.
+ALLOWED = {
+    "predict": (
+        re.compile(r"POST /predict(/\w+)?|GET /(whoami|models(/[^/]+(/curves)?)?)"),
+        "predict",
+    ),
+    "metrics": (re.compile(r"GET /(whoami|metrics)"), "read the metrics"),
+}
+PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+NO_KEYS = (
+    "With no keys, whoever reaches this port is an admin, also through a proxy or a tunnel. "
+    "Set REFCLASS_API_KEYS before you forward requests to it."
+)
 _HOST = re.compile(r"(?:\[(?P<six>[^]]+)\]|(?P<name>[^:]+))(?::\d+)?")
 
 
 class Guard:
     def __init__(self, app: ASGIApp, keys: Sequence[Key]) -> None:
         self._app, self._keys = app, keys
+        self._has_warned = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and not PUBLIC.fullmatch(_asked(scope)):
@@ -27,6 +41,7 @@ class Guard:
             if self._keys:
                 self._check_key(scope, headers)
             else:
+                self._warn_of_proxy(headers)
                 _check_origin(headers)
         await self._app(scope, receive, send)
 
@@ -38,8 +53,15 @@ class Guard:
                 "unknown_key", "Send a known key, as Authorization: Bearer <key>."
             )
         scope["state"]["key"], scope["state"]["trace"].key = key, key.name
-        if key.role != "admin" and not FOR_PREDICT_KEYS.fullmatch(_asked(scope)):
-            raise Forbidden("admin_only", "This key may only predict. Use an admin key.")
+        if key.role != "admin":
+            routes, in_words = ALLOWED[key.role]
+            if not routes.fullmatch(_asked(scope)):
+                raise Forbidden("admin_only", f"This key may only {in_words}. Use an admin key.")
+
+    def _warn_of_proxy(self, headers: Headers) -> None:
+        if not self._has_warned and any(name in headers for name in PROXY_HEADERS):
+            self._has_warned = True
+            log.warning("forwarded_without_keys", extra={"advice": NO_KEYS})
 
 
 def is_loopback(host: str) -> bool:

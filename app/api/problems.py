@@ -1,12 +1,13 @@
 """Errors as RFC 9457 problem documents. This is the one place where they get a status."""
 
 from collections.abc import Mapping
-from http import HTTPStatus
+from http import HTTPMethod, HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.routing import Match, Mount
 
 from refclass.app import errors
 from refclass.app.api.bodies import body_too_large
@@ -93,7 +94,22 @@ def handle_framework_errors(app: FastAPI) -> None:
             return problem_response(request, known)
         code = HTTPStatus(error.status_code).name.lower()
         plain = ServiceError(code, f"{str(error.detail).rstrip('.')}. /docs lists the routes.")
-        return problem_response(request, plain, error.status_code, error.headers)
+        headers = {"Allow": _allowed(request)} if error.status_code == 405 else error.headers
+        return problem_response(request, plain, error.status_code, headers)
+
+
+def _allowed(request: Request) -> str:
+    """Return a path's methods. The router names only those of the first route that has the path."""
+    methods = [
+        method.value
+        for method in HTTPMethod
+        if any(
+            route.matches({**request.scope, "method": method.value})[0] == Match.FULL
+            for route in request.app.routes
+            if not isinstance(route, Mount)
+        )
+    ]
+    return ", ".join(methods) or "GET, HEAD"  # what is mounted is a folder of files
 
 
 def _field_error(fault: Mapping[str, Any]) -> FieldError:

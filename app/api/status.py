@@ -43,9 +43,12 @@ async def check_ready(service: Running, response: Response) -> Readiness:
 def get_metrics(service: Running) -> Response:
     """Give this replica's metrics, for Prometheus."""
     metrics.queue_depth.labels("predictions").set(service.predictions.pool.waiting)
-    metrics.queue_depth.labels("uploads").set(service.uploads.pool.waiting)
+    metrics.queue_depth.labels("uploads").set(service.uploads.waiting)
+    models: list[str] = []
     with suppress(ServiceError):  # the other metrics matter most when the database is away
         metrics.queue_depth.labels("jobs").set(service.store.jobs.queued())
+        models = service.store.models.names()
+    metrics.start_at_zero(models)
     return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 

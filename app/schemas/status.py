@@ -20,4 +20,4 @@ class Caller(Reply):
     name: str | None
     """The key's name. Null when the service has no keys."""
     role: str
-    """`admin` or `predict`."""
+    """`admin`, `predict` or `metrics`."""

@@ -57,7 +57,7 @@ class Proxy:
         self._copy(f"{self._scheme}.conf", "listen.conf", {"8080": f"127.0.0.1:{self.port}"})
         if self._certificates:
             shutil.copytree(self._certificates, self._folder / "certificates")
-        with (self._folder / "log").open("w") as log:
+        with (self._folder / "log").open("a") as log:
             command = [self._nginx, "-c", self._folder / "nginx.conf", "-g", "daemon off;"]
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
         until(lambda: self.process.poll() is not None or listens(self.port))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 from sqlalchemy import make_url
 
 from refclass.app.store.database import READERS, WRITERS
@@ -37,6 +38,15 @@ def test_only_replicas_reach_both_the_proxy_and_dask_or_the_database(services):
 
     assert reaches("proxy") == reaches("postgres") == {"refclass"}
     assert reaches("scheduler") == {"refclass", "worker"}
+
+
+def test_prometheus_has_a_network_with_the_replicas_alone_and_finds_them_by_name(services):
+    assert [name for name, it in services.items() if "metrics" in it["networks"]] == ["refclass"]
+    (job,) = yaml.safe_load((ROOT / "deploy/prometheus.yml").read_text())["scrape_configs"]
+    (found,) = job["dns_sd_configs"]
+    assert (
+        f"http://{found['names'][0]}:{found['port']};" in (ROOT / "deploy/nginx.conf").read_text()
+    )
 
 
 def test_replicas_and_workers_share_the_one_container_services_data_folder(services):

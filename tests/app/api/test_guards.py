@@ -1,11 +1,14 @@
 import json
 import socket
 import subprocess
+from collections import defaultdict
 
 import pytest
 
+from refclass.app.cli.commands.serve import serve
 from tests.cohort import PATIENT, cohort
 from tests.harness import REFCLASS, Server, clean_environment, until
+from tests.scrapes import metric
 
 JSON = {"Content-Type": "application/json"}
 FOR_PREDICT_KEYS = {
@@ -20,7 +23,7 @@ FOR_PREDICT_KEYS = {
 
 @pytest.fixture(scope="module")
 def keyed(tmp_path_factory):
-    keys = "steward:admin:admin-secret, ward-7:predict:ward-secret"
+    keys = "steward:admin:admin-secret, ward-7:predict:ward-secret, eye:metrics:eye-secret"
     folder = tmp_path_factory.mktemp("keyed")
     with Server(folder, "admin-secret", api_keys=keys, max_upload_mb=1) as server:
         server.train(server.upload(cohort()), name="heart")
@@ -58,6 +61,17 @@ def test_a_predict_key_may_only_ask_and_read_a_models_card(keyed):
             assert refused != (allowed or path.startswith("/health/")), path
         assert http.get("/models/heart%2Frow-weights").status_code == 403
         assert http.get("/whoami").json() == {"name": "ward-7", "role": "predict"}
+
+
+def test_a_metrics_key_may_only_read_the_metrics(keyed):
+    with keyed.client("eye-secret") as http:
+        let_in = {
+            path
+            for method, path, _ in operations(keyed)
+            if http.request(method, path).status_code != 403
+        }
+        assert http.get("/whoami").json()["role"] == "metrics"
+    assert let_in == {"/metrics", "/whoami", "/health/live", "/health/ready"}
 
 
 def test_a_key_and_a_declared_size_are_checked_before_the_body_arrives(keyed):
@@ -113,6 +127,15 @@ def test_unknown_routes_and_methods_get_problem_documents(keyed):
         assert reply.json()["status"] == reply.status_code == status
 
 
+def test_a_405_lists_every_method_of_its_path(keyed):
+    documented = defaultdict(set)
+    for method, path, _ in operations(keyed):
+        documented[path] |= {method.upper(), *["HEAD"] * path.startswith("/health/")}
+    for path, methods in documented.items():
+        assert set(keyed.http.patch(path).headers["Allow"].split(", ")) == methods, path
+    assert keyed.http.patch("/static/any.js").headers["Allow"] == "GET, HEAD"
+
+
 def test_the_log_traces_an_answer_to_its_key_and_version(keyed):
     with keyed.client("ward-secret") as http:
         reply = http.post("/predict", json={"model": "heart", "patient": PATIENT})
@@ -138,6 +161,16 @@ def test_no_log_error_or_metric_holds_a_patients_value_or_a_secret(keyed):
     for forbidden in ("Zebulon", "314159.26", "admin-secret"):
         assert forbidden not in json.dumps(said)
     assert all(json.loads(line) for line in keyed.log_file.read_text().splitlines())
+
+
+def test_what_an_alert_watches_is_zero_before_it_first_happens(keyed):
+    fault = {"route": "/predict", "model": "heart", "status": "503", "code": "worker_died"}
+    assert metric(keyed, "errors_total", **fault) == 0
+    assert metric(keyed, "replies_total", status="507") == 0
+    assert metric(keyed, "warnings_total", model="heart", code="too_many_blanks") == 0
+    assert metric(keyed, "jobs_ended_total", kind="score", status="failed") == 0
+    for pool in ("prediction", "job", "upload"):
+        assert metric(keyed, "worker_restarts_total", pool=pool) == 0
 
 
 def test_metrics_count_latency_errors_and_warnings_by_model(keyed):
@@ -174,20 +207,18 @@ def test_with_no_keys_the_services_own_page_is_let_in(server):
     assert server.call("GET", "/whoami", headers=own) == {"name": None, "role": "admin"}
 
 
-@pytest.mark.parametrize(
-    ("arguments", "settings", "said"),
-    [
-        (["--host", "0.0.0.0"], {}, "REFCLASS_API_KEYS"),
-        ([], {"api_keys": "ops:root:hush"}, "REFCLASS_API_KEYS"),
-        ([], {"data_dir": "/dev/null/data"}, "REFCLASS_DATA_DIR"),
-    ],
-)
-def test_serve_refuses_bad_settings_in_one_line(tmp_path, arguments, settings, said):
-    command, environment = [REFCLASS, "serve", "--port", "0"], clean_environment(**settings)
-    result = subprocess.run(
-        command + arguments, cwd=tmp_path, env=environment, capture_output=True, timeout=120
-    )
+@pytest.mark.parametrize(("host", "keys"), [("0.0.0.0", ""), ("127.0.0.1", "ops:root:hush")])
+def test_serve_refuses_absent_or_malformed_keys_and_shows_no_secret(monkeypatch, host, keys):
+    monkeypatch.setenv("REFCLASS_API_KEYS", keys)
+    with pytest.raises(SystemExit, match="REFCLASS_API_KEYS") as refusal:
+        serve(host, 0)
+    assert "hush" not in str(refusal.value)
+
+
+def test_serve_refuses_a_data_folder_that_cannot_be_made_in_one_line(tmp_path):
+    command = [REFCLASS, "serve", "--port", "0"]
+    settings = clean_environment(data_dir="/dev/null/data")
+    result = subprocess.run(command, cwd=tmp_path, env=settings, capture_output=True, timeout=120)
     (line,) = result.stderr.decode().splitlines()
     assert result.returncode == 1
-    assert said in line
-    assert "hush" not in line
+    assert "REFCLASS_DATA_DIR" in line
