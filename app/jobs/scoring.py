@@ -13,6 +13,7 @@ from refclass.app.store.datasets import SUMMARY
 from refclass.app.store.folders import Folder
 from refclass.app.tables.export import csv_lines
 from refclass.app.tables.select.rows import RowChunk
+from refclass.core.answer import RiskRange, Similar
 from refclass.core.model import Model, Progress
 
 SCORES = "scores.csv"
@@ -28,7 +29,21 @@ HEADER = (
     "class_size",
     "warnings",
     "error",
+    "line",
+    "risk_low",
+    "risk_high",
+    "risk_if_known_low",
+    "risk_if_known_high",
+    "worth_measuring",
+    "largest_points",
+    "class",
+    "similar_size",
+    "similar_positives",
+    "similar_lowest_risk",
+    "similar_highest_risk",
 )
+"""Programs may read these by position, so a new one goes last."""
+LARGEST_POINTS = 5  # what fits in a cell; /predict gives them all
 
 
 def check_scoring(
@@ -62,7 +77,7 @@ def _score_chunk(version: Folder, id_column: str | None, chunk: RowChunk) -> str
 
 
 def _score_row(model: Model, row: Row, id_column: str | None) -> dict[str, Any]:
-    found: dict[str, Any] = {"row": row.position, "error": row.problem}
+    found: dict[str, Any] = {"row": row.position, "error": row.problem, "line": row.line}
     if id_column is not None:
         found["id"] = row.given[id_column]
     if row.cells is None:
@@ -73,12 +88,24 @@ def _score_row(model: Model, row: Row, id_column: str | None) -> dict[str, Any]:
         "risk": answer.risk,
         "rule": answer.rule.text,
         "warnings": " ".join(warning.message for warning in answer.warnings),
+        "worth_measuring": answer.worth_measuring,
+        **_spread("risk", answer.risk_interval),
+        **_spread("risk_if_known", answer.risk_if_known),
     }
+    if answer.risk_terms:
+        largest = [term for term in answer.risk_terms.terms[:LARGEST_POINTS] if term.points]
+        found["largest_points"] = " | ".join(f"{term.text}: {term.points:+.2f}" for term in largest)
     if members := answer.reference_class:
         found |= {
             "expected_error": members.expected_error.estimate,
             "expected_error_low": members.expected_error.low,
             "expected_error_high": members.expected_error.high,
             "class_size": members.size,
+            "class": members.text,
+            **_spread("similar", members.similar),
         }
     return found
+
+
+def _spread(prefix: str, part: RiskRange | Similar | None) -> dict[str, Any]:
+    return {f"{prefix}_{name}": value for name, value in vars(part).items()} if part else {}

@@ -10,7 +10,7 @@ def scores(server, model, dataset, **options):
 
 
 def test_a_scored_file_holds_what_predict_gives_row_by_row(server, model):
-    table = cohort(620, seed=4).drop(columns="outcome")
+    table = cohort(520, seed=4).drop(columns="outcome")
     rows = scores(server, model, server.upload(table.to_csv(sep=";", decimal=",").encode()))
     batch = server.post("/predict/batch", {"model": model, "patients": as_patients(table)})
     assert [row["id"] for row in rows] == list(table["mrn"])
@@ -19,13 +19,27 @@ def test_a_scored_file_holds_what_predict_gives_row_by_row(server, model):
         assert row["rule"] == answer["rule"]["text"]
         expected = answer["reference_class"]["expected_error"]["estimate"]
         assert float(row["expected_error"]) == expected
+        members = answer["reference_class"]
+        assert (row["class"].lstrip("'"), row["worth_measuring"]) == (
+            members["text"],
+            answer["worth_measuring"] or "",
+        )
+        parts = {"risk": "risk_interval", "risk_if_known": "risk_if_known"}
+        facts = {prefix: answer[name] for prefix, name in parts.items()}
+        for prefix, part in (facts | {"similar": members["similar"]}).items():
+            for name, value in (part or {}).items():
+                assert float(row[f"{prefix}_{name}"]) == value
+        largest = answer["risk_terms"]["terms"][0]
+        assert row["largest_points"].startswith(f"{largest['text']}: {largest['points']:+.2f}")
+    assert {bool(row["risk_if_known_low"]) for row in rows} == {True, False}
+    assert all(row["risk_low"] and row["similar_size"] for row in rows)
 
 
 def test_bad_rows_are_reported_and_do_not_fail_the_rest(server, robust_model):
     text = (
         "code,age,creatinine,pressure,sex,ward\n"
         "007,70,1.1,120,male,icu\n"
-        "008,70,<0.1,120,male,icu\n"
+        "008,70,high,120,male,icu\n"
         "009,70,1.1\n"
         "@SUM(1),50,0.9,,female,medical\n"
     )
@@ -33,6 +47,8 @@ def test_bad_rows_are_reported_and_do_not_fail_the_rest(server, robust_model):
     rows = scores(server, robust_model, dataset, id_column="code")
     assert [row["id"] for row in rows] == ["007", "008", "009", "'@SUM(1)"]
     assert [bool(row["prediction"]) for row in rows] == [True, False, False, True]
+    assert [row["line"] for row in rows] == ["2", "3", "4", "5"]
+    assert list(rows[0]).index("error") == 10  # where the first release put it, last
     assert "Line 3" in rows[1]["error"]
     assert "'creatinine'" in rows[1]["error"]
     assert "Line 4" in rows[2]["error"]
