@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Query, Request, Response
 
 from refclass.app.api.parameters import (
     WITH_BODY,
@@ -16,7 +16,9 @@ from refclass.app.api.parameters import (
 )
 from refclass.app.api.problems import problems
 from refclass.app.api.replies import CsvFile, csv_file, cut_page, moment
+from refclass.app.api.status import caller
 from refclass.app.errors import NotFound
+from refclass.app.prediction.disclosure import with_round_knots
 from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion
 from refclass.app.schemas.descriptions import (
     CURVES,
@@ -86,7 +88,7 @@ def delete_model(
 
 @router.get("/models/{name}/row-weights", response_class=CsvFile, responses=problems(404))
 def get_row_weights(chosen: Chosen, service: Running) -> CsvFile:
-    """Give a screened model's `row`, `id` if it has one, `weight`, `suspicion`, `reason`, `line`."""
+    """Give each screened row's `row`, `id` if any, `weight`, `suspicion`, `reason` and `line`."""
     with service.store.models.opened(chosen) as folder:
         if not folder.has(ROW_WEIGHTS):
             message = "This version's rows were not screened. Train it with max_noise_rate."
@@ -105,13 +107,15 @@ def get_subgroups(chosen: Chosen, service: Running) -> Subgroups:
 
 
 @router.get("/models/{name}/curves", responses=problems(404))
-def get_curves(chosen: Chosen, service: Running) -> Curves:
-    """Give each column's points by value, with a 95% band."""
+def get_curves(chosen: Chosen, request: Request, service: Running) -> Curves:
+    """Give each column's points by value, with a 95% band. Only an admin key gets exact knots."""
     with service.store.models.opened(chosen) as folder:
         if not folder.has(CURVES):
             message = "This version's risk is no sum of curves. Train it again with method 'tuned'."
             raise NotFound("no_curves", message)
         found = folder.read(CURVES, tuple[Curve, ...])
+    if caller(request).role != "admin":
+        found = tuple(map(with_round_knots, found))
     return Curves(model=ModelVersion(chosen.name, chosen.version), curves=found)
 
 
