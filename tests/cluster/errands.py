@@ -3,6 +3,7 @@
 import os
 import time
 
+from refclass.app.workers import remote
 from refclass.core.notices import InputError
 
 
@@ -21,3 +22,16 @@ def refuse():
 
 def die(_patient):
     os._exit(1)
+
+
+def hold():
+    """Have this worker's next task wait until `release`."""
+    remote._turn.acquire()
+
+
+def release():
+    remote._turn.release()
+
+
+def is_busy(dask_worker):
+    return bool(dask_worker.state.executing)

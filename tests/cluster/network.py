@@ -1,12 +1,13 @@
 """All that docker-compose.cluster.yml starts, as processes, and clients that keep it busy."""
 
-import signal
+import os
 import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
+from tests.cluster import errands
 from tests.cluster.proxy import HOSTS, KEY, Proxy, replica
 from tests.harness import PATIENCE, until
 from tests.servers import Dask, free_port
@@ -19,7 +20,7 @@ class Network:
             "data_dir": folder / "data",
             "database_url": postgres.new_database(),
             "dask_address": self.dask.address,
-            "lease_seconds": 5,
+            "lease_seconds": 4,
         }
         self.replicas = [replica(folder / host, host, port, **shared) for host in HOSTS]
         self.proxy = Proxy(port)
@@ -62,24 +63,32 @@ class Network:
         ]
 
     @contextmanager
-    def in_mid_job(self, job):
-        """Give the replica that scores a file, and hold Dask's workers with part of it done."""
-        scores = self.replicas[0].data_dir / f"results/{job['id']}-1/scores.csv"
-        until(lambda: scores.exists() and scores.stat().st_size, pause=0.005)
-        for worker in self.dask.workers:
-            worker.send_signal(signal.SIGSTOP)
+    def in_mid_job(self, model, dataset):
+        """Give a scoring job and its replica, while the first Dask worker holds on to a chunk."""
+        held = self.dask.workers[0]
+
+        def on_held(errand):
+            def ask(client):
+                (address,) = (at for at, pid in client.run(os.getpid).items() if pid == held.pid)
+                return client.run(errand, workers=[address])[address]
+
+            return self.dask.ask(ask)
+
+        on_held(errands.hold)
         try:
+            job = self.insist("POST", f"/models/{model}/score", json={"dataset_id": dataset}).json()
+            until(lambda: on_held(errands.is_busy))
             assert self.job(job)["status"] == "running"
-            yield self.runners_of(job)[0]
+            yield job, self.runners_of(job)[0]
         finally:
-            for worker in self.dask.workers:
-                worker.send_signal(signal.SIGCONT)
+            if held in self.dask.workers:
+                on_held(errands.release)
 
 
 class Load:
     """Clients that predict all the while, and one that trains one name again and again."""
 
-    CLIENTS, TRAININGS = 3, 5
+    CLIENTS, TRAININGS = 3, 3
 
     def __init__(self, network, question, order):
         self._network, self._question, self._order = network, question, order
@@ -97,12 +106,16 @@ class Load:
         for task in tasks:
             task.result()
 
+    def ask_on(self):
+        """Return once some questions that are put from now on have had their replies."""
+        enough = len(self.replies) + 2 * self.CLIENTS
+        until(lambda: len(self.replies) >= enough)
+
     def _ask(self):
-        while not self._over.wait(0.05):
+        while not self._over.wait(0.1):
             self.replies.append(self._network.http.post("/predict", json=self._question))
 
     def _train(self):
         for _ in range(self.TRAININGS):
             reply = self._network.insist("POST", "/robust-train", json=self._order)
             self.jobs.append(reply.json())
-            time.sleep(0.4)

@@ -87,7 +87,8 @@ def test_a_worker_with_other_software_or_without_the_folder_is_named(dask, folde
         cluster.check(dask.address, folder)
 
 
-def test_a_frozen_scheduler_is_given_up_on(dask, folder):
+def test_a_frozen_scheduler_is_given_up_on(dask, folder, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     dask.start(1).scheduler.send_signal(signal.SIGSTOP)
     try:
         with pytest.raises(ClusterAway, match="scheduler does not answer"):
@@ -109,8 +110,8 @@ def test_looking_for_an_absent_scheduler_leaves_no_thread_or_socket(folder, monk
 
     with socket.create_server(("127.0.0.1", 0)) as silent:
         for port in (free_port(), silent.getsockname()[1]):
-            first = held_after(2, port)
-            assert held_after(8, port) - first < 4
+            first = held_after(1, port)
+            assert held_after(4, port) - first < 3
 
 
 def test_the_tasks_of_a_killed_worker_are_done_by_another(dask):
@@ -134,7 +135,7 @@ def test_a_task_that_kills_its_workers_ends_the_job_and_is_not_logged(dask):
 
 
 def test_a_job_that_loses_its_last_worker_is_told_so(dask, monkeypatch):
-    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 2)
+    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 1)
     with (
         pytest.raises(ClusterAway, match="no workers"),
         results(dask.start(1), slow_tasks(40)) as found,

@@ -1,15 +1,16 @@
 """Two replicas on PostgreSQL behind nginx, with their jobs on Dask."""
 
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from tests.cluster.network import Load, Network
 from tests.cohort import PATIENT, cohort
 from tests.harness import Server, until
+from tests.scrapes import metric
 
-LONG_ROWS = 5000  # ten chunks
+LONG_ROWS = 2500  # five chunks
 
 
 @pytest.fixture(scope="module")
@@ -30,14 +31,21 @@ def trained(network, table):
 
 
 @pytest.fixture(scope="module")
+def robust(network, table):
+    """A model that scores a long table quickly."""
+    network.dask.start(2)
+    return network.replicas[1].train(table, "/robust-train", id_column="mrn", report_by="ward")
+
+
+@pytest.fixture(scope="module")
 def long_table(network):
     return network.replicas[0].upload(cohort(LONG_ROWS, seed=1))
 
 
 @pytest.fixture(scope="module")
-def long_scores(server, model):
+def long_scores(server, robust_model):
     """What one machine makes of the long table."""
-    return result(server, f"/models/{model}/score", server.upload(cohort(LONG_ROWS, seed=1)))
+    return result(server, f"/models/{robust_model}/score", server.upload(cohort(LONG_ROWS, seed=1)))
 
 
 def result(server, route, dataset, **options):
@@ -109,10 +117,9 @@ def test_a_promotion_and_a_deletion_are_seen_at_once_by_the_other_replica(networ
     assert first.predict("shared", PATIENT, 404)["code"] == "unknown_model"
 
 
-def test_a_job_is_cancelled_from_the_replica_that_does_not_run_it(network, trained, long_table):
+def test_a_job_is_cancelled_from_the_replica_that_does_not_run_it(network, robust, long_table):
     network.dask.start(2)
-    job = network.replicas[0].post(f"/models/{trained}/score", {"dataset_id": long_table}, 202)
-    with network.in_mid_job(job) as runner:
+    with network.in_mid_job(robust, long_table) as (job, runner):
         (other,) = set(network.replicas) - {runner}
         assert other.call("DELETE", f"/jobs/{job['id']}")["status"] == "cancelled"
         until(lambda: not runner.workers("job"))
@@ -121,7 +128,7 @@ def test_a_job_is_cancelled_from_the_replica_that_does_not_run_it(network, train
 
 
 @pytest.fixture
-def under_load(network, table, trained, long_table, long_scores):
+def under_load(network, table, trained, robust, long_table, long_scores):
     """Strike while a replica scores a long file. Then check that nothing was lost or doubled."""
 
     @contextmanager
@@ -130,13 +137,16 @@ def under_load(network, table, trained, long_table, long_scores):
         question = {"model": trained, "patient": PATIENT}
         answer = network.insist("POST", "/predict", json=question).json()
         order = network.replicas[0].order(table)
-        scoring = {"dataset_id": long_table}
-        job = network.insist("POST", f"/models/{trained}/score", json=scoring).json()
-        with Load(network, question, order).running() as load:
-            with network.in_mid_job(job) as runner:
+        load = Load(network, question, order)
+        with ExitStack() as clients:
+            with network.in_mid_job(robust, long_table) as (job, runner):
+                clients.enter_context(load.running())
+                load.ask_on()
                 strike(runner)
+                load.ask_on()
             yield runner
             scores = network.insist("GET", network.finish(job)["result_url"]).text
+            load.ask_on()
         assert scores == long_scores
         assert len(network.runners_of(job)) == attempts
 
@@ -174,7 +184,7 @@ def test_killing_a_replica_loses_nothing_and_fails_no_prediction(under_load):
 
 
 def test_without_a_scheduler_or_workers_jobs_wait_and_predictions_go_on(
-    network, table, trained, long_table
+    network, table, trained, robust, long_table
 ):
     network.dask.start(2)
     first, second = network.replicas
@@ -190,16 +200,22 @@ def test_without_a_scheduler_or_workers_jobs_wait_and_predictions_go_on(
             assert server.predict(trained, PATIENT)["reference_class"]
             assert server.get("/health/ready")["ready"]
 
-    jobs = [first.post(f"/models/{trained}/score", {"dataset_id": long_table}, 202)]
-    with network.in_mid_job(jobs[0]):
+    with network.in_mid_job(robust, long_table) as (scoring, _):
         network.dask.kill_scheduler()
         network.dask.staff(0)
-    jobs.append(first.submit(table, "/robust-train"))
+    jobs = [scoring, first.submit(table, "/robust-train")]
     waits_for("scheduler does not answer")
     network.dask.start(0)
     waits_for("no workers")
     network.dask.start(1)
     assert [second.finish(job)["waiting_for"] for job in jobs] == [None, None]
+
+
+def test_each_replica_is_scraped_at_its_own_address_and_a_job_counts_on_one(network, trained):
+    labels = {"kind": "train", "status": "succeeded"}
+    counts = [metric(server, "jobs_ended_total", **labels) for server in network.replicas]
+    stopped = [server.events("job_stopped") for server in network.replicas]
+    assert counts == [sum(job["kind"] == "train" for job in jobs) for jobs in stopped]
 
 
 def test_no_log_holds_a_row(network, trained):

@@ -3,21 +3,37 @@
 import pytest
 
 from tests.cohort import PATIENT, cohort
-from tests.faults import long_job
+from tests.faults import held_job
 from tests.harness import Server, until
 
 
 @pytest.fixture(scope="module")
-def stocked(tmp_path_factory):
-    """A folder with a model and a long dataset, from a service that has stopped."""
-    folder = tmp_path_factory.mktemp("limits")
-    with Server(folder) as server:
-        return folder, *long_job.prepare(server)
+def first(tmp_path_factory):
+    """The cache holds one model at a time, so that each answer loads its own."""
+    with Server(tmp_path_factory.mktemp("limits"), job_workers=2, model_cache_mb=1) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def stocked(first):
+    """A folder with a model and a held dataset, from a service that has stopped."""
+    prepared = held_job.prepare(first)
+    first.stop()
+    return first.folder, *prepared
+
+
+def test_two_trainings_of_one_name_at_once_make_two_versions(first):
+    dataset = first.upload(cohort(2500))
+    jobs = {terms: first.submit(dataset, name="twin", sparsity=terms) for terms in (1, 2)}
+    versions = {terms: first.finish(job)["model"]["version"] for terms, job in jobs.items()}
+    assert sorted(versions.values()) == [1, 2]
+    for terms, version in [*versions.items()] * 2:
+        assert len(first.predict("twin", PATIENT, version=version)["rule"]["terms"]) == terms
 
 
 @pytest.mark.parametrize(
     ("limit", "code", "attempts"),
-    [({"job_seconds": 3}, "time_limit", 1), ({"job_memory_mb": 20}, "out_of_memory", 2)],
+    [({"job_seconds": 0.5}, "time_limit", 1), ({"job_memory_mb": 20}, "out_of_memory", 2)],
 )
 def test_a_job_past_its_limit_is_stopped_and_says_why(stocked, limit, code, attempts):
     folder, model, dataset = stocked
@@ -27,14 +43,3 @@ def test_a_job_past_its_limit_is_stopped_and_says_why(stocked, limit, code, atte
         assert len(server.events("job_started")) == attempts
         until(lambda: not server.workers("job"))
         assert server.predict(model, PATIENT)["prediction"] == "sick"
-
-
-def test_two_trainings_of_one_name_at_once_make_two_versions(tmp_path):
-    # The cache holds one model at a time, so that each answer below loads its own.
-    with Server(tmp_path, job_workers=2, model_cache_mb=1) as server:
-        dataset = server.upload(cohort(6000))
-        jobs = {terms: server.submit(dataset, name="twin", sparsity=terms) for terms in (1, 2)}
-        versions = {terms: server.finish(job)["model"]["version"] for terms, job in jobs.items()}
-        assert sorted(versions.values()) == [1, 2]
-        for terms, version in [*versions.items()] * 2:
-            assert len(server.predict("twin", PATIENT, version=version)["rule"]["terms"]) == terms

@@ -5,23 +5,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
-
 from tests.cohort import PATIENT, cohort
 from tests.harness import REFCLASS, Server, need, until
 
 PRIVATE_MOUNTS = ["unshare", "--user", "--map-root-user", "--mount"]
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("storage")) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def dataset(server):
-    return server.upload(cohort())
 
 
 def flip_a_byte(path):
@@ -34,16 +21,19 @@ def truncate(path):
     path.write_bytes(path.read_bytes()[:10])
 
 
-@pytest.mark.parametrize("harm", [flip_a_byte, truncate, Path.unlink])
-@pytest.mark.parametrize("file", ["arrays.npz", "model.json", "description.json"])
-def test_a_damaged_version_says_so_and_the_others_answer(server, dataset, file, harm):
-    name = server.train(dataset)
+def test_a_damaged_version_says_so_and_the_others_answer(server, dataset):
+    name = server.train(dataset, "/robust-train")
     job = server.finish(server.submit(dataset, name=name, promote=True))
     (folder,) = server.data_dir.glob(f"versions/{job['id']}-*")
-    harm(folder / file)
-    problem = server.predict(name, PATIENT, 503)
-    assert problem["code"] == "damaged_files"
-    assert f"version 2 of model '{name}'" in problem["detail"]
+    for file in (folder / part for part in ("arrays.npz", "model.json", "description.json")):
+        whole = file.read_bytes()
+        for harm in (flip_a_byte, truncate, Path.unlink):
+            harm(file)
+            problem = server.predict(name, PATIENT, 503)
+            assert problem["code"] == "damaged_files", (file.name, harm)
+            assert f"version 2 of model '{name}'" in problem["detail"]
+            file.write_bytes(whole)
+    truncate(folder / "model.json")
     assert server.get("/health/ready")["ready"]
     server.call("PUT", f"/models/{name}/live", json={"version": 1})
     assert server.predict(name, PATIENT)["prediction"] == "sick"
@@ -56,12 +46,11 @@ def test_a_damaged_dataset_fails_the_job_that_reads_it(server):
     assert server.finish(server.submit(dataset), "failed")["error"]["code"] == "damaged_files"
 
 
-def test_while_the_database_is_away_requests_and_readiness_say_so(server, dataset):
-    name = server.train(dataset)
-    answer, database = server.predict(name, PATIENT), server.data_dir / "refclass.sqlite3"
+def test_while_the_database_is_away_requests_and_readiness_say_so(server, dataset, model):
+    answer, database = server.predict(model, PATIENT), server.data_dir / "refclass.sqlite3"
     away = database.rename(server.folder / "away")
     try:
-        assert server.predict(name, PATIENT, 503)["code"] == "database_unavailable"
+        assert server.predict(model, PATIENT, 503)["code"] == "database_unavailable"
         assert server.post("/train", server.order(dataset), 503)["code"] == "database_unavailable"
         readiness = server.get("/health/ready", 503)
         assert (readiness["database"], readiness["workers"]) == (False, True)
@@ -69,8 +58,8 @@ def test_while_the_database_is_away_requests_and_readiness_say_so(server, datase
         assert "database_unavailable" in server.get("/metrics")
     finally:
         away.rename(database)
-    assert server.predict(name, PATIENT) == answer
-    assert server.train(dataset)
+    assert server.predict(model, PATIENT) == answer
+    assert server.train(dataset, "/robust-train")
 
 
 def fill(path, leaving):
@@ -89,10 +78,11 @@ def test_on_a_full_disk_writes_fail_clearly_and_models_keep_answering(tmp_path):
     command = [*PRIVATE_MOUNTS, "sh", "-c", f"{mount}/disk && exec {REFCLASS} serve --port 0"]
     with Server(tmp_path, command=command, data_dir=tmp_path / "disk/data") as server:
         filler = Path(f"/proc/{server.process.pid}/root{tmp_path}/disk/filler")
-        content = cohort(30_000).to_csv(index=False).encode()
-        dataset, name = server.upload(content), server.train(server.upload(cohort()))
+        content = cohort(8000).to_csv(index=False).encode()
+        dataset, small = server.upload(content), server.upload(cohort())
+        name = server.train(small)
 
-        fill(filler, leaving=600_000)  # room for a job's record, but not for its model
+        fill(filler, leaving=250_000)  # room for a job's record, but not for its model
         job = server.submit(dataset, name=name)
         assert server.finish(job, "failed")["error"]["code"] == "disk_full"
         until(lambda: len(list(filler.parent.glob("data/versions/*"))) == 1)
@@ -105,5 +95,5 @@ def test_on_a_full_disk_writes_fail_clearly_and_models_keep_answering(tmp_path):
         assert (readiness["ready"], readiness["disk"]) == (True, False)
 
         filler.unlink()
-        assert server.finish(server.submit(dataset, name=name))["model"]["version"] == 2
+        assert server.finish(server.submit(small, name=name))["model"]["version"] == 2
         assert server.get("/health/ready")["disk"]

@@ -8,8 +8,9 @@ import psutil
 import pytest
 
 from tests.cohort import PATIENT, as_patients, cohort
-from tests.faults import long_job
+from tests.faults import held_job
 from tests.harness import Server, is_gone, until
+from tests.scrapes import metric
 
 
 @pytest.fixture(scope="module")
@@ -23,18 +24,15 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def prepared(server):
-    return long_job.prepare(server)
+    return held_job.prepare(server)
 
 
 def restarts(server, pool):
-    prefix = f'refclass_worker_restarts_total{{pool="{pool}"}} '
-    lines = server.get("/metrics").splitlines()
-    return sum(float(line.removeprefix(prefix)) for line in lines if line.startswith(prefix))
+    return metric(server, "worker_restarts_total", pool=pool)
 
 
 def waiting(server):
-    prefix = 'refclass_queue_depth{queue="predictions"} '
-    return float(server.get("/metrics").partition(prefix)[2].split()[0])
+    return metric(server, "queue_depth", queue="predictions")
 
 
 def test_predictions_in_a_worker_that_dies_are_retried(server, prepared):
@@ -54,6 +52,14 @@ def test_an_idle_worker_that_dies_is_replaced_unasked(server):
     (worker,) = server.workers("prediction")
     os.kill(worker, signal.SIGKILL)
     assert until(lambda: set(server.workers("prediction")) - {worker})
+
+
+def test_workers_are_still_replaced_when_their_template_has_died(server, prepared):
+    answer, (worker,) = server.predict(prepared[0], PATIENT), server.workers("prediction")
+    template = psutil.Process(worker).ppid()
+    for pid in (template, worker):
+        os.kill(pid, signal.SIGKILL)
+    assert server.predict(prepared[0], PATIENT) == answer
 
 
 def test_a_frozen_worker_makes_the_service_unready_and_its_queue_is_bounded(server, prepared):
@@ -77,22 +83,26 @@ def test_a_frozen_worker_makes_the_service_unready_and_its_queue_is_bounded(serv
 
 
 def test_a_single_patient_does_not_wait_for_a_whole_batch(server, prepared):
-    batch = {"model": prepared[0], "patients": as_patients(cohort(2000).drop(columns="mrn"))}
-    answered = 0
-    with ThreadPoolExecutor(1) as threads:
-        large = threads.submit(server.post, "/predict/batch", batch)
-        while not large.done():
-            server.predict(prepared[0], PATIENT)
-            answered += 1
-    # A turn holds at most 64 patients, and a single one gets in between any two turns.
-    assert answered > 15
-    assert len(large.result()["predictions"]) == 2000
+    model, ended = prepared[0], []
+    batch = {"model": model, "patients": as_patients(cohort(300).drop(columns="mrn"))}
+    (worker,) = server.workers("prediction")
+    os.kill(worker, signal.SIGSTOP)
+    with ThreadPoolExecutor(3) as threads:
+        try:
+            for _ in range(2):
+                threads.submit(lambda: ended.append(server.post("/predict/batch", batch)))
+            until(lambda: waiting(server) == 1)
+            threads.submit(lambda: ended.append(server.predict(model, PATIENT)))
+            until(lambda: waiting(server) == 2)
+        finally:
+            os.kill(worker, signal.SIGCONT)
+    assert [len(reply.get("predictions", [reply])) for reply in ended] == [1, 300, 300]
 
 
 def test_a_job_whose_worker_dies_is_retried_once_then_fails_with_the_cause(server, prepared):
-    job = long_job.begin(server, *prepared)
+    job = held_job.begin(server, *prepared)
     for attempt in (1, 2):
-        long_job.at_work(server, job, attempt)
+        held_job.at_work(server, job, attempt)
         os.kill(*server.workers("job"), signal.SIGKILL)
     error = server.finish(job, "failed")["error"]
     assert error["code"] == "worker_died"
@@ -102,22 +112,37 @@ def test_a_job_whose_worker_dies_is_retried_once_then_fails_with_the_cause(serve
 
 def test_a_training_whose_worker_dies_once_makes_one_version(server, prepared):
     dataset = server.upload(cohort())
-    # A process is kept after a short job, which the first of a new process may not be.
-    server.train(dataset)
-    (worker,) = until(lambda: server.train(dataset) and server.workers("job"))
-    os.kill(worker, signal.SIGSTOP)
+    cells = server.data_dir / "datasets" / dataset / "cells.parquet"
+    whole = cells.rename(server.folder / "whole")
+    os.mkfifo(cells)
     job = server.submit(dataset)
-    until(lambda: server.get(f"/jobs/{job['id']}")["status"] == "running")
-    os.kill(worker, signal.SIGKILL)
+    with cells.open("wb"):  # this returns once the job has opened its end
+        whole.rename(cells)
+        os.kill(*server.workers("job"), signal.SIGKILL)
     name = server.finish(job)["model"]["name"]
     assert [entry["version"] for entry in server.get(f"/models/{name}")["versions"]] == [1]
 
 
-def test_a_job_runs_at_low_priority_reports_progress_and_stops_when_cancelled(server, prepared):
-    job = long_job.begin(server, *prepared)
+def test_a_jobs_process_ends_with_it_so_that_no_model_or_row_stays_in_memory(server, prepared):
+    scoring = {"dataset_id": server.upload(cohort(30))}
+    server.finish(server.post(f"/models/{prepared[0]}/score", scoring, 202))
+    until(lambda: not server.workers("job"), seconds=5)
+
+
+def test_a_running_job_reports_its_progress_and_stops_when_its_model_is_deleted(server):
+    dataset = server.upload(cohort())
+    name = server.train(dataset, "/robust-train")
+    long = server.upload(b"age,creatinine,pressure,sex,ward\n" + b"71,1.9,128,male,icu\n" * 200_000)
+    job = server.post(f"/models/{name}/score", {"dataset_id": long}, 202)
+    assert until(lambda: server.get(f"/jobs/{job['id']}")["progress"]) < 1
+    server.call("DELETE", f"/models/{name}", 204)
+    assert server.finish(job, "failed")["error"]["code"] == "unknown_version"
+
+
+def test_a_job_runs_at_low_priority_and_stops_when_cancelled(server, prepared):
+    job = held_job.begin(server, *prepared)
     (worker,) = server.workers("job")
     assert psutil.Process(worker).nice() > psutil.Process(server.process.pid).nice()
-    assert 0 < until(lambda: server.get(f"/jobs/{job['id']}")["progress"]) < 1
     assert server.call("DELETE", f"/datasets/{prepared[1]}", 409)["code"] == "dataset_in_use"
     assert server.get(f"/jobs/{job['id']}/scores", 409)["code"] == "no_result"
     assert server.call("DELETE", f"/jobs/{job['id']}")["status"] == "cancelled"
@@ -128,8 +153,8 @@ def test_a_job_runs_at_low_priority_reports_progress_and_stops_when_cancelled(se
 
 def test_the_queue_is_bounded_and_a_deleted_model_scores_nothing(server, prepared):
     dataset = server.upload(cohort())
-    doomed = server.train(dataset)
-    running = long_job.begin(server, *prepared)
+    doomed = server.train(dataset, "/robust-train")
+    running = held_job.begin(server, *prepared)
     scoring = server.post(f"/models/{doomed}/score", {"dataset_id": dataset}, 202)
     training = server.submit(dataset)
     assert server.post("/train", server.order(dataset), 429)["code"] == "queue_full"

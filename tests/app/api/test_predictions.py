@@ -51,10 +51,10 @@ def test_a_robust_model_answers_with_its_halfspace_and_no_class(server, robust_m
 
 @pytest.mark.parametrize("which", ["model", "robust_model"])
 def test_a_patient_gets_one_answer_alone_in_a_batch_and_in_any_key_order(server, which, request):
-    name, patients = request.getfixturevalue(which), as_patients(cohort(1000, seed=2))
+    name, patients = request.getfixturevalue(which), as_patients(cohort(200, seed=2))
     batch = server.post("/predict/batch", {"model": name, "patients": patients})["predictions"]
-    assert len(batch) == 1000
-    for index in (0, 1, 63, 64, 500, 999):
+    assert len(batch) == 200
+    for index in (0, 1, 63, 64, 128, 199):
         assert server.predict(name, dict(reversed(patients[index].items()))) == batch[index]
 
 

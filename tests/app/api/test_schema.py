@@ -29,6 +29,7 @@ def with_real_names(document, server):
         "EvaluateRequest": {"dataset_id": dataset, "by": "sex"},
         "PredictRequest": {"model": "heart", "patient": PATIENT},
         "BatchRequest": {"model": "heart", "patients": [PATIENT]},
+        "CheckRequest": {"target": "outcome", "positive_label": "sick"},
         "Promotion": {"version": 1},
     }
     for name, example in examples.items():
@@ -39,6 +40,8 @@ def with_real_names(document, server):
         ids["/jobs/{id}"] = ids[f"/jobs/{{id}}/{result}"] = job["id"]
     for path, id in ids.items():
         document["paths"][path]["get"]["parameters"][0]["schema"]["examples"] = [id]
+    checked = document["paths"]["/datasets/{id}/check"]["post"]
+    checked["parameters"][0]["schema"]["examples"] = [dataset]
     return document
 
 

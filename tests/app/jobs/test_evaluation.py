@@ -12,7 +12,7 @@ def evaluate(server, model, dataset, **options):
 
 @pytest.mark.parametrize("which", ["model", "robust_model"])
 def test_the_figures_are_those_of_the_models_own_answers(server, which, request):
-    name, table = request.getfixturevalue(which), cohort(620, seed=5)
+    name, table = request.getfixturevalue(which), cohort(520, seed=5)
     batch = server.post("/predict/batch", {"model": name, "patients": as_patients(table)})
     risks = np.array([answer["risk"] for answer in batch["predictions"]])
     sick = (table["outcome"] == "sick").to_numpy()

@@ -1,17 +1,18 @@
-"""A job that runs for as long as a test needs."""
+"""A job that runs for as long as a test needs, and takes no processor time."""
+
+import os
 
 from tests.cohort import cohort
 from tests.harness import until
 
-ROWS = 400_000  # minutes of scoring
-
 
 def prepare(server):
-    """Return a model and a dataset that takes it long to score."""
-    small = cohort().drop(columns="mrn")
-    header, rows = small.to_csv(index=False).encode().split(b"\n", maxsplit=1)
-    long = header + b"\n" + rows * (ROWS // len(small))
-    return server.train(server.upload(small)), server.upload(long)
+    """Return a model, and a dataset whose rows never arrive: their file is a pipe."""
+    dataset = server.upload(cohort(30))
+    cells = server.data_dir / "datasets" / dataset / "cells.parquet"
+    cells.unlink()
+    os.mkfifo(cells)
+    return server.train(server.upload(cohort())), dataset
 
 
 def begin(server, model, dataset):
