@@ -1,5 +1,6 @@
 """Reading, promoting and deleting models."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Query, Request, Response
@@ -52,10 +53,13 @@ def list_models(service: Running, cursor: Cursor = None, limit: Limit = 100) -> 
 
 
 @router.get("/models/{name}", responses=problems(404))
-def get_model(chosen: Chosen, service: Running) -> Model:
+def get_model(chosen: Chosen, request: Request, service: Running) -> Model:
     """Give a model's versions, and one version's columns, options and card."""
     with service.store.models.opened(chosen) as folder:
         description = folder.read(DESCRIPTION, Description)
+    if caller(request).role != "admin":
+        rounded = tuple(column.rounded() for column in description.columns)
+        description = replace(description, columns=rounded)
     entry = _entry(service.store.models.get(chosen.name))
     return Model(**dict(entry), **dict(_version(chosen)), **vars(description))
 

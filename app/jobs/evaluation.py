@@ -117,7 +117,10 @@ def _evaluate_chunk(version: Folder, target: Column, by: str | None, chunk: RowC
 
 
 def _groups(cells: pd.Series, summary: TableSummary) -> dict[str, pd.Index]:
-    column = learn_column("", cells, Declaration(type="category", decimal=summary.decimal))
+    declared = Declaration(
+        type="category", decimal=summary.decimal, reading_version=summary.reading_version
+    )
+    column = learn_column("", cells, declared)
     codes = column.read_all(cells)
     groups = {level: cells.index[codes == code] for code, level in enumerate(column.levels)}
     if np.isnan(codes).any():

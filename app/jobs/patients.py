@@ -56,7 +56,9 @@ def map_chunks(
     """Yield `work` of each chunk of the model's columns and these others, in the file's order."""
     inputs = [column.name for column in description.columns]
     extra = [name for name in dict.fromkeys(others) if name not in inputs]
-    chunks = read_rows(table.verified(CELLS), summary, inputs + extra, CHUNK_ROWS, as_text=extra)
+    chunks = read_rows(
+        table.verified(CELLS), summary, inputs + extra, CHUNK_ROWS, extra, description.columns
+    )
     results = Parallel(return_as="generator", batch_size=1)(map(delayed(work), chunks))
     for done, result in enumerate(results, start=1):
         yield result

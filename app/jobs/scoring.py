@@ -83,11 +83,12 @@ def _score_row(model: Model, row: Row, id_column: str | None) -> dict[str, Any]:
     if row.cells is None:
         return found
     answer = model.explain(row.cells)
+    warnings = answer.warnings + model.features.reading_notices(row.given)
     found |= {
         "prediction": answer.prediction,
         "risk": answer.risk,
         "rule": answer.rule.text,
-        "warnings": " ".join(warning.message for warning in answer.warnings),
+        "warnings": " ".join(warning.message for warning in warnings),
         "worth_measuring": answer.worth_measuring,
         **_spread("risk", answer.risk_interval),
         **_spread("risk_if_known", answer.risk_if_known),

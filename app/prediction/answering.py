@@ -5,15 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from refclass.app.errors import FieldError, Invalid
 from refclass.app.prediction.loaded import Loaded, load
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.predictions import Prediction
 from refclass.app.store.folders import Folder, adapter
 from refclass.core.arrays import Floats
-from refclass.core.notices import InputError
+from refclass.core.notices import InputError, Notice
 
 Patient = Mapping[str, Any]
 
@@ -27,6 +25,15 @@ class Reply:
     warning_codes: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Reading:
+    """A patient as the model reads it."""
+
+    cells: Floats
+    warnings: tuple[Notice, ...]
+    """Those earned by how the values are written, as by `<0.01`."""
+
+
 def warm_up() -> None:
     """Do what would otherwise slow the first answer."""
     adapter(Prediction)
@@ -37,19 +44,24 @@ def answer(folder: Folder, version: ModelVersion, patient: Patient) -> Reply:
     return _reply(loaded, version, read_patient(loaded, patient, "patient"))
 
 
-def read_patient(loaded: Loaded, patient: Patient, field: str) -> Floats:
-    """Return a patient's cells, or refuse the request's `field`."""
+def read_patient(loaded: Loaded, patient: Patient, field: str) -> Reading:
+    """Read a patient, or refuse each bad value under the request's `field`."""
+    features = loaded.model.features
     try:
-        return loaded.model.features.read_patient(patient, loaded.ignored_columns)
+        cells = features.read_patient(patient, loaded.ignored_columns)
     except InputError as error:
-        where = f"{field}.{error.field}" if error.field else field
-        raise Invalid(error.code, error.message, (FieldError(where, error.message),)) from None
+        errors = tuple(
+            FieldError(f"{field}.{fault.field}" if fault.field else field, fault.message)
+            for fault in error.faults
+        )
+        raise Invalid(error.code, error.message, errors) from None
+    return Reading(cells, features.reading_notices(patient))
 
 
-def read_batch(folder: Folder, patients: Sequence[Patient]) -> Floats:
-    """Return every patient's cells, or refuse the batch before any of it is answered."""
+def read_batch(folder: Folder, patients: Sequence[Patient]) -> list[Reading]:
+    """Read every patient, or refuse the batch before any of it is answered."""
     loaded = load(folder)
-    rows: list[Floats] = []
+    rows: list[Reading] = []
     refusals: dict[int, Invalid] = {}
     for index, patient in enumerate(patients):
         try:
@@ -62,20 +74,22 @@ def read_batch(folder: Folder, patients: Sequence[Patient]) -> Floats:
         index, first = next(iter(refusals.items()))
         errors = tuple(error for refusal in refusals.values() for error in refusal.errors)
         raise Invalid(first.code, f"The patient at index {index}: {first.message}", errors)
-    return np.array(rows)
+    return rows
 
 
-def answer_some(folder: Folder, version: ModelVersion, cells: Floats) -> list[Reply]:
-    """Answer the first rows of cells: at least one, and as many as fit in a turn."""
+def answer_some(folder: Folder, version: ModelVersion, rows: Sequence[Reading]) -> list[Reply]:
+    """Answer the first rows: at least one, and as many as fit in a turn."""
     loaded, replies, ends = load(folder), [], time.monotonic() + TURN_SECONDS
-    for row in cells:
-        replies.append(_reply(loaded, version, row.copy()))
+    for row in rows:
+        replies.append(_reply(loaded, version, row))
         if time.monotonic() > ends:
             break
     return replies
 
 
-def _reply(loaded: Loaded, version: ModelVersion, cells: Floats) -> Reply:
-    found = loaded.model.explain(cells)
-    json = adapter(Prediction).dump_json(Prediction(model=version, **vars(found)))
-    return Reply(json, tuple(warning.code for warning in found.warnings))
+def _reply(loaded: Loaded, version: ModelVersion, patient: Reading) -> Reply:
+    found = loaded.model.explain(patient.cells)
+    warnings = found.warnings + patient.warnings
+    prediction = Prediction(model=version, **vars(found) | {"warnings": warnings})
+    json = adapter(Prediction).dump_json(prediction)
+    return Reply(json, tuple(warning.code for warning in warnings))

@@ -1,4 +1,4 @@
-"""What a `predict` key sees of a model, with the numbers that were one patient's value rounded."""
+"""What a `predict` key sees of a curve: no knot, since each was one patient's value."""
 
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
@@ -9,7 +9,7 @@ import numpy as np
 from refclass.core.curves import Curve, CurvePoint
 
 
-def round_step(widest: Decimal) -> Decimal:
+def _round_step(widest: Decimal) -> Decimal:
     """Return the largest of 1, 2 or 5 times a power of 10 that is at most `widest`."""
     power = Decimal(10) ** widest.adjusted()
     return next(factor * power for factor in (5, 2, 1) if factor * power <= widest)
@@ -23,7 +23,7 @@ def with_round_knots(curve: Curve) -> Curve:
     gaps = [after - before for before, after in pairwise(knots)] or [abs(knots[0]) or Decimal(1)]
     rounded = set()
     for index, knot in enumerate(knots):
-        step = round_step(max(gaps[max(index - 1, 0) : index + 1]))
+        step = _round_step(max(gaps[max(index - 1, 0) : index + 1]))
         way = {0: ROUND_FLOOR, len(knots) - 1: ROUND_CEILING}.get(index, ROUND_HALF_EVEN)
         rounded.add(float((knot / step).to_integral_value(way) * step))
     values = sorted(rounded)

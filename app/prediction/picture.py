@@ -19,6 +19,6 @@ def picture(folder: Folder, version: ModelVersion, patient: Patient, with_points
             "Its answer gives each term's contribution."
         )
         raise NotFound("no_reference_class", message)
-    answer = model.explain(read_patient(loaded, patient, "patient"))
+    answer = model.explain(read_patient(loaded, patient, "patient").cells)
     drawn = draw(model.features, model.cells, model.outcome, answer, with_points)
     return adapter(ClassPicture).dump_json(ClassPicture(model=version, **vars(drawn)))

@@ -51,9 +51,9 @@ class Predictions:
     async def batch(self, record: VersionRecord, patients: Sequence[Patient]) -> list[bytes]:
         self.pool.admit()
         version = ModelVersion(record.name, record.version)
-        cells = await self._run(record, answering.read_batch, patients)
+        rows = await self._run(record, answering.read_batch, patients)
         replies: list[Reply] = []
-        while len(rest := cells[len(replies) :]):
+        while len(rest := rows[len(replies) :]):
             replies += await self._run(record, answering.answer_some, version, rest[:TURN_ROWS])
         await self.resolve(record.name, record.version)  # a network folder is slow to show deletion
         return [_counted(record, reply) for reply in replies]

@@ -7,7 +7,7 @@ import pytest
 
 from refclass.app.cli.commands.serve import serve
 from tests.cohort import PATIENT, cohort
-from tests.harness import REFCLASS, Server, clean_environment, until
+from tests.harness import REFCLASS, clean_environment, until
 from tests.scrapes import metric
 
 JSON = {"Content-Type": "application/json"}
@@ -19,15 +19,6 @@ FOR_PREDICT_KEYS = {
     "get_model",
     "get_curves",
 }
-
-
-@pytest.fixture(scope="module")
-def keyed(tmp_path_factory):
-    keys = "steward:admin:admin-secret, ward-7:predict:ward-secret, eye:metrics:eye-secret"
-    folder = tmp_path_factory.mktemp("keyed")
-    with Server(folder, "admin-secret", api_keys=keys, max_upload_mb=1) as server:
-        server.train(server.upload(cohort()), name="heart")
-        yield server
 
 
 def operations(server):
@@ -61,6 +52,19 @@ def test_a_predict_key_may_only_ask_and_read_a_models_card(keyed):
             assert refused != (allowed or path.startswith("/health/")), path
         assert http.get("/models/heart%2Frow-weights").status_code == 403
         assert http.get("/whoami").json() == {"name": "ward-7", "role": "predict"}
+
+
+def test_a_predict_key_gets_no_patients_exact_value_as_a_range_or_a_knot(keyed):
+    table = cohort().assign(creatinine=lambda t: t["creatinine"] * 88.4017)
+    name = keyed.train(keyed.upload(table), features=["creatinine"])
+    least, most = table["creatinine"].min(), table["creatinine"].max()
+    (exact,) = keyed.get(f"/models/{name}")["columns"]
+    assert (exact["low"], exact["high"]) == pytest.approx((least, most))
+    with keyed.client("ward-secret") as http:
+        (shown,) = http.get(f"/models/{name}").json()["columns"]
+        assert shown["low"] < least < most < shown["high"]
+        (curve,) = http.get(f"/models/{name}/curves").json()["curves"]
+    assert {round(point["value"], 1) - point["value"] for point in curve["points"]} == {0}
 
 
 def test_a_metrics_key_may_only_read_the_metrics(keyed):

@@ -126,3 +126,17 @@ def test_declarations_reach_the_rule_and_guard_the_input(server, dataset):
     assert server.predict(name, PATIENT | {"age": None}, 422)["code"] == "required_value"
     unmeasured = server.predict(name, PATIENT | {"creatinine": 0})
     assert unmeasured == server.predict(name, PATIENT | {"creatinine": None})
+
+
+def test_a_refusal_names_every_bad_field(server, model):
+    problem = server.predict(model, PATIENT | {"age": "old", "creatinine": "high"}, 422)
+    assert [error["field"] for error in problem["errors"]] == ["patient.age", "patient.creatinine"]
+
+
+def test_a_bound_is_read_as_its_number_with_a_warning_alone_and_in_a_batch(server, model):
+    patient = PATIENT | {"creatinine": ">1.9"}
+    answer = server.predict(model, patient)
+    assert answer["risk"] == server.predict(model, PATIENT)["risk"]
+    assert answer["warnings"][-1]["code"] == "read_as_bound"
+    batch = server.post("/predict/batch", {"model": model, "patients": [patient]})
+    assert batch["predictions"] == [answer]

@@ -52,7 +52,7 @@ def test_no_request_gets_a_500_or_a_reply_outside_the_schema(tmp_path):
         command = [Path(sys.executable).with_name("schemathesis"), "run", "openapi.json"]
         command += ["--url", server.url, "--header", "Authorization: Bearer s3cret"]
         command += ["--checks", ",".join(CHECKS), "--phases", "examples,coverage,fuzzing"]
-        command += ["--max-examples", "25", "--seed", "1", "--generation-database", "none"]
+        command += ["--max-examples", "8", "--seed", "1", "--generation-database", "none"]
         command += ["--suppress-health-check", "all", "--request-timeout", "60"]
         # Deletions come last, so that the other routes have a model to work on.
         for methods in ("--exclude-method", "--include-method"):

@@ -2,13 +2,6 @@ import pytest
 
 from refclass.app.settings import Settings
 from refclass.app.store.store import Store
-from tests.servers import Postgres
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with Postgres() as running:
-        yield running
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
