@@ -23,7 +23,7 @@ def run_compose_config(*files, **environment):
     # A developer's own .env must not stand in for a variable that the test leaves out.
     options = [*chosen, "--env-file", "/dev/null", "config", "--format", "json"]
     return subprocess.run(
-        [*need(_compose(), "Docker Compose"), *options],
+        [*need(_compose(), "Docker Compose 2 (apt-get install docker-compose-plugin)"), *options],
         cwd=ROOT,
         env=clean_environment() | environment,
         capture_output=True,

@@ -1,30 +1,22 @@
-"""A wheel and a git URL, each installed outside the checkout, run the demo.
-
-To save time they borrow this environment's libraries. tests/deploy/test_image.py installs those
-afresh, and so checks the list of dependencies.
-"""
+"""A wheel and a git URL, each installed outside the checkout, run the demo."""
 
 import re
-import shutil
 import signal
-import subprocess
 import sys
-import sysconfig
 import venv
 
 import httpx
 import pytest
 
 from tests.app.cli.shell import Demo
-from tests.harness import PATIENCE, ROOT, need
+from tests.harness import PATIENCE, ROOT, program, run
+from tests.packaging.libraries import lend_dependencies
 
-PACKAGES = ("app", "core", "refclass")
-
-
-def run(*command, cwd):
-    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=600)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+USERS_PROGRAM = """
+import app, core, refclass
+model = refclass.RobustHalfspaceClassifier().fit([[x] for x in range(60)], [0] * 30 + [1] * 30)
+print(app.OWNER, core.OWNER, *model.predict([[3], [57]]), *refclass.__path__)
+"""
 
 
 def wheel(folder):
@@ -36,7 +28,7 @@ def wheel(folder):
 
 def git_url(folder):
     """A repository of its own has the files as they are now, less those that git ignores."""
-    git, repository = need(shutil.which("git"), "git"), folder / "refclass.git"
+    git, repository = program("git"), folder / "refclass.git"
     run(git, "init", "--bare", repository, cwd=folder)
     own = [git, "--git-dir", repository, "--work-tree", ROOT]
     settings = [
@@ -58,24 +50,31 @@ def install(requirement, home):
     pip = [sys.executable, "-m", "pip", "--python", home / "bin/python"]
     run(*pip, "install", "--no-deps", requirement, cwd=home)
     (site,) = home.glob("lib/*/site-packages")
-    # Python reads no .pth file in a folder added this way, so none can lead back to the checkout.
-    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     return site
 
 
-def files_of(root):
-    found = (path for package in PACKAGES for path in (root / package).rglob("*") if path.is_file())
-    return {path.relative_to(root) for path in found if "__pycache__" not in path.parts}
+def files_of(folder):
+    found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {path.as_posix() for path in found if "__pycache__" not in path.parts}
+
+
+def source_files():
+    inner = {f"{name}/{file}" for name in ("app", "core") for file in files_of(ROOT / name)}
+    return files_of(ROOT / "refclass") | inner
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_package_runs_the_demo_with_its_page_and_docs(source, tmp_path):
+def test_one_name_is_installed_and_runs_the_demo_beside_a_users_app_and_core(source, tmp_path):
     home = tmp_path / "venv"
     site = install(source(tmp_path), home)
-    assert files_of(site) == files_of(ROOT)
-    where = "import app, core, refclass as r; print(*app.__path__, *core.__path__, *r.__path__)"
-    found = run(home / "bin/python", "-I", "-c", where, cwd=home)
-    assert found.split() == [str(site / package) for package in PACKAGES]
+    assert [path.name for path in site.iterdir() if path.suffix != ".dist-info"] == ["refclass"]
+    assert files_of(site / "refclass") == source_files()
+
+    lend_dependencies(home)
+    for name in ("app.py", "core.py"):
+        (tmp_path / name).write_text("OWNER = 'user'")
+    printed = run(home / "bin/python", "-E", "-c", USERS_PROGRAM, cwd=tmp_path)
+    assert printed.split() == ["user", "user", "0", "1", str(site / "refclass")]
 
     with (
         Demo(tmp_path, home / "bin/refclass").serving() as demo,
