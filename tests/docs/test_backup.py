@@ -8,7 +8,6 @@ import pytest
 from tests.cohort import PATIENT, cohort
 from tests.docs.pages import blocks
 from tests.harness import Server, clean_environment, with_programs
-from tests.servers import Postgres
 
 SAVE_FOLDER, RESTORE_FOLDER, SAVE_BOTH, RESTORE_BOTH = (
     code for language, code in blocks("docs/deployment.md") if language == "sh"
@@ -59,17 +58,18 @@ def test_a_sqlite_service_is_restored_from_its_folder(tmp_path, run):
     assert_restored(new, *stored)
 
 
-def test_postgresql_is_restored_though_a_job_ended_between_the_dump_and_the_copy(tmp_path, run):
+def test_postgresql_is_restored_though_a_job_ended_between_the_dump_and_the_copy(
+    tmp_path, run, postgres
+):
     dump, copy = SAVE_BOTH.splitlines()
-    with Postgres() as postgres:
-        old, new = (
-            Server(tmp_path / name, database_url=postgres.new_database()) for name in ("old", "new")
-        )
-        dataset, held, unfinished = fill(old)
-        run(dump, old, postgres.programs)
-        with old:
-            old.finish(unfinished)
-            run(copy, old)
-        shutil.rmtree(old.data_dir)
-        run(RESTORE_BOTH, new, postgres.programs)
-        assert_restored(new, dataset, held, unfinished)
+    old, new = (
+        Server(tmp_path / name, database_url=postgres.new_database()) for name in ("old", "new")
+    )
+    dataset, held, unfinished = fill(old)
+    run(dump, old, postgres.programs)
+    with old:
+        old.finish(unfinished)
+        run(copy, old)
+    shutil.rmtree(old.data_dir)
+    run(RESTORE_BOTH, new, postgres.programs)
+    assert_restored(new, dataset, held, unfinished)

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from decimal import Decimal
 
 import pytest
@@ -10,12 +9,12 @@ from sklearn.datasets import load_breast_cancer
 
 from tests.app.cli.shell import Demo
 from tests.docs.pages import abridges, run_page
-from tests.harness import need
+from tests.harness import program
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    need(shutil.which("curl"), "curl")
+    program("curl")
     with Demo(tmp_path_factory.mktemp("demo")).serving() as running:
         yield running
 

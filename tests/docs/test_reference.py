@@ -6,15 +6,10 @@ import pytest
 import typer
 
 from refclass.app.cli.main import cli
+from tests.compatibility.interface import commands
 from tests.harness import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def commands(command, name="refclass"):
-    yield name, command
-    for word, inner in getattr(command, "commands", {}).items():
-        yield from commands(inner, f"{name} {word}")
 
 
 def test_every_command_and_option_is_documented_and_no_other():
