@@ -3,15 +3,19 @@ VENV ?= .venv
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 TOO_OLD := refclass needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.11
 
-.PHONY: demo test lint openapi pin
+.PHONY: demo quick test lint openapi pin
 
 demo: $(VENV)/runtime.installed
 	@$(BIN)/refclass demo $(if $(PORT),--port $(PORT))
 
+quick: $(VENV)/dev.installed
+	$(PYTEST) tests/app/api tests/core --ignore tests/app/api/test_schema.py
+
 test: $(VENV)/dev.installed
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST)
 
 lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .

@@ -13,6 +13,21 @@ pytest_plugins = ["tests.skips"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# They have few tests, and long ones. Begun last, one would keep a core busy while the others idle.
+LONGEST = (
+    "tests/cluster",
+    "tests/faults",
+    "tests/app/api/test_schema.py",
+    "tests/packaging",
+    "tests/docs",
+    "tests/deploy",
+    "tests/clients",
+)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
+
 
 def pytest_configure():
     # A shell's background job ignores Ctrl-C, and so would every program that a test starts.
@@ -49,7 +64,7 @@ def robust_model(server, dataset):
 @pytest.fixture(scope="session")
 def keyed(tmp_path_factory):
     """One service with keys, a limit of 1 MB an upload, and a model `heart` of `cohort()`."""
-    keys = f"steward:admin:{ADMIN_KEY}, ward-7:predict:{PREDICT_KEY}"
+    keys = f"steward:admin:{ADMIN_KEY}, ward-7:predict:{PREDICT_KEY}, eye:metrics:eye-secret"
     folder = tmp_path_factory.mktemp("keyed")
     with Server(folder, ADMIN_KEY, api_keys=keys, max_upload_mb=1) as running:
         running.train(running.upload(cohort()), name="heart", id_column="mrn")
