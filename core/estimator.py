@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from refclass.core.answer import Answer
 from refclass.core.arrays import Bools, Floats
 from refclass.core.data.cells import count_levels, is_missing, level_key
 from refclass.core.data.cohort import Cohort
-from refclass.core.data.columns import UNSEEN, Declaration
+from refclass.core.data.declarations import ColumnDeclaration, Declaration, check_declaration
 from refclass.core.data.features import learn_features
+from refclass.core.data.frames import text_cells, to_pandas
 from refclass.core.model import Model
 from refclass.core.notices import InputError, Notice
 from refclass.core.screening.leakage import find_leaks
@@ -26,9 +28,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     """A binary classifier of tables with numbers, categories and missing cells."""
 
     positive_label: Any
-    columns: Mapping[str, Mapping[str, Any]] | None
+    columns: Mapping[Any, Mapping[str, Any]] | None
     _model: Model
-    _finds_leaks = False  # the service looks before it trains; the public estimators look in `fit`
+    _headings: tuple[str, ...] | None = None
+    """The training frame's column names, of whatever type, as text. None for an array."""
+    _warns = False  # of the training table, in `fit`. The service has looked at it before.
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's chance of each of `classes_`, (n_rows, 2)."""
@@ -41,22 +45,23 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         positive = self._risks(X) >= self._model.decision_threshold
         return self.classes_[np.where(positive, self._positive, 1 - self._positive)]
 
-    def explain(self, patient: Mapping[str, Any] | pd.Series | pd.DataFrame | Floats) -> Answer:
+    def explain(self, patient: Any) -> Answer:
         """Answer one patient, given as a mapping, a row of a data frame or a row of an array."""
         check_is_fitted(self)
-        features = self._model.features
-        if isinstance(patient, pd.DataFrame):
-            if len(patient) != 1:
-                raise InputError("not_one_patient", "explain takes one patient: give it one row.")
-            patient = patient.iloc[0]
-        names = [column.name for column in features.columns]
-        if isinstance(patient, pd.Series) and not hasattr(self, "feature_names_in_"):
-            patient = patient.to_numpy()
-        if isinstance(patient, Mapping | pd.Series):
-            return self._model.explain(features.read_patient(dict(patient)))
-        if len(patient) != len(names):
-            raise InputError("not_one_patient", f"A patient has {len(names)} values in this model.")
-        return self._model.explain(features.read_patient(dict(zip(names, patient, strict=True))))
+        features, named = self._model.features, self._named(to_pandas(patient))
+        answer = self._model.explain(features.read_patient(named))
+        return replace(answer, warnings=(*answer.warnings, *features.reading_notices(named)))
+
+    def explain_all(self, X: Any) -> list[Answer]:
+        """Answer each row of a table as `explain` does. A refusal names the row, from 0."""
+        check_is_fitted(self)
+        answers = []
+        for row, patient in enumerate(self._table(X, reset=False).to_dict("records")):
+            try:
+                answers.append(self.explain(patient))
+            except InputError as error:
+                raise InputError(error.code, f"Row {row}: {error}", error.field) from None
+        return answers
 
     @property
     def decision_threshold_(self) -> float:
@@ -84,14 +89,16 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         check_consistent_length(table, y)
         outcome, negative, positive = self._read_outcome(y)
         weights = None if sample_weight is None else _read_weights(sample_weight, outcome)
-        declarations = {name: Declaration(**said) for name, said in (self.columns or {}).items()}
-        return Cohort(
-            *learn_features(table, declarations), outcome, negative, positive, weights, target
-        )
+        declared = self._renamed(self.columns or {})
+        declarations = {str(name): _declared(name, said) for name, said in declared.items()}
+        features, cells = learn_features(table, declarations)
+        for notice in features.training_notices(table) if self._warns else ():
+            warnings.warn(notice.message, stacklevel=3)
+        return Cohort(features, cells, outcome, negative, positive, weights, target)
 
     def _warn_of_leaks(self, cohort: Cohort) -> tuple[Notice, ...]:
         """Warn the caller of `fit` of columns that give the outcome away, and return those."""
-        if not self._finds_leaks:
+        if not self._warns:
             return ()
         leaks = find_leaks(cohort.table(), cohort.outcome)
         for leak in leaks:
@@ -123,26 +130,79 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def _risks(self, X: Any) -> Floats:
         check_is_fitted(self)
-        features = self._model.features
-        cells = features.read_table(self._table(X, reset=False))
-        for column, values in zip(features.columns, cells.T, strict=True):
-            if column.type == "category" and UNSEEN in values:
-                warnings.warn(f"'{column.name}' has a level that training never saw.", stacklevel=3)
+        features, table = self._model.features, self._table(X, reset=False)
+        cells = features.read_table(table)
+        for notice in features.table_notices(table, cells):
+            warnings.warn(notice.message, stacklevel=3)
         return self._model.risks(cells)
 
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
+        """Return a table with the model's columns, under the model's names for them."""
+        X = to_pandas(X)
+        if reset:
+            self._headings = tuple(map(str, X.columns)) if isinstance(X, pd.DataFrame) else None
         if isinstance(X, pd.DataFrame) and X.size:
-            known = getattr(self, "feature_names_in_", None)
-            if not reset and known is not None and set(known) == set(X.columns):
-                X = X[known]
+            X = X if reset else self._in_order(X)
             validate_data(self, X, reset=reset, skip_check_array=True)
+        elif (texts := text_cells(X)) is not None:
+            cells = validate_data(self, texts, reset=reset, dtype=None, ensure_all_finite=False)
+            X = pd.DataFrame(cells).infer_objects()
         else:
-            X = pd.DataFrame(
-                validate_data(self, X, reset=reset, dtype=float, ensure_all_finite="allow-nan"),
-                copy=False,
-            )
-        unnamed = [f"x{index}" for index in range(X.shape[1])]
-        return X.set_axis(getattr(self, "feature_names_in_", unnamed), axis="columns")
+            cells = validate_data(self, X, reset=reset, dtype=float, ensure_all_finite="allow-nan")
+            X = pd.DataFrame(cells, copy=False)
+        return X.set_axis(self._names(), axis="columns")
+
+    def _names(self) -> list[str]:
+        """Columns that have no text for a name are named by their place, as in scikit-learn."""
+        unnamed = (f"x{index}" for index in range(self.n_features_in_))
+        return list(getattr(self, "feature_names_in_", unnamed))
+
+    def _in_order(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Match columns by name. scikit-learn checks only names that are text."""
+        named = hasattr(self, "feature_names_in_")
+        known, given = self._names() if named else self._headings, list(map(str, table.columns))
+        if known is None or given == list(known):
+            return table
+        if sorted(given) == sorted(known):
+            return table.iloc[:, pd.Index(given).get_indexer(pd.Index(known))]
+        if not named and len(given) == len(known):
+            if any(name in known and name != own for name, own in zip(given, known, strict=True)):
+                message = f"The columns must be those that `fit` had: {', '.join(known)}."
+                raise InputError("unknown_column", message)
+            message = "The columns are not named as in `fit`, so they are matched by position."
+            warnings.warn(message, stacklevel=5)
+        return table
+
+    def _renamed(self, by_heading: Mapping[Any, Any]) -> dict[str, Any]:
+        """Return a mapping whose keys are columns, such as 0 and 1, under the model's names."""
+        names = dict(zip(self._headings or (), self._names(), strict=False))
+        return {names.get(str(key), key): value for key, value in by_heading.items()}
+
+    def _named(self, patient: Any) -> dict[str, Any]:
+        if isinstance(patient, pd.DataFrame):
+            if len(patient) != 1:
+                message = "explain takes one patient: give it one row, or use explain_all."
+                raise InputError("not_one_patient", message)
+            patient = patient.astype(object).iloc[0]
+        if isinstance(patient, pd.Series) and not hasattr(self, "feature_names_in_"):
+            patient = self._in_order(patient.to_frame().T).iloc[0].to_numpy()
+        if isinstance(patient, Mapping | pd.Series):
+            return self._renamed(dict(patient))
+        if len(patient) != self.n_features_in_:
+            message = f"A patient has {self.n_features_in_} values in this model."
+            raise InputError("not_one_patient", message)
+        return dict(zip(self._names(), patient, strict=True))
+
+
+def _declared(name: str, said: Any) -> Declaration:
+    try:
+        declared = Declaration(**said)
+        check_declaration(name, declared)
+    except TypeError:
+        known = ", ".join(field.name for field in fields(ColumnDeclaration))
+        message = f"Declare '{name}' by a dict with keys among {known}. min and max are numbers."
+        raise InputError("invalid_declaration", message, "columns") from None
+    return declared
 
 
 def _read_weights(sample_weight: Any, outcome: Bools) -> Floats | None:

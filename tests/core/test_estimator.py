@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -74,3 +75,71 @@ def test_a_card_admits_few_outcomes_no_signal_and_grouped_rows(learner):
     model = learner().fit(INPUTS, np.arange(60) % 4 == 0, groups=np.arange(60) // 2)
     assert {"few_outcomes", "no_better_than_chance"} <= {w.code for w in model.warnings_}
     assert any("held out together" in note for note in model.card_.notes)
+
+
+@pytest.fixture(scope="module")
+def declared():
+    columns = {"age": {"min": 18, "max": 110}, "creatinine": {"required": True}}
+    return RobustHalfspaceClassifier(columns=columns).fit(INPUTS, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"age": 17.9}, "'age' is below its declared min"),
+        ({"age": 111}, "'age' is above its declared max"),
+        ({"creatinine": np.nan}, "'creatinine' is required"),
+        ({"creatinine": "<0.8"}, "read as that bound"),
+    ],
+)
+def test_predict_proba_warns_of_what_one_patient_is_refused_or_warned_for(declared, change, cause):
+    with pytest.warns(UserWarning) as caught:
+        declared.predict_proba(INPUTS.assign(**change))
+    assert any(cause in str(warning.message) for warning in caught)
+    assert {warning.filename for warning in caught} == {__file__}
+
+
+def test_explain_all_answers_each_row_and_names_one_that_it_refuses(declared):
+    rows = INPUTS.head(4)
+    assert declared.explain_all(rows) == [declared.explain(row) for _, row in rows.iterrows()]
+    with pytest.raises(InputError, match="Row 2: 'age' must be at least 18"):
+        declared.explain_all(rows.assign(age=[50, 60, 7, 70]))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pl.from_pandas,
+        lambda table: table.to_numpy(object),
+        lambda t: t.to_numpy(str),
+        lambda t: t.to_numpy().tolist(),
+    ],
+    ids=["polars", "objects", "texts", "lists"],
+)
+def test_other_tables_give_the_risks_that_pandas_gives(declared, convert):
+    table = convert(INPUTS)
+    model = RobustHalfspaceClassifier().fit(table, pl.Series(LABELS))
+    assert model.predict_proba(table) == pytest.approx(declared.predict_proba(INPUTS))
+    assert model.explain(table[3]).risk == pytest.approx(declared.explain(INPUTS.iloc[3]).risk)
+
+
+def test_columns_that_are_named_by_integers_are_matched_by_name():
+    table = INPUTS.set_axis([7, 8, 9], axis=1)
+    model, turned = RobustHalfspaceClassifier().fit(table, LABELS), table[[8, 9, 7]]
+    np.testing.assert_array_equal(model.predict_proba(turned), model.predict_proba(table))
+    forms = [turned.iloc[0], turned.iloc[[0]], turned.iloc[0].to_dict()]
+    assert [model.explain(form) for form in forms] == [model.explain(table.to_numpy()[0])] * 3
+    with pytest.raises(InputError, match="7, 8, 9"):
+        model.predict(table.set_axis([8, 9, 10], axis=1))
+
+
+@pytest.mark.parametrize("seed", [None, np.random.RandomState(1)])
+def test_random_state_is_what_scikit_learn_allows(seed):
+    model = RobustHalfspaceClassifier(random_state=seed).fit(INPUTS, LABELS)
+    assert model.score(INPUTS, LABELS) > 0.75
+
+
+@pytest.mark.parametrize("said", [{"minimum": 0}, {"min": "low"}, 3])
+def test_a_bad_declaration_is_refused_by_name(said):
+    with pytest.raises(InputError, match="Declare 'age'"):
+        RobustHalfspaceClassifier(columns={"age": said}).fit(INPUTS, LABELS)
