@@ -25,9 +25,9 @@ def pipeline(request):
     return make_pipeline(*steps).fit(TABLE, TABLE["outcome"])
 
 
-def test_the_two_estimators_are_the_whole_interface_and_bring_no_service():
-    assert refclass.__all__ == ["PersonalizedClassifier", "RobustHalfspaceClassifier"]
-    listing = "import refclass, sys; print(*sys.modules)"
+def test_two_estimators_and_load_are_the_whole_interface_and_bring_no_service():
+    assert refclass.__all__ == ["PersonalizedClassifier", "RobustHalfspaceClassifier", "load"]
+    listing = "from refclass import *; import sys; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", listing], text=True).split()
     assert not {"app", "fastapi", "sqlalchemy"} & set(imported)
 
