@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 
+from refclass.app.cli.findings import show_findings
 from refclass.app.cli.terminal import Json, heading, say, say_warning, table
 from refclass.app.cli.wording import for_the_command_line
+from refclass.core.printout.answer import READABLE_TERMS, variable
 from refclass.core.printout.figures import count, fixed, interval, number, percent, version_name
 
+MOST_FINDINGS = 5  # so that the figures stay in sight; `models findings` has them all
 MOST_GROUPS = 10  # of a screening report, which has the worst first
 BASELINES = {"logistic_regression": "logistic regression", "best_sparse_rule": "best single rule"}
 FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -20,7 +23,7 @@ FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
 BY_GROUP = ("error", "sensitivity", "specificity", "auc")
 
 
-def show_card(model: Json) -> None:
+def show_card(model: Json, findings: Json | None) -> None:
     card, live = model["card"], model["version"] == model["live_version"]
     say(f"{version_name(model)}: {model['kind']}, {'live' if live else 'not live'}", "bold")
     say(
@@ -28,7 +31,12 @@ def show_card(model: Json) -> None:
         f"{count(len(model['columns']), 'column')}. The decision threshold is "
         f"{percent(model['decision_threshold'])}."
     )
-    _show_warnings(card)
+    told = {finding["message"] for finding in findings["items"]} if findings else set()
+    _show_warnings([warning for warning in card["warnings"] if warning["message"] not in told])
+    if findings:
+        show_findings(findings, MOST_FINDINGS)
+    if model.get("rule"):
+        _show_rule(model["rule"], model["positive_label"])
     _show_figures(f"Out of fold, in {card['folds']} folds", card)
     for remark in card["notes"]:
         say()
@@ -39,7 +47,7 @@ def show_card(model: Json) -> None:
 
 def show_evaluation(model: Json, evaluation: Json) -> None:
     say(version_name(model), "bold")
-    _show_warnings(evaluation)
+    _show_warnings(evaluation["warnings"])
     _show_figures("On this dataset", evaluation)
     if evaluation["groups"]:
         heading(f"By {evaluation['by']}")
@@ -47,9 +55,19 @@ def show_evaluation(model: Json, evaluation: Json) -> None:
         table(header, map(_group_row, evaluation["groups"]), range(1, 3))
 
 
-def _show_warnings(report: Json) -> None:
-    for warning in report["warnings"]:
+def _show_warnings(warnings: list[Json]) -> None:
+    for warning in warnings:
         say_warning(for_the_command_line(warning["message"]))
+
+
+def _show_rule(rule: Json, positive_label: str) -> None:
+    heading("Rule")
+    if len(rule["terms"]) <= READABLE_TERMS:
+        return say(rule["text"], indent=2)
+    threshold = number(rule["threshold"], 6)
+    say(f"{positive_label} if the sum of weight × value reaches {threshold}.", indent=2)
+    rows = ([variable(t), number(t["weight"], 6), number(t["fill"], 6)] for t in rule["terms"])
+    table(["variable", "weight", "typical value"], rows, range(1, 3))
 
 
 def _show_figures(title: str, report: Json) -> None:

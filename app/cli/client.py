@@ -55,9 +55,7 @@ class Client:
         # Empty parameters would drop the query that a job's result_url has.
         request: Json = {"params": _given(params) or None, "headers": {}}
         if body is not None:
-            # Unlike httpx's encoder, this lets NaN through, for the service to name its field.
-            request["content"] = json.dumps(_given(body))
-            request["headers"]["Content-Type"] = "application/json"
+            request |= _json_body(body)
         if key:
             request["headers"]["Idempotency-Key"] = key
         return self._patiently(lambda: self._once(method, path, self._document, **request))
@@ -75,6 +73,13 @@ class Client:
         """Never repeated: a reply that was lost may have left a dataset behind."""
         form = {"files": {"file": (filename, file)}, "data": _given(options)}
         return self._once("POST", "/datasets", self._document, timeout=UPLOAD_TIMEOUT, **form)
+
+    def check(self, dataset_id: str, selection: Json) -> Json:
+        """Reads the whole table, so it may take as long as an upload."""
+        path, body = f"/datasets/{segment(dataset_id)}/check", _json_body(selection)
+        return self._patiently(
+            lambda: self._once("POST", path, self._document, timeout=UPLOAD_TIMEOUT, **body)
+        )
 
     def download(self, path: str, file: IO[bytes], **params: object) -> None:
         def save(reply: httpx.Response) -> None:
@@ -129,7 +134,7 @@ class Client:
         if reply.headers.get("content-type") != "application/problem+json":
             return self._stranger(reply)
         problem = self._document(reply)
-        message = for_the_command_line(problem["detail"])
+        message = for_the_command_line(_every_fault(problem))
         if reply.status_code == httpx.codes.UNAUTHORIZED:
             cause = "does not know this key" if self._has_key else "needs a key"
             message = f"The service at {self.url} {cause}. Set REFCLASS_API_KEY to a key's secret."
@@ -160,6 +165,21 @@ def _address(url: str) -> httpx.URL:
     except (httpx.InvalidURL, UnicodeError):
         pass
     raise Failure(f"REFCLASS_URL must be an address such as http://127.0.0.1:{DEFAULT_PORT}.")
+
+
+def _every_fault(problem: Json) -> str:
+    """Return a problem's detail, and what it leaves out of the list of bad fields."""
+    said = str(problem["detail"])
+    for fault in problem["errors"][1:]:
+        named = f"{fault['field']}: {fault['message']}"
+        if (named if problem["code"] == "invalid_request" else fault["message"]) not in said:
+            said += f" {named}"
+    return said
+
+
+def _json_body(body: Json) -> Json:
+    """Unlike httpx's encoder, this lets NaN through, for the service to name its field."""
+    return {"content": json.dumps(_given(body)), "headers": {"Content-Type": "application/json"}}
 
 
 def _given(values: Json) -> Json:

@@ -41,6 +41,8 @@ def follow(client: Client, job: Json) -> Json:
                 told = job["waiting_for"]
                 note(f"Job {job['id']} is waiting: {told}")
             job = client.get(f"/jobs/{job['id']}", wait=seconds)
+        if job["status"] == "succeeded":
+            move(doing, 1)
     if job["status"] == "cancelled":
         raise Failure(f"Job {job['id']} was cancelled.")
     if job["status"] == "failed":

@@ -6,7 +6,7 @@ from typing import IO
 from refclass.app.cli.cards import show_card, show_evaluation
 from refclass.app.cli.client import Client
 from refclass.app.cli.downloads import rows_of
-from refclass.app.cli.failure import Failure
+from refclass.app.cli.failure import Failure, Refusal
 from refclass.app.cli.options import STANDARD_STREAM
 from refclass.app.cli.terminal import Json, note, print_json, say, say_unbroken, warn
 from refclass.core.printout.figures import count, version_name
@@ -14,10 +14,20 @@ from refclass.core.printout.figures import count, version_name
 MOST_PROBLEMS = 10  # the file's `error` column has them all
 
 
-def show_training(model: Json, as_json: bool) -> None:
+def findings_of(client: Client, model: Json) -> Json | None:
+    """Return None for a version that was never audited, or a key that may not see findings."""
+    try:
+        return client.get(f"/models/{model['name']}/findings", version=model["version"])
+    except Refusal as refusal:
+        if refusal.code not in ("not_audited", "admin_only"):
+            raise
+        return None
+
+
+def show_training(client: Client, model: Json, as_json: bool) -> None:
     if as_json:
         return print_json(model)
-    show_card(model)
+    show_card(model, findings_of(client, model))
     if model["version"] != model["live_version"]:
         say()
         say(f"Version {model['live_version']} still answers. To make this one live:")
@@ -45,7 +55,8 @@ def save_scores(client: Client, job: Json, file: IO[bytes]) -> Json:
         warned += bool(row["warnings"])
         failed += bool(row["error"])
         if row["error"] and len(problems) < MOST_PROBLEMS:
-            problems.append({"row": int(row["row"]), "message": row["error"]})
+            place = {name: int(row[name]) for name in ("row", "line") if name in row}
+            problems.append(place | {"message": row["error"]})
     if failed and failed == rows:
         raise Failure(f"No row could be scored. {problems[0]['message']}")
     counts = {"rows": rows, "scored": rows - failed, "failed": failed, "with_warnings": warned}

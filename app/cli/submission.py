@@ -18,6 +18,10 @@ from refclass.app.cli.uploads import FORMATS, Reading, upload
 JOBS_TELL = ("ragged_row", "not_a_number")  # a job that these affect says so itself
 
 
+class _Unfollowed(NoAnswer):
+    """The service went away with a job, which still needs its dataset."""
+
+
 @dataclass(frozen=True)
 class Source(Reading):
     file: Annotated[Path | None, typer.Argument(metavar="FILE", help=FORMATS)] = None
@@ -34,48 +38,80 @@ class Source(Reading):
 
 
 @contextmanager
-def submitted(
-    client: Client, source: Source, route: str, order: Json, keep: bool, **reading: object
-) -> Iterator[Json]:
-    """Give the accepted job. If the block fails or is interrupted, cancel it and delete the upload.
+def available(client: Client, source: Source, keep: bool, **reading: object) -> Iterator[str]:
+    """Give the table's dataset id. If the block fails or is interrupted, delete the upload.
 
     keep: whether the upload stays after a success.
     """
-    uploaded = job = None
+    if source.file is None:
+        yield str(source.dataset)
+        return
+    uploaded = None
     try:
         with postponed() as stop_if_asked:
-            if source.file is not None:
-                dataset = upload(client, source.file, source.fields() | reading, stop_if_asked)
-                uploaded = dataset["id"]
-                warn_of(found for found in dataset["warnings"] if found["code"] not in JOBS_TELL)
-            stop_if_asked()
-            body = order | {"dataset_id": uploaded or source.dataset}
-            job = client.call("POST", route, body, key=uuid.uuid4().hex)
-        yield job
+            dataset = upload(client, source.file, source.fields() | reading, stop_if_asked)
+            uploaded = dataset["id"]
+            warn_of(found for found in dataset["warnings"] if found["code"] not in JOBS_TELL)
+        yield uploaded
+    except _Unfollowed:
+        raise
     except NoAnswer as failure:
-        if job:
-            raise NoAnswer(f"{failure} Then: refclass jobs wait {job['id']}") from None
         if uploaded:
             raise NoAnswer(f"{failure} Your file is kept there as dataset {uploaded}.") from None
         raise
     except BaseException:
-        _withdraw(client, job, uploaded)
+        if uploaded:
+            _delete(client, uploaded)
         raise
     if not keep:
-        _withdraw(client, None, uploaded)
+        _delete(client, uploaded)
 
 
-def _withdraw(client: Client, job: Json | None, dataset_id: str | None) -> None:
-    cancelled = False
+@contextmanager
+def running(client: Client, route: str, body: Json) -> Iterator[Json]:
+    """Give the accepted job. If the block fails or is interrupted, cancel it."""
+    job = None
     try:
+        with postponed():
+            job = client.call("POST", route, body, key=uuid.uuid4().hex)
+        yield job
+    except NoAnswer as failure:
         if job:
-            with suppress(Refusal):  # it has ended
-                if client.get(f"/jobs/{job['id']}")["status"] != "cancelled":
-                    cancelled = bool(client.call("DELETE", f"/jobs/{job['id']}"))
-        if dataset_id:
-            client.call("DELETE", f"/datasets/{dataset_id}")
+            raise _Unfollowed(f"{failure} Then: refclass jobs wait {job['id']}") from None
+        raise
+    except BaseException:
+        if job:
+            _cancel(client, job["id"])
+        raise
+
+
+@contextmanager
+def submitted(
+    client: Client, source: Source, route: str, order: Json, keep: bool, **reading: object
+) -> Iterator[Json]:
+    """Give the accepted job on a table, as `available` and `running` do."""
+    with (
+        available(client, source, keep, **reading) as dataset_id,
+        running(client, route, order | {"dataset_id": dataset_id}) as job,
+    ):
+        yield job
+
+
+def _cancel(client: Client, job_id: str) -> None:
+    try:
+        if client.get(f"/jobs/{job_id}")["status"] == "cancelled":
+            return
+        client.call("DELETE", f"/jobs/{job_id}")
+    except Refusal:  # it has ended
+        return
     except Failure as failure:
-        left = f"Dataset {dataset_id}" if dataset_id else "The job"
-        warn(f"{left} may be left on the service. {failure}")
-    if job and cancelled:
-        note(f"Job {job['id']} was cancelled.")
+        return warn(f"Job {job_id} may be left on the service. {failure}")
+    with suppress(OSError):  # the terminal may be gone, and the upload is still to be deleted
+        note(f"Job {job_id} was cancelled.")
+
+
+def _delete(client: Client, dataset_id: str) -> None:
+    try:
+        client.call("DELETE", f"/datasets/{dataset_id}")
+    except Failure as failure:
+        warn(f"Dataset {dataset_id} may be left on the service. {failure}")

@@ -17,7 +17,7 @@ from refclass.app.cli.options import STANDARD_STREAM
 from refclass.app.cli.progress import bar
 from refclass.app.cli.terminal import Json
 
-FORMATS = "CSV, TSV, xlsx, Parquet or ARFF; - is standard input."
+FORMATS = "CSV, TSV, xlsx, Parquet, ARFF, SPSS, Stata or SAS; - is standard input."
 
 
 def _option(text: str) -> Any:

@@ -4,6 +4,8 @@ import re
 
 _PHRASES = {
     "features or exclude, not both: features": "--feature or --exclude, not both: --feature",
+    "declare the column exact": "name it with --exact",
+    "missing_values": "--missing",
     "GET /models": "`refclass models`",
     "GET /jobs": "`refclass jobs`",
     "POST /train": "`refclass train`",
@@ -12,11 +14,15 @@ _PHRASES = {
 # Only fields that are no ordinary words; a name in quotes is a user's column.
 _FIELDS = (
     "class_terms|decision_threshold|failure_probability|group_column|header_row|id_column|"
-    "keep_ragged|list_rows|max_noise_rate|min_sensitivity|positive_label|report_by|step_size"
+    "keep_ragged|list_rows|max_noise_rate|min_sensitivity|positive_label|report_by|shortlist|"
+    "step_size"
 )
-_AT_FAULT = "^(?:decimal|encoding|margin|radius|seed|separator|sheet|sparsity|steps|version)(?=: )"
+_AT_FAULT = (
+    r"(?:^|(?<=\. ))"
+    "(?:decimal|encoding|margin|radius|seed|separator|sheet|sparsity|steps|version)(?=: )"
+)
 _SPOKEN_OF = re.compile(
-    rf"(?<!\w)'[^']*'|\b(?P<field>{_AT_FAULT}|{_FIELDS})\b|{'|'.join(_PHRASES)}"
+    rf"(?<!\w)'[^']*'|\b(?P<field>{_AT_FAULT}|{_FIELDS})\b|(?<!\.)(?:{'|'.join(_PHRASES)})"
 )
 
 

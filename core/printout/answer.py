@@ -3,11 +3,19 @@
 from collections.abc import Iterator
 
 from refclass.core.printout.blocks import Block, Caution, Heading, Line, Table
-from refclass.core.printout.figures import Json, count, digits_to_part, interval, number, percent
+from refclass.core.printout.figures import (
+    Json,
+    bar,
+    count,
+    digits_to_part,
+    interval,
+    number,
+    percent,
+    signed,
+)
 
 READABLE_TERMS = 5  # a longer sum tells a reader nothing
 SHOWN_POINTS = 10  # the smaller terms share one row
-BAR_WIDTH = 12
 ICONS = 20
 OF_BLANKS = ("missing_value", "missing_value_matters")
 
@@ -34,6 +42,11 @@ def answer_blocks(answer: Json) -> Iterator[Block]:
 def definition(condition: Json) -> str:
     terms = len(condition["terms"])
     return str(condition["text"]) if terms <= READABLE_TERMS else f"a weighted sum of {terms} terms"
+
+
+def variable(term: Json) -> str:
+    states = {"level": f" is {term['level']}", "missing": " is missing"}
+    return f"{term['feature']}{states.get(term['kind'], '')}"
 
 
 def _headline(answer: Json) -> Iterator[Block]:
@@ -68,7 +81,7 @@ def _rule(answer: Json) -> Iterator[Block]:
         yield Line(f"{answer['positive_label']} if these terms' sum reaches the threshold.")
         yield Line("A term's effect is how far it moves the sum from a typical patient's.")
         ranked = sorted(terms, key=lambda term: -abs(term["contribution"]))
-        rows = [[*_term_row(term, digits), _signed(term["contribution"])] for term in ranked]
+        rows = [[*_term_row(term, digits), signed(term["contribution"])] for term in ranked]
         yield Table([*header, "effect"], rows, range(1, 5))
     holds = answer["prediction"] == answer["positive_label"]
     verdict = "reaches {}, so the rule holds" if holds else "is below {}, so the rule does not hold"
@@ -77,15 +90,14 @@ def _rule(answer: Json) -> Iterator[Block]:
     if answer.get("risk_terms") and answer["reference_class"]:
         named = {term["feature"] for term in terms}
         others = [t["points"] for t in answer["risk_terms"]["terms"] if t["feature"] not in named]
-        carried = f"carries the other columns' points, {_signed(sum(others))} in all"
+        carried = f"carries the other columns' points, {signed(sum(others))} in all"
         yield Line(f"This rule is for this patient only: its threshold {carried}.")
 
 
 def _term_row(term: Json, digits: int) -> list[str]:
-    states = {"level": f" is {term['level']}", "missing": " is missing"}
     value = f"{number(term['value'])} (assumed)" if term["imputed"] else number(term["value"], 15)
     return [
-        term["feature"] + states.get(term["kind"], ""),
+        variable(term),
         number(term["weight"], digits),
         value,
         number(term["weight"] * term["value"], digits),
@@ -97,15 +109,11 @@ def _points(answer: Json, unsure: bool) -> Iterator[Block]:
     earned = [(term["text"], term["points"]) for term in terms]
     if len(rest := earned[SHOWN_POINTS:]) > 1:
         earned[SHOWN_POINTS:] = [(f"{len(rest)} smaller terms", sum(points for _, points in rest))]
-    # At least one point, so that small effects do not look large.
-    longest = max([1.0, *(abs(points) for _, points in earned)])
-    rows = [
-        [text, _signed(points), "-+"[points > 0] * round(BAR_WIDTH * abs(points) / longest)]
-        for text, points in earned
-    ]
+    longest = max((abs(points) for _, points in earned), default=0)
+    rows = [[text, signed(points), bar(points, longest)] for text, points in earned]
     total = baseline + sum(points for _, points in earned)
     name = "total so far" if unsure else f"total, a risk of {percent(answer['risk'])}"
-    rows = [["baseline", _signed(baseline), ""], *rows, [name, _signed(total), ""]]
+    rows = [["baseline", signed(baseline), ""], *rows, [name, signed(total), ""]]
     yield Heading("Points")
     yield Table(["term", "log odds", ""], rows, range(1, 2))
 
@@ -157,7 +165,3 @@ def _class(members: Json, positive_label: str) -> Iterator[Block]:
 
 def _span(risks: Json) -> str:
     return f"{percent(risks['low'])} to {percent(risks['high'])}"
-
-
-def _signed(points: float) -> str:
-    return f"{points:+z.2f}"

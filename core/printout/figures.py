@@ -7,6 +7,7 @@ from typing import Any
 Json = dict[str, Any]
 
 ABSENT = "n/a"
+BAR_WIDTH = 12
 
 
 def percent(share: float, decimals: int = 1) -> str:
@@ -26,6 +27,15 @@ def fixed(value: float) -> str:
 def number(value: float, digits: int = 4) -> str:
     """Round to significant digits, with no exponent for everyday sizes."""
     return f"{float(f'{value:.{digits}g}'):z.{max(digits, 12)}g}"
+
+
+def signed(points: float) -> str:
+    return f"{points:+z.2f}"
+
+
+def bar(points: float, longest: float) -> str:
+    """Draw log odds. The full width is one point at least, so small effects do not look large."""
+    return "-+"[points > 0] * round(BAR_WIDTH * abs(points) / max(longest, abs(points), 1))
 
 
 def digits_to_part(one: float, other: float, write: Callable[[float, int], str], least: int) -> int:

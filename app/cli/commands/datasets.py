@@ -74,14 +74,18 @@ def _report(dataset: Json, as_json: bool) -> None:
     used = (f"{name} {value!r}" for name, value in dataset["options"].items() if value)
     say(", ".join([f"Read as {dataset['format']}", *used]).replace("header_row", "header on line"))
     say()
-    rows = ([c["name"], c["type"], f"{c['missing']:,}", _values(c)] for c in dataset["columns"])
-    table(["column", "type", "missing", "values"], rows, range(2, 3))
+    columns = dataset["columns"]
+    rows = (
+        [c["name"], c["type"], f"{c['missing']:,}", _values(c), c["label"] or ""] for c in columns
+    )
+    labelled = "label" if any(column["label"] for column in columns) else ""
+    table(["column", "type", "missing", "values", labelled], rows, range(2, 3))
     warn_of(dataset["warnings"])
 
 
 def _values(column: Json) -> str:
     if column["low"] is not None:
-        return f"{number(column['low'], 6)} to {number(column['high'], 6)}"
+        return f"{number(column['low'], 6)} to {number(column['high'], 6)} {column['unit'] or ''}"
     if column["type"] == "category" and 0 < len(column["levels"]) <= NAMED_LEVELS:
         return ", ".join(f"{level['name']} ({level['count']:,})" for level in column["levels"])
     return f"{column['distinct']:,} different"

@@ -85,7 +85,7 @@ def wait(
     if job["kind"] == "evaluate":
         show_evaluated(job, result, as_json)
     else:
-        show_training(result, as_json)
+        show_training(client, result, as_json)
 
 
 @jobs.command()

@@ -9,9 +9,12 @@ import typer
 
 from refclass.app.cli.cards import show_card
 from refclass.app.cli.client import Client
+from refclass.app.cli.curves import show_curves
 from refclass.app.cli.downloads import destination, rows_of
+from refclass.app.cli.failure import Failure
+from refclass.app.cli.findings import show_findings
 from refclass.app.cli.options import AsJson, Limit, Model, Version, Yes, leaves_it_to_a_subcommand
-from refclass.app.cli.results import check_output
+from refclass.app.cli.results import check_output, findings_of
 from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table
 from refclass.core.printout.answer import definition
 from refclass.core.printout.figures import (
@@ -42,11 +45,12 @@ def list_models(context: typer.Context, as_json: AsJson = False) -> None:
 
 @models.command()
 def show(model: Model, version: Version = None, as_json: AsJson = False) -> None:
-    """Show a version's card and columns."""
-    found = Client.from_environment().get(f"/models/{model}", version=version)
+    """Show a version's findings, card and columns."""
+    client = Client.from_environment()
+    found = client.get(f"/models/{model}", version=version)
     if as_json:
         return print_json(found)
-    show_card(found)
+    show_card(found, findings_of(client, found))
     heading("Columns")
     table(["name", "in training", "missing", "declared"], map(_column_row, found["columns"]))
     heading("Versions")
@@ -60,6 +64,39 @@ def show(model: Model, version: Version = None, as_json: AsJson = False) -> None
         for entry in found["versions"]
     )
     table(["version", "kind", "trained", "dataset"], rows)
+
+
+@models.command()
+def findings(model: Model, version: Version = None, as_json: AsJson = False) -> None:
+    """Show the likely accidents in the training table, and what was looked for."""
+    found = Client.from_environment().get(f"/models/{model}/findings", version=version)
+    if as_json:
+        return print_json(found)
+    say(version_name(found["model"]), "bold")
+    show_findings(found)
+
+
+@models.command()
+def curves(
+    model: Model,
+    columns: Annotated[
+        list[str] | None, typer.Argument(metavar="[COLUMN]...", help="Without any, all.")
+    ] = None,
+    version: Version = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the points that each column adds to the risk, by its value."""
+    client = Client.from_environment()
+    found = client.get(f"/models/{model}/curves", version=version)
+    by_name = {curve["feature"]: curve for curve in found["curves"]}
+    if unknown := [f"'{name}'" for name in columns or () if name not in by_name]:
+        raise Failure(f"There is no curve for {', '.join(unknown)}. Name no column to see all.")
+    chosen = [by_name[name] for name in columns or by_name]
+    if as_json:
+        return print_json(found | {"curves": chosen})
+    declared = client.get(f"/models/{model}", version=found["model"]["version"])["columns"]
+    say(version_name(found["model"]), "bold")
+    show_curves(chosen, declared)
 
 
 @models.command()
@@ -118,10 +155,8 @@ def row_weights(
     else:
         say(found["card"]["screening"]["note"])
         say()
-        rounded = (
-            row | {name: f"{row[name]:.3f}" for name in ("weight", "suspicion")} for row in suspects
-        )
-        table(list(suspects[0]), (list(row.values()) for row in rounded), range(1))
+        shown = list(map(_for_people, suspects))
+        table(list(shown[0]), (list(row.values()) for row in shown), range(1))
 
 
 @models.command()
@@ -155,7 +190,17 @@ def _column_row(column: Json) -> list[str]:
     limits = (
         f"{end} {number(column[end], 15)}" for end in ("min", "max") if column[end] is not None
     )
-    said = [column["label"], column["unit"], *limits, column["required"] and "required"]
+    codes = (
+        code if isinstance(code, str) else number(code, 15) for code in column["missing_values"]
+    )
+    said = [
+        column["label"],
+        column["unit"],
+        *limits,
+        column["direction"],
+        *(flag for flag in ("required", "exact") if column[flag]),
+        *(f"{code} is missing" for code in codes),
+    ]
     return [
         column["name"],
         seen,
@@ -166,4 +211,11 @@ def _column_row(column: Json) -> list[str]:
 
 def _weighed(row: dict[str, str]) -> Json:
     numbers = {name: float(row[name]) for name in ("weight", "suspicion")}
-    return {**row, "row": int(row["row"]), **numbers}
+    return {**row, **{name: int(row[name]) for name in ("row", "line") if name in row}, **numbers}
+
+
+def _for_people(row: Json) -> Json:
+    """People know a row by its line in the file. A version in format 1 has only its position."""
+    place = {"line": row["line"]} if "line" in row else {"row from 0": row["row"]}
+    rest = {name: cell for name, cell in row.items() if name not in ("row", "line")}
+    return place | rest | {name: f"{row[name]:.3f}" for name in ("weight", "suspicion")}

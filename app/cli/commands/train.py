@@ -1,17 +1,31 @@
 """`refclass train` and `robust-train`. An option that is left out is the service's to set."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 from refclass.app.cli.client import Client, segment
-from refclass.app.cli.options import AsJson, read_object, with_groups
+from refclass.app.cli.declarations import Declarations
+from refclass.app.cli.failure import Failure
+from refclass.app.cli.options import AsJson, with_groups
 from refclass.app.cli.progress import follow
 from refclass.app.cli.results import show_training
-from refclass.app.cli.submission import Source, submitted
-from refclass.app.cli.terminal import Json, note, print_json, say
+from refclass.app.cli.submission import Source, available, running
+from refclass.app.cli.terminal import Json, note, print_json, say, say_warning, warn_of
+from refclass.app.cli.wording import for_the_command_line
+
+SELECTING = (
+    "target",
+    "positive_label",
+    "features",
+    "exclude",
+    "id_column",
+    "group_column",
+    "report_by",
+    "columns",
+)
 
 
 def _column(text: str, *flags: str) -> Any:
@@ -38,20 +52,13 @@ class Training:
     exclude: Annotated[list[str] | None, _column("Do not learn from this. May be repeated.")] = None
     id_column: Annotated[str | None, _column("Names each row in reports.")] = None
     group_column: Annotated[str | None, _column("Rows that share it are never split.")] = None
-    report_by: Annotated[str | None, _column("Report the screened weight by this.")] = None
-    columns: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="JSON: each column's type, label, unit, min, max, required, missing_values.",
-            rich_help_panel="Columns",
-        ),
-    ] = None
+    report_by: Annotated[str | None, _column("Audit the table by this: a site, or a date.")] = None
     decision_threshold: Annotated[
         float | None, _learner("The risk from which it predicts the positive label: 0.5.")
     ] = None
     max_noise_rate: Annotated[
-        float | None, _learner("Screen the rows, of which this share may be poisoned.")
+        float | None,
+        _learner("Blank bad cells and drop bad rows, of which there is up to this share."),
     ] = None
     method: Annotated[
         Literal["tuned", "paper"] | None, _learner("paper is as published, for comparison.")
@@ -67,8 +74,9 @@ class Personalized(Training):
     sparsity: Annotated[int | None, _learner("A rule's variables: 1, 2 or 3.")] = None
     class_terms: Annotated[int | None, _learner("The most variables of a reference class.")] = None
     list_rows: Annotated[int | None, _paper("The rows that the list is drawn through.")] = None
-    steps: Annotated[int | None, _paper("The descent's steps.")] = None
-    step_size: Annotated[float | None, _paper("Their size.")] = None
+    shortlist: Annotated[int | None, _paper("Keep only this many rules; 0 keeps all.")] = None
+    steps: Annotated[int | None, _learner("The descent's steps.")] = None
+    step_size: Annotated[float | None, _learner("Their size.")] = None
 
 
 @dataclass(frozen=True)
@@ -79,30 +87,60 @@ class Robust(Training):
     standardize: Annotated[bool, _paper("Scale the columns first.")] = True
 
 
-Wait = Annotated[bool, typer.Option(help="With --no-wait, print the job's id and leave it to run.")]
+@dataclass(frozen=True)
+class Manner:
+    check: Annotated[
+        bool, typer.Option("--check", help="Only look for a leak and the like. Fail at a leak.")
+    ] = False
+    wait: Annotated[
+        bool, typer.Option(help="With --no-wait, print the job's id and leave it to run.")
+    ] = True
+    as_json: AsJson = False
 
 
 @with_groups
-def train(source: Source, order: Personalized, wait: Wait = True, as_json: AsJson = False) -> None:
+def train(source: Source, order: Personalized, declared: Declarations, manner: Manner) -> None:
     """Train a model that gives each patient a short rule and a reference class."""
-    _train("/train", source, order, wait, as_json)
+    _train("/train", source, asdict(order) | {"columns": declared.merged()}, manner)
 
 
 @with_groups
-def robust_train(source: Source, order: Robust, wait: Wait = True, as_json: AsJson = False) -> None:
+def robust_train(source: Source, order: Robust, declared: Declarations, manner: Manner) -> None:
     """Learn one rule from a table that may be partly poisoned, and weigh every row."""
-    _train("/robust-train", source, order, wait, as_json)
+    _train("/robust-train", source, asdict(order) | {"columns": declared.merged()}, manner)
 
 
-def _train(route: str, source: Source, order: Training, wait: bool, as_json: bool) -> None:
-    body: Json = asdict(order) | {"columns": order.columns and read_object(order.columns)}
+def _train(route: str, source: Source, body: Json, manner: Manner) -> None:
     client = Client.from_environment()
-    with submitted(client, source, route, body, keep=True) as job:
-        model = client.get(follow(client, job)["result_url"]) if wait else None
+    selection = {name: body[name] for name in SELECTING}
+    if manner.check:
+        with available(client, source, keep=False) as dataset_id:
+            checked = client.check(dataset_id, selection)
+        return _show_check(checked, manner.as_json)
+    with available(client, source, keep=True) as dataset_id:
+        with suppress(Failure):  # whatever stops the check, training says for itself
+            warn_of(_leaks(client.check(dataset_id, selection)))
+        with running(client, route, body | {"dataset_id": dataset_id}) as job:
+            model = client.get(follow(client, job)["result_url"]) if manner.wait else None
     if model:
-        show_training(model, as_json)
-    elif as_json:
+        show_training(client, model, manner.as_json)
+    elif manner.as_json:
         print_json(job)
     else:
         say(job["id"])
         note(f"Queued. To follow it: refclass jobs wait {job['id']}")
+
+
+def _leaks(checked: Json) -> list[Json]:
+    return [warning for warning in checked["warnings"] if warning["code"] == "outcome_leak"]
+
+
+def _show_check(checked: Json, as_json: bool) -> None:
+    if as_json:
+        print_json(checked)
+    else:
+        for warning in checked["warnings"]:
+            say_warning(for_the_command_line(warning["message"]))
+    if _leaks(checked):
+        raise Failure("The table may give the outcome away. --exclude leaves a column out.")
+    note("No leak was found. Only you know whether each column is known at the time of prediction.")

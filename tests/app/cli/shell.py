@@ -1,4 +1,4 @@
-"""The `refclass` command as a user runs it: a process, in a folder, aimed at one service."""
+"""The `refclass` command as a user runs it: in a folder, aimed at one service."""
 
 import json
 import os
@@ -6,14 +6,19 @@ import pty
 import re
 import signal
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 
+from typer.testing import CliRunner
+
+from refclass.app.cli.main import cli
 from tests.harness import PATIENCE, REFCLASS, clean_environment, until
 
 OUTCOME = ("--target", "outcome", "--positive-label", "sick")
 
 
 class Shell:
+    """`run` spares the start of Python. Signals, pipes and terminals need `start`'s process."""
+
     def __init__(self, folder, url, **settings):
         self.folder, self.environment = folder, clean_environment(url=url, **settings)
         self._started = []
@@ -39,6 +44,16 @@ class Shell:
         return process
 
     def run(self, *arguments, status=0, stdin=""):
+        environment = dict.fromkeys(os.environ) | self.environment
+        with chdir(self.folder):
+            result = CliRunner().invoke(
+                cli, list(map(str, arguments)), stdin, environment, catch_exceptions=False
+            )
+        assert result.exit_code == status, result.stderr
+        return subprocess.CompletedProcess(arguments, status, result.stdout, result.stderr)
+
+    def spawn(self, *arguments, status=0, stdin=""):
+        """As `run`, in a process."""
         process = self.start(*arguments)
         out, err = process.communicate(stdin, PATIENCE)
         assert process.returncode == status, err
@@ -58,8 +73,8 @@ class Shell:
         assert line.startswith("Error: ")
         return line
 
-    def on_a_terminal(self, *arguments, typed="", columns=80, status=0):
-        """Return all that a terminal is sent."""
+    def on_a_terminal(self, *arguments, typed="", columns=80, status=0, cue=None):
+        """Return all that a terminal is sent. cue: a text, and what to do once it is shown."""
         self.environment |= {"TERM": "xterm", "COLUMNS": str(columns)}
         ours, theirs = pty.openpty()
         process = self.start(*arguments, stdin=theirs, stdout=theirs, stderr=theirs)
@@ -69,6 +84,9 @@ class Shell:
         with suppress(OSError):  # Linux reports a closed terminal as an error
             while block := os.read(ours, 4096):
                 shown += block
+                if cue and cue[0].encode() in shown:
+                    cue, act = None, cue[1]
+                    act()
         os.close(ours)
         assert process.wait(PATIENCE) == status, shown
         return shown.decode()

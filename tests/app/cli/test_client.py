@@ -1,13 +1,11 @@
 import socket
 
-import pandas as pd
 import pytest
 
+from tests.app.cli.relay import Relay
 from tests.app.cli.shell import OUTCOME, Shell
 from tests.cohort import cohort
-from tests.harness import PATIENCE, REFCLASS, Server, until
-
-KEYS = "ops:admin:admin-secret,ward:predict:ward-secret"
+from tests.harness import PATIENCE, PREDICT_KEY, until
 
 
 @pytest.fixture
@@ -16,12 +14,6 @@ def closed_url():
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield f"http://127.0.0.1:{held.getsockname()[1]}"
-
-
-@pytest.fixture(scope="module")
-def guarded(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("guarded"), "admin-secret", api_keys=KEYS) as running:
-        yield running
 
 
 def test_a_service_that_is_down_is_named_without_its_password(tmp_path, closed_url):
@@ -46,23 +38,30 @@ def test_a_name_cannot_become_another_route(shell):
 
 @pytest.mark.parametrize(
     ("key", "cause"),
-    [("", "needs a key"), ("mistyped", "does not know this key"), ("ward-secret", "admin key")],
+    [("", "needs a key"), ("mistyped", "does not know this key"), (PREDICT_KEY, "admin key")],
 )
-def test_a_key_that_may_not_upload_is_told_why(tmp_path, guarded, key, cause):
-    shell = Shell(tmp_path, guarded.url, api_key=key)
-    large = shell.save(cohort(100_000))  # the refusal comes while it is still being sent
-    assert cause in shell.failure("train", large, "--name", "guarded", *OUTCOME)
+def test_a_key_that_may_not_upload_is_told_why(tmp_path, keyed, key, cause):
+    shell = Shell(tmp_path, keyed.url, api_key=key)
+    (tmp_path / "large.csv").write_bytes(b"1,2\n" * 2**20)  # refused while it is being sent
+    assert cause in shell.failure("train", "large.csv", "--name", "keyed", *OUTCOME)
 
 
-def test_a_command_outlasts_a_restart_of_the_service(tmp_path, guarded):
-    shell = Shell(tmp_path, guarded.url, api_key="admin-secret")
-    name = guarded.train(guarded.upload(cohort()))
-    process = shell.start("score", name, shell.save(cohort(2000)), "-o", "scores.csv")
-    until(lambda: guarded.get("/jobs?status=running")["items"])
-    guarded.command = [REFCLASS, "serve", "--port", guarded.url.rpartition(":")[2]]
-    guarded.stop()
-    guarded.start()
-    _, said = process.communicate(timeout=PATIENCE)
+def test_a_predict_key_is_shown_a_card_without_the_findings(tmp_path, keyed):
+    shown = Shell(tmp_path, keyed.url, api_key=PREDICT_KEY).text("models", "show", "heart")
+    assert "Out of fold" in shown
+    assert "looked for" not in shown
+
+
+@pytest.mark.parametrize("lost", [b"POST /train", b"GET /jobs/"])
+def test_a_command_outlasts_an_outage_and_makes_no_second_job(tmp_path, server, name, lost):
+    with Relay(server.url) as relay, Shell(tmp_path, relay.url) as shell:
+        relay.cut_at = lost
+        with server.holding_jobs():
+            process = shell.start("train", shell.save(cohort(60)), "--name", name, *OUTCOME)
+            until(lambda: server.get("/jobs?status=queued")["items"])
+        assert any("Trying again" in line for line in process.stderr)
+        relay.is_cut = False
+        shown, said = process.communicate(timeout=PATIENCE)
     assert process.returncode == 0, said
-    assert "Trying again" in said
-    assert len(pd.read_csv(tmp_path / "scores.csv")) == 2000
+    assert shown.startswith(f"{name} version 1: personalized, live")
+    assert [job["model"]["name"] for job in server.get("/jobs")["items"]].count(name) == 1

@@ -5,7 +5,7 @@ import pytest
 
 def test_a_client_command_imports_no_numerics_and_no_server(shell, model):
     shell.environment["PYTHONPROFILEIMPORTTIME"] = "1"
-    report = shell.run("predict", model, "age=70").stderr
+    report = shell.spawn("predict", model, "age=70").stderr
     imported = set(re.findall(r"\| +(\w+)$", report, re.MULTILINE))
     assert "httpx" in imported
     assert not imported & {
@@ -15,7 +15,6 @@ def test_a_client_command_imports_no_numerics_and_no_server(shell, model):
         "fastapi",
         "pydantic",
         "sqlalchemy",
-        "refclass.core",
     }
 
 

@@ -9,7 +9,7 @@ MARKUP, ESCAPE = "[bold red]age[/] :smile:", "icu\x1b]0;title\x07\u202e"
 
 @pytest.fixture(scope="module")
 def odd_model(server):
-    table = cohort().rename(columns={"age": MARKUP}).replace("icu", ESCAPE)
+    table = cohort(100).rename(columns={"age": MARKUP}).replace("icu", ESCAPE)
     return server.train(server.upload(table), "/robust-train", report_by="ward")
 
 
@@ -27,7 +27,7 @@ def test_an_error_that_quotes_a_name_stays_one_line(shell, odd_model):
 
 def test_an_output_that_is_not_unicode_gets_plain_signs(shell, model):
     shell.environment["PYTHONIOENCODING"] = "ascii"
-    assert re.search(r"sick if .* \* .* >= ", shell.text("predict", model, "age=70"))
+    assert re.search(r"sick if .* \* .* >= ", shell.spawn("predict", model, "age=70").stdout)
 
 
 def test_a_narrow_terminal_cuts_nothing_off(shell, model):

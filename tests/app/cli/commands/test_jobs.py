@@ -3,24 +3,23 @@ import pandas as pd
 from tests.cohort import cohort
 
 
-def test_a_job_is_listed_shown_and_cancelled(shell, server, model):
-    long = server.upload(pd.concat([cohort()] * 200))
-    job_id = server.post(f"/models/{model}/score", {"dataset_id": long}, 202)["id"]
-    assert shell.json("jobs", "cancel", job_id)["status"] == "cancelled"
+def test_a_job_is_listed_shown_and_cancelled(shell, server, dataset):
+    with server.holding_jobs():
+        job_id = server.submit(dataset)["id"]
+        assert shell.json("jobs", "cancel", job_id)["status"] == "cancelled"
     listed = shell.run("jobs", "--limit", 1)
-    assert listed.stdout.splitlines()[1].split()[:3] == [job_id, "score", "cancelled"]
+    assert listed.stdout.splitlines()[1].split()[:3] == [job_id, "train", "cancelled"]
     assert "--limit" in listed.stderr
     assert job_id not in shell.text("jobs", "--status", "succeeded")
     assert shell.json("jobs", "show", job_id) == server.get(f"/jobs/{job_id}")
     assert "was cancelled" in shell.failure("jobs", "wait", job_id)
 
 
-def test_waiting_fetches_the_result_of_a_job_that_another_client_began(
-    shell, server, model, dataset
-):
+def test_waiting_fetches_the_result_of_a_job_that_another_client_began(shell, server, model):
+    dataset = server.upload(cohort(30))
     scoring = server.post(f"/models/{model}/score", {"dataset_id": dataset}, 202)
     evaluating = server.post(f"/models/{model}/evaluate", {"dataset_id": dataset}, 202)
     shell.run("jobs", "wait", scoring["id"], "-o", "scores.csv")
-    assert len(pd.read_csv(shell.folder / "scores.csv")) == 300
-    assert "On this dataset: 300 rows" in shell.text("jobs", "wait", evaluating["id"])
+    assert len(pd.read_csv(shell.folder / "scores.csv")) == 30
+    assert "On this dataset: 30 rows" in shell.text("jobs", "wait", evaluating["id"])
     assert "Leave out -o" in shell.failure("jobs", "wait", evaluating["id"], "-o", "out.csv")

@@ -50,3 +50,11 @@ def test_subgroups_are_shown_with_their_rules(shell, server, model):
     shown = shell.text("models", "subgroups", model)
     assert groups
     assert re.findall(r"Rule: (.*)", shown) == [group["rule"]["text"] for group in groups]
+
+
+def test_an_audit_that_finds_nothing_says_what_it_looked_for(shell, server, model):
+    audit = server.get(f"/models/{model}/findings")
+    assert shell.json("models", "findings", model) == audit
+    shown = shell.text("models", "findings", model)
+    assert "No findings\n  Other faults may remain" in shown
+    assert shown.count("\n  - ") == len(audit["looked_for"])

@@ -27,7 +27,8 @@ def test_the_explanation_can_be_checked_by_hand(shell, server, model):
     answer = server.predict(model, PATIENT)
     shown = shell.text("predict", model, "--patient", "-", stdin=json.dumps(PATIENT))
     members = answer["reference_class"]
-    assert shown.startswith(f"Prediction: {answer['prediction']}\n")
+    assert shown.startswith("Risk of sick: ")
+    assert f"Prediction: {answer['prediction']}\n" in shown
     assert answer["rule"]["text"] in shown
     assert f"Reference class: {members['size']} past patients" in shown
     assert f"new members: {members['expected_error']['estimate']:.1%}" in shown
@@ -67,6 +68,11 @@ def test_a_bad_patient_is_refused_without_its_values(shell, model, arguments, st
     line = shell.failure("predict", model, *arguments.split(), stdin=stdin, status=status)
     assert cause in line
     assert "7171" not in line
+
+
+def test_a_refusal_names_every_bad_field(shell, model):
+    line = shell.failure("predict", model, "agee=1", "age=old", "creatinine=high")
+    assert [line.count(cause) for cause in ("'agee'", "'age' takes", "'creatinine'")] == [1, 1, 1]
 
 
 def test_scores_are_the_apis_answers_and_bad_rows_fail_no_other(shell, server, model, new_datasets):
@@ -118,11 +124,12 @@ def test_a_scoring_that_fails_changes_no_file(shell, model, new_datasets, table,
 
 
 def test_ctrl_c_cancels_the_job_and_deletes_the_upload(shell, server, model, new_datasets):
-    file = shell.save(pd.concat([cohort()] * 200))
-    process = shell.start("score", model, file, "-o", "scores.csv")
-    (job,) = until(lambda: server.get("/jobs?status=running")["items"])
-    process.send_signal(signal.SIGINT)
-    _, said = process.communicate(timeout=PATIENCE)
+    file = shell.save(cohort(5))
+    with server.holding_jobs():
+        process = shell.start("score", model, file, "-o", "scores.csv")
+        (job,) = until(lambda: server.get("/jobs?status=queued")["items"])
+        process.send_signal(signal.SIGINT)
+        _, said = process.communicate(timeout=PATIENCE)
     assert process.returncode == 130
     assert f"Job {job['id']} was cancelled" in said
     assert server.get(f"/jobs/{job['id']}")["status"] == "cancelled"

@@ -1,19 +1,27 @@
 import json
+from contextlib import ExitStack
 from dataclasses import fields
 
 import pytest
 
-from refclass.app.cli.commands.train import Personalized, Robust
+from refclass.app.cli.commands.train import SELECTING, Personalized, Robust
+from refclass.app.schemas.checks import CheckRequest
 from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
 from tests.app.cli.shell import OUTCOME
 from tests.cohort import cohort
+
+LEAKY = cohort(100).assign(treated=lambda table: table["outcome"] == "sick")
 
 
 @pytest.mark.parametrize(
     ("flags", "body"), [(Personalized, TrainRequest), (Robust, RobustTrainRequest)]
 )
 def test_every_field_of_a_training_request_has_a_flag(flags, body):
-    assert {field.name for field in fields(flags)} == set(body.model_fields) - {"dataset_id"}
+    assert {f.name for f in fields(flags)} == set(body.model_fields) - {"dataset_id", "columns"}
+
+
+def test_the_check_is_sent_all_that_chooses_the_columns():
+    assert set(SELECTING) == set(CheckRequest.model_fields) - {"name", "dataset_id", "promote"}
 
 
 def test_options_reach_the_model_and_json_is_the_services_own(shell, server, name):
@@ -41,7 +49,8 @@ def test_a_second_training_shows_its_own_card_and_how_to_promote_it(shell, serve
 def test_a_file_comes_through_a_pipe_with_its_reading_options(shell, server, name):
     text = cohort().to_csv(index=False, header=False, sep=";", decimal=",")
     options = "--header-row 0 --separator ; --decimal , --target column_7 --positive-label sick"
-    model = shell.json("robust-train", "-", "--name", name, *options.split(), stdin=text)
+    order = ("robust-train", "-", "--name", name, *options.split(), "--json")
+    model = json.loads(shell.spawn(*order, stdin=text).stdout)
     creatinine = next(column for column in model["columns"] if column["name"] == "column_3")
     assert creatinine["high"] == cohort()["creatinine"].max()
 
@@ -52,10 +61,62 @@ def test_no_wait_prints_a_job_that_can_be_waited_for(shell, dataset, name):
     assert json.loads(shell.text("jobs", "wait", job_id, "--json"))["name"] == name
 
 
-def test_a_terminal_gets_progress_bars(shell, name):
-    shown = shell.on_a_terminal("train", shell.save(cohort()), "--name", name, *OUTCOME)
-    assert shown.index("Uploading") < shown.index("Training") < shown.index("Out of fold")
+def test_a_terminal_gets_progress_bars(shell, server, name):
+    order = ("train", shell.save(cohort(60)), "--name", name, *OUTCOME)
+    with ExitStack() as held:
+        held.enter_context(server.holding_jobs())
+        shown = shell.on_a_terminal(*order, cue=("Queued", held.close))
+    places = [shown.index(text) for text in ("Uploading", "Queued", "Training", "Out of fold")]
+    assert places == sorted(places)
     assert "━" in shown
+
+
+def test_flags_declare_columns_over_the_file(shell, name):
+    (shell.folder / "columns.json").write_text(
+        '{"age": {"direction": "decreasing", "missing_values": [999]}}'
+    )
+    options = "--increasing age --decreasing pressure --exact ward --missing age=-9"
+    table = cohort(60)
+    table.loc[:5, "age"] = [999, -9] * 3
+    order = ("train", shell.save(table), "--name", name, *OUTCOME, "--columns", "columns.json")
+    found = {column["name"]: column for column in shell.json(*order, *options.split())["columns"]}
+    assert found["age"]["missing_share"] == pytest.approx(0.1)
+    assert (found["age"]["direction"], found["pressure"]["direction"]) == (
+        "increasing",
+        "decreasing",
+    )
+    assert found["ward"]["exact"]
+    assert "increasing, 999 is missing, -9 is missing" in shell.text("models", "show", name)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [("--missing 999", "COLUMN=VALUE"), ("--increasing age --decreasing age", "cannot be both")],
+)
+def test_a_declaration_that_makes_no_sense_is_refused_at_once(shell, name, options, cause):
+    order = ("train", "absent.csv", "--name", name, *OUTCOME, *options.split())
+    assert cause in shell.failure(*order, status=2)
+
+
+def test_a_check_fails_at_a_leak_and_leaves_nothing(shell, server, name, new_datasets):
+    order = ("train", shell.save(LEAKY), "--name", name, *OUTCOME, "--check")
+    assert "'treated'" in shell.text(*order, status=1)
+    assert "No leak was found" in shell.run(*order, "--exclude", "treated").stderr
+    assert not new_datasets()
+    server.get(f"/models/{name}", 404)
+
+
+def test_a_leak_is_told_before_training_starts(shell, server, name):
+    with server.holding_jobs():
+        queued = shell.run("train", shell.save(LEAKY), "--name", name, *OUTCOME, "--no-wait")
+        shell.run("jobs", "cancel", queued.stdout.strip())
+    assert "'treated'" in queued.stderr
+
+
+def test_a_refusal_names_every_bad_option(shell, dataset, name):
+    options = ("--sparsity", 4, "--seed", -1, "--shortlist", -1)
+    line = shell.failure("train", "--dataset", dataset, "--name", name, *OUTCOME, *options)
+    assert [line.count(f"{flag}: ") for flag in options[::2]] == [1, 1, 1]
 
 
 @pytest.mark.parametrize(
