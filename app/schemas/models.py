@@ -9,6 +9,7 @@ from refclass.app.schemas.descriptions import (
 )
 from refclass.core.curves import Curve
 from refclass.core.data.columns import Column
+from refclass.core.linear.halfspace import Condition
 from refclass.core.personalized.subgroups import Subgroup
 
 
@@ -43,6 +44,8 @@ class Model(VersionEntry, ModelEntry):
     fingerprint: str
     """The SHA-256 of the file that it was trained on."""
     card: ModelCard
+    rule: Condition | None = None
+    """A robust model's one rule. Null for a personalized model, or a version in format 1."""
 
 
 class ModelPage(Page):
