@@ -18,7 +18,7 @@ from refclass.core.data.cells import count_levels, is_missing, level_key
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.declarations import ColumnDeclaration, Declaration, check_declaration
 from refclass.core.data.features import learn_features
-from refclass.core.data.frames import text_cells, to_pandas
+from refclass.core.data.frames import read_patients, text_cells, to_pandas
 from refclass.core.model import Model
 from refclass.core.notices import InputError, Notice
 from refclass.core.screening.leakage import find_leaks
@@ -130,9 +130,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def _risks(self, X: Any) -> Floats:
         check_is_fitted(self)
-        features, table = self._model.features, self._table(X, reset=False)
-        cells = features.read_table(table)
-        for notice in features.table_notices(table, cells):
+        cells, notices = read_patients(self._model.features.columns, self._table(X, reset=False))
+        for notice in notices:
             warnings.warn(notice.message, stacklevel=3)
         return self._model.risks(cells)
 

@@ -1,12 +1,17 @@
-"""The tables that Python users hold, as pandas frames."""
+"""The tables that Python users hold, as pandas frames and as cells."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import narwhals.stable.v2 as narwhals
 import numpy as np
 import pandas as pd
 
-from refclass.core.notices import InputError
+from refclass.core.arrays import Floats
+from refclass.core.data.cautions import table_notices
+from refclass.core.data.columns import Column
+from refclass.core.notices import InputError, Notice
 
 
 def to_pandas(table: Any) -> Any:
@@ -28,3 +33,42 @@ def text_cells(table: Any) -> np.ndarray | None:
         if any(isinstance(cell, str) or cell is pd.NA for cell in cells.flat):
             return cells
     return None
+
+
+def read_patients(columns: Sequence[Column], table: pd.DataFrame) -> tuple[Floats, list[Notice]]:
+    """Return the cells and the warnings of a table that has these columns, in this order.
+
+    Reading a column at a time costs a good part of the model's own time. So plain numbers are taken
+    as one block, and only a column whose extremes give cause is read by itself.
+    """
+    plain = np.array(
+        [
+            column.type == "number" and dtype.kind in "fiu" and not column.missing_values
+            for column, dtype in zip(columns, table.dtypes, strict=True)
+        ]
+    )
+    if plain.all():
+        cells = np.ascontiguousarray(table.to_numpy(float))
+    else:
+        cells = np.zeros(table.shape)
+        cells[:, plain] = table.loc[:, plain].to_numpy(float)
+    lowest, highest = np.fmin.reduce(cells).tolist(), np.fmax.reduce(cells).tolist()
+    notices: list[Notice] = []
+    for at, column in enumerate(columns):
+        if plain[at] and not column.required and _unremarkable(column, lowest[at], highest[at]):
+            continue
+        given = table.iloc[:, at]
+        values = column.read_all(given)
+        if not plain[at]:  # else the cells may be the caller's own array
+            cells[:, at] = values
+        notices += table_notices(column, given, values)
+    return cells, notices
+
+
+def _unremarkable(column: Column, *extremes: float) -> bool:
+    try:
+        for value in extremes:
+            column.check(value)
+    except InputError:
+        return False
+    return not any(math.isinf(value) or column.notice(value) for value in extremes)

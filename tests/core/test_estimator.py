@@ -99,6 +99,16 @@ def test_predict_proba_warns_of_what_one_patient_is_refused_or_warned_for(declar
     assert {warning.filename for warning in caught} == {__file__}
 
 
+@pytest.mark.parametrize("dtype", ["float32", "Float64", "double[pyarrow]", "Int64"])
+def test_a_table_of_any_numbers_gets_each_patients_own_risk(dtype):
+    table = TABLE[["age", "pressure"]]
+    model = RobustHalfspaceClassifier().fit(table, LABELS)
+    risks = [answer.risk for answer in model.explain_all(table)]
+    assert model.predict_proba(table.astype(dtype))[:, 1] == pytest.approx(risks)
+    with pytest.raises(InputError, match="'age' takes a finite number"):
+        model.predict_proba(table.assign(age=np.inf))
+
+
 def test_explain_all_answers_each_row_and_names_one_that_it_refuses(declared):
     rows = INPUTS.head(4)
     assert declared.explain_all(rows) == [declared.explain(row) for _, row in rows.iterrows()]
