@@ -1,11 +1,14 @@
 """What a model says about one patient."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from refclass.core.data.features import TermKind
 from refclass.core.linear.halfspace import Halfspace
 from refclass.core.metrics.intervals import Estimate
 from refclass.core.notices import Notice
+from refclass.core.printout.answer import answer_blocks
+from refclass.core.printout.blocks import as_html, as_text
 
 
 @dataclass(frozen=True)
@@ -126,3 +129,12 @@ class Answer:
     """The risk as a sum of points. Null for a version stored in format 1."""
     worth_measuring: str | None = None
     """The blank column whose value could move the risk most. Null if none could."""
+
+    def __str__(self) -> str:
+        return as_text(answer_blocks(asdict(self)))
+
+    def _repr_html_(self) -> str:
+        return as_html(answer_blocks(asdict(self)))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))

@@ -19,6 +19,7 @@ TAIL = 0.01  # no draw lies further out, so that none is a column's least or gre
 PERCENTILES = (0.1, 0.9)
 FAR_MORE = 0.2  # of the columns, and two at least: blanks beyond the most that a training row had
 NOTABLE_SHARE = 0.5  # of the widest blank's spread; a narrower one is not named as a cause
+NOTABLE_POINTS = math.log(2)  # being unmeasured earns a warning if it halves or doubles the odds
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,13 @@ class Blanks:
         threshold: float,
         drawn_points: Floats,
         shifts: Floats | float = 0.0,
+        reaches: Floats | None = None,
     ) -> IfKnown:
         """Try all of one patient's blanks together.
 
         cells, points: (n_columns,). drawn_points: the points of `draws`, in its shape.
         shifts: (n_draws,), what else each draw's values would add to the log odds.
+        reaches: (n_columns,), about how far each column moves those shifts.
         """
         blank = np.flatnonzero(np.isnan(cells))
         if not len(blank):
@@ -74,7 +77,7 @@ class Blanks:
         least, most = (float(moves[int(share * len(moves))]) for share in PERCENTILES)
         given = log_odds - float(points[blank].sum())
         risks = RiskRange(float(expit(given + min(least, 0))), float(expit(given + max(most, 0))))
-        spreads = drawn.std(axis=0)
+        spreads = drawn.std(axis=0) + (0 if reaches is None else reaches[blank])
         ranked = np.argsort(-spreads, kind="stable")
         widest = spreads[ranked[0]]
         positive = expit(log_odds) >= threshold
@@ -88,6 +91,13 @@ class Blanks:
                 advice = " Obtain this one first." if place == ranked[0] else ""
                 message = f"{column.title} {text}{advice}"
                 warnings.append(Notice("missing_value_matters", message, column.name))
+            elif abs(earned := float(points[blank[place]])) >= NOTABLE_POINTS:
+                message = (
+                    f"{column.title} is blank, which {'raises' if earned > 0 else 'lowers'} the "
+                    "risk, as it did for past patients in whom it was not measured. If it was "
+                    "measured, enter it."
+                )
+                warnings.append(Notice("unmeasured_matters", message, column.name))
             elif column.missing_share < SELDOM_MISSING and not too_many:
                 message = f"{column.title} is blank, which was rare in training."
                 warnings.append(Notice("missing_value", message, column.name))
@@ -100,7 +110,6 @@ def learn_blanks(cells: Floats, points: Floats, random: np.random.Generator) -> 
 
     Values that go together in the table, such as one organ's tests, then move the risk together.
     """
-    most = int(np.isnan(cells).sum(axis=1).max())
     rows = random.permutation(len(cells))[:COPULA_ROWS]
     mixing = random.normal(size=(DRAWS, len(rows)))
     draws = np.full((DRAWS, cells.shape[1]), np.nan)
@@ -111,7 +120,12 @@ def learn_blanks(cells: Floats, points: Floats, random: np.random.Generator) -> 
         latent = mixing[:, known] @ ndtri(rankdata(earned) / (len(earned) + 1))
         shares = np.clip((rankdata(latent, "ordinal") - 0.5) / DRAWS, TAIL, 1 - TAIL)
         draws[:, column] = values[np.lexsort((values, earned))][(shares * len(values)).astype(int)]
-    return Blanks(draws, most + max(2, math.ceil(FAR_MORE * cells.shape[1])))
+    return Blanks(draws, blank_limit(np.isnan(cells)))
+
+
+def blank_limit(blank: Bools) -> int:
+    """Return `Blanks.limit` for training rows with these blank cells, (n_rows, n_columns)."""
+    return int(blank.sum(axis=1).max()) + max(2, math.ceil(FAR_MORE * blank.shape[1]))
 
 
 def _too_many(blanks: int, columns: int) -> Notice:

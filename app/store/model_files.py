@@ -11,14 +11,15 @@ from refclass.app.store.folders import Folder
 from refclass.core.format1 import personalized as personalized_1
 from refclass.core.format1 import robust as robust_1
 from refclass.core.model import Model
-from refclass.core.personalized.model import PersonalizedModel
+from refclass.core.personalized.paper.model import PaperModel
+from refclass.core.personalized.tuned import TunedModel
 from refclass.core.robust.model import RobustModel
 
 STRUCTURE, ARRAYS = "model.json", "arrays.npz"
 # What each stored format's fields are read into.
 SHAPES: dict[int, dict[str, Any]] = {
     1: {"personalized": personalized_1.PersonalizedModel, "robust": robust_1.RobustModel},
-    2: {"personalized": PersonalizedModel, "robust": RobustModel},
+    2: {"personalized": TunedModel | PaperModel, "robust": RobustModel},
 }
 
 

@@ -1,4 +1,4 @@
-"""A trained personalized model, and how it words one patient's answer."""
+"""A personalized model of format 1, and how it words one patient's answer."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,21 +7,23 @@ import numpy as np
 
 from refclass.core.answer import Answer, ReferenceClass, SameSide
 from refclass.core.arrays import Bools, Floats
+from refclass.core.format1.census import Census
 from refclass.core.format1.notices import value_notices
+from refclass.core.format1.search import TunedSearch
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.linear.halfspace import describe, excesses
 from refclass.core.model import Model
 from refclass.core.notices import Notice
-from refclass.core.personalized.cautions import Cautions
-from refclass.core.personalized.census import Census
-from refclass.core.personalized.optimism import Optimism
-from refclass.core.personalized.paper import PaperSearch
-from refclass.core.personalized.profile import Profiler
-from refclass.core.personalized.search import Verdict
-from refclass.core.personalized.tuned import TunedSearch
+from refclass.core.personalized.explain import cautions
+from refclass.core.personalized.explain.optimism import Optimism
+from refclass.core.personalized.explain.profile import Profiler
+from refclass.core.personalized.paper.search import PaperSearch, Verdict
 
-REMEMBERED_RULES = 192  # more than the tuned list shows
-CONTRASTS = 3  # as many as a reader keeps in mind
+
+@dataclass(frozen=True)
+class Cautions:
+    plausible: tuple[tuple[float, ...], ...]
+    """For each column, the cells that a patient who lacks it might well have."""
 
 
 @dataclass(frozen=True)
@@ -36,28 +38,23 @@ class PersonalizedModel(Model):
     optimism: Optimism
     cautions: Cautions
     logistic: LogisticBaseline
-    contrasts: int = CONTRASTS
-    """How many columns a class's profile names."""
 
     def explain(self, cells: Floats) -> Answer:
         search, values = self.search, self.features.values(cells)
-        finding = search.explore(values)
-        verdict = search.choose(values, self.features.assumed(cells), finding)
+        verdict = self._decide(cells)
         weights, threshold = search.shown.dense(verdict.rule, len(values))
         rule = describe(self.features, weights, threshold, cells, f"{self.positive_label} if ")
         group, class_warnings = self._reference_class(verdict, cells, values)
         warnings = (
             *value_notices(self.features, cells, [term.feature for term in rule.terms]),
-            *self.cautions.of_missing_cells(
-                self.features, search, cells, finding, verdict.positive
-            ),
-            *self.cautions.of_verdict(verdict),
+            *self._of_missing_cells(cells, verdict),
+            *cautions.of_dissent(verdict.dissent),
             *class_warnings,
         )
         return Answer(
             prediction=self.positive_label if verdict.positive else self.negative_label,
             positive_label=self.positive_label,
-            risk=search.risk(finding.scores),
+            risk=verdict.risk,
             decision_threshold=self.decision_threshold,
             rule=rule,
             reference_class=group,
@@ -65,8 +62,7 @@ class PersonalizedModel(Model):
         )
 
     def risks(self, cells: Floats) -> Floats:
-        findings = (self.search.explore(self.features.values(row)) for row in cells)
-        return np.array([self.search.risk(finding.scores) for finding in findings])
+        return np.array([self._decide(row).risk for row in cells])
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
         values = self.features.values(cells)
@@ -74,6 +70,29 @@ class PersonalizedModel(Model):
             "logistic_regression": self.logistic.risks(values),
             "best_sparse_rule": self.search.single_rule_risks(values),
         }
+
+    def _decide(self, cells: Floats) -> Verdict:
+        values = self.features.values(cells)
+        if isinstance(self.search, PaperSearch):
+            return self.search.decide(values)
+        return self.search.decide(values, self.features.assumed(cells))
+
+    def _of_missing_cells(self, cells: Floats, verdict: Verdict) -> list[Notice]:
+        """Warn of each missing cell for which a plausible value tips the prediction."""
+        absent = np.flatnonzero(np.isnan(cells)).tolist()
+        guesses = [(column, cell) for column in absent for cell in self.cautions.plausible[column]]
+        if not guesses:
+            return []
+        columns, guessed = map(np.array, zip(*guesses, strict=True))
+        variants = np.tile(cells, (len(guesses), 1))
+        variants[np.arange(len(guesses)), columns] = guessed
+        says = self.search.would_be_positive(self.features.values(variants), verdict)
+        tipping = np.unique(columns[says != verdict.positive])
+        text = "a plausible value could change the prediction. Obtain it if you can."
+        return [
+            Notice("missing_value_matters", f"{column.title} is missing, and {text}", column.name)
+            for column in (self.features.columns[index] for index in tipping)
+        ]
 
     def _reference_class(
         self, verdict: Verdict, cells: Floats, values: Floats
@@ -92,24 +111,15 @@ class PersonalizedModel(Model):
             training_errors=_count(inside & wrong),
             expected_error=expected,
             same_side=SameSide(_count(alike), _count(alike & self.outcome)),
-            profile=self._profiler.profile(verdict.normal, inside),
+            profile=self._profiler.profile(verdict.normal, 0.0, inside),
         )
-        return group, self.cautions.of_class(group, _count(inside & self.outcome))
+        return group, cautions.of_class(group, _count(inside & self.outcome))
 
     def _says_yes(self, rule: int) -> Bools:
         """Return a rule's output on every training row."""
-        if (known := self._outputs.get(rule)) is not None:
-            return known
         shown = self.search.shown
         columns = [self.features.values_of(feature, self.cells) for feature in shown.supports[rule]]
-        outputs = excesses(shown.weights[rule], -shown.offsets[rule], np.array(columns).T) >= 0
-        if len(self._outputs) < REMEMBERED_RULES:
-            self._outputs[rule] = outputs
-        return outputs
-
-    @cached_property
-    def _outputs(self) -> dict[int, Bools]:
-        return {}
+        return excesses(shown.weights[rule], -shown.offsets[rule], np.array(columns).T) >= 0
 
     @cached_property
     def _census(self) -> Census:
@@ -117,7 +127,7 @@ class PersonalizedModel(Model):
 
     @cached_property
     def _profiler(self) -> Profiler:
-        return Profiler(self.features, self.cells, self.search.sample, self.contrasts)
+        return Profiler(self.features, self.cells, self.search.sample)
 
 
 def _count(rows: Bools) -> int:

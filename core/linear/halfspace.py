@@ -1,6 +1,7 @@
 """Rules and reference classes as users see them: halfspaces in the table's own units."""
 
 import math
+import operator
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,10 +71,9 @@ def excess(weights: Floats, threshold: float, values: Floats) -> float:
 
     weights, values: (n_features,), in original units. The halfspace holds when this is ≥ 0.
     """
-    with np.errstate(over="ignore"):
-        bound = LARGEST / (len(weights) + 2)
-        products = np.clip(weights * values, -bound, bound)
-    return math.fsum([*products.tolist(), -threshold])
+    bound = LARGEST / (len(weights) + 2)
+    products = map(operator.mul, weights.tolist(), values.tolist())
+    return math.fsum([*(min(max(product, -bound), bound) for product in products), -threshold])
 
 
 def excesses(weights: Floats, threshold: float, values: Floats) -> Floats:
@@ -93,19 +93,24 @@ def describe(
     weights: (n_features,), in original units; zeros are left out. cells: (n_columns,).
     prefix: what the text starts with, such as "present if ".
     """
-    used = _used(weights)
-    values = features.values(cells)
-    assumed = features.assumed(cells).tolist()
+    used, values = _used(weights), features.values(cells)
+    text = formula(features, used, weights[used], threshold, values[used])
+    terms = terms_of(features, used, weights[used], cells, values)
+    return Halfspace(prefix + text, terms, float(threshold))
+
+
+def terms_of(
+    features: FeatureMap, used: list[int], weights: Floats, cells: Floats, values: Floats
+) -> tuple[Term, ...]:
+    """weights: of the used features. cells, values: all of one patient's."""
     terms = []
-    for index, weight, value in zip(
-        used, weights[used].tolist(), values[used].tolist(), strict=True
-    ):
+    for index, weight in zip(used, weights.tolist(), strict=True):
         name, kind, level, fill = features.identities[index]
-        moved = weight * (value / 2 - fill / 2) * 2
-        contribution = max(-LARGEST, min(moved, LARGEST))
-        terms.append(Term(name, kind, level, weight, fill, value, assumed[index], contribution))
-    text = _text(features, used, weights[used], threshold, values[used])
-    return Halfspace(prefix + text, tuple(terms), float(threshold))
+        value = float(values[index])
+        assumed = kind != "missing" and math.isnan(cells[features.features[index].column])
+        contribution = max(-LARGEST, min(weight * (value / 2 - fill / 2) * 2, LARGEST))
+        terms.append(Term(name, kind, level, weight, fill, value, assumed, contribution))
+    return tuple(terms)
 
 
 def describe_condition(
@@ -117,7 +122,7 @@ def describe_condition(
     for index in used:
         name, kind, level, fill = features.identities[index]
         terms.append(Coefficient(name, kind, level, float(weights[index]), fill))
-    text = _text(features, used, weights[used], threshold, features.fills[used])
+    text = formula(features, used, weights[used], threshold, features.fills[used])
     return Condition(prefix + text, tuple(terms), float(threshold))
 
 
@@ -126,19 +131,25 @@ def _used(weights: Floats) -> list[int]:
     return np.flatnonzero(weights).tolist() or [0]
 
 
-def _text(
+def formula(
     features: FeatureMap, used: list[int], weights: Floats, threshold: float, values: Floats
 ) -> str:
-    exact = excess(weights, threshold, values)
-    numbers = [*weights.tolist(), float(threshold)]
-    for digits in range(LEAST_DIGITS, 18):
-        rounded = [float(f"{number:.{digits}g}") for number in numbers]
-        misstated = excess(np.array(rounded[:-1]), rounded[-1], values) - exact
-        if abs(misstated) <= ROUNDING_SLACK * abs(exact):
-            break
-    *shown, limit = (repr(number + 0.0).removesuffix(".0") for number in rounded)
+    """Return a halfspace as an inequality. weights, values: of the used features."""
+    *shown, limit = rounded(weights, threshold, values)
     parts = [f"{shown[0]} × {features.titles[used[0]]}"]
     for weight, index in zip(shown[1:], used[1:], strict=True):
         sign = "-" if weight.startswith("-") else "+"
         parts.append(f"{sign} {weight.removeprefix('-')} × {features.titles[index]}")
     return f"{' '.join(parts)} ≥ {limit}"
+
+
+def rounded(weights: Floats, threshold: float, values: Floats) -> list[str]:
+    """Return the weights and then the threshold, with the digits that these values need."""
+    exact = excess(weights, threshold, values)
+    numbers = [*weights.tolist(), float(threshold)]
+    for digits in range(LEAST_DIGITS, 18):
+        short = [float(f"{number:.{digits}g}") for number in numbers]
+        misstated = excess(np.array(short[:-1]), short[-1], values) - exact
+        if abs(misstated) <= ROUNDING_SLACK * abs(exact):
+            break
+    return [repr(number + 0.0).removesuffix(".0") for number in short]

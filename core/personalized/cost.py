@@ -4,15 +4,17 @@ import math
 
 from refclass.core.notices import InputError
 from refclass.core.options import PersonalizedOptions
-from refclass.core.personalized import paper, tuned
-from refclass.core.personalized.candidates import BROAD_RULES, LOCAL_SUPPORTS
-from refclass.core.personalized.sample import SAMPLE_ROWS
+from refclass.core.personalized.explain import classes
 
-MOST_RULES = 2_000_000  # about 100 MB, and half a minute to build
+PAPER_STEPS = 12
+PAPER_SAMPLE_ROWS = 2048
+SHORTLIST = 200  # the winner among many more pairs is mostly lucky
+MOST_RULES = 2_000_000  # about 100 MB, and ten seconds to build
+USUAL_RULES = 1_000_000  # the paper's list is sized for this, unless `list_rows` is given
+MOST_USUAL_ROWS = 204  # the most that the paper took
 MOST_SECONDS = 5.0  # for one prediction
-USUAL_SECONDS = 0.5  # the paper's list is sized for this, unless `list_rows` is given
-MOST_USUAL_ROWS = 64
-TUNED_RULES = BROAD_RULES + 2 * LOCAL_SUPPORTS
+USUAL_SECONDS = 0.5  # without a shortlist, the list is sized for this too
+TUNED_RULES = 6  # the most that a patient's four main drivers give
 
 # Fixed rates, not this machine's, so that a request is accepted everywhere or nowhere.
 SECONDS_A_PRODUCT = 4e-11  # a rule × a row × a feature, both matrix products
@@ -37,41 +39,50 @@ def check_cost(options: PersonalizedOptions, n_rows: int, n_features: int) -> No
         usual_steps = prediction_seconds(
             options.model_copy(update={"steps": None}), n_rows, n_features
         )
-        option = "steps" if usual_steps <= MOST_SECONDS else _list_option(options)
+        longest = "shortlist" if options.shortlist else _list_option(options)
+        option = "steps" if usual_steps <= MOST_SECONDS else longest
         message = (
-            f"One prediction would take about {seconds:,.1f} s, with {rules:,} rules, and the "
-            f"limit is {MOST_SECONDS:g} s. Lower {option}, or use fewer columns."
+            f"One prediction would take about {seconds:,.1f} s, and the limit is "
+            f"{MOST_SECONDS:g} s. Lower {option}, or use fewer columns."
         )
         raise InputError("prediction_too_slow", message, option)
 
 
 def sized(options: PersonalizedOptions, n_rows: int, n_features: int) -> PersonalizedOptions:
-    """Return the options with the paper's `list_rows` filled in: as many as are quick."""
+    """Return the options with the paper's `shortlist` and `list_rows` filled in."""
+    if options.method == "paper" and options.shortlist is None:
+        options = options.model_copy(update={"shortlist": SHORTLIST})
     if options.method == "tuned" or options.list_rows is not None:
         return options
     for list_rows in range(MOST_USUAL_ROWS, options.sparsity - 1, -1):
         options = options.model_copy(update={"list_rows": list_rows})
-        quick = prediction_seconds(options, n_rows, n_features) <= USUAL_SECONDS
-        if quick and count_rules(options, n_rows, n_features) <= MOST_RULES:
+        quick = options.shortlist or prediction_seconds(options, n_rows, n_features) < USUAL_SECONDS
+        if quick and count_rules(options, n_rows, n_features) <= USUAL_RULES:
             break
     return options
 
 
+def steps(options: PersonalizedOptions) -> int:
+    if options.steps is not None:
+        return options.steps
+    return classes.STEPS if options.method == "tuned" else PAPER_STEPS
+
+
 def count_rules(options: PersonalizedOptions, n_rows: int, n_features: int) -> int:
-    """Return the most rules that the list can hold, before equal ones are merged."""
+    """Return the most rules that are tried, before equal ones are merged."""
     if options.list_rows is None:
         return TUNED_RULES
     sparsity = min(options.sparsity, n_features)
-    anchors = math.comb(min(options.list_rows, n_rows, SAMPLE_ROWS), sparsity)
+    anchors = math.comb(min(options.list_rows, n_rows, PAPER_SAMPLE_ROWS), sparsity)
     return 2 + 2 * anchors * math.comb(n_features, sparsity)
 
 
 def prediction_seconds(options: PersonalizedOptions, n_rows: int, n_features: int) -> float:
-    usual_steps = tuned.STEPS if options.method == "tuned" else paper.STEPS
-    steps = min(usual_steps if options.steps is None else options.steps, 10**12)
+    rules = min(count_rules(options, n_rows, n_features), options.shortlist or math.inf)
+    rows = min(n_rows, classes.SAMPLE_ROWS if options.method == "tuned" else PAPER_SAMPLE_ROWS)
     a_row = SECONDS_A_ROW + SECONDS_A_PRODUCT * n_features
-    a_rule = min(n_rows, SAMPLE_ROWS) * a_row + SECONDS_A_FEATURE * n_features
-    return (steps + 1) * (SECONDS_A_STEP + count_rules(options, n_rows, n_features) * a_rule)
+    a_rule = rows * a_row + SECONDS_A_FEATURE * n_features
+    return (min(steps(options), 10**12) + 1) * (SECONDS_A_STEP + rules * a_rule)
 
 
 def _list_option(options: PersonalizedOptions) -> str:

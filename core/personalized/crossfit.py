@@ -1,5 +1,6 @@
-"""Rebuilding the list without some rows, and answering those rows as new patients."""
+"""Learning without some rows, and answering those rows as new patients."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,118 +8,103 @@ import numpy as np
 from refclass.core.arrays import Floats, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import Fold
-from refclass.core.model import Progress
+from refclass.core.linear.logistic import softplus
 from refclass.core.options import PersonalizedOptions
-from refclass.core.parallel import fan_out
-from refclass.core.personalized.census import Census
 from refclass.core.personalized.cost import prediction_seconds
-from refclass.core.personalized.learning import learn_search
-from refclass.core.personalized.pairs import Pair
-from refclass.core.personalized.search import Finding, Search
+from refclass.core.personalized.explain.pairs import Pair, Rows
+from refclass.core.personalized.learning import class_search, learn_model
+from refclass.core.personalized.model import PersonalizedModel
+from refclass.core.personalized.tuned import TunedModel
 
-MOST_PATIENTS = 1000  # a fold; three such give an error to within about 1.3 points
+MOST_PATIENTS = 30_000  # a fold; three such give an error to within 0.3 points
 LEAST_PATIENTS = 10  # a fold, however slow the options
-FOLD_SECONDS = 20.0  # by the cost estimate; slow options answer fewer patients
-MOST_CASES = 300  # a fold; positives beyond the random patients, for a rare outcome's threshold
-SHOWN_PATIENTS = 100  # a fold; their pairs measure the optimism
+FOLD_SECONDS = 5.0  # of descents, by the cost estimate; slow options answer fewer patients
+SHOWN_PATIENTS = 50  # a fold; their pairs measure the optimism
 COUNTED_ROWS = 10_000  # of each part of a fold, on which those pairs are tried
-TASK_SECONDS = 0.5
+CLEAR_WIN = 2.0  # standard errors of held-out log loss, by which a sub-population must pay
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One fold's search, and what it found for held-out patients."""
-
+class FoldResult:
     fold: Fold
-    search: Search
+    model: PersonalizedModel
+    """Learnt from the fold's training rows."""
     patients: Ints
-    """Held-out rows: `n_random` drawn at random, and then further positives."""
-    n_random: int
-    weights: Floats
-    """(n_patients,): they undo the further positives' extra share."""
-    scores: tuple[Floats, ...]
-    """Each patient's."""
-    findings: tuple[Finding, ...]
-    """In full, for the first patients."""
-
-    def risks(self) -> Floats:
-        return np.array([self.search.risk(found) for found in self.scores])
+    """Held-out rows that the card scores, in random order."""
+    shown: Ints
+    """The first of them, whose rules and classes are tried."""
 
     def pairs(self, cohort: Cohort) -> list[Pair]:
-        """Return the pairs that the first patients are shown."""
-        search, features, pairs = self.search, cohort.features, []
-        census = Census(features, cohort.cells[_spread(self.fold.train)], search.scaling)
-        for row, finding in zip(self.patients, self.findings, strict=False):
-            values = features.values(cohort.cells[row])
-            verdict = search.choose(values, features.assumed(cohort.cells[row]), finding)
-            members = census.members(verdict.normal, values, search.least_share)
-            rule = search.shown.dense(verdict.rule, len(values))
-            pairs.append(Pair(*rule, members.weights, members.threshold))
-        return pairs
+        return [self.model.pair(cells) for cells in cohort.cells[self.shown]]
 
-    def gaps(self, cohort: Cohort, pairs: list[Pair]) -> list[float]:
+    def gaps(self, cohort: Cohort, weights: Floats, pairs: Sequence[Pair]) -> list[float]:
         """Return each pair's class error on the held-out rows, less that on the training rows."""
-        old, new = (
-            (cohort.features.values(cohort.cells[rows]), cohort.outcome[rows])
-            for rows in map(_spread, (self.fold.train, self.fold.held_out))
+        held_out = spread(self.fold.held_out)
+        new = Rows(cohort.features, cohort.cells[held_out]), cohort.outcome[held_out]
+        gaps = []
+        for pair in pairs:
+            before = pair.mistakes(self.model.rows, self.model.outcome, self.model.trusted)
+            after = pair.mistakes(*new, weights[held_out] > 0)
+            if len(before) and len(after):
+                gaps.append(float(after.mean() - before.mean()))
+        return gaps
+
+
+def run_fold(
+    cohort: Cohort, weights: Floats, fold: Fold, options: PersonalizedOptions, subpopulations: int
+) -> FoldResult:
+    """weights: (n_rows,). subpopulations: the most to look for."""
+    model = learn_model(cohort, within(weights, fold), spread(fold.train), options, subpopulations)
+    seconds = prediction_seconds(options, len(weights), len(cohort.features.features))
+    descents = max(int(FOLD_SECONDS / seconds), LEAST_PATIENTS)
+    patients = np.random.default_rng(options.seed).permutation(fold.held_out)[:MOST_PATIENTS]
+    if options.method == "paper":
+        patients = patients[:descents]
+    return FoldResult(fold, model, patients, patients[: min(SHOWN_PATIENTS, descents)])
+
+
+def proven_subpopulations(cohort: Cohort, weights: Floats, results: Sequence[FoldResult]) -> int:
+    """Return how many sub-populations clearly lower the log loss of the held-out rows."""
+    risks = [result.model.risk for result in results if isinstance(result.model, TunedModel)]
+    rows = np.concatenate([result.patients for result in results])
+
+    def losses(count: int) -> Floats:
+        log_odds = np.concatenate(
+            [
+                risk.with_first(count).log_odds(cohort.cells[result.patients])
+                for risk, result in zip(risks, results, strict=True)
+            ]
         )
-        records = [(pair.record(*old), pair.record(*new)) for pair in pairs]
-        return [b.errors / b.size - a.errors / a.size for a, b in records if a.size and b.size]
+        return weights[rows] * (softplus(log_odds) - cohort.outcome[rows] * log_odds)
+
+    proven, least = 0, losses(0)
+    for count in range(1, max(len(risk.subpopulations) for risk in risks) + 1):
+        gains = least - (reached := losses(count))
+        if gains.sum() > CLEAR_WIN * np.sqrt(gains @ gains):
+            proven, least = count, reached
+    return proven
 
 
-def run_trials(
-    cohort: Cohort, folds: list[Fold], options: PersonalizedOptions, progress: Progress
-) -> list[Trial]:
-    features, cells, outcome = cohort.features, cohort.cells, cohort.outcome
-    lists = ((features, cells[fold.train], outcome[fold.train], options) for fold in folds)
-    searches = [search for search, _ in fan_out(learn_search, lists)]
-    seconds = prediction_seconds(options, len(outcome), len(features.features))
-    most = int(np.clip(FOLD_SECONDS / seconds, LEAST_PATIENTS, MOST_PATIENTS))
-    trials = [
-        _unanswered(cohort, fold, search, most, options)
-        for fold, search in zip(folds, searches, strict=True)
-    ]
-    step = max(1, int(TASK_SECONDS / seconds))
-    chunks = [
-        (index, start, trial.patients[start : start + step])
-        for index, trial in enumerate(trials)
-        for start in range(0, len(trial.patients), step)
-    ]
-    tasks = (
-        (searches[index], features.values(cells[rows]), SHOWN_PATIENTS - start)
-        for index, start, rows in chunks
-    )
-    for done, (scores, findings) in enumerate(fan_out(_explore, tasks)):
-        trial = trials[index := chunks[done][0]]
-        trials[index] = replace(
-            trial, scores=trial.scores + scores, findings=trial.findings + findings
-        )
-        progress((done + 1) / len(chunks))
-    return trials
+def keeping(
+    model: PersonalizedModel,
+    count: int,
+    cohort: Cohort,
+    weights: Floats,
+    options: PersonalizedOptions,
+) -> PersonalizedModel:
+    """Return a model with only its first sub-populations. weights: those it learnt from."""
+    if not isinstance(model, TunedModel) or len(model.risk.subpopulations) <= count:
+        return model
+    risk = model.risk.with_first(count)
+    return replace(model, risk=risk, search=class_search(risk, cohort, weights, options))
 
 
-def _unanswered(
-    cohort: Cohort, fold: Fold, search: Search, most: int, options: PersonalizedOptions
-) -> Trial:
-    shuffled = np.random.default_rng(options.seed).permutation(fold.held_out)
-    drawn, rest = shuffled[:most], shuffled[most:]
-    cases = int(cohort.outcome[drawn].sum())
-    wanted = max(MOST_CASES - cases, 0) if options.method == "tuned" else 0
-    patients = np.append(drawn, rest[cohort.outcome[rest]][:wanted])
-    sides = cohort.outcome[patients].astype(int)
-    stands_for = (
-        np.bincount(cohort.outcome[shuffled], minlength=2)[sides] / np.bincount(sides)[sides]
-    )
-    weights = stands_for / stands_for.mean()
-    return Trial(fold, search, patients, len(drawn), weights, (), ())
-
-
-def _explore(
-    search: Search, values: Floats, in_full: int
-) -> tuple[tuple[Floats, ...], tuple[Finding, ...]]:
-    findings = [search.explore(patient) for patient in values]
-    return tuple(found.scores for found in findings), tuple(findings[: max(in_full, 0)])
-
-
-def _spread(rows: Ints) -> Ints:
+def spread(rows: Ints) -> Ints:
     return rows[:: -(-len(rows) // COUNTED_ROWS)]
+
+
+def within(weights: Floats, fold: Fold) -> Floats:
+    """The weights of a fold's training rows. If the screen left none, all count."""
+    own = np.zeros(len(weights))
+    own[fold.train] = weights[fold.train] if weights[fold.train].any() else 1
+    return own

@@ -6,12 +6,17 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from refclass.core.estimator import TableClassifier
+from refclass.core.metrics.card import Card
 from refclass.core.model import Progress, unwatched
+from refclass.core.notices import Notice
 from refclass.core.options import PersonalizedOptions
 from refclass.core.parallel import one_thread
 from refclass.core.personalized.cost import check_cost, sized
-from refclass.core.personalized.model import PersonalizedModel
+from refclass.core.personalized.subgroups import Subgroup
 from refclass.core.personalized.training import train
+from refclass.core.screening.findings import Findings
+from refclass.core.screening.screen import screen
+from refclass.core.screening.weights import Screening
 
 
 class PersonalizedClassifier(TableClassifier):
@@ -23,16 +28,19 @@ class PersonalizedClassifier(TableClassifier):
     ----------
     method : "tuned", or "paper" for the published algorithms, which are far slower.
     sparsity : how many terms a rule may have: 1, 2 or 3.
-    class_terms : how many terms a reference class may have. By default, any number.
+    class_terms : how many terms a reference class may have. By default, three, or more
+        where they clearly pay.
     decision_threshold : the risk from which the prediction is positive. By default, 0.5.
     min_sensitivity : find the threshold, out of fold, that catches this share of new positives.
     max_noise_rate : screen the rows first, taking up to this share to be poisoned.
     list_rows : for "paper", the rows that the list's rules pass through. By default, as many as
-        keep a prediction near half a second.
+        give a million rules, and at most 204.
+    shortlist : for "paper", keep this many rules, with the least training error. By default 200;
+        0 keeps all.
     steps, step_size : of the descent. By default, the method's own.
     positive_label : the outcome that `risk` is about. By default, the last of `classes_`.
     columns : what is known of each column, as {name: {type, label, unit, min, max, required,
-        missing_values}}.
+        missing_values, direction, exact}}.
     random_state : the seed of the sample, the list and the folds.
 
     Attributes
@@ -40,11 +48,16 @@ class PersonalizedClassifier(TableClassifier):
     card_ : out-of-fold figures, beside logistic regression and the best single rule.
     decision_threshold_ : the one in use, such as `min_sensitivity` found.
     warnings_ : what training found to be wary of.
+    findings_ : the accidents that the audit found in the table.
     screening_ : each row's weight and suspicion; None without `max_noise_rate`.
     subgroups_ : the groups that a simple rule predicts best, with held-out errors.
     """
 
-    _model: PersonalizedModel
+    card_: Card
+    warnings_: tuple[Notice, ...]
+    findings_: Findings
+    screening_: Screening | None
+    subgroups_: tuple[Subgroup, ...]
 
     def __init__(
         self,
@@ -77,22 +90,33 @@ class PersonalizedClassifier(TableClassifier):
         self.shortlist = shortlist
 
     def fit(
-        self, X: Any, y: Any, groups: ArrayLike | None = None, progress: Progress = unwatched
+        self,
+        X: Any,
+        y: Any,
+        groups: ArrayLike | None = None,
+        progress: Progress = unwatched,
+        sample_weight: ArrayLike | None = None,
+        report_by: ArrayLike | None = None,
     ) -> Self:
-        """Build the candidate list, and measure it out of fold.
+        """Learn the risk and the candidate list, and measure them out of fold.
 
         groups: (n_rows,), such as each admission's patient. No split parts a group's rows.
         progress: called with the share of the work that is done.
+        sample_weight: (n_rows,), how many patients each row stands for.
+        report_by: (n_rows,), such as each row's site or date, by which the table is audited.
         """
         options = PersonalizedOptions.from_parameters(self.get_params())
-        cohort = self._read_cohort(X, y)
+        cohort = self._read_cohort(X, y, sample_weight)
         shape = len(cohort.outcome), len(cohort.features.features)
         check_cost(options, *shape)
         with one_thread():
-            training = train(cohort, groups, sized(options, *shape), progress)
+            leaks = self._warn_of_leaks(cohort)
+            screened = screen(cohort, groups, report_by, options.max_noise_rate, options.seed)
+            training = train(screened, sized(options, *shape), progress)
         self._model = training.model
         self.card_ = training.card
-        self.warnings_ = training.warnings
-        self.screening_ = training.screening
+        self.warnings_ = (*leaks, *training.warnings, *screened.warnings)
+        self.findings_ = screened.findings
+        self.screening_ = screened.screening
         self.subgroups_ = training.subgroups
         return self

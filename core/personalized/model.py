@@ -1,123 +1,121 @@
-"""A trained personalized model, and how it words one patient's answer."""
+"""What every personalized model has: its training rows, on which a class's record is counted."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import logit
 
-from refclass.core.answer import Answer, ReferenceClass, SameSide
+from refclass.core.answer import ReferenceClass, SameSide, Similar
 from refclass.core.arrays import Bools, Floats
-from refclass.core.format1.notices import value_notices
 from refclass.core.linear.baseline import LogisticBaseline
-from refclass.core.linear.halfspace import describe, excesses
+from refclass.core.linear.halfspace import Halfspace, formula, terms_of
 from refclass.core.model import Model
 from refclass.core.notices import Notice
-from refclass.core.personalized.cautions import Cautions
-from refclass.core.personalized.census import Census
-from refclass.core.personalized.optimism import Optimism
-from refclass.core.personalized.paper import PaperSearch
-from refclass.core.personalized.profile import Profiler
-from refclass.core.personalized.search import Verdict
-from refclass.core.personalized.tuned import TunedSearch
-
-REMEMBERED_RULES = 192  # more than the tuned list shows
-CONTRASTS = 3  # as many as a reader keeps in mind
+from refclass.core.personalized.explain import cautions, sentence
+from refclass.core.personalized.explain.optimism import Optimism
+from refclass.core.personalized.explain.pairs import Pair, Rows, Sparse
+from refclass.core.personalized.explain.profile import Profiler
+from refclass.core.personalized.sample import Sample
+from refclass.core.personalized.scaling import Scaling
 
 
 @dataclass(frozen=True)
 class PersonalizedModel(Model):
     cells: Floats
-    """(n_rows, n_columns): every training row, screened out or not. Classes are counted on them."""
+    """(n_rows, n_columns): every training row, screened out or not."""
     outcome: Bools
     """(n_rows,)"""
     trusted: Bools
     """(n_rows,): false for rows that were screened out, which new patients will not resemble."""
-    search: TunedSearch | PaperSearch
     optimism: Optimism
-    cautions: Cautions
     logistic: LogisticBaseline
-    contrasts: int = CONTRASTS
-    """How many columns a class's profile names."""
 
-    def explain(self, cells: Floats) -> Answer:
-        search, values = self.search, self.features.values(cells)
-        finding = search.explore(values)
-        verdict = search.choose(values, self.features.assumed(cells), finding)
-        weights, threshold = search.shown.dense(verdict.rule, len(values))
-        rule = describe(self.features, weights, threshold, cells, f"{self.positive_label} if ")
-        group, class_warnings = self._reference_class(verdict, cells, values)
-        warnings = (
-            *value_notices(self.features, cells, [term.feature for term in rule.terms]),
-            *self.cautions.of_missing_cells(
-                self.features, search, cells, finding, verdict.positive
-            ),
-            *self.cautions.of_verdict(verdict),
-            *class_warnings,
-        )
-        return Answer(
-            prediction=self.positive_label if verdict.positive else self.negative_label,
-            positive_label=self.positive_label,
-            risk=search.risk(finding.scores),
-            decision_threshold=self.decision_threshold,
-            rule=rule,
-            reference_class=group,
-            warnings=warnings,
-        )
+    @property
+    @abstractmethod
+    def sample(self) -> Sample:
+        """The rows that the descent uses."""
 
-    def risks(self, cells: Floats) -> Floats:
-        findings = (self.search.explore(self.features.values(row)) for row in cells)
-        return np.array([self.search.risk(finding.scores) for finding in findings])
+    @abstractmethod
+    def pair(self, cells: Floats) -> Pair:
+        """Return the rule and the class that a patient is shown."""
+
+    @abstractmethod
+    def single_rule_risks(self, cells: Floats) -> Floats:
+        """Return the risks, (n_rows,), by the list's best rule on the whole table."""
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
-        values = self.features.values(cells)
         return {
-            "logistic_regression": self.logistic.risks(values),
-            "best_sparse_rule": self.search.single_rule_risks(values),
+            "logistic_regression": self.logistic.risks(self.features.values(cells)),
+            "best_sparse_rule": self.single_rule_risks(cells),
         }
 
-    def _reference_class(
-        self, verdict: Verdict, cells: Floats, values: Floats
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows(self.features, self.cells)
+
+    def _usable(self, cells: Floats) -> Bools:
+        """Return the features that a patient's rule and class may rest on."""
+        return self._measures & ~np.isnan(cells)[self.features.sources]
+
+    def _members(self, scaling: Scaling, normal: Floats, edge: float, values: Floats) -> Sparse:
+        """Return the class normal · standardised row ≥ edge, as a patient is shown it."""
+        weights, centre = scaling.in_units(normal)
+        group = sentence.in_units_of_lead(self.features, normal, Sparse.of(weights, centre + edge))
+        return self.rows.widened(group, values)
+
+    def _rule(self, rule: Sparse, cells: Floats, values: Floats) -> Halfspace:
+        text = formula(self.features, rule.used, rule.weights, rule.threshold, values[rule.used])
+        terms = terms_of(self.features, rule.used, rule.weights, cells, values)
+        return Halfspace(f"{self.positive_label} if {text}", terms, rule.threshold)
+
+    def _class(self, group: Sparse, inside: Bools, cells: Floats, values: Floats) -> Halfspace:
+        text = sentence.EVERYONE
+        if not inside.all():
+            text = f"Patients for whom {sentence.condition(self.features, group, values)}"
+        terms = terms_of(self.features, group.used, group.weights, cells, values)
+        return Halfspace(text, terms, group.threshold)
+
+    def _record(
+        self,
+        group: Halfspace,
+        normal: Floats,
+        edge: float,
+        inside: Bools,
+        says_yes: Bools,
+        positive: bool,
+        similar: Similar | None = None,
     ) -> tuple[ReferenceClass, list[Notice]]:
-        members = self._census.members(verdict.normal, values, self.search.least_share)
-        inside, says_yes = members.inside, self._says_yes(verdict.rule)
-        alike = inside & (says_yes == verdict.positive)
+        """inside, says_yes: (n_rows,), the members, and where the rule holds."""
+        alike = inside & (says_yes == positive)
         wrong, believed = says_yes != self.outcome, inside & self.trusted
         expected = self.optimism.expected_error(_count(believed & wrong), max(_count(believed), 1))
-        halfspace = describe(self.features, members.weights, members.threshold, cells)
-        group = ReferenceClass(
-            halfspace.text,
-            halfspace.terms,
-            halfspace.threshold,
+        found = ReferenceClass(
+            group.text,
+            group.terms,
+            group.threshold,
             size=_count(inside),
             training_errors=_count(inside & wrong),
             expected_error=expected,
             same_side=SameSide(_count(alike), _count(alike & self.outcome)),
-            profile=self._profiler.profile(verdict.normal, inside),
+            profile=self._profiler.profile(normal, edge, inside),
+            similar=similar,
         )
-        return group, self.cautions.of_class(group, _count(inside & self.outcome))
-
-    def _says_yes(self, rule: int) -> Bools:
-        """Return a rule's output on every training row."""
-        if (known := self._outputs.get(rule)) is not None:
-            return known
-        shown = self.search.shown
-        columns = [self.features.values_of(feature, self.cells) for feature in shown.supports[rule]]
-        outputs = excesses(shown.weights[rule], -shown.offsets[rule], np.array(columns).T) >= 0
-        if len(self._outputs) < REMEMBERED_RULES:
-            self._outputs[rule] = outputs
-        return outputs
+        return found, cautions.of_class(found, _count(inside & self.outcome))
 
     @cached_property
-    def _outputs(self) -> dict[int, Bools]:
-        return {}
+    def _measures(self) -> Bools:
+        return np.array([feature.kind != "missing" for feature in self.features.features])
 
     @cached_property
-    def _census(self) -> Census:
-        return Census(self.features, self.cells, self.search.scaling)
+    def _cut(self) -> float:
+        """The decision threshold, in log odds."""
+        return float(logit(self.decision_threshold))
 
     @cached_property
     def _profiler(self) -> Profiler:
-        return Profiler(self.features, self.cells, self.search.sample, self.contrasts)
+        return Profiler(self.features, self.cells, self.sample)
 
 
 def _count(rows: Bools) -> int:

@@ -31,11 +31,6 @@ class Rules:
         """Return the rules that say yes where these reach a margin."""
         return Rules(self.supports, self.weights, self.offsets - margin)
 
-    def constants(self) -> "Rules":
-        """Return "never" and "always", in the shape of these rules."""
-        supports = self.supports[[0, 0]]
-        return Rules(supports, np.zeros(supports.shape), np.array([-1.0, 1.0]))
-
     def margins(self, columns: Floats) -> Floats:
         """Return each rule's margin on standardised rows, (n_rules, n_rows).
 

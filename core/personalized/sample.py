@@ -7,10 +7,8 @@ import numpy as np
 
 from refclass.core.arrays import Bools, Floats, Ints
 from refclass.core.data.features import FeatureMap
-from refclass.core.personalized.scaling import Scaling, learn_scaling
+from refclass.core.personalized.scaling import Scaling
 
-SAMPLE_ROWS = 2048
-FITTING_ROWS = 16_384  # for the tuned list, which is built once and can afford more
 RARE_SHARE = 0.25  # of the sample is kept for the rarer outcome, if the table has that many
 
 
@@ -27,17 +25,10 @@ class Sample:
     def take(self, chosen: Ints | slice) -> "Sample":
         return Sample(self.rows[chosen], self.outcome[chosen], self.weights[chosen])
 
-    def stakes(self, threshold: float) -> Floats:
+    def misclassification_costs(self, threshold: float) -> Floats:
         """Return what it costs to be wrong on each row, under a decision threshold's trade-off."""
         costs = np.where(self.outcome, 1 - threshold, threshold) * self.weights
         return (costs / costs.mean()).astype(np.float32)
-
-    def noise(self, errors: Floats) -> float:
-        """Return the standard error of a good rule's error in half the rows.
-
-        errors: (n_rules,), each rule's on all rows, summed.
-        """
-        return float(np.sqrt(2 * max(errors.min(), 1)) / len(self.rows))
 
     @cached_property
     def columns(self) -> Floats:
@@ -51,36 +42,22 @@ class Sample:
         return found if len(found) else np.zeros(1, dtype=int)
 
 
-def draw_samples(
-    features: FeatureMap,
-    cells: Floats,
-    outcome: Bools,
-    trust: Floats,
-    random: np.random.Generator,
-) -> tuple[Scaling, Sample, Sample]:
-    """Return a scaling, the sample that the search keeps, and a larger one to fit rules on.
-
-    trust: (n_rows,). Rows with none are left out, unless that is all of them.
-    """
-    trust = trust if trust.any() else np.ones(len(trust))
-    shuffled = random.permutation(np.flatnonzero(trust))
-    small, large = (_draw(shuffled, outcome, trust, size) for size in (SAMPLE_ROWS, FITTING_ROWS))
-    scaling = learn_scaling(features.values(cells[large[0]]), large[1])
-
-    def sample(rows: Ints, weights: Floats) -> Sample:
-        standard = scaling.standardise(features.values(cells[rows]))
-        return Sample(standard, outcome[rows], weights.astype(np.float32))
-
-    return scaling, sample(*small), sample(*large)
-
-
-def _draw(shuffled: Ints, outcome: Bools, trust: Floats, size: int) -> tuple[Ints, Floats]:
-    """Return up to `size` of the shuffled rows, and their weights."""
+def draw_rows(
+    outcome: Bools, weights: Floats, size: int, random: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """Return up to `size` rows that have weight, in random order, and their weights as a sample."""
+    shuffled = random.permutation(np.flatnonzero(weights))
     rare, common = sorted((shuffled[outcome[shuffled] == side] for side in (False, True)), key=len)
     rare_rows = round(size * max(RARE_SHARE, len(rare) / len(shuffled)))
-    weights = np.zeros(len(outcome))
+    shares = np.zeros(len(outcome))
     for rows, most in (rare, rare_rows), (common, size - min(rare_rows, len(rare))):
         drawn = rows[:most]
-        weights[drawn] = trust[drawn] * len(rows) / max(len(drawn), 1)
-    chosen = shuffled[weights[shuffled] > 0]
-    return chosen, weights[chosen] / weights[chosen].mean()
+        shares[drawn] = weights[drawn] * len(rows) / max(len(drawn), 1)
+    chosen = shuffled[shares[shuffled] > 0]
+    return chosen, shares[chosen] / shares[chosen].mean()
+
+
+def sample_of(
+    features: FeatureMap, scaling: Scaling, cells: Floats, outcome: Bools, weights: Floats
+) -> Sample:
+    return Sample(scaling.standardise(features.values(cells)), outcome, weights.astype(np.float32))

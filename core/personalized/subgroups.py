@@ -1,18 +1,20 @@
 """Conditional classification (Claim A.2): the best of the pairs that sampled patients get."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from refclass.core.arrays import Bools
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import Fold
 from refclass.core.linear.halfspace import Condition, describe_condition
 from refclass.core.metrics.intervals import Estimate, share_if_any, share_of
-from refclass.core.personalized.pairs import Pair, Record
+from refclass.core.personalized.explain import sentence
+from refclass.core.personalized.explain.pairs import Pair, Rows, Sparse
 
 MOST_SUBGROUPS = 5
-MOST_OVERLAP = 0.6  # shared members over all members; two unrelated halves share a third
+MOST_CORRELATION = 0.35  # between the memberships of two subgroups; unrelated ones have 0
 
 
 @dataclass(frozen=True)
@@ -38,32 +40,46 @@ class Subgroup:
 
 
 def find_subgroups(cohort: Cohort, fold: Fold, pairs: Sequence[Pair]) -> tuple[Subgroup, ...]:
-    """Return the pairs with the least training error that cover different patients, best first."""
-    values = cohort.features.values(cohort.cells)
-    records = [pair.record(values, cohort.outcome) for pair in pairs]
-    trained = [Record(r.inside[fold.train], r.wrong[fold.train]) for r in records]
-    kept: list[int] = []
-    for index in np.argsort([(r.errors + 0.5) / (r.size + 1) for r in trained], kind="stable"):
-        distinct = all(_overlap(trained[index], trained[other]) <= MOST_OVERLAP for other in kept)
-        if distinct and records[index].inside[fold.held_out].any():
-            kept.append(index)
-        if len(kept) == MOST_SUBGROUPS:
-            break
-    return tuple(_describe(cohort, fold, pairs[index], records[index]) for index in kept)
+    """Return the pairs with the least training error that cover different patients, best first.
+
+    One whose rule does no better inside than outside, in either part of the fold, is left out.
+    """
+    rows = Rows(cohort.features, cohort.cells)
+    records = [(rows.holds(one.members), rows.holds(one.rule) != cohort.outcome) for one in pairs]
+    errors = [wrong[fold.train][inside[fold.train]] for inside, wrong in records]
+    kept: dict[int, Bools] = {}
+    for index in np.argsort([(e.sum() + 0.5) / (len(e) + 1) for e in errors], kind="stable"):
+        inside, wrong = records[index]
+        if (
+            len(kept) < MOST_SUBGROUPS
+            and all(_better(inside[part], wrong[part]) for part in (fold.train, fold.held_out))
+            and all(np.corrcoef(inside, other)[0, 1] <= MOST_CORRELATION for other in kept.values())
+        ):
+            kept[index] = inside
+    return tuple(_describe(cohort, fold, pairs[index], *records[index]) for index in kept)
 
 
-def _overlap(one: Record, other: Record) -> float:
-    return (one.inside & other.inside).sum() / max((one.inside | other.inside).sum(), 1)
+def _better(inside: Bools, wrong: Bools) -> bool:
+    """Whether the error outside lies above the whole interval of the error inside."""
+    if inside.all() or not inside.any():
+        return False
+    return share_of(wrong[inside]).high < wrong[~inside].mean()
 
 
-def _describe(cohort: Cohort, fold: Fold, pair: Pair, record: Record) -> Subgroup:
-    features, prefix = cohort.features, f"{cohort.positive_label} if "
-    inside, wrong = record.inside[fold.held_out], record.wrong[fold.held_out]
+def _describe(cohort: Cohort, fold: Fold, pair: Pair, members: Bools, wrong: Bools) -> Subgroup:
+    features, inside, wrong = cohort.features, members[fold.held_out], wrong[fold.held_out]
+
+    def condition(halfspace: Sparse, prefix: str = "") -> Condition:
+        weights = np.zeros(len(features.features))
+        weights[halfspace.used] = halfspace.weights
+        return describe_condition(features, weights, halfspace.threshold, prefix)
+
+    words = f"Patients for whom {sentence.condition(features, pair.members, features.fills)}"
     return Subgroup(
-        rule=describe_condition(features, pair.rule_weights, pair.rule_threshold, prefix),
-        reference_class=describe_condition(features, pair.class_weights, pair.class_threshold),
-        size=record.size,
-        positives=int(cohort.outcome[record.inside].sum()),
+        rule=condition(pair.rule, f"{cohort.positive_label} if "),
+        reference_class=replace(condition(pair.members), text=words),
+        size=int(members.sum()),
+        positives=int(cohort.outcome[members].sum()),
         held_out_size=int(inside.sum()),
         held_out_errors=int(wrong[inside].sum()),
         error=share_of(wrong[inside]),

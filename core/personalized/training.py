@@ -1,35 +1,37 @@
-"""Training: the list from all rows, and every honest figure from the folds."""
+"""Training: the model from all rows, and every honest figure from the folds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from refclass.core.arrays import Floats
+from refclass.core.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
-from refclass.core.data.folds import Fold, count_groups, split_folds
+from refclass.core.data.folds import count_groups, split_folds
 from refclass.core.metrics.card import Baseline, Card
 from refclass.core.metrics.caveats import GROUPED, weaknesses
-from refclass.core.metrics.performance import fit_logistic_baseline, logistic_baseline, performance
+from refclass.core.metrics.performance import performance
 from refclass.core.model import Progress
 from refclass.core.notices import Notice
 from refclass.core.options import PersonalizedOptions
-from refclass.core.personalized.cautions import learn_cautions
-from refclass.core.personalized.crossfit import Trial, run_trials
-from refclass.core.personalized.learning import learn_search
+from refclass.core.parallel import fan_out
+from refclass.core.personalized.crossfit import (
+    FoldResult,
+    keeping,
+    proven_subpopulations,
+    run_fold,
+    within,
+)
+from refclass.core.personalized.explain.optimism import learn_optimism
+from refclass.core.personalized.learning import learn_model
 from refclass.core.personalized.model import PersonalizedModel
-from refclass.core.personalized.optimism import learn_optimism
-from refclass.core.personalized.search import Search
 from refclass.core.personalized.subgroups import Subgroup, find_subgroups
-from refclass.core.screening.weights import Screening, noise_notices
+from refclass.core.personalized.tuned import TunedModel
+from refclass.core.screening.screen import Screened
 
 FOLDS = 3
 SUREST_THRESHOLD = 1e-9
-
-AnySearch = TypeVar("AnySearch", bound=Search)
 
 
 @dataclass(frozen=True)
@@ -37,50 +39,51 @@ class Training:
     model: PersonalizedModel
     card: Card
     warnings: tuple[Notice, ...]
-    screening: Screening | None
     subgroups: tuple[Subgroup, ...]
 
 
-def train(
-    cohort: Cohort, groups: ArrayLike | None, options: PersonalizedOptions, progress: Progress
-) -> Training:
+def train(screened: Screened, options: PersonalizedOptions, progress: Progress) -> Training:
     """options: as `cost.sized` returns them."""
-    features, cells, outcome = cohort.features, cohort.cells, cohort.outcome
-    folds = split_folds(outcome, groups, FOLDS, options.seed)
-    search, screening = learn_search(features, cells, outcome, options)
-    progress(0.1)
-    trials = run_trials(cohort, folds, options, lambda share: progress(0.2 + 0.7 * share))
-    search = _calibrate(search, cohort, trials, screening)
-    trusted = np.ones(len(outcome), dtype=bool) if screening is None else screening.trusted
+    cohort, n_rows = screened.cohort, len(screened.cohort.outcome)
+    weights, trusted = _weights(screened)
+    folds = split_folds(cohort.outcome, screened.groups, FOLDS, options.seed)
+    model = learn_model(cohort, weights, slice(None), options)
+    found = len(model.risk.subpopulations) if isinstance(model, TunedModel) else 0
+    progress(0.3)
+    results = []
+    for result in fan_out(run_fold, ((cohort, weights, fold, options, found) for fold in folds)):
+        results.append(result)
+        progress(0.3 + 0.5 * len(results) / len(folds))
+    proven = found and proven_subpopulations(cohort, weights, results)
+    model = keeping(model, proven, cohort, weights, options)
+    results = [
+        replace(one, model=keeping(one.model, proven, cohort, within(weights, one.fold), options))
+        for one in results
+    ]
+    threshold = options.threshold
     if options.min_sensitivity is not None:
-        # Planted positives would drag the threshold down to wherever they lie.
-        counted = outcome & trusted
-        if not any(counted[trial.patients].any() for trial in trials):
-            counted = outcome
-        cases = np.concatenate([np.array(t.scores)[counted[t.patients]] for t in trials])
-        risks = np.array([search.risk(found) for found in cases])
-        search = replace(search, threshold=threshold_for(risks, options.min_sensitivity))
-    trials = [_as_if_new(trial, trials, cohort, search.threshold) for trial in trials]
-    pairs = [trial.pairs(cohort) for trial in trials]
-    gaps = [gap for t, shown in zip(trials, pairs, strict=True) for gap in t.gaps(cohort, shown)]
-    n_groups = count_groups(groups, len(outcome))
-    model = PersonalizedModel(
-        features=features.ranging_over(cells, trusted),
-        negative_label=cohort.negative_label,
-        positive_label=cohort.positive_label,
-        decision_threshold=search.threshold,
-        cells=cells,
-        outcome=outcome,
+        threshold = threshold_for(_case_risks(cohort, trusted, results), options.min_sensitivity)
+        results = [
+            replace(one, model=replace(one.model, decision_threshold=threshold)) for one in results
+        ]
+    pairs = [result.pairs(cohort) for result in results]
+    gaps = [
+        gap
+        for one, own in zip(results, pairs, strict=True)
+        for gap in one.gaps(cohort, weights, own)
+    ]
+    n_groups = count_groups(screened.groups, n_rows)
+    model = replace(
+        model,
+        features=cohort.features.ranging_over(cohort.cells, trusted),
+        decision_threshold=threshold,
         trusted=trusted,
-        search=search,
-        optimism=learn_optimism(float(np.mean(gaps or 0)), n_groups / len(outcome)),
-        cautions=learn_cautions(features, cells),
-        logistic=fit_logistic_baseline(features.values(cells), outcome),
+        optimism=learn_optimism(float(np.mean(gaps or 0)), n_groups / n_rows),
     )
-    card = _card(cohort, trials, options, grouped=n_groups < len(outcome))
-    subgroups = find_subgroups(cohort, trials[0].fold, pairs[0])
+    card = _card(cohort, results, options, grouped=n_groups < n_rows)
+    subgroups = find_subgroups(cohort, folds[0], pairs[0])
     progress(1.0)
-    return Training(model, card, _warnings(cohort, card, options), screening, subgroups)
+    return Training(model, card, tuple(_warnings(cohort, card, options)), subgroups)
 
 
 def threshold_for(risks: Floats, sensitivity: float) -> float:
@@ -96,59 +99,58 @@ def threshold_for(risks: Floats, sensitivity: float) -> float:
     return float(np.clip(threshold, SUREST_THRESHOLD, 1 - SUREST_THRESHOLD))
 
 
-def _calibrate(
-    search: AnySearch, cohort: Cohort, trials: Sequence[Trial], screening: Screening | None = None
-) -> AnySearch:
-    patients = np.concatenate([trial.patients for trial in trials])
-    weights = np.concatenate([trial.weights for trial in trials])
-    if screening is not None:
-        weights = weights * screening.weights[patients]
-    scores = np.concatenate([trial.scores for trial in trials]).T
-    return search.calibrated(scores, cohort.outcome[patients], weights)
+def _weights(screened: Screened) -> tuple[Floats, Bools]:
+    """Return each row's weight in learning, and whether new patients will resemble it."""
+    cohort, screening = screened.cohort, screened.screening
+    given = np.ones(len(cohort.outcome)) if cohort.weights is None else cohort.weights
+    if screening is None or not (trusted := screening.trusted & (given > 0)).any():
+        return given, given > 0
+    return given * screening.weights, trusted
 
 
-def _as_if_new(trial: Trial, trials: Sequence[Trial], cohort: Cohort, threshold: float) -> Trial:
-    """Calibrate a fold on the others, or the card would show a perfect calibration by design."""
-    search = _calibrate(trial.search, cohort, [other for other in trials if other is not trial])
-    return replace(trial, search=replace(search, threshold=threshold))
+def _case_risks(cohort: Cohort, trusted: Bools, results: Sequence[FoldResult]) -> Floats:
+    """Return the held-out risks of the positive rows. Planted ones would drag a threshold down."""
+    cases = cohort.outcome & trusted if (cohort.outcome & trusted).any() else cohort.outcome
+    held_out = (result.fold.held_out[cases[result.fold.held_out]] for result in results)
+    return np.concatenate(
+        [one.model.risks(cohort.cells[rows]) for one, rows in zip(results, held_out, strict=True)]
+    )
 
 
 def _card(
-    cohort: Cohort, trials: Sequence[Trial], options: PersonalizedOptions, grouped: bool
+    cohort: Cohort, results: Sequence[FoldResult], options: PersonalizedOptions, grouped: bool
 ) -> Card:
-    values, threshold = cohort.features.values(cohort.cells), trials[0].search.threshold
-    scored = [trial.patients[: trial.n_random] for trial in trials]
-    outcome = cohort.outcome[np.concatenate(scored)]
-    risks = np.concatenate([trial.risks()[: trial.n_random] for trial in trials])
-    folds = [Fold(t.fold.train, np.sort(rows)) for t, rows in zip(trials, scored, strict=True)]
-    single = [t.search.single_rule_risks(values[r]) for t, r in zip(trials, scored, strict=True)]
-    baselines = (
-        logistic_baseline(values, cohort.outcome, folds, threshold),
-        Baseline("best_sparse_rule", performance(outcome, np.concatenate(single), threshold)),
+    threshold, n_rows = results[0].model.decision_threshold, len(cohort.outcome)
+    outcome = cohort.outcome[np.concatenate([result.patients for result in results])]
+    risks = np.concatenate([one.model.risks(cohort.cells[one.patients]) for one in results])
+    rivals = [one.model.baseline_risks(cohort.cells[one.patients]) for one in results]
+    baselines = tuple(
+        Baseline(name, performance(outcome, np.concatenate([r[name] for r in rivals]), threshold))
+        for name in rivals[0]
     )
     notes = {
-        "Each row was scored by a list built without it, on fewer rows than the model has.": True,
-        f"The figures are from {len(outcome):,} of the {len(values):,} rows, drawn at random.": (
-            len(outcome) < len(values)
+        "Each row was scored by a model built without it, on fewer rows than this one has.": True,
+        f"The figures are from {len(outcome):,} of the {n_rows:,} rows, drawn at random.": (
+            len(outcome) < n_rows
         ),
         GROUPED: grouped,
+        "The rows were weighted in training, but each counts once here.": cohort.weights
+        is not None,
         "The decision threshold was chosen on the held-out rows, so the sensitivity here is no "
         "independent test of it.": options.min_sensitivity is not None,
-        "Only the training folds were screened. Held-out rows count with their labels as given, "
-        "so any poison among them makes these figures look worse.": options.max_noise_rate,
+        "The table was screened before it was split. Held-out rows count with their labels as "
+        "given, so poison among them makes these figures look worse.": options.max_noise_rate,
     }
     applying = tuple(note for note, applies in notes.items() if applies)
-    return Card(len(trials), performance(outcome, risks, threshold), baselines, applying)
+    return Card(len(results), performance(outcome, risks, threshold), baselines, applying)
 
 
-def _warnings(cohort: Cohort, card: Card, options: PersonalizedOptions) -> tuple[Notice, ...]:
-    found, cases = list(weaknesses(cohort.outcome, card)), int(cohort.outcome.sum())
+def _warnings(cohort: Cohort, card: Card, options: PersonalizedOptions) -> Iterator[Notice]:
+    yield from weaknesses(cohort.outcome, card)
+    cases = int(cohort.outcome.sum())
     if options.min_sensitivity is not None and cases / (cases + 1) < options.min_sensitivity:
         text = (
             f"{cases} positive rows can vouch for a sensitivity of {cases / (cases + 1):.1%} at "
             "most. The threshold catches all of them, but may miss more new ones than you asked."
         )
-        found.append(Notice("sensitivity_not_assured", text))
-    if options.max_noise_rate is not None:
-        found.extend(noise_notices(cohort.outcome, options.max_noise_rate))
-    return tuple(found)
+        yield Notice("sensitivity_not_assured", text)

@@ -1,215 +1,160 @@
-"""The default method: a short list, a few steps inside a cone, and a risk that pools the list."""
+"""The default method's model: a risk that adds up, and a rule and a class that give it."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
-from refclass.core.arrays import Bools, Floats
-from refclass.core.options import PersonalizedOptions
-from refclass.core.personalized.candidates import (
-    best_lines,
-    broad_rules,
-    local_features,
-    local_rules,
-    mistakes,
-)
-from refclass.core.personalized.choice import Chooser, Preferences
-from refclass.core.personalized.descent import Cone, descend, direction_of
-from refclass.core.personalized.lines import best_on_whole_table
-from refclass.core.personalized.logistic import OFFSET_RIDGE, fit_nonnegative, sigmoid
-from refclass.core.personalized.rules import Rules, join
+from refclass.core.answer import Answer, RiskTerm
+from refclass.core.arrays import Floats
+from refclass.core.blanks import IfKnown
+from refclass.core.curves import Curve
+from refclass.core.personalized.explain import cautions, sentence
+from refclass.core.personalized.explain.classes import ClassFinder, ClassSearch, Found
+from refclass.core.personalized.explain.pairs import Pair, Sparse
+from refclass.core.personalized.explain.rule import Adjuster, CandidateList
+from refclass.core.personalized.explain.similar import RankedRows
+from refclass.core.personalized.model import PersonalizedModel
+from refclass.core.personalized.risk.risk import Parts, Risk
 from refclass.core.personalized.sample import Sample
-from refclass.core.personalized.scaling import Scaling
-from refclass.core.personalized.search import LEAST_CLASS_SHARE, Finding, Search, Verdict
-
-STEPS = 4  # more cost time and measure no better
-STEP_SIZE = 0.45
-BLEND_RIDGE = 0.15  # × the number of broad rules, on each one's share of the blend
-CALIBRATION_PRIOR = (0.5, 0.5, 0.0)  # the vote's slope, the blend's, and the intercept
-CALIBRATION_RIDGES = (10.0, 10.0, 2.0)
-LEAST_SLOPE = 0.05  # of the vote, so that the risk always follows some rule
+from refclass.core.points import risk_interval, risk_terms
 
 
 @dataclass(frozen=True)
-class Tuning:
-    """The constants of the descent and the vote. A model stores them, so its answers never move."""
-
-    broad_depth: float = 0.5
-    """The least cosine between the patient and a broad rule's class."""
-    local_depth: float = 0.2
-    """The same for a local rule, which must also serve patients near the edge of its half."""
-    blend_discount: float = 0.5
-    """The share of the blend's loss on a row that is forgiven. At 0, classes seek easy patients."""
-    prior_loss: float = 0.33
-    """Added to a class's summed loss, with one row to its size."""
-    sharpness: float = 2.5
-    """What a standard error of class loss costs a rule, in log votes."""
-    width_cost: float = 7.5
-    """× features / rows: the same for whole-table loss, as a wide class can dodge any mistake."""
-    local_cost: float = 1.0
-    """A local rule was fitted to its half, which flatters it."""
-    home_sharpness: float = 100.0
-    """How fast a local rule loses its vote outside its half."""
-    surest_margin: float = 30.0
-    """In log odds. A wild cell counts for no more."""
-
-
-@dataclass(frozen=True)
-class TunedSearch(Search):
-    """A finding's two scores are the rules' margins, pooled by this patient's vote and by blend."""
-
-    homes: Floats
-    """(n_local_rules, n_features): the half in which each of the list's last rules is right."""
-    blend: Floats
-    """(n_rules,), none negative: the sum of margins that fits the whole table best."""
-    blend_offset: float
-    tuning: Tuning
-    preferences: Preferences
-    slopes: tuple[float, float] = CALIBRATION_PRIOR[:2]
-    intercept: float = CALIBRATION_PRIOR[2]
+class TunedModel(PersonalizedModel):
+    risk: Risk
+    candidates: CandidateList
+    search: ClassSearch
     method: Literal["tuned"] = "tuned"
 
-    @cached_property
-    def shown(self) -> Rules:
-        return self._versions.in_units(self.scaling)
-
-    def explore(self, values: Floats) -> Finding:
-        tuning = self.tuning
-        patient = direction_of(self.scaling.standardise(values))
-        starts = np.empty((len(self.rules), len(patient)), dtype=np.float32)
-        starts[: self._n_broad], starts[self._n_broad :] = patient, self.homes
-        cone = Cone(patient, self._depths, self.class_terms)
-        path = list(descend(self.sample, self._losses, starts, self.step_sizes, cone))
-        members = np.array([iterate.members for iterate in path])
-        rates = (np.array([iterate.losses for iterate in path]) + tuning.prior_loss) / (members + 1)
-        too_small = members < self.least_share * len(self.sample.rows)
-        best = np.where(too_small, np.inf, rates).argmin(axis=0)
-        every = np.arange(len(self.rules))
-        normals = np.array([iterate.normals for iterate in path])[best, every]
-        handicaps = self._handicaps.copy()
-        away = np.logaddexp(0, -tuning.home_sharpness * (self.homes @ patient))
-        handicaps[self._n_broad :] += away
-        costs = handicaps + tuning.sharpness / self._noise * rates[best, every]
-        votes = np.exp(costs.min() - costs)
-        votes /= votes.sum()
-        return Finding(every, normals, handicaps, votes, self._scores(values, votes))
-
-    def risk(self, scores: Floats) -> float:
-        return float(expit(self._log_odds(scores)))
-
-    def choose(self, values: Floats, assumed: Bools, finding: Finding) -> Verdict:
-        positive = self.risk(finding.scores) >= self.threshold
-        guesses = self.preferences.assumption * assumed[self.rules.supports].sum(axis=1)
-        finding = replace(finding, handicaps=finding.handicaps + guesses)
-        return self._chooser.choose(finding, self.shown.margins_of(values), positive)
-
-    def would_be_positive(self, variants: Floats, finding: Finding) -> Bools:
-        return self._log_odds(self._scores(variants, finding.votes)) >= self.cut
-
-    def calibrated(self, scores: Floats, outcome: Bools, weights: Floats) -> Self:
-        ridges, prior = np.array(CALIBRATION_RIDGES), np.array(CALIBRATION_PRIOR)
-        vote, blend, intercept = fit_nonnegative(scores, outcome, weights, ridges, prior).tolist()
-        return replace(self, slopes=(max(vote, LEAST_SLOPE), blend), intercept=intercept)
-
-    def single_rule_risks(self, values: Floats) -> Floats:
-        best = best_on_whole_table(self.rules.cut_at(self.cut), self.sample, self.threshold)
-        return expit(self._in_units.take([best]).margins_of(values)[:, 0])
-
-    def _scores(self, values: Floats, votes: Floats) -> Floats:
-        """Return (2, ...) for values, (..., n_features)."""
-        margins = self._bounded(self._in_units.margins_of(values))
-        return np.array([margins @ votes, margins @ self.blend + self.blend_offset])
-
-    def _log_odds(self, scores: Floats) -> Floats:
-        return self.slopes[0] * scores[0] + self.slopes[1] * scores[1] + self.intercept
-
-    def _bounded(self, margins: Floats) -> Floats:
-        surest = self.tuning.surest_margin
-        return np.minimum(np.maximum(margins, -surest), surest)
-
     @property
-    def _n_broad(self) -> int:
-        return len(self.rules) - len(self.homes)
+    def sample(self) -> Sample:
+        return self.search.sample
+
+    def risks(self, cells: Floats) -> Floats:
+        return expit(self.risk.log_odds(cells))
+
+    def single_rule_risks(self, cells: Floats) -> Floats:
+        return self.risk.additive.rival_risks(self.risk.locate(cells))
+
+    def curves(self) -> tuple[Curve, ...]:
+        found = self.risk.additive.curves(self.features)
+        return tuple(sorted(found, key=lambda curve: (-curve.importance, curve.feature)))
+
+    def pair(self, cells: Floats) -> Pair:
+        return self._find(cells, self.features.values(cells), self.risk.parts(cells))[0]
+
+    def explain(self, cells: Floats) -> Answer:
+        values, parts = self.features.values(cells), self.risk.parts(cells)
+        pair, found = self._find(cells, values, parts)
+        risk = float(expit(parts.log_odds))
+        positive, inside = risk >= self.decision_threshold, self.rows.holds(pair.members)
+        group, class_warnings = self._record(
+            self._class(pair.members, inside, cells, values),
+            found.normal,
+            found.edge,
+            inside,
+            self.rows.holds(pair.rule),
+            positive,
+            self._ranked.similar(inside, risk),
+        )
+        if_known = self._if_known(cells, parts)
+        doubt = ndtr(-abs(parts.log_odds - self._cut) / math.sqrt(max(parts.variance, 1e-12)))
+        baseline, local_terms = self.risk.additive.baseline, self._local_terms(parts, values)
+        return Answer(
+            prediction=self.positive_label if positive else self.negative_label,
+            positive_label=self.positive_label,
+            risk=risk,
+            decision_threshold=self.decision_threshold,
+            rule=self._rule(pair.rule, cells, values),
+            reference_class=group,
+            warnings=(
+                *self.features.notices(cells),
+                *if_known.warnings,
+                *cautions.of_dissent(doubt),
+                *class_warnings,
+            ),
+            risk_interval=if_known.widen(risk_interval(risk, parts.log_odds, parts.variance)),
+            risk_if_known=if_known.risks,
+            risk_terms=risk_terms(self.features, cells, baseline, parts.points, local_terms),
+            worth_measuring=if_known.worth_measuring,
+        )
+
+    def _find(self, cells: Floats, values: Floats, parts: Parts) -> tuple[Pair, Found]:
+        rules = self._adjuster.candidates(cells, parts)
+        regions = self._regions[np.array(parts.memberships) > 0]
+        found = self._finder.find(rules, values, self._usable(cells), parts.log_odds, regions)
+        used, weights = zip(*((term.feature, term.weight) for term in found.rule), strict=True)
+        # Rounding must not put the risk and the rule on different sides.
+        size = max(abs(parts.log_odds - self._cut), 1e-300)
+        margin = size if expit(parts.log_odds) >= self.decision_threshold else -size
+        rule = Sparse.through(list(used), np.array(weights), values, margin)
+        return Pair(rule, self._members(self.risk.scaling, found.normal, found.edge, values)), found
+
+    def _if_known(self, cells: Floats, parts: Parts) -> IfKnown:
+        risk, blank = self.risk, np.isnan(cells)
+        shifts: Floats | float = 0.0
+        if risk.subpopulations and blank.any():
+            given = parts.log_odds - parts.points[blank].sum()
+            filled = risk.log_odds(np.where(blank, risk.blanks.draws, cells))
+            shifts = filled - given - risk.drawn_points[:, blank].sum(axis=1)
+        return risk.blanks.assess(
+            self.features,
+            cells,
+            parts.points,
+            parts.log_odds,
+            self.decision_threshold,
+            risk.drawn_points,
+            shifts,
+            self._local_spreads,
+        )
+
+    def _local_terms(self, parts: Parts, values: Floats) -> Iterator[RiskTerm]:
+        found = zip(self._worded_regions, parts.memberships, parts.local_points, strict=True)
+        for region, membership, points in found:
+            if membership:
+                place = "In" if membership >= 0.5 else "Near"
+                words = sentence.condition(self.features, region, values)
+                text = f"{place} the sub-population, with a rule of its own, for whom {words}"
+                yield RiskTerm(None, None, points, False, text)
 
     @cached_property
-    def _in_units(self) -> Rules:
-        return self.rules.in_units(self.scaling)
+    def _regions(self) -> Floats:
+        """(n_subpopulations, n_features): their normals, on standardised rows."""
+        normals = np.zeros((len(self.risk.subpopulations), len(self.features.features)))
+        for normal, local in zip(normals, self.risk.subpopulations, strict=True):
+            normal[local.region] = local.normal
+        return normals
 
     @cached_property
-    def _versions(self) -> Rules:
-        """Each rule cut where its own risk reaches the threshold, and then where the pool's does.
-
-        The log odds rise with a weighted mean of the margins, so some rule agrees at the second
-        cut. "Never" and "always" come last, for a patient on whom rounding or a bound spoils that.
-        """
-        slope = self.slopes[0] + self.slopes[1] * float(self.blend.sum())
-        pooled_cut = (self.cut - self.intercept - self.slopes[1] * self.blend_offset) / slope
-        rules = self.rules
-        return join([rules.cut_at(self.cut), rules.cut_at(pooled_cut), rules.constants()])
+    def _worded_regions(self) -> list[Sparse]:
+        worded = []
+        for normal, local in zip(self._regions, self.risk.subpopulations, strict=True):
+            weights, centre = self.risk.scaling.in_units(normal)
+            region = Sparse.of(weights, centre - local.offset)
+            worded.append(sentence.in_units_of_lead(self.features, normal, region))
+        return worded
 
     @cached_property
-    def _chooser(self) -> Chooser:
-        return Chooser(self._versions, self.sample, self.threshold, self.preferences)
+    def _local_spreads(self) -> Floats:
+        """(n_columns,): about how far each column moves the local rules, in log odds."""
+        spreads = np.zeros(len(self.features.columns))
+        for local in self.risk.subpopulations:
+            np.add.at(spreads, self.features.sources[local.support], np.abs(local.slopes))
+        return spreads / max(len(self.risk.subpopulations), 1)
 
     @cached_property
-    def _losses(self) -> Floats:
-        """Each rule's squared error on each row, less part of the blend's, (n_rules, n_rows)."""
-        sample = self.sample
-        margins = self._bounded(self.rules.margins(sample.columns))
-        blended = (self.blend @ margins + self.blend_offset).astype(np.float32)
-        own, forgiven = ((sigmoid(found) - sample.outcome) ** 2 for found in (margins, blended))
-        return (own - self.tuning.blend_discount * forgiven) * sample.weights
+    def _adjuster(self) -> Adjuster:
+        return Adjuster(self.risk, self.candidates, self._cut)
 
     @cached_property
-    def _noise(self) -> float:
-        return self.sample.noise(mistakes(self.rules, self.sample).sum(axis=1))
+    def _finder(self) -> ClassFinder:
+        return ClassFinder(self.search, self.risk.scaling, self.decision_threshold)
 
     @cached_property
-    def _handicaps(self) -> Floats:
-        """What a rule costs before its class is looked at, (n_rules,)."""
-        n_rows, n_features = self.sample.rows.shape
-        weight = self.tuning.width_cost * n_features / n_rows
-        handicaps = weight / self._noise * self._losses.mean(axis=1, dtype=float)
-        handicaps[self._n_broad :] += self.tuning.local_cost
-        return handicaps
-
-    @cached_property
-    def _depths(self) -> Floats:
-        depths = np.full(len(self.rules), self.tuning.local_depth, dtype=np.float32)
-        depths[: self._n_broad] = self.tuning.broad_depth
-        return depths
-
-
-def learn_tuned(
-    scaling: Scaling,
-    sample: Sample,
-    fitting: Sample,
-    options: PersonalizedOptions,
-    random: np.random.Generator,
-) -> TunedSearch:
-    """Fit the list on `fitting`, for a search on `sample`."""
-    tuning, broad = Tuning(), broad_rules(fitting, options.sparsity)
-    margins = broad.margins(fitting.columns).clip(-tuning.surest_margin, tuning.surest_margin)
-    ridges = np.append(np.full(len(broad), BLEND_RIDGE * len(broad)), OFFSET_RIDGE)
-    blend = fit_nonnegative(margins, fitting.outcome, fitting.weights, ridges, 0 * ridges)
-    lines = best_lines(sample, local_features(fitting), options.sparsity, random)
-    local, homes = local_rules(fitting, lines, blend[:-1] @ margins + blend[-1])
-    steps = STEPS if options.steps is None else options.steps
-    sizes = (options.step_size or STEP_SIZE) / np.sqrt(1 + np.arange(steps))
-    return TunedSearch(
-        scaling=scaling,
-        sample=sample,
-        rules=join([broad, local]),
-        threshold=options.decision_threshold or 0.5,
-        class_terms=options.class_terms,
-        step_sizes=tuple(sizes.tolist()),
-        least_share=LEAST_CLASS_SHARE,
-        homes=homes,
-        blend=np.append(blend[:-1], np.zeros(len(local))),
-        blend_offset=float(blend[-1]),
-        tuning=tuning,
-        preferences=Preferences(),
-    )
+    def _ranked(self) -> RankedRows:
+        return RankedRows(self.risks(self.cells), self.outcome, self.trusted)

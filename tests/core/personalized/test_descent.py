@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from refclass.core.personalized.descent import Cone, descend, unit
+from refclass.core.personalized.explain.descent import Cone, descend, unit
 from refclass.core.personalized.sample import Sample
 
 
@@ -29,18 +29,14 @@ def test_batched_descent_matches_the_papers_loop(n_rows):
     # Mistakes near the patient push the class away, so that the projection has work to do.
     wrong = (patient + 0.4 * rng.normal(size=(7, 4))) @ rows.T > 0.3
     sample = Sample(rows, wrong[0], np.ones(n_rows, dtype=np.float32))
-    cone = Cone(patient, np.zeros(7, dtype=np.float32))
+    cone = Cone(patient)
     starts = np.tile(patient, (7, 1))
 
     path = list(descend(sample, wrong.astype(np.float32), starts, [2.0] * 12, cone, False))
 
     expected = np.array([algorithm_2(rows, rule, patient, 2.0, 12) for rule in wrong])
     assert (np.abs(expected @ patient) < 1e-6).any()
-    for step, iterate in enumerate(path):
-        inside = expected[:, step] @ rows.T >= 0
-        np.testing.assert_allclose(iterate.normals, expected[:, step], atol=1e-4)
-        np.testing.assert_array_equal(iterate.members, inside.sum(axis=1))
-        np.testing.assert_array_equal(iterate.losses, (inside & wrong).sum(axis=1))
+    np.testing.assert_allclose(path, expected.swapaxes(0, 1), atol=1e-4)
 
 
 @pytest.mark.parametrize("depth", [0.0, 0.3, 0.5])
@@ -51,7 +47,7 @@ def test_projection_finds_the_nearest_unit_normal_in_the_cone(depth):
         {"type": "eq", "fun": lambda w: w @ w - 1},
         {"type": "ineq", "fun": lambda w: w @ patient - depth},
     ]
-    projected = Cone(patient, np.full(6, depth)).project(normals)
+    projected = Cone(patient, least_cosines=np.full(6, depth)).project(normals)
     for normal, found in zip(normals, projected, strict=True):
         nearest = minimize(lambda w, v=normal: -w @ v, patient, constraints=limits, tol=1e-12).x
         np.testing.assert_allclose(found, nearest, atol=1e-4)
@@ -59,5 +55,5 @@ def test_projection_finds_the_nearest_unit_normal_in_the_cone(depth):
 
 def test_a_normal_opposite_to_the_patient_still_admits_them():
     patient = np.array([0.6, 0.8], dtype=np.float32)
-    found = Cone(patient, np.array([0.5], dtype=np.float32)).project(-patient[None])
+    found = Cone(patient, least_cosines=np.array([0.5], dtype=np.float32)).project(-patient[None])
     assert found[0] @ patient >= 0

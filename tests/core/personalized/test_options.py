@@ -26,8 +26,14 @@ from refclass.core.personalized.cost import check_cost
             "min_sensitivity",
         ),
         ({"method": "paper", "list_rows": 128}, "list_too_large", "list_rows"),
-        ({"method": "paper", "list_rows": 48}, "prediction_too_slow", "list_rows"),
-        ({"method": "paper", "list_rows": 4, "steps": 8192}, "prediction_too_slow", "steps"),
+        ({"method": "paper", "list_rows": 48, "shortlist": 0}, "prediction_too_slow", "list_rows"),
+        (
+            {"method": "paper", "list_rows": 48, "shortlist": 10**6},
+            "prediction_too_slow",
+            "shortlist",
+        ),
+        ({"method": "paper", "steps": 2**16}, "prediction_too_slow", "steps"),
+        ({"shortlist": 10}, "contradictory_options", "shortlist"),
         ({"steps": 10**400}, "prediction_too_slow", "steps"),
     ],
 )

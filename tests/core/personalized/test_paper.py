@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from refclass import PersonalizedClassifier
-from refclass.core.personalized.lines import MARGIN, best_on_whole_table, sparse_list
+from refclass.core.personalized.paper.lines import MARGIN, best_on_whole_table, sparse_list
 from tests.core.personalized.test_descent import algorithm_2
 from tests.planted import planted
 
@@ -35,12 +35,23 @@ def algorithm_4(rows, outcome, list_rows, sparsity):
 @pytest.mark.parametrize("sparsity", [1, 2, 3])
 def test_the_list_holds_each_labelling_of_algorithm_4_once(model, sparsity):
     sample = model._model.search.sample
-    rules = sparse_list(sample, 6, sparsity)
+    rules = sparse_list(sample, np.arange(4), 6, sparsity, shortlist=0, threshold=0.5)
     labellings = list(map(tuple, rules.margins(sample.columns) >= 0))
     expected = algorithm_4(sample.rows.astype(float), sample.outcome, 6, sparsity)
     assert sorted(labellings) == sorted(expected)
     errors = (np.array(labellings) != sample.outcome).sum(axis=1)
     assert errors[best_on_whole_table(rules, sample)] == errors.min()
+
+
+def test_the_shortlist_is_the_rules_with_the_least_training_error(model):
+    sample = model._model.search.sample
+
+    def errors(shortlist):
+        rules = sparse_list(sample, np.arange(4), 12, 2, shortlist, threshold=0.5)
+        return sorted(((rules.margins(sample.columns) >= 0) != sample.outcome).sum(axis=1)[2:])
+
+    assert len(errors(0)) > 200
+    assert errors(20) == errors(0)[:20]
 
 
 def test_the_shown_pair_is_algorithm_3s(model):
@@ -57,7 +68,7 @@ def test_the_shown_pair_is_algorithm_3s(model):
             )
             for wrong in mistakes
         ]
-        verdict = search.choose(values, np.zeros(len(values), bool), search.explore(values))
+        verdict = search.decide(values)
         inside = rows[cut:] @ verdict.normal >= 0
         assert verdict.rule == np.argmin(errors)
         assert mistakes[verdict.rule, cut:][inside].mean() == min(errors)

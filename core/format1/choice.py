@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from refclass.core.arrays import Floats, Ints
-from refclass.core.personalized.descent import membership
+from refclass.core.personalized.explain.descent import membership
 from refclass.core.personalized.rules import Rules
 from refclass.core.personalized.sample import Sample
-from refclass.core.personalized.search import Finding, Verdict
 
 
 @dataclass(frozen=True)
@@ -41,23 +40,24 @@ class Chooser:
     ) -> None:
         self._sample, self._preferences = sample, preferences
         self._says_yes = versions.margins(sample.columns) >= 0
-        stakes, sick = sample.stakes(threshold), sample.outcome
-        self._tallied = np.column_stack([sample.weights, stakes * sick, stakes * ~sick])
-        self._noise = sample.noise((self._says_yes != sick) @ stakes)
+        costs, sick = sample.misclassification_costs(threshold), sample.outcome
+        self._tallied = np.column_stack([sample.weights, costs * sick, costs * ~sick])
+        self._noise = standard_error((self._says_yes != sick) @ costs, sample)
 
-    def choose(self, finding: Finding, margins: Floats, positive: bool) -> Verdict:
-        """margins: (n_versions,), on the patient."""
-        n_rules, agrees = len(finding.votes), (margins >= 0) == positive
-        dissent = float(finding.votes[~agrees[:n_rules]].sum())
-        ranked = np.argsort(-finding.votes, kind="stable")
+    def choose(
+        self, votes: Floats, normals: Floats, handicaps: Floats, margins: Floats, positive: bool
+    ) -> tuple[int, Floats]:
+        """Return a version and its class. margins: (n_versions,), on the patient."""
+        n_rules, agrees = len(votes), (margins >= 0) == positive
+        ranked = np.argsort(-votes, kind="stable")
         versions = np.where(agrees[ranked], ranked, ranked + n_rules)
         versions = versions[agrees[versions]][: self._preferences.finalists]
         if not len(versions):
-            return Verdict(2 * n_rules + positive, finding.normals[ranked[0]], positive, dissent)
+            return 2 * n_rules + positive, normals[ranked[0]]
         rules = versions % n_rules
-        costs = self._costs(versions, finding.normals[rules], margins[versions])
-        best = (costs + finding.handicaps[rules]).argmin()
-        return Verdict(int(versions[best]), finding.normals[rules[best]], positive, dissent)
+        costs = self._costs(versions, normals[rules], margins[versions])
+        best = (costs + handicaps[rules]).argmin()
+        return int(versions[best]), normals[rules[best]]
 
     def _costs(self, versions: Ints, normals: Floats, margins: Floats) -> Floats:
         likes, inside = self._preferences, membership(normals, self._sample)
@@ -70,3 +70,8 @@ class Chooser:
         division = np.sqrt((fewer / likes.divided_share).clip(0, 1))
         clarity = np.minimum(np.abs(margins), likes.clear_margin)
         return shortfall / self._noise - likes.division * division - likes.clarity * clarity
+
+
+def standard_error(errors: Floats, sample: Sample) -> float:
+    """Return that of a good rule's error in half the rows. errors: (n_rules,), summed."""
+    return float(np.sqrt(2 * max(errors.min(), 1)) / len(sample.rows))

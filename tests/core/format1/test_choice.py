@@ -1,14 +1,11 @@
 """The choice of the shown pair, on a table small enough to count by eye."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
-from refclass import PersonalizedClassifier
-from refclass.core.personalized.choice import Chooser, Preferences
+from refclass.core.format1.choice import Chooser, Preferences
 from refclass.core.personalized.rules import Rules, join
 from refclass.core.personalized.sample import Sample
-from refclass.core.personalized.search import Finding
 
 # Of 200 rows in order of severity, all above 0.8 are sick, and every third from 0.3 up.
 SEVERITY = np.linspace(0, 1, 200, dtype=np.float32)
@@ -20,12 +17,12 @@ def shown_rule(cuts, severity, positive, threshold=0.5, pooled_shift=0.0, **pref
     """Every rule is `severity ≥ cut`, has an equal vote, and has all rows for its class."""
     count = len(cuts)
     rules = Rules(np.zeros((count, 1), dtype=int), np.ones((count, 1)), -np.array(cuts))
-    versions = join([rules, rules.cut_at(pooled_shift), rules.constants()])
+    constants = Rules(np.zeros((2, 1), dtype=int), np.zeros((2, 1)), np.array([-1.0, 1.0]))
+    versions = join([rules, rules.cut_at(pooled_shift), constants])
     normals, votes = np.ones((count, 1), dtype=np.float32), np.full(count, 1 / count)
-    finding = Finding(np.arange(count), normals, np.zeros(count), votes, np.zeros(2))
     chooser = Chooser(versions, SAMPLE, threshold, Preferences(**preferences))
-    verdict = chooser.choose(finding, versions.margins_of(np.array([severity])), positive)
-    return versions.take([verdict.rule])
+    margins = versions.margins_of(np.array([severity]))
+    return versions.take([chooser.choose(votes, normals, np.zeros(count), margins, positive)[0]])
 
 
 @pytest.mark.parametrize(("threshold", "cut"), [(0.5, 0.8), (0.1, 0.3)])
@@ -47,18 +44,3 @@ def test_where_no_rule_agrees_at_its_own_cut_the_pools_cut_is_shown():
 @pytest.mark.parametrize(("severity", "positive"), [(0.1, True), (0.9, False)])
 def test_the_shown_rule_gives_the_prediction_even_if_no_cut_agrees(severity, positive):
     assert (shown_rule([0.8], severity, positive).margins_of(np.array([severity])) >= 0) == positive
-
-
-def test_a_rule_on_given_values_is_shown_before_one_on_assumed_values():
-    rng = np.random.default_rng(0)
-    illness = rng.normal(size=400)
-    signs = pd.DataFrame(illness[:, None] + rng.normal(size=(400, 5)) * [0.6, 0.7, 0.8, 0.8, 0.8])
-    signs = signs.add_prefix("sign_")
-    model = PersonalizedClassifier().fit(signs, illness > 0)
-
-    def share_using_the_best_sign(patients):
-        rules = [model.explain(patient).rule for patient in patients.to_dict("records")]
-        return np.mean([any(term.feature == "sign_0" for term in rule.terms) for rule in rules])
-
-    assert share_using_the_best_sign(signs[:60]) > 0.4
-    assert share_using_the_best_sign(signs[:60].drop(columns="sign_0")) < 0.05

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refclass.core.arrays import Floats
+from refclass.core.arrays import Bools, Floats
 from refclass.core.personalized.sample import Sample
 
 TINY = np.float32(1e-20)  # added to squared lengths, so that a zero vector stays zero
+LONGEST_STEP = 100  # normals have length 1, so a longer step only overflows
 
 
 @dataclass(frozen=True)
@@ -17,39 +18,33 @@ class Cone:
 
     patient: Floats
     """(n_features,), unit."""
-    depths: Floats
-    """(n_rules,): the least cosine between each rule's normal and the patient."""
     terms: int | None = None
     """How many features a normal may use."""
+    usable: Bools | None = None
+    """(n_features,): which ones. By default, all."""
+    least_cosines: Floats | np.float32 = np.float32(0)  # noqa: RUF009
+    """Between each rule's normal and the patient. 0 gives the projection of Algorithm 2."""
 
     def project(self, normals: Floats) -> Floats:
-        """Return the nearest unit normals in the cone. normals: (n_rules, n_features).
-
-        A depth of 0 is the contractive projection of Algorithm 2.
-        """
-        patient = self.patient
+        """Return the nearest unit normals in the cone. normals: (n_rules, n_features)."""
+        patient, least = self.patient, self.least_cosines
+        normals = normals if self.usable is None else normals * self.usable
         if self.terms is not None and self.terms < len(patient):
-            ranked = np.argsort(-np.abs(normals), axis=1, kind="stable")
-            kept = np.zeros_like(normals)
-            np.put_along_axis(kept, ranked[:, : self.terms], 1, axis=1)
+            kept = largest(normals, self.terms)
             normals, patient = normals * kept, unit(patient * kept)
         along = np.vecdot(normals, patient)
         across = normals - along[:, None] * patient
         width = np.sqrt(np.vecdot(across, across) + TINY)
-        along = np.maximum(along, width * (self.depths / np.sqrt(1 - self.depths**2)))
+        along = np.maximum(along, width * (least / np.sqrt(1 - least**2)))
         return unit(across + along[:, None] * patient)
 
 
-@dataclass(frozen=True)
-class Iterate:
-    """One class for each rule."""
-
-    normals: Floats
-    """(n_rules, n_features), unit rows."""
-    members: Floats
-    """(n_rules,): the members' summed weight."""
-    losses: Floats
-    """(n_rules,): the rule's summed loss on them."""
+def largest(normals: Floats, terms: int) -> Bools:
+    """Return which weights of each normal, (n_rules, n_features), are its `terms` largest."""
+    kept = np.zeros(normals.shape, bool)
+    ranked = np.argsort(-np.abs(normals), axis=1, kind="stable")
+    kept[np.arange(len(normals))[:, None], ranked[:, :terms]] = True
+    return kept
 
 
 def unit(vectors: Floats) -> Floats:
@@ -74,19 +69,19 @@ def descend(
     step_sizes: Iterable[float],
     cone: Cone,
     normalised: bool = True,
-) -> Iterator[Iterate]:
-    """Yield the starts and the iterate after each step.
+) -> Iterator[Floats]:
+    """Yield the unit normals, (n_rules, n_features), at the start and after each step.
 
     losses: (n_rules, n_rows), each rule's weighted loss on each row.
-    starts: (n_rules, n_features). normalised: whether a step's length ignores the gradient's.
+    normalised: whether a step's length ignores the gradient's.
     """
     normals = cone.project(starts)
-    for size in (*step_sizes, None):
+    yield normals
+    for size in step_sizes:
         inside = membership(normals, sample)
-        yield Iterate(normals, inside @ sample.weights, np.vecdot(inside, losses))
-        if size is not None:
-            inside *= losses
-            pulls = inside @ sample.rows
-            pulls -= np.vecdot(pulls, normals)[:, None] * normals
-            gradients = unit(pulls) if normalised else pulls / len(sample.rows)
-            normals = cone.project(normals - np.float32(min(size, 100)) * gradients)
+        inside *= losses
+        gradients: Floats = inside @ sample.rows
+        gradients -= np.vecdot(gradients, normals)[:, None] * normals
+        gradients = unit(gradients) if normalised else gradients / len(sample.rows)
+        normals = cone.project(normals - np.float32(min(size, LONGEST_STEP)) * gradients)
+        yield normals

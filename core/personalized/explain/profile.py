@@ -7,24 +7,25 @@ from refclass.core.arrays import Bools, Floats
 from refclass.core.data.features import FeatureMap
 from refclass.core.personalized.sample import Sample
 
+CONTRASTS = 3  # as many as a reader keeps in mind
+
 
 class Profiler:
     """The sample picks the columns; the figures are over all rows that have a value."""
 
-    def __init__(self, features: FeatureMap, cells: Floats, sample: Sample, contrasts: int) -> None:
+    def __init__(self, features: FeatureMap, cells: Floats, sample: Sample) -> None:
         self._features, self._cells, self._sample = features, cells, sample
-        self._contrasts = contrasts
         self._tallies: dict[int, tuple[Floats, Bools | None, int, float]] = {}
 
-    def profile(self, normal: Floats, inside: Bools) -> tuple[Contrast, ...]:
-        """normal: (n_features,), on standardised rows. inside: (n_rows,), the members."""
+    def profile(self, normal: Floats, edge: float, inside: Bools) -> tuple[Contrast, ...]:
+        """The class is normal · standardised row ≥ edge. inside: (n_rows,), the members."""
         sample = self._sample
-        gaps = np.abs(sample.columns @ ((normal @ sample.columns >= 0) * sample.weights))
+        gaps = np.abs(sample.columns @ ((normal @ sample.columns >= edge) * sample.weights))
         members, size = inside.astype(float), int(np.count_nonzero(inside))
         found: dict[str, Contrast] = {}
-        for feature in np.argsort(-gaps, kind="stable")[: 4 * self._contrasts].tolist():
+        for feature in np.argsort(-gaps, kind="stable")[: 4 * CONTRASTS].tolist():
             name = self._features.column_of(feature).name
-            if len(found) == self._contrasts or not gaps[feature]:
+            if len(found) == CONTRASTS or not gaps[feature]:
                 break
             if name not in found and (contrast := self._contrast(feature, inside, members, size)):
                 found[name] = contrast

@@ -1,11 +1,10 @@
 """Algorithm 4: the rules whose boundaries pass through sampled rows."""
 
-import hashlib
 from itertools import combinations
 
 import numpy as np
 
-from refclass.core.arrays import Ints
+from refclass.core.arrays import Floats, Ints
 from refclass.core.parallel import fan_out
 from refclass.core.personalized.rules import Rules, join
 from refclass.core.personalized.sample import Sample
@@ -33,38 +32,43 @@ def lines_through(sample: Sample, supports: Ints, anchors: Ints) -> Rules:
 _SIDES = ((0, -1), (1, 1))
 
 
-def sparse_list(sample: Sample, list_rows: int, sparsity: int) -> Rules:
+def sparse_list(
+    sample: Sample, usable: Ints, list_rows: int, sparsity: int, shortlist: int, threshold: float
+) -> Rules:
     """Return the rules through the first `list_rows` rows, one of all that label the rows alike.
 
-    The list starts with "always" and "never", so that it is not empty when all is singular.
+    usable: the features. shortlist: keep this many, with the least error; 0 keeps all.
+    The list starts with "always" and "never", so that some rule serves any patient.
     """
-    sparsity = min(sparsity, len(sample.varied))
-    supports = _subsets(sample.varied.tolist(), sparsity)
+    sparsity = min(sparsity, len(usable))
+    supports = _subsets(usable.tolist(), sparsity)
     anchors = _subsets(list(range(min(list_rows, len(sample.rows)))), sparsity)
     systems, step = len(supports) * len(anchors), TASK_BLOCKS * _block_rules(sample)
     tasks = [
-        (sample, supports, anchors, range(start, min(start + step, systems)))
+        (sample, supports, anchors, range(start, min(start + step, systems)), shortlist, threshold)
         for start in range(0, systems, step)
     ]
     constant = Rules(supports[[0, 0]], np.zeros((2, sparsity)), np.array([1.0, -1.0]))
-    parts = [(constant, _fingerprints(constant, sample)), *fan_out(_distinct_lines, tasks)]
-    rules, fingerprints = zip(*parts, strict=True)
-    return join(rules).take(_firsts(np.concatenate(fingerprints)))
+    found = join([constant, *fan_out(_good_lines, tasks)])
+    return found.take(np.union1d([0, 1], _good(found, sample, shortlist, threshold)))
 
 
 def best_on_whole_table(rules: Rules, sample: Sample, threshold: float = 0.5) -> int:
     """Return the rule with the least error over all rows: the paper's SPARSE baseline."""
-    stakes = sample.stakes(threshold)
-    errors = [
-        ((block.margins(sample.columns) >= 0) != sample.outcome) @ stakes
-        for block in blocks_of(rules, sample)
-    ]
-    return int(np.concatenate(errors).argmin())
+    return int(errors_of(rules, sample, sample.misclassification_costs(threshold)).argmin())
+
+
+def errors_of(rules: Rules, sample: Sample, costs: Floats) -> Floats:
+    """Return each rule's errors, summed. costs: (n_rows,), of erring on each row."""
+    blocks = blocks_of(rules, sample)
+    return np.concatenate(
+        [((block.margins(sample.columns) >= 0) != sample.outcome) @ costs for block in blocks]
+    )
 
 
 def blocks_of(rules: Rules, sample: Sample) -> list[Rules]:
     size = _block_rules(sample)
-    return [rules.take(slice(start, start + size)) for start in range(0, len(rules), size)]
+    return [rules.take(slice(start, start + size)) for start in range(0, len(rules) or 1, size)]
 
 
 def _block_rules(sample: Sample) -> int:
@@ -75,25 +79,22 @@ def _subsets(items: list[int], size: int) -> Ints:
     return np.fromiter(combinations(items, size), dtype=np.dtype((np.int32, (size,))))
 
 
-def _distinct_lines(
-    sample: Sample, supports: Ints, anchors: Ints, systems: range
-) -> tuple[Rules, Ints]:
+def _good_lines(
+    sample: Sample, supports: Ints, anchors: Ints, systems: range, shortlist: int, threshold: float
+) -> Rules:
     support, anchor = np.divmod(np.arange(systems.start, systems.stop), len(anchors))
     rules = lines_through(sample, supports[support], anchors[anchor])
-    fingerprints = _fingerprints(rules, sample)
-    kept = _firsts(fingerprints)
-    return rules.take(kept), fingerprints[kept]
+    return rules.take(_good(rules, sample, shortlist, threshold))
 
 
-def _fingerprints(rules: Rules, sample: Sample) -> Ints:
-    """Return a number for each rule that only the rules with the same labels share."""
-    digests = b"".join(
-        hashlib.blake2b(labels, digest_size=8).digest()
-        for block in blocks_of(rules, sample)
-        for labels in np.packbits(block.margins(sample.columns) >= 0, axis=1)
-    )
-    return np.frombuffer(digests, dtype=np.int64)
-
-
-def _firsts(fingerprints: Ints) -> Ints:
-    return np.sort(np.unique(fingerprints, return_index=True)[1])
+def _good(rules: Rules, sample: Sample, shortlist: int, threshold: float) -> Ints:
+    """Return the places of the distinct rules with the least error, in increasing order."""
+    # Sums of random whole numbers are exact, so only rules with the same labels share one.
+    keys = np.random.default_rng(0).integers(2**40, size=len(sample.rows))
+    costs = np.where(sample.outcome, -1, 1) * sample.misclassification_costs(threshold)
+    tallied = np.column_stack([keys, costs])
+    fingerprints, errors = np.concatenate(
+        [(block.margins(sample.columns) >= 0) @ tallied for block in blocks_of(rules, sample)]
+    ).T
+    firsts = np.sort(np.unique(fingerprints, return_index=True)[1])
+    return np.sort(firsts[np.argsort(errors[firsts], kind="stable")[: shortlist or None]])

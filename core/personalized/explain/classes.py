@@ -1,0 +1,159 @@
+"""Algorithms 2 and 3: a short class for each candidate rule, and the choice of one pair."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from refclass.core.arrays import Bools, Floats
+from refclass.core.personalized.explain.descent import Cone, descend, unit
+from refclass.core.personalized.explain.rule import Term
+from refclass.core.personalized.sample import Sample
+from refclass.core.personalized.scaling import Scaling
+
+SAMPLE_ROWS = 1024  # so that the descent's time does not grow with the table
+STEPS = 4
+STEP_SIZE = 0.6
+USUAL_TERMS = 3
+LEAST_WEIGHT = 0.25  # of a unit normal; a smaller term costs a reader more than it adds
+SHARES = (0.12, 0.9)  # of the sample, that a class may hold
+
+# What a pair costs, in units of the share of its members that the rule is expected to get wrong.
+RIVAL_DISCOUNT = 0.8  # of the best whole-table rule's errors. At 0, classes seek easy patients
+MISFIT_COST = 0.01  # a unit of Huber loss between the rule's log odds and the model's
+SMALLNESS_COST = 0.01  # halving the class
+LONELINESS_COST = 0.1  # holding none of the rows whose risks are like the patient's
+TERM_COST = 0.01  # each term beyond the usual number
+DRIVER_COST = 1.0  # forgoing all of the main drivers' points
+NEAR_RISK, NEAR_ROWS = 0.1, 25
+
+
+@dataclass(frozen=True)
+class Found:
+    """The rule that a patient is shown, and its class: normal · standardised row ≥ edge."""
+
+    rule: tuple[Term, ...]
+    normal: Floats
+    edge: float
+
+
+@dataclass(frozen=True)
+class ClassSearch:
+    sample: Sample
+    margins: Floats
+    """(n_rows,): the model's log odds on the sample."""
+    rival_risks: Floats
+    """(n_rows,): by the list's best rule on the whole table."""
+    class_terms: int | None
+    step_sizes: tuple[float, ...]
+
+
+class ClassFinder:
+    def __init__(self, search: ClassSearch, scaling: Scaling, threshold: float) -> None:
+        self._search, self._sample, self._scaling = search, search.sample, scaling
+        self._cut = np.float32(np.log(threshold / (1 - threshold)))
+        self._risks = expit(search.margins).astype(np.float32)
+        # The model's own risks stand in for the outcomes, so that no class can chase their luck.
+        # At a threshold of one half, each kind of error costs 1.
+        weights, risks = self._sample.weights, self._risks
+        if_yes, if_no = (
+            weights * (1 - risks) / (2 - 2 * threshold),
+            weights * risks / (2 * threshold),
+        )
+        forgiven = RIVAL_DISCOUNT * np.where(search.rival_risks >= threshold, if_yes, if_no)
+        self._if_yes, self._if_no = if_yes - forgiven, if_no - forgiven
+        self._margins = search.margins.astype(np.float32) - self._cut
+        self._terms = min(search.class_terms or USUAL_TERMS, USUAL_TERMS)
+
+    def find(
+        self,
+        rules: Sequence[tuple[Term, ...]],
+        values: Floats,
+        usable: Bools,
+        log_odds: float,
+        regions: Floats,
+    ) -> Found:
+        """Return the best pair.
+
+        values, usable: (n_features,), the patient's, and those that a class may rest on.
+        regions: (n_regions, n_features), the normals of the sub-populations that hold the patient.
+        """
+        influences = [sum(term.influence for term in rule) for rule in rules]
+        handicaps = [DRIVER_COST * (1 - own / (influences[0] or 1)) for own in influences]
+        worthy = [place for place, cost in enumerate(handicaps) if cost < 0.1 or not place]
+        rules, patient = [rules[place] for place in worthy], self._scaling.standardise(values)
+        losses = self._losses(rules, patient, log_odds)
+        normals = self._descend(losses, patient, usable)
+        if len(regions):
+            wide = _largest(regions.astype(np.float32) * usable, self._search.class_terms)
+            normals = np.concatenate([normals, np.repeat(unit(wide)[:, None], len(rules), axis=1)])
+        costs, edges = self._best_cuts(normals, losses, patient, log_odds)
+        extra = np.maximum(np.count_nonzero(normals, axis=-1) - USUAL_TERMS, 0)
+        costs += TERM_COST * extra + np.array(handicaps)[worthy]
+        iterate, rule = divmod(int(costs.argmin()), len(rules))
+        return Found(rules[rule], normals[iterate, rule], float(edges[iterate, rule]))
+
+    def _losses(
+        self, rules: Sequence[tuple[Term, ...]], patient: Floats, log_odds: float
+    ) -> Floats:
+        """Return each rule's loss on each row, (n_rules, n_rows)."""
+        slopes, factors = np.zeros((len(rules), len(patient)), np.float32), self._scaling.factors
+        for place, rule in enumerate(rules):
+            for term in rule:
+                if factors[term.feature]:
+                    slopes[place, term.feature] = min(
+                        max(term.weight / factors[term.feature], -1e6), 1e6
+                    )
+        offsets = np.float32(log_odds) - self._cut - slopes @ patient
+        margins = slopes @ self._sample.columns + offsets[:, None]
+        misfits = np.abs(margins - self._margins)
+        bounded = np.minimum(misfits, 1)
+        huber = bounded * (misfits - bounded / 2) * self._misfit_costs
+        return np.where(margins >= 0, self._if_yes, self._if_no) + huber
+
+    def _descend(self, losses: Floats, patient: Floats, usable: Bools) -> Floats:
+        """Return the first and the last iterate, (2, n_rules, n_features)."""
+        centred = losses - losses.mean(axis=1, keepdims=True)
+        starts = unit(-(centred @ self._sample.rows) * usable)
+        cone = Cone(unit(patient * usable), self._terms, usable)
+        path = list(descend(self._sample, centred, starts, self._search.step_sizes, cone))
+        normals = np.array([path[0], path[-1]])
+        sizes = np.abs(normals)
+        return unit(normals * (sizes >= LEAST_WEIGHT * sizes.max(axis=-1, keepdims=True)))
+
+    def _best_cuts(
+        self, normals: Floats, losses: Floats, patient: Floats, log_odds: float
+    ) -> tuple[Floats, Floats]:
+        """Slide each class's edge along its normal. Return the least cost and its edge."""
+        weights, n_rows = self._sample.weights, len(self._risks)
+        depths = normals @ self._sample.columns
+        order = np.argsort(-depths, axis=-1)
+        depths = np.sort(depths, axis=-1)[..., ::-1]
+        near = np.abs(self._risks - np.float32(expit(log_odds))) < NEAR_RISK
+        wanted = np.float32(min(NEAR_ROWS, max(int(np.count_nonzero(near)), 1)))
+        sizes = weights[order].cumsum(axis=-1)
+        summed = losses.ravel()[order + np.arange(0, losses.size, n_rows)[:, None]].cumsum(axis=-1)
+        company = np.minimum(near[order].cumsum(axis=-1, dtype=np.float32) / wanted, 1)
+        costs = (
+            summed / sizes - SMALLNESS_COST * np.log2(sizes / n_rows) - LONELINESS_COST * company
+        )
+        # An edge lies midway between two rows, so it quotes neither.
+        following = np.concatenate([depths[..., 1:], depths[..., -1:] - 1], axis=-1)
+        edges = (depths + following) / 2
+        allowed = (depths - following > 1e-3 / n_rows) & (edges < (normals @ patient)[..., None])
+        allowed &= sizes >= SHARES[0] * n_rows
+        costs = np.where(allowed, costs + (sizes > SHARES[1] * n_rows), 1e9)
+        costs[..., -1] = np.minimum(costs[..., -1], 1e8)
+        best = costs.argmin(axis=-1)[..., None]
+        return costs.min(axis=-1), np.take_along_axis(edges, best, axis=-1)[..., 0]
+
+    @cached_property
+    def _misfit_costs(self) -> Floats:
+        return MISFIT_COST * self._sample.weights
+
+
+def _largest(normals: Floats, terms: int | None) -> Floats:
+    ranks = np.argsort(np.argsort(-np.abs(normals), axis=1, kind="stable"), axis=1)
+    return normals if terms is None else normals * (ranks < terms)

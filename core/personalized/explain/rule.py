@@ -1,0 +1,192 @@
+"""Candidate rules on a patient's main drivers, adjusted so that they give the patient's risk."""
+
+import math
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from refclass.core.arrays import Floats
+from refclass.core.personalized.risk.risk import Parts, Risk
+
+DRIVERS = 4  # the columns with the most points, among which a rule is chosen
+NEARBY = 0.1  # of a column's usual range; a weight's sign is the curve's over this on each side
+SUBDIVISIONS = 8  # between knots, where a sub-population may bend the risk
+REFINEMENTS = 3  # each finds such a tipping point eight times more closely
+LARGEST_PRODUCT = 1e8  # of a weight and a value; a larger one would round the risk away
+ROOM = 0.9  # of the weight at which a rule would tip at the very end of the observed range
+
+
+@dataclass(frozen=True)
+class Term:
+    feature: int
+    weight: float
+    influence: float
+
+
+@dataclass(frozen=True)
+class CandidateList:
+    """Every set of `sparsity` features is a rule. Its threshold is set for each patient.
+
+    The risk is a sum, so a feature's weight does not depend on its partners, and is stored once.
+    """
+
+    sparsity: int
+    weights: Floats
+    """(n_features,): a number's least-squares slope, or a level's points less the others'."""
+    steps: Floats
+    """(n_columns,): `NEARBY` of each number's usual range."""
+
+
+def learn_list(risk: Risk, sparsity: int) -> CandidateList:
+    features, additive = risk.features, risk.additive
+    weights, steps = np.zeros(len(features.features)), np.ones(len(features.columns))
+    for index, feature in enumerate(features.features):
+        slots = additive.basis.grid.measured(feature.column)
+        values, counts = additive.basis.grid.positions[slots], additive.counts[slots]
+        if feature.kind == "missing" or np.count_nonzero(counts) < 2:
+            continue
+        span, shares = values[-1] - values[0], counts / counts.sum()
+        low, high = np.interp((0.1, 0.9), np.cumsum(shares) - shares / 2, values)
+        steps[feature.column] = NEARBY * (high - low or span)
+        along = (values - values[0]) / span if feature.level is None else values == feature.level
+        centred = along - shares @ along
+        slope = shares @ (centred * additive.points[slots]) / (shares @ centred**2 + 1e-300)
+        weights[index] = slope / span if feature.level is None else slope
+    return CandidateList(sparsity, weights, steps)
+
+
+class Adjuster:
+    def __init__(self, risk: Risk, listed: CandidateList, cut: float) -> None:
+        """cut: the decision threshold, in log odds."""
+        self._risk, self._listed, self._cut = risk, listed, cut
+        self._features, self._grid = risk.features, risk.additive.basis.grid
+
+    def candidates(self, patient: Floats, parts: Parts) -> list[tuple[Term, ...]]:
+        """Return the rules on the patient's main drivers, those on the very greatest first."""
+        terms: list[Term] = []
+        cells = patient.tolist()
+        for column in self._order[
+            np.argsort(-parts.influences[self._order], kind="stable")
+        ].tolist():
+            feature = self._feature_for(column, cells[column])
+            influence = float(parts.influences[column])
+            if feature is not None and (influence or not terms):
+                terms.append(Term(feature, self._weight(feature, patient, parts), influence))
+            if len(terms) == DRIVERS:
+                break
+        weighty = [term for term in terms if term.weight] or terms[:1] or [self._idle(cells)]
+        return list(combinations(weighty, min(self._listed.sparsity, len(weighty))))
+
+    def _feature_for(self, column: int, cell: float) -> int | None:
+        """A number, the patient's own level, or the one feature of a category with two."""
+        own = self._by_column[column]
+        if math.isnan(cell) or None in own:
+            return None if math.isnan(cell) else own[None]
+        return own.get(int(cell), own.get(1) if cell == 0 else None)
+
+    def _idle(self, cells: list[float]) -> Term:
+        """For a patient of whom the model knows nothing, a rule that is only its threshold."""
+        given = (
+            own for cell, own in zip(cells, self._by_column, strict=True) if not math.isnan(cell)
+        )
+        return Term(next((feature for own in given for feature in own.values()), 0), 0.0, 0.0)
+
+    def _weight(self, feature: int, patient: Floats, parts: Parts) -> float:
+        described, listed = self._features.features[feature], float(self._listed.weights[feature])
+        column, value = described.column, float(patient[described.column])
+        if described.level is not None:
+            return self._level_weight(column, described.level, patient) if self._local else listed
+        values, margins = self._along(column, patient, parts)
+        step, margin = float(self._listed.steps[column]), parts.log_odds - self._cut
+        inside = min(max(value, values[0]), values[-1])
+        rise = _at(inside + step, values, margins) - _at(inside - step, values, margins)
+        weight = listed if listed * rise > 0 or not rise else rise / (2 * step)
+        if not weight:
+            return 0.0
+        downwards = (margin >= 0) == (weight > 0)
+        crossing = _crossing(values, margins, inside, margin, downwards)
+        if crossing is not None:
+            tipping = self._refined(column, patient, *crossing)
+            weight = margin / (value - tipping) if margin and value != tipping else weight
+        else:
+            seen = self._features.columns[column]
+            end = seen.low if downwards else seen.high
+            if end is not None and (distance := value - end if downwards else end - value) > 0:
+                weight = math.copysign(min(abs(weight), ROOM * abs(margin) / distance), weight)
+        return math.copysign(min(abs(weight), LARGEST_PRODUCT / (abs(value) or 1e-100)), weight)
+
+    def _along(self, column: int, patient: Floats, parts: Parts) -> tuple[list[float], list[float]]:
+        """Return values of one column, and the log odds less the cut that each would give."""
+        slots = self._grid.measured(column)
+        knots = self._grid.positions[slots]
+        if not self._local:
+            rest = parts.log_odds - parts.points[column] - self._cut
+            return knots.tolist(), (self._risk.additive.points[slots] + rest).tolist()
+        places = np.arange((len(knots) - 1) * SUBDIVISIONS + 1) / SUBDIVISIONS
+        values = np.interp(places, np.arange(len(knots)), knots)
+        return values.tolist(), self._margins(column, patient, values).tolist()
+
+    def _refined(
+        self, column: int, patient: Floats, near: tuple[float, float], far: tuple[float, float]
+    ) -> float:
+        """Return where the margin is 0, between two values with theirs."""
+        for _ in range(REFINEMENTS if self._local else 0):
+            values = np.linspace(near[0], far[0], SUBDIVISIONS + 1)
+            margins = np.r_[near[1], self._margins(column, patient, values[1:-1]), far[1]]
+            first = int(((margins >= 0) != (near[1] >= 0)).argmax())
+            near, far = ((float(values[at]), float(margins[at])) for at in (first - 1, first))
+        return near[0] + (far[0] - near[0]) * near[1] / (near[1] - far[1])
+
+    def _level_weight(self, column: int, level: int, patient: Floats) -> float:
+        counts = self._risk.additive.counts[self._grid.measured(column)]
+        levels = np.arange(len(counts), dtype=float)
+        margins, others = self._margins(column, patient, levels), counts * (levels != level)
+        return float(margins[level] - margins @ others / others.sum()) if others.any() else 0.0
+
+    def _margins(self, column: int, patient: Floats, values: Floats) -> Floats:
+        variants = np.tile(patient, (len(values), 1))
+        variants[:, column] = values
+        return self._risk.log_odds(variants) - self._cut
+
+    @property
+    def _local(self) -> bool:
+        return bool(self._risk.subpopulations)
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        """The columns that have a feature, by name."""
+        return np.array(list(dict.fromkeys(self._features.sources.tolist())))
+
+    @cached_property
+    def _by_column(self) -> list[dict[int | None, int]]:
+        """Each column's features by their level. A number's is under None."""
+        found: list[dict[int | None, int]] = [{} for _ in self._features.columns]
+        for index, feature in enumerate(self._features.features):
+            if feature.kind != "missing":
+                found[feature.column][feature.level] = index
+        return found
+
+
+def _at(value: float, values: list[float], margins: list[float]) -> float:
+    """`numpy.interp`, several times faster for one value."""
+    above = bisect_right(values, value)
+    if above in (0, len(values)):
+        return margins[min(above, len(values) - 1)]
+    share = (value - values[above - 1]) / (values[above] - values[above - 1])
+    return margins[above - 1] + share * (margins[above] - margins[above - 1])
+
+
+def _crossing(
+    values: list[float], margins: list[float], value: float, margin: float, downwards: bool
+) -> tuple[tuple[float, float], tuple[float, float]] | None:
+    """Walk from the patient, and return the points on either side of the first change of sign."""
+    below, above = bisect_left(values, value), bisect_right(values, value)
+    near = value, margin
+    for place in range(below - 1, -1, -1) if downwards else range(above, len(values)):
+        if (margins[place] >= 0) != (margin >= 0):
+            return near, (values[place], margins[place])
+        near = values[place], margins[place]
+    return None
