@@ -44,6 +44,10 @@ class Conflict(ServiceError):
     """The request clashes with the present state."""
 
 
+class NotSupplied(ServiceError):
+    """The caller did not send data that the service cannot get for itself."""
+
+
 class TooLarge(ServiceError):
     """A limit on size is passed."""
 

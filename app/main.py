@@ -14,11 +14,14 @@ from refclass.app.api import (
     checks,
     datasets,
     findings,
+    hooks,
+    inference,
     jobs,
     models,
     openapi,
     picture,
     predictions,
+    records,
     status,
 )
 from refclass.app.api.bodies import LimitBodies
@@ -52,11 +55,13 @@ def create_app(settings: Settings) -> FastAPI:
     )
     for part in (predictions, picture, datasets, checks, jobs, models, findings, status):
         app.include_router(part.router)
+    for router in (hooks.router, records.router, records.fhir_router, inference.router):
+        app.include_router(router)
     add_page(app, needs_key=bool(settings.keys))
     handle_framework_errors(app)
     # The last added is the first to run.
     app.add_middleware(LimitBodies, upload_mb=settings.max_upload_mb)
-    app.add_middleware(Guard, keys=settings.keys)
+    app.add_middleware(Guard, settings=settings)
     app.add_middleware(Observe)
     openapi.publish(app)
     return app

@@ -1,6 +1,7 @@
 """Reading request bodies within their limits."""
 
 import codecs
+import re
 from collections.abc import Callable, Coroutine
 from contextlib import nullcontext
 from typing import Any
@@ -17,6 +18,10 @@ from refclass.app.settings import MEGABYTE
 
 BODY_MB = 2  # a training request that declares 5,000 columns
 BATCH_MB = 32  # the largest batch, at 500 columns
+# These carry a batch, or a patient's whole record.
+LARGE = re.compile(
+    r"/predict/batch|/v2/.+/infer|/cds-services/[^/]+|/models/[^/]+/(risk-assessment|hook/preview)"
+)
 
 
 class LimitBodies:
@@ -24,12 +29,13 @@ class LimitBodies:
 
     def __init__(self, app: ASGIApp, upload_mb: int) -> None:
         self._app = app
-        self._megabytes = {"/datasets": upload_mb, "/predict/batch": BATCH_MB}
+        self._megabytes = {"/datasets": upload_mb}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        limit = scope["body_limit"] = self._megabytes.get(scope["path"], BODY_MB) * MEGABYTE
+        usual = BATCH_MB if LARGE.fullmatch(scope["path"]) else BODY_MB
+        limit = scope["body_limit"] = self._megabytes.get(scope["path"], usual) * MEGABYTE
         if int(Headers(scope=scope).get("content-length", 0)) > limit:
             raise body_too_large(scope)
         is_upload = (scope["method"], scope["path"]) == ("POST", "/datasets")
@@ -46,16 +52,18 @@ def body_too_large(scope: Scope) -> TooLarge:
     return TooLarge("too_large", f"{message} {remedy}")
 
 
+def parse_json(body: bytes) -> Any:
+    """Unlike the standard library's, this parser refuses deep nesting and broken Unicode."""
+    try:
+        return from_json(body.removeprefix(codecs.BOM_UTF8))
+    except ValueError as error:
+        cause = str(error).replace("recursion limit exceeded", "nested over 200 deep")
+        raise Invalid("invalid_json", f"The body is not valid JSON in UTF-8: {cause}.") from None
+
+
 class _JsonRequest(Request):
     async def json(self) -> Any:
-        """Unlike the standard library's, this parser refuses deep nesting and broken Unicode."""
-        try:
-            return from_json((await self.body()).removeprefix(codecs.BOM_UTF8))
-        except ValueError as error:
-            cause = str(error).replace("recursion limit exceeded", "nested over 200 deep")
-            raise Invalid(
-                "invalid_json", f"The body is not valid JSON in UTF-8: {cause}."
-            ) from None
+        return parse_json(await self.body())
 
 
 class Route(APIRoute):
@@ -69,7 +77,8 @@ class Route(APIRoute):
         wanted = "multipart/form-data" if is_form else "application/json"
 
         async def handle(request: Request) -> Response:
-            if not request.headers.get("content-type", "").lower().startswith(wanted):
+            given = request.headers.get("content-type", "").lower()
+            if not given.replace("/fhir+json", "/json").startswith(wanted):
                 raise WrongMediaType("wrong_media_type", f"Send Content-Type: {wanted}.")
             return await handler(_JsonRequest(request.scope, request.receive))
 

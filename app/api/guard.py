@@ -1,23 +1,31 @@
 """Who may ask what. This runs before a body is read, and refuses whatever it does not list."""
 
+import asyncio
 import ipaddress
 import re
-from collections.abc import Sequence
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from refclass.app.errors import Forbidden, Unauthenticated
+from refclass.app.issuers import verify
 from refclass.app.keys import Key, find_key
 from refclass.app.logs import log
+from refclass.app.settings import Settings
+from refclass.app.store.tokens import spend
 
 PUBLIC = re.compile(
     r"(GET|HEAD) /(|docs|openapi\.json|favicon\.ico|health(/\w+)?|static/.+|static-offline-docs/.+)"
+    r"|GET /v2/health/\w+"
 )
+CDS = re.compile(r"GET /cds-services|POST /cds-services/[^/]+(/feedback)?")
 # What each role but `admin` may ask, and that in words.
 ALLOWED = {
     "predict": (
-        re.compile(r"POST /predict(/\w+)?|GET /(whoami|models(/[^/]+(/curves)?)?)"),
+        re.compile(
+            r"POST /predict(/\w+)?|GET /(whoami|models(/[^/]+(/curves)?)?)"
+            rf"|{CDS.pattern}|POST /models/[^/]+/risk-assessment|(GET|POST) /v2(/.+)?"
+        ),
         "predict",
     ),
     "metrics": (re.compile(r"GET /(whoami|metrics)"), "read the metrics"),
@@ -31,23 +39,27 @@ _HOST = re.compile(r"(?:\[(?P<six>[^]]+)\]|(?P<name>[^:]+))(?::\d+)?")
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, keys: Sequence[Key]) -> None:
-        self._app, self._keys = app, keys
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app, self._keys = app, settings.keys
+        self._issuers, self._public_url = settings.issuers, settings.public_url
         self._has_warned = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and not PUBLIC.fullmatch(_asked(scope)):
             headers = Headers(scope=scope)
             if self._keys:
-                self._check_key(scope, headers)
+                await self._check_key(scope, headers)
             else:
                 self._warn_of_proxy(headers)
                 _check_origin(headers)
         await self._app(scope, receive, send)
 
-    def _check_key(self, scope: Scope, headers: Headers) -> None:
+    async def _check_key(self, scope: Scope, headers: Headers) -> None:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         key = find_key(self._keys, secret.strip()) if scheme.lower() == "bearer" else None
+        is_token = scheme.lower() == "bearer" and secret.count(".") == 2
+        if key is None and is_token and self._issuers and CDS.fullmatch(_asked(scope)):
+            key = await self._signer(scope, secret.strip())
         if key is None:
             raise Unauthenticated(
                 "unknown_key", "Send a known key, as Authorization: Bearer <key>."
@@ -57,6 +69,13 @@ class Guard:
             routes, in_words = ALLOWED[key.role]
             if not routes.fullmatch(_asked(scope)):
                 raise Forbidden("admin_only", f"This key may only {in_words}. Use an admin key.")
+
+    async def _signer(self, scope: Scope, signed: str) -> Key:
+        """The audience comes from the settings, since the caller chooses the Host header."""
+        token = verify(self._issuers, signed, f"{self._public_url}{scope['path']}")
+        database = scope["app"].state.service.store.database
+        await asyncio.to_thread(spend, database, token.digest, token.expires)
+        return Key(token.issuer, "predict", b"")
 
     def _warn_of_proxy(self, headers: Headers) -> None:
         if not self._has_warned and any(name in headers for name in PROXY_HEADERS):

@@ -25,6 +25,7 @@ from refclass.app.schemas.jobs import Job, JobError, JobModel, JobPage, Status
 from refclass.app.schemas.scoring import EvaluateRequest, Evaluation, ScoreRequest
 from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
 from refclass.app.store.jobs import JobRecord
+from refclass.core.notices import Notice
 
 router = guarded_router("jobs")
 
@@ -123,8 +124,10 @@ def _traced(record: JobRecord, trace: Trace) -> Job:
 
 
 def _job(record: JobRecord) -> Job:
-    error = None
-    if record.error_code is not None:
+    error, warnings = None, []
+    if record.error_code is not None and record.status == "succeeded":
+        warnings = [Notice(record.error_code, record.error_message or "")]
+    elif record.error_code is not None:
         error = JobError(code=record.error_code, message=record.error_message or "")
     return Job(
         id=record.id,
@@ -135,6 +138,7 @@ def _job(record: JobRecord) -> Job:
         dataset_id=record.dataset_id,
         result_url=_result_url(record) if record.status == "succeeded" else None,
         error=error,
+        warnings=warnings,
         waiting_for=record.waiting_for,
         created_at=moment(record.created_at),
         ended_at=None if record.ended_at is None else moment(record.ended_at),

@@ -11,6 +11,7 @@ from starlette.routing import Match, Mount
 
 from refclass.app import errors
 from refclass.app.api.bodies import body_too_large
+from refclass.app.api.dialects import in_dialect
 from refclass.app.errors import FieldError, ServiceError
 from refclass.app.schemas.problems import Problem
 
@@ -23,6 +24,7 @@ STATUSES: dict[type[ServiceError], int] = {
     errors.Forbidden: 403,
     errors.NotFound: 404,
     errors.Conflict: 409,
+    errors.NotSupplied: 412,
     errors.TooLarge: 413,
     errors.WrongMediaType: 415,
     errors.Invalid: 422,
@@ -36,6 +38,7 @@ MEANINGS = {
     403: "The key's role, or the page that sent the request, may not do this.",
     404: "There is no such dataset, job, model or version.",
     409: "The request clashes with the present state.",
+    412: "A prefetch key is absent.",
     413: "A limit on size is passed.",
     415: "The body is not of the type that this route takes.",
     422: "The request cannot be carried out as written.",
@@ -73,7 +76,9 @@ def problem_response(
         code=error.code,
         errors=error.errors,
     )
-    return Response(problem.model_dump_json(), status, headers or HEADERS.get(status), MEDIA_TYPE)
+    foreign = in_dialect(request.scope["path"], error, status)
+    body, media_type = foreign or (problem.model_dump_json(), MEDIA_TYPE)
+    return Response(body, status, headers or HEADERS.get(status), media_type)
 
 
 def handle_framework_errors(app: FastAPI) -> None:

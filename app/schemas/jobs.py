@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from refclass.app.schemas.base import Page, Reply
+from refclass.core.notices import Notice
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -34,6 +35,8 @@ class Job(Reply):
     result_url: str | None
     """Where the version, the scores or the evaluation is, once the job has succeeded."""
     error: JobError | None
+    warnings: list[Notice] = []
+    """What a job that succeeded left undone, such as making its version live."""
     waiting_for: str | None
     """Why a queued job cannot start, if it is more than its turn."""
     created_at: datetime

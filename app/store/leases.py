@@ -2,14 +2,15 @@
 
 import time
 from dataclasses import asdict
+from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, and_, false, insert, or_, select, update
 
-from refclass.app.errors import NotFound, ServiceError, Unavailable
+from refclass.app.errors import Conflict, Damaged, NotFound, ServiceError, Unavailable
 from refclass.app.store.database import Database
 from refclass.app.store.discards import discard
 from refclass.app.store.jobs import JobRecord, change_job, end_job, get_job
-from refclass.app.store.models import VersionRecord, next_version
+from refclass.app.store.models import VersionRecord, next_version, set_live
 from refclass.app.store.schema import jobs, versions
 
 RETRIES = 1  # a job that kills its worker twice would do so a third time
@@ -20,8 +21,8 @@ _ABANDONED = Unavailable("service_died", "The service stopped without warning wh
 class Leases:
     """Every change is conditional on the attempt, so a runner that lost its job changes nothing."""
 
-    def __init__(self, database: Database, seconds: float) -> None:
-        self._database, self._seconds = database, seconds
+    def __init__(self, database: Database, root: Path, seconds: float) -> None:
+        self._database, self._root, self._seconds = database, root, seconds
 
     def has_work(self) -> bool:
         with self._database.reading() as connection:
@@ -68,11 +69,13 @@ class Leases:
                 return
             now, number = self._database.now(connection), job.version
             if model_kind:
-                number = next_version(connection, job.name, job.request["promote"])
+                number = next_version(connection, job.name)
                 record = VersionRecord(
                     job.name, number, model_kind, job.place, job.dataset_id, job.id, now
                 )
                 connection.execute(insert(versions).values(asdict(record)))
+                if job.request["promote"]:
+                    self._promote(connection, job, number)
             end_job(connection, job, "succeeded", now, progress=1, version=number)
 
     def fail(self, job: JobRecord, cause: ServiceError) -> None:
@@ -91,6 +94,14 @@ class Leases:
         with self._database.writing() as connection:
             if _held(connection, job):
                 _requeue(connection, job, job.faults, reason)
+
+    def _promote(self, connection: Connection, job: JobRecord, version: int) -> None:
+        """A version that cannot go live is kept all the same, and the job says why."""
+        try:
+            set_live(connection, self._root, job.name, version)
+        except (Conflict, Damaged) as refusal:
+            message = f"Version {version} is not live. {refusal.message}".replace("\0", "")
+            change_job(connection, job, error_code=refusal.code, error_message=message)
 
     def _abandoned(self, now: float) -> ColumnElement[bool]:
         # No runner could renew while the database was away, so each gets a lease's time to do so.

@@ -11,6 +11,7 @@ from refclass.app.errors import Conflict, Damaged, NotFound
 from refclass.app.store.database import Database
 from refclass.app.store.discards import discard, sweep
 from refclass.app.store.folders import Folder
+from refclass.app.store.hooks import hand_over
 from refclass.app.store.schema import models, versions
 
 # Every prediction runs this, so it is built once.
@@ -86,7 +87,7 @@ class Models:
     def promote(self, name: str, version: int) -> ModelRecord:
         with self._database.writing() as connection:
             _resolve(connection, name, version)
-            _set_live(connection, name, version)
+            set_live(connection, self._root, name, version)
             return _get(connection, name)
 
     def delete(self, name: str, version: int | None) -> None:
@@ -95,7 +96,7 @@ class Models:
             model = _get(connection, name)
             doomed = (_resolve(connection, name, version),) if version else model.versions
             if len(doomed) == len(model.versions):
-                _set_live(connection, name, None)
+                set_live(connection, self._root, name, None)
             elif version == model.live_version:
                 message = f"Version {version} is live. Promote another first, or delete the model."
                 raise Conflict("version_is_live", message)
@@ -105,20 +106,21 @@ class Models:
         sweep(self._database, self._root)
 
 
-def next_version(connection: Connection, name: str, promote: bool) -> int:
-    """Take a name's next number, and make it live if asked or if nothing else is."""
+def next_version(connection: Connection, name: str) -> int:
+    """Take a name's next number, and make it live if nothing else is."""
     model = connection.execute(select(models).where(models.c.name == name)).first()
     if model is None:
         connection.execute(insert(models).values(name=name, last_version=1, live_version=1))
         return 1
     number: int = model.last_version + 1
-    connection.execute(update(models).where(models.c.name == name).values(last_version=number))
-    if promote or model.live_version is None:
-        _set_live(connection, name, number)
+    numbers = {"last_version": number, "live_version": model.live_version or number}
+    connection.execute(update(models).where(models.c.name == name).values(numbers))
     return number
 
 
-def _set_live(connection: Connection, name: str, version: int | None) -> None:
+def set_live(connection: Connection, root: Path, name: str, version: int | None) -> None:
+    """Raises `Conflict`, having changed nothing, if the model's hook does not fit that version."""
+    hand_over(connection, root, name, version)
     connection.execute(update(models).where(models.c.name == name).values(live_version=version))
 
 

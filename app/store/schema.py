@@ -6,6 +6,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     MetaData,
@@ -71,6 +72,35 @@ jobs = Table(
     Column("ended_at", Double),
     UniqueConstraint("idempotency_key", name="one_job_per_key"),
     Index("jobs_by_status", "status"),
+)
+
+hooks = Table(
+    "hooks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("definition", Text, nullable=False),
+    ForeignKeyConstraint(
+        ["name", "version"], ["versions.name", "versions.version"], ondelete="CASCADE"
+    ),
+)
+
+# The latest that a clinician did with each card.
+feedback = Table(
+    "feedback",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("card", Text, primary_key=True),
+    Column("outcome", Text, nullable=False),
+    Column("at", Double, nullable=False),
+)
+
+spent_tokens = Table(
+    "spent_tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("expires", Double, nullable=False),
+    Index("spent_tokens_by_expiry", "expires"),
 )
 
 # Folders to remove. Nothing else is ever removed, so a wrong or empty database costs no files.

@@ -10,6 +10,8 @@ from refclass.app.store.adoption import adopt_sqlite
 from refclass.app.store.database import Database, is_sqlite
 from refclass.app.store.datasets import Datasets
 from refclass.app.store.discards import sweep
+from refclass.app.store.feedback import Feedback
+from refclass.app.store.hooks import Hooks
 from refclass.app.store.jobs import Jobs
 from refclass.app.store.leases import Leases
 from refclass.app.store.models import Models
@@ -34,7 +36,9 @@ class Store:
         self.datasets = Datasets(self.database, self.root, UPLOAD_LEASES * settings.lease_seconds)
         self.models = Models(self.database, self.root)
         self.jobs = Jobs(self.database, self.root, settings.max_queued_jobs)
-        self.leases = Leases(self.database, settings.lease_seconds)
+        self.leases = Leases(self.database, self.root, settings.lease_seconds)
+        self.hooks = Hooks(self.database, self.root)
+        self.feedback = Feedback(self.database)
 
     def answers(self) -> bool:
         """Return whether the database can be read."""

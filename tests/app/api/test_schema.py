@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.app.records.charts import HOOK, bundle, call, chart
 from tests.cohort import PATIENT, cohort
 from tests.harness import Server
 
@@ -22,7 +23,13 @@ def with_real_names(document, server):
     dataset = server.upload(cohort(120))
     training = server.order(dataset, name="heart", max_noise_rate=0.1)
     server.finish(server.post("/train", training, 202))
+    hook = server.call("PUT", "/models/heart/hook", json=HOOK)
     examples = {
+        "Hook": HOOK,
+        "PreviewRequest": {"record": bundle(*chart())},
+        "Bundle": bundle(*chart()),
+        "CdsRequest": call(hook["prefetch"], chart()),
+        "FeedbackRequest": {"feedback": []},
         "TrainRequest": training,
         "RobustTrainRequest": training,
         "ScoreRequest": {"dataset_id": dataset},

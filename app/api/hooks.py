@@ -1,0 +1,101 @@
+"""Setting a model's hook, and trying it on a record."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from refclass.app.api.assessing import assess
+from refclass.app.api.parameters import (
+    WITH_BODY,
+    Chosen,
+    ModelName,
+    Running,
+    Traced,
+    guarded_router,
+)
+from refclass.app.api.predictions import ASKS
+from refclass.app.api.problems import problems
+from refclass.app.errors import Invalid
+from refclass.app.records import cards
+from refclass.app.records.checking import cautions
+from refclass.app.records.filling import from_bundle
+from refclass.app.records.prefetch import templates
+from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion
+from refclass.app.schemas.hooks import Hook, ModelHook, Preview, PreviewRequest, ValueUsed
+from refclass.app.store.hooks import require_fit
+from refclass.app.store.models import VersionRecord
+from refclass.core.data.columns import Column
+from refclass.core.printout.blocks import Block
+
+router = guarded_router("records")
+
+
+@router.put("/models/{name}/hook", responses=problems(*WITH_BODY, 404, 507))
+def set_hook(hook: Hook, chosen: Chosen, service: Running) -> ModelHook:
+    """Say how a FHIR record fills the columns. Another version's hook waits until that is live."""
+    service.store.hooks.set(chosen.name, chosen.version, hook)
+    return _shown(hook, chosen, service.store.hooks.columns(chosen.name, chosen.version))
+
+
+@router.get("/models/{name}/hook", responses=problems(404, 409))
+def get_hook(chosen: Chosen, service: Running) -> ModelHook:
+    """Give a version's hook, or the one that it would take over on going live."""
+    hook = service.store.hooks.get(chosen.name, chosen.version)
+    return _shown(hook, chosen, service.store.hooks.columns(chosen.name, chosen.version))
+
+
+@router.delete(
+    "/models/{name}/hook", status_code=204, response_class=Response, responses=problems(404, 507)
+)
+def remove_hook(
+    name: ModelName,
+    service: Running,
+    trace: Traced,
+    version: Annotated[
+        int | None, Query(ge=1, le=LARGEST_INTEGER, description="Without it, every version's.")
+    ] = None,
+) -> None:
+    """Stop answering record systems for this model."""
+    service.store.models.resolve(name, version)
+    service.store.hooks.remove(name, version)
+    trace.model, trace.version = name, version
+
+
+@router.post("/models/{name}/hook/preview", responses=ASKS | problems(409))
+async def preview_card(
+    question: PreviewRequest, chosen: Chosen, request: Request, service: Running
+) -> Preview:
+    """Give the card for a record, with the value that each column got. No ledger records it."""
+    hooks, hook = service.store.hooks, question.hook
+    if hook:
+        require_fit(hook, await asyncio.to_thread(hooks.columns, chosen.name, chosen.version))
+    used = hook or await asyncio.to_thread(hooks.get, chosen.name, chosen.version)
+    found = await assess(
+        request, chosen, used, partial(from_bundle, used, question.record, "record")
+    )
+    readings = found.filled.readings.items()
+    return Preview(
+        card=cards.card(found),
+        shown=cards.is_shown(found),
+        blocks=list(map(_plain, cards.detail(found))),
+        values=[ValueUsed(name, one.value, one.date, one.origin) for name, one in readings],
+        warnings=list(found.filled.warnings),
+        prediction=None if isinstance(found.answer, Invalid) else found.answer,
+    )
+
+
+def _shown(hook: Hook, version: VersionRecord, columns: Sequence[Column]) -> ModelHook:
+    checked = {
+        "model": ModelVersion(version.name, version.version),
+        "prefetch": templates(hook),
+        "warnings": cautions(hook, columns),
+    }
+    return ModelHook(**dict(hook) | checked)
+
+
+def _plain(block: Block) -> dict[str, object]:
+    parts = {name: list(v) if isinstance(v, range) else v for name, v in vars(block).items()}
+    return {"kind": type(block).__name__.lower(), **parts}

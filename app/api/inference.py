@@ -1,0 +1,89 @@
+"""The Open Inference Protocol. Its own specification describes it, so OpenAPI leaves it out."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Request, Response
+
+from refclass.app.api import tensors
+from refclass.app.api.callers import while_connected
+from refclass.app.api.parameters import ModelName, Running, Traced
+from refclass.app.api.status import check_live, check_ready
+from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion
+from refclass.app.schemas.inference import (
+    ModelMetadata,
+    ModelReadiness,
+    ServerMetadata,
+    TensorMetadata,
+)
+from refclass.app.store.models import VersionRecord
+
+router = APIRouter(prefix="/v2", include_in_schema=False)
+router.add_api_route("/health/live", check_live)
+router.add_api_route("/health/ready", check_ready)
+
+MODEL, VERSION = "/models/{name}", "/models/{name}/versions/{version}"
+
+
+async def _served(
+    service: Running, trace: Traced, name: ModelName, version: int | None = None
+) -> VersionRecord:
+    """Only half of the paths have a `version`. One that is out of range is unknown."""
+    number = None if version is None else min(max(version, 0), LARGEST_INTEGER)
+    record = await service.predictions.resolve(name, number)
+    trace.model, trace.version = record.name, record.version
+    return record
+
+
+Served = Annotated[VersionRecord, Depends(_served)]
+
+
+@router.get("")
+async def get_server_metadata(request: Request) -> ServerMetadata:
+    app = request.app
+    return ServerMetadata(name=app.title, version=app.version, extensions=["binary_tensor_data"])
+
+
+@router.get(MODEL)
+@router.get(VERSION)
+def get_model_metadata(served: Served, service: Running) -> ModelMetadata:
+    columns = service.store.hooks.columns(served.name, served.version)
+    inputs = {column.name: "FP64" if column.type == "number" else "BYTES" for column in columns}
+    return ModelMetadata(
+        name=served.name,
+        versions=[str(one.version) for one in service.store.models.get(served.name).versions],
+        platform="refclass",
+        inputs=[TensorMetadata(name=n, datatype=kind, shape=[-1]) for n, kind in inputs.items()],
+        outputs=[
+            TensorMetadata(name=n, datatype=k, shape=[-1]) for n, k in tensors.OUTPUTS.items()
+        ],
+    )
+
+
+@router.get(f"{MODEL}/ready")
+@router.get(f"{VERSION}/ready")
+async def check_model_ready(served: Served, service: Running, response: Response) -> ModelReadiness:
+    ready = await service.predictions.is_ready()
+    response.status_code = 200 if ready else 503
+    return ModelReadiness(name=served.name, ready=ready)
+
+
+@router.post(f"{MODEL}/infer")
+@router.post(f"{VERSION}/infer")
+async def infer(
+    served: Served,
+    request: Request,
+    service: Running,
+    header: Annotated[int | None, Header(alias=tensors.HEADER_LENGTH, ge=0)] = None,
+    content_encoding: Annotated[str, Header()] = "identity",
+) -> Response:
+    """Clients send no Content-Type with binary tensors, so none is asked for."""
+    body = await asyncio.to_thread(tensors.unpacked, await request.body(), content_encoding.lower())
+    question, patients = await asyncio.to_thread(tensors.read_request, body, header)
+    answers = await while_connected(request, service.predictions.batch(served, patients))
+    model = ModelVersion(served.name, served.version)
+    json, binary = await asyncio.to_thread(tensors.write_reply, question, model, answers)
+    if binary is None:
+        return Response(json, media_type="application/json")
+    headers = {tensors.HEADER_LENGTH: str(len(json))}
+    return Response(json + binary, headers=headers, media_type="application/octet-stream")

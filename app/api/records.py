@@ -1,0 +1,107 @@
+"""What record systems call: CDS Hooks, and the FHIR RiskAssessment."""
+
+import asyncio
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.responses import JSONResponse
+
+from refclass.app.api.assessing import assess
+from refclass.app.api.bodies import Route
+from refclass.app.api.dialects import FHIR_JSON
+from refclass.app.api.parameters import (
+    WITH_BODY,
+    ModelName,
+    Running,
+    Traced,
+    WhichVersion,
+    guarded_router,
+)
+from refclass.app.api.predictions import ASKS, answering_version
+from refclass.app.api.problems import MEANINGS, problems
+from refclass.app.records import cards
+from refclass.app.records.assessment import risk_assessment
+from refclass.app.records.filling import from_bundle
+from refclass.app.records.prefetch import from_prefetch, templates
+from refclass.app.schemas.cds import (
+    CdsCards,
+    CdsRequest,
+    CdsService,
+    CdsServices,
+    FeedbackReceipt,
+    FeedbackRequest,
+)
+from refclass.app.schemas.fhir import Bundle, OperationOutcome, RiskAssessment
+from refclass.app.schemas.hooks import Hook
+from refclass.app.schemas.predictions import Question
+
+REQUIREMENTS = "Send every prefetch key. The service makes no request to a FHIR server."
+OUTCOMES: dict[int | str, dict[str, Any]] = {
+    status: {"description": MEANINGS[status], "model": OperationOutcome}
+    for status in (*WITH_BODY, 401, 403, 404, 409, 422, 429, 503)
+}
+
+router = guarded_router("records")
+fhir_router = APIRouter(tags=["records"], route_class=Route, responses=OUTCOMES)
+
+
+class FhirResponse(JSONResponse):
+    media_type = FHIR_JSON
+
+
+@router.get("/cds-services")
+def list_cds_services(service: Running) -> CdsServices:
+    """List the models that have a hook, for CDS Hooks discovery."""
+    return CdsServices(services=[_service(*one) for one in service.store.hooks.live().items()])
+
+
+@router.post("/cds-services/{id}", responses=ASKS | problems(409, 412))
+async def call_cds_service(
+    id: ModelName, call: CdsRequest, request: Request, service: Running, trace: Traced
+) -> CdsCards:
+    """Give the card for the patient whose record was opened."""
+    version = await answering_version(Question(model=id), service, trace)
+    hook = await asyncio.to_thread(service.store.hooks.get, id, version.version)
+    read = partial(from_prefetch, hook, call.prefetch or {}, call.context.patient_id)
+    found = await assess(request, version, hook, read)
+    return CdsCards(cards=[cards.card(found)] if cards.is_shown(found) else [])
+
+
+@router.post("/cds-services/{id}/feedback", responses=problems(*WITH_BODY, 404, 507))
+def send_card_feedback(
+    id: ModelName, sent: FeedbackRequest, service: Running, trace: Traced
+) -> FeedbackReceipt:
+    """Count what clinicians did with cards. Reasons and comments are not kept."""
+    trace.model = service.store.models.get(id).name
+    known = [item for item in sent.feedback if cards.is_card_of(id, item.card)]
+    service.store.feedback.add(id, known)
+    return FeedbackReceipt(counted=len(known), unknown=len(sent.feedback) - len(known))
+
+
+@fhir_router.post(
+    "/models/{name}/risk-assessment", response_class=FhirResponse, response_model_exclude_none=True
+)
+async def assess_risk(
+    name: ModelName,
+    bundle: Bundle,
+    request: Request,
+    service: Running,
+    trace: Traced,
+    version: WhichVersion = None,
+) -> RiskAssessment:
+    """Give a FHIR R4 RiskAssessment for the patient in a Bundle."""
+    chosen = await answering_version(Question(model=name, version=version), service, trace)
+    hook = await asyncio.to_thread(service.store.hooks.get, name, chosen.version)
+    return risk_assessment(await assess(request, chosen, hook, partial(from_bundle, hook, bundle)))
+
+
+def _service(name: str, hook: Hook) -> CdsService:
+    return CdsService(
+        hook="patient-view",
+        id=name,
+        title=hook.title,
+        description=f"The risk by model {name}, with its rule and the similar past patients.",
+        prefetch=templates(hook),
+        usage_requirements=REQUIREMENTS,
+    )

@@ -1,0 +1,1 @@
+"""FHIR in, cards and RiskAssessments out. Nothing here knows of HTTP, the store or the clock."""

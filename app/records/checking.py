@@ -1,0 +1,109 @@
+"""Whether a hook fits a version's columns."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from refclass.app.errors import FieldError
+from refclass.app.schemas.hooks import AgeSource, Cell, Hook, ObservationSource, Source
+from refclass.core.data.columns import UNSEEN, Column
+from refclass.core.notices import InputError, Notice, unknown_column
+
+SHOWN_LEVELS = 10
+AGE_UNITS = {
+    "years": ("a", "y", "yr", "yrs", "year", "years"),
+    "months": ("mo", "month", "months"),
+    "weeks": ("wk", "week", "weeks"),
+    "days": ("d", "day", "days"),
+}
+
+
+def faults(hook: Hook, columns: Sequence[Column]) -> list[FieldError]:
+    known = {column.name: column for column in columns}
+    found = []
+    for name, source in hook.columns.items():
+        if name in known:
+            found += [FieldError(f"columns.{name}", text) for text in _faults(source, known[name])]
+        else:
+            found.append(FieldError(f"columns.{name}", unknown_column(name, known, name).message))
+    return found + [
+        FieldError(f"columns.{name}", f"'{name}' is required, and the hook does not fill it.")
+        for name, column in known.items()
+        if column.required and name not in hook.columns
+    ]
+
+
+def changes(hook: Hook, before: Sequence[Column], after: Sequence[Column]) -> list[FieldError]:
+    """Return what whoever set the hook for one version did not know of another."""
+    old = {column.name: column for column in before}
+    found = []
+    for column in after:
+        name = column.name
+        if name not in old and name not in hook.columns:
+            message = f"The hook does not fill '{name}', which the live version does not have."
+        elif name in old and name in hook.columns and _differ(old[name].unit, column.unit):
+            message = f"The unit of '{name}' changes from {old[name].unit} to {column.unit}."
+        else:
+            continue
+        found.append(FieldError(f"columns.{name}", message))
+    return found
+
+
+def cautions(hook: Hook, columns: Sequence[Column]) -> list[Notice]:
+    found = []
+    for column in columns:
+        name, source = column.name, hook.columns.get(column.name)
+        if source is None:
+            message = f"The hook does not fill {name}, so it is always missing."
+            found.append(Notice("unfilled_column", message, name))
+        elif isinstance(source, ObservationSource):
+            for listed in source.units:
+                if (listed.factor, listed.offset) == (1, 0) and _differ(listed.unit, column.unit):
+                    message = f"{name} is in {column.unit}, but {listed.unit} is taken as it is."
+                    found.append(Notice("unconverted_unit", message, name))
+    return found
+
+
+def _faults(source: Source, column: Column) -> Iterator[str]:
+    name = column.name
+    if isinstance(source, AgeSource):
+        yield from _takes_numbers(column)
+        for unit, spellings in AGE_UNITS.items():
+            if (column.unit or "").lower() in spellings and unit != source.unit:
+                yield f"'{name}' is in {unit}, and the hook gives an age in {source.unit}."
+        return
+    levels: Mapping[str, Cell | None] = dict(source.levels)  # type: ignore[arg-type]
+    if isinstance(source, ObservationSource):
+        if source.units or not levels:
+            yield from _takes_numbers(column)
+        if column.type == "number" and column.unit and not (source.units or levels):
+            yield f"'{name}' is in {column.unit}. List the units that a record may give it in."
+        for listed in source.units:
+            if listed.unit == column.unit and (listed.factor, listed.offset) != (1, 0):
+                yield f"'{name}' is in {column.unit}, so that unit needs no factor or offset."
+    for key, level in levels.items():
+        if level is not None and (fault := _level_fault(level, column)):
+            yield f"For '{key}': {fault}"
+
+
+def _takes_numbers(column: Column) -> Iterator[str]:
+    """A category may be coded in numbers, as a stage or a score is."""
+    is_coded = any(level.replace(".", "", 1).lstrip("-").isdigit() for level in column.levels)
+    if column.type == "category" and not is_coded:
+        yield f"'{column.name}' is a category, which no number can fill. Give its levels."
+
+
+def _level_fault(level: Cell, column: Column) -> str | None:
+    try:
+        value = column.read(level)
+        column.check(value)
+    except InputError as error:
+        return error.message
+    if column.type == "category" and (value == UNSEEN or math.isnan(value)):
+        shown = ", ".join(column.levels[:SHOWN_LEVELS])
+        return f"'{column.name}' has no level '{level}'. Its levels include {shown}."
+    return None
+
+
+def _differ(one: str | None, other: str | None) -> bool:
+    spelling = str.maketrans("µμl", "uuL", "[]{} ")
+    return bool(one and other and one.translate(spelling) != other.translate(spelling))

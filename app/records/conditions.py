@@ -1,0 +1,46 @@
+"""Whether a patient has a condition."""
+
+from refclass.app.records.reading import Reading, unusable
+from refclass.app.records.record import Listing
+from refclass.app.schemas.fhir import CodeableConcept, Condition, Period
+from refclass.app.schemas.hooks import ConditionSource
+
+ONGOING = {"active", "recurrence", "relapse"}
+OVER = {"inactive", "remission", "resolved"}
+VOID = {"refuted", "entered-in-error"}
+UNCONFIRMED = {"unconfirmed", "provisional", "differential"}
+
+
+def read_condition(source: ConditionSource, listing: Listing) -> Reading:
+    found = [(one, one.read(Condition)) for one in listing.coded("Condition", source.codes)]
+    present = [(listed, condition) for listed, condition in found if _is_present(condition)]
+    if not present:
+        if not listing.complete:
+            return unusable("incomplete_record", "a part of a list cannot show that it is absent")
+        return Reading(source.levels.absent, "over or refuted" if found else "no such condition")
+    listed, condition = max(present, key=lambda pair: (_is_sure(pair[1]), _date(pair[1]) or ""))
+    doubt = ("unconfirmed_condition", "is taken as present, but the condition is not confirmed.")
+    doubts = () if _is_sure(condition) else (doubt,)
+    return Reading(source.levels.present, "listed condition", _date(condition), listed, doubts)
+
+
+def _is_present(condition: Condition) -> bool:
+    status = _codes(condition.clinical_status)
+    if _codes(condition.verification_status) & VOID or status & OVER:
+        return False
+    has_abated = any(value for name, value in condition if name.startswith("abatement"))
+    return bool(status & ONGOING) or not has_abated
+
+
+def _is_sure(condition: Condition) -> bool:
+    return not _codes(condition.verification_status) & UNCONFIRMED
+
+
+def _date(condition: Condition) -> str | None:
+    onset = condition.onset_date_time or (condition.onset_period or Period()).start
+    return onset or condition.recorded_date
+
+
+def _codes(status: CodeableConcept | None) -> set[str | None]:
+    """Some systems give a status in words alone."""
+    return {*status.codes, (status.text or "").lower()} if status else set()

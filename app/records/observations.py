@@ -1,0 +1,165 @@
+"""Choosing an observation, and turning its result into a column's value."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+
+from refclass.app.records.dates import read_date
+from refclass.app.records.reading import Reading, unusable
+from refclass.app.records.record import Listed, Listing
+from refclass.app.schemas.fhir import Observation, Period, Quantity, Result
+from refclass.app.schemas.hooks import ObservationSource, UnitConversion
+from refclass.core.printout.figures import count, number
+
+VOID = ("cancelled", "entered-in-error")
+UCUM = "http://unitsofmeasure.org"
+AHEAD = timedelta(hours=14)  # of UTC, at most, is a date that names no zone
+NEVER = datetime.min.replace(tzinfo=UTC)
+NO_UNIT = "1"
+SHOWN_CHARACTERS = 40
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    listed: Listed
+    result: Result
+    date: str | None
+    taken: datetime
+    """The earliest that its date can mean, so a partial date never passes for newer than it is."""
+    issued: datetime
+    is_correction: bool
+
+    @property
+    def rank(self) -> tuple[datetime, datetime, bool]:
+        return self.taken, self.issued, self.is_correction
+
+
+def read_observation(source: ObservationSource, listing: Listing, now: datetime) -> Reading:
+    found = [
+        candidate
+        for listed in listing.coded("Observation", source.codes)
+        for candidate in _candidates(listed, source)
+    ]
+    recent = [one for one in found if _is_recent(one, source, now)]
+    usable = [one for one in recent if one.result.has_value and one.taken <= now + AHEAD]
+    if not usable:
+        return _nothing(source, found, recent, listing)
+    # The address settles a tie, so that the order of a Bundle's entries does not.
+    newest = max(usable, key=lambda one: (one.rank, one.listed.address or "", repr(one.result)))
+    reading = _value(newest.result, source)
+    doubts = list(reading.doubts)
+    if newest.taken == NEVER:
+        doubts.append(("undated_observation", "comes from an observation with no readable date."))
+    elif any(one.taken > newest.taken or one.taken == NEVER for one in found):
+        text = "may have a newer observation, which has no result or no usable date."
+        doubts.append(("observation_passed_over", text))
+    if any(
+        _value(o.result, source).value != reading.value for o in usable if o.rank == newest.rank
+    ):
+        doubts.append(("observations_differ", "has different results with the same date and time."))
+    if not listing.complete and not _newest_first(found):
+        doubts.append(("incomplete_record", "may have a newer observation on a further page."))
+    return replace(reading, date=newest.date, resource=newest.listed, doubts=tuple(doubts))
+
+
+def _candidates(listed: Listed, source: ObservationSource) -> list[_Candidate]:
+    if listed.resource.get("status") in VOID:
+        return []
+    observation = listed.read(Observation)
+    period = observation.effective_period or Period()
+    effective = observation.effective_date_time or observation.effective_instant
+    date = effective or period.end or period.start or observation.issued
+    taken, issued = (
+        span.first if span else NEVER for span in map(read_date, (date, observation.issued))
+    )
+    parts = (observation, *(observation.component or ()))
+    results = [part for part in parts if not set(source.codes).isdisjoint(part.code.tokens)]
+    is_correction = observation.status in ("amended", "corrected")
+    return [
+        _Candidate(listed, result, None if taken == NEVER else date, taken, issued, is_correction)
+        for result in results
+    ]
+
+
+def _is_recent(candidate: _Candidate, source: ObservationSource, now: datetime) -> bool:
+    if source.max_age_days is None:
+        return True
+    limit = now - timedelta(days=source.max_age_days)
+    has_time = "T" in (candidate.date or "")
+    return candidate.taken >= limit if has_time else candidate.taken.date() >= limit.date()
+
+
+def _newest_first(found: list[_Candidate]) -> bool:
+    """Return whether a page shows that it is sorted as the prefetch template asks."""
+    times = [one.taken for one in found]
+    return times[0] > times[-1] and times == sorted(times, reverse=True)
+
+
+def _nothing(
+    source: ObservationSource, found: list[_Candidate], recent: list[_Candidate], listing: Listing
+) -> Reading:
+    if recent:
+        return unusable("observation_passed_over", "no observation has a result and a past date")
+    if found:
+        days = count(source.max_age_days or 0, "day")
+        return unusable("stale_observation", f"no observation is surely within {days}")
+    if not listing.complete:
+        return unusable("incomplete_record", "only a part of the record was sent")
+    return Reading(None, "no observation")
+
+
+def _value(result: Result, source: ObservationSource) -> Reading:
+    if result.value_integer is not None:
+        return _number(Quantity(value=result.value_integer), source)
+    if result.value_quantity:
+        return _number(result.value_quantity, source)
+    if concept := result.value_codeable_concept:
+        answers = [*concept.tokens, *filter(None, [concept.text])]
+    elif result.value_boolean is not None:
+        answers = [str(result.value_boolean).lower()]
+    elif result.value_string is not None:
+        answers = [result.value_string.strip()]
+    else:
+        return unusable("unknown_answer", "its result is a range or a ratio")
+    for answer in answers:
+        if answer in source.levels:
+            return Reading(source.levels[answer], "observed")
+    return unusable("unknown_answer", "its result is not among the hook's levels")
+
+
+def _number(quantity: Quantity, source: ObservationSource) -> Reading:
+    if source.levels and not source.units:
+        return unusable("unknown_answer", "its result is a number, and the hook lists only levels")
+    names = _unit_names(quantity)
+    listed = {one.unit: one for one in source.units or [UnitConversion(unit=NO_UNIT)]}
+    conversion = next((listed[name] for name in names if name in listed), None)
+    if conversion is None:
+        unit = (
+            "it has no unit" if names == [NO_UNIT] else f"its unit is {names[0][:SHOWN_CHARACTERS]}"
+        )
+        return unusable("unknown_unit", f"{unit}, which the hook does not list")
+    measured = quantity.value or 0.0
+    value = measured * conversion.factor + conversion.offset
+    if not math.isfinite(value):
+        return unusable("unknown_answer", "its result is no finite number")
+    bound = (quantity.comparator or "")[:2]
+    unit = "" if conversion.unit == NO_UNIT else f" {conversion.unit}"
+    doubts = (("read_as_bound", "was read as its bound. The true value lies beyond it."),)
+    origin = f"observed as {bound}{number(measured, 6)}{unit}"
+    return Reading(value, origin, doubts=doubts if bound else ())
+
+
+def _unit_names(quantity: Quantity) -> list[str]:
+    """A UCUM code rules. The unit as displayed counts too, unless it contradicts that code."""
+    code, shown = (quantity.code or "").strip(), (quantity.unit or "").strip()
+    if code and quantity.system in (None, UCUM) and _bare(code) != _bare(shown):
+        shown = ""
+    names = [name for name in (code, shown) if name]
+    # In UCUM, an annotation that stands alone, such as {score}, is the unit 1.
+    is_count = not names or re.fullmatch(r"\{[^{}]*\}", names[0])
+    return [*names, NO_UNIT] if is_count else names
+
+
+def _bare(unit: str) -> str:
+    return re.sub(r"[][{}\s]", "", unit).replace("l", "L")

@@ -1,0 +1,110 @@
+"""Hooks. Each belongs to a version, and the live one's passes to a successor that has none."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import Connection, and_, delete, insert, select, update
+
+from refclass.app.errors import Conflict, Damaged, FieldError, Invalid, NotFound
+from refclass.app.records.checking import changes, faults
+from refclass.app.schemas.descriptions import DESCRIPTION, Description
+from refclass.app.schemas.hooks import Hook
+from refclass.app.store.database import Database
+from refclass.app.store.folders import Folder
+from refclass.app.store.schema import feedback, hooks, models, versions
+from refclass.core.data.columns import Column
+
+MOST_ERRORS = 20
+_LIVE = select(hooks).join(
+    models, and_(models.c.name == hooks.c.name, models.c.live_version == hooks.c.version)
+)
+
+
+class Hooks:
+    def __init__(self, database: Database, root: Path) -> None:
+        self._database, self._root = database, root
+
+    def get(self, name: str, version: int) -> Hook:
+        """Return a version's own hook, or the one that it would take over."""
+        with self._database.reading() as connection:
+            if own := _own(connection, name, version):
+                return own
+            if inherited := _inherited(connection, self._root, name, version):
+                return inherited
+        message = f"Model '{name}' has no hook. PUT /models/{name}/hook sets one."
+        raise NotFound("no_hook", message)
+
+    def live(self) -> dict[str, Hook]:
+        """Return the live versions' hooks, by the model's name."""
+        with self._database.reading() as connection:
+            rows = sorted(connection.execute(_LIVE))
+        return {row.name: Hook.model_validate_json(row.definition) for row in rows}
+
+    def columns(self, name: str, version: int) -> Sequence[Column]:
+        with self._database.reading() as connection:
+            return _columns(connection, self._root, name, version)
+
+    def set(self, name: str, version: int, hook: Hook) -> None:
+        with self._database.writing() as connection:
+            require_fit(hook, _columns(connection, self._root, name, version))
+            written = hook.model_dump_json()
+            connection.execute(delete(hooks).filter_by(name=name, version=version))
+            connection.execute(insert(hooks).values(name=name, version=version, definition=written))
+
+    def remove(self, name: str, version: int | None) -> None:
+        """Remove one version's hook, or all of them."""
+        doomed = delete(hooks).filter_by(name=name)
+        with self._database.writing() as connection:
+            connection.execute(doomed.filter_by(version=version) if version else doomed)
+
+
+def require_fit(hook: Hook, columns: Sequence[Column]) -> None:
+    if found := faults(hook, columns)[:MOST_ERRORS]:
+        raise Invalid("hook_mismatch", f"{found[0].field}: {found[0].message}", tuple(found))
+
+
+def hand_over(connection: Connection, root: Path, name: str, version: int | None) -> None:
+    """Call this before the live version changes. It refuses a version that the hook does not fit.
+
+    version: None if the model is being deleted.
+    """
+    if version is None:
+        connection.execute(delete(feedback).filter_by(name=name))
+    elif not _own(connection, name, version) and _inherited(connection, root, name, version):
+        live = select(models.c.live_version).filter_by(name=name).scalar_subquery()
+        held = and_(hooks.c.name == name, hooks.c.version == live)
+        connection.execute(update(hooks).where(held).values(version=version))
+
+
+def _own(connection: Connection, name: str, version: int) -> Hook | None:
+    written = connection.scalar(select(hooks.c.definition).filter_by(name=name, version=version))
+    return Hook.model_validate_json(written) if written else None
+
+
+def _inherited(connection: Connection, root: Path, name: str, version: int) -> Hook | None:
+    live = connection.execute(_LIVE.where(hooks.c.name == name)).first()
+    if live is None:
+        return None
+    hook, columns = (
+        Hook.model_validate_json(live.definition),
+        _columns(connection, root, name, version),
+    )
+    found: list[FieldError] = faults(hook, columns)
+    with suppress(Damaged):  # damage to the live version must not stop a rollback
+        found += changes(hook, _columns(connection, root, name, live.version), columns)
+    if found:
+        message = (
+            f"The hook of model '{name}' does not fit version {version}. {found[0].message} "
+            "Set a hook for that version before it goes live, or remove the hook."
+        )
+        raise Conflict("hook_mismatch", message, tuple(found[:MOST_ERRORS]))
+    return hook
+
+
+def _columns(connection: Connection, root: Path, name: str, version: int) -> Sequence[Column]:
+    folder = connection.scalar(select(versions.c.folder).filter_by(name=name, version=version))
+    if folder is None:
+        raise NotFound("unknown_version", f"Version {version} of model '{name}' was deleted.")
+    subject = f"version {version} of model '{name}'"
+    return Folder(root / folder, subject).read(DESCRIPTION, Description).columns

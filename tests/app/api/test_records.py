@@ -1,0 +1,191 @@
+"""Hooks, cards and RiskAssessments, through a running service."""
+
+import json
+import uuid
+
+import pytest
+
+from tests.app.records.charts import HOOK, bundle, call, chart, observation, person
+from tests.cohort import PATIENT, cohort
+from tests.harness import PREDICT_KEY
+
+FHIR = {"Content-Type": "application/fhir+json"}
+AGE_ONLY = {"title": "Age", "columns": {"age": {"source": "age"}}}
+
+
+def set_hook(server, model, hook=HOOK, status=200, **params):
+    return server.call("PUT", f"/models/{model}/hook", status, json=hook, params=params)
+
+
+@pytest.fixture
+def templates(server, model):
+    yield set_hook(server, model)["prefetch"]
+    server.call("DELETE", f"/models/{model}/hook", 204)
+
+
+def cards(server, model, templates, resources):
+    return server.post(f"/cds-services/{model}", call(templates, resources))["cards"]
+
+
+def test_discovery_lists_a_model_only_while_it_has_a_hook(server, model, templates):
+    (listed,) = [one for one in server.get("/cds-services")["services"] if one["id"] == model]
+    assert (listed["hook"], listed["title"]) == ("patient-view", "Kidney risk")
+    assert listed["prefetch"]["patient"] == "Patient/{{context.patientId}}"
+    server.call("DELETE", f"/models/{model}/hook", 204)
+    assert model not in [one["id"] for one in server.get("/cds-services")["services"]]
+    assert server.post(f"/cds-services/{model}", call(templates, chart()), 404)["code"] == "no_hook"
+
+
+def test_a_hook_can_be_sent_back_as_it_was_read(server, model, templates):
+    read = server.get(f"/models/{model}/hook")
+    assert set_hook(server, model, read) == read
+
+
+def test_a_card_has_the_risk_and_the_rule_of_predict_and_each_value_with_its_date(
+    server, model, templates
+):
+    resources = chart()
+    resources[0] = person(age=60)
+    resources[1] = observation(11, unit="mg/L")
+    answer = server.predict(model, PATIENT | {"age": 60, "creatinine": 1.1})
+    (card,) = cards(server, model, templates, resources)
+    assert card["summary"].startswith(f"Kidney risk: {answer['risk']:.0%} risk of sick")
+    assert card["indicator"] == ("warning" if answer["prediction"] == "sick" else "info")
+    detail = card["detail"].replace("\\", "")
+    assert answer["rule"]["text"] in detail
+    assert "past patient" in detail
+    day = resources[1]["effectiveDateTime"][:10]
+    assert f"| creatinine | 1.1 | {day} | observed as 11 mg/L |" in detail
+    assert "| ward | icu | 2020-03 |" in detail
+
+
+def test_a_risk_assessment_has_the_risk_of_predict_and_rests_on_what_was_used(
+    server, model, templates
+):
+    older = observation(0.6, "2020-01-01", id="old")
+    reply = server.http.post(
+        f"/models/{model}/risk-assessment", json=bundle(older, *chart()), headers=FHIR
+    )
+    assert reply.headers["content-type"] == "application/fhir+json"
+    found = reply.json()
+    assert found["prediction"][0]["probabilityDecimal"] == server.predict(model, PATIENT)["risk"]
+    assert found["subject"] == {"reference": "Patient/p1"}
+    basis = {one["reference"] for one in found["basis"]}
+    assert basis == {"Patient/p1", "Observation/o1", "Observation/o2", "Condition/c1"}
+
+
+def test_an_absent_prefetch_key_is_a_412_and_a_null_one_is_no_data(server, model, templates):
+    asked = call(templates, [person(), observation()])
+    (card,) = server.post(f"/cds-services/{model}", asked)["cards"]
+    assert "| pressure | missing |" in card["detail"]
+    assert "| ward | medical |" in card["detail"]
+    key = next(key for key in templates if key.startswith("ward"))
+    failed = {"resourceType": "OperationOutcome", "issue": []}
+    others = {name: found for name, found in asked["prefetch"].items() if name != key}
+    for prefetch in (others, others | {key: failed}, None):
+        refusal = server.post(f"/cds-services/{model}", asked | {"prefetch": prefetch}, 412)
+        assert key in refusal["detail"]
+
+
+def test_a_call_about_another_patient_than_its_prefetch_is_refused(server, model, templates):
+    asked = call(templates, chart()) | {"context": {"patientId": "p2"}}
+    assert server.post(f"/cds-services/{model}", asked, 422)["code"] == "mixed_patients"
+
+
+def test_a_hook_can_ask_for_cards_only_above_the_threshold(server, model, templates):
+    set_hook(server, model, HOOK | {"only_above_threshold": True})
+    assert len(cards(server, model, templates, chart())) == 1
+    assert cards(server, model, templates, [person(age=35), observation(0.7)]) == []
+
+
+def test_a_record_with_no_values_gets_a_card_that_says_so(server, model, templates):
+    (card,) = cards(server, model, set_hook(server, model, AGE_ONLY)["prefetch"], [])
+    assert card["summary"] == "Age: no risk can be given from this record"
+
+
+def test_a_draft_is_previewed_without_being_set(server, robust_model):
+    record = bundle(person(), observation(168, unit="umol/L"))
+    found = server.post(f"/models/{robust_model}/hook/preview", {"record": record, "hook": HOOK})
+    patient = {value["column"]: value["value"] for value in found["values"]}
+    assert patient == PATIENT | {"creatinine": None, "pressure": None, "ward": "medical"}
+    assert found["prediction"] == server.predict(robust_model, patient)
+    assert [warning["code"] for warning in found["warnings"]] == ["unknown_unit"]
+    assert "its unit is umol/L" in found["card"]["detail"]
+    server.get(f"/models/{robust_model}/hook", 404)
+
+
+def test_a_hook_that_does_not_fit_is_refused_and_the_old_one_stays(server, model, templates):
+    wrong = {"agee": {"source": "age"}, "sex": {"source": "gender", "levels": {"male": "M"}}}
+    refusal = set_hook(server, model, HOOK | {"columns": wrong}, 422)
+    assert [error["field"] for error in refusal["errors"]] == ["columns.agee", "columns.sex"]
+    assert server.get(f"/models/{model}/hook")["prefetch"] == templates
+
+
+def test_no_route_makes_a_version_live_that_the_hook_does_not_fit(server):
+    table = cohort(60)
+    name = server.train(server.upload(table), "/robust-train", id_column="mrn")
+    set_hook(server, name)
+
+    def train(rows):
+        order = {"name": name, "id_column": "mrn", "promote": True}
+        return server.finish(server.submit(server.upload(rows), "/robust-train", **order))
+
+    def promote(version, status=200):
+        return server.call("PUT", f"/models/{name}/live", status, json={"version": version})
+
+    assert train(table)["warnings"] == []
+    assert server.get(f"/models/{name}/hook")["model"]["version"] == 2
+    job = train(table.drop(columns="pressure"))
+    assert (job["error"], job["warnings"][0]["code"]) == (None, "hook_mismatch")
+    assert "'pressure'" in promote(3, 409)["detail"]
+    assert server.get(f"/models/{name}")["live_version"] == 2
+
+    set_hook(server, name, AGE_ONLY, version=3)
+    assert server.get(f"/models/{name}/hook")["title"] == "Kidney risk"
+    promote(3)
+    assert server.get(f"/models/{name}/hook")["title"] == "Age"
+    promote(2)
+    assert server.get(f"/models/{name}/hook")["title"] == "Kidney risk"
+
+    server.call("DELETE", f"/models/{name}", 204)
+    train(table)
+    server.get(f"/models/{name}/hook", 404)
+
+
+def test_feedback_counts_only_for_this_services_cards(server, model, robust_model, templates):
+    (card,) = cards(server, model, templates, chart())
+    done = {"outcome": "overridden", "outcomeTimestamp": "2026-01-05T10:00:00Z"}
+    sent = {"feedback": [done | {"card": id} for id in (card["uuid"], str(uuid.uuid4()), "x")]}
+    assert server.post(f"/cds-services/{model}/feedback", sent) == {"counted": 1, "unknown": 2}
+    assert server.post(f"/cds-services/{robust_model}/feedback", sent)["counted"] == 0
+
+
+def test_a_predict_key_may_call_but_not_change_a_hook(keyed):
+    asked = call(set_hook(keyed, "heart")["prefetch"], chart())
+    requests = [
+        ("GET", "/cds-services", None, 200),
+        ("POST", "/cds-services/heart", asked, 200),
+        ("POST", "/cds-services/heart/feedback", {"feedback": []}, 200),
+        ("POST", "/models/heart/risk-assessment", bundle(*chart()), 200),
+        ("GET", "/v2/models/heart", None, 200),
+        ("PUT", "/models/heart/hook", HOOK, 403),
+        ("DELETE", "/models/heart/hook", None, 403),
+    ]
+    with keyed.client(PREDICT_KEY) as ward, keyed.client() as stranger:
+        for method, path, body, status in requests:
+            assert ward.request(method, path, json=body).status_code == status, path
+            assert stranger.request(method, path, json=body).status_code == 401, path
+        refusal = stranger.post("/models/heart/risk-assessment").json()
+    assert refusal["issue"][0]["code"] == "login"
+    keyed.call("DELETE", "/models/heart/hook", 204)
+
+
+def test_a_long_record_is_taken_and_no_value_of_it_reaches_the_log(server, model, templates):
+    others = [observation(987.654, code=f"{n}-0", id=f"x{n}") for n in range(10_000, 19_000)]
+    record = bundle(*chart(), *others)
+    assert len(json.dumps(record)) > 2 * 2**20
+    assert len(server.post(f"/models/{model}/risk-assessment", record)["basis"]) == 4
+    broken = bundle(person(), observation("private-words"))
+    refusal = server.post(f"/models/{model}/risk-assessment", broken, 422)
+    assert "entry.1.resource.valueQuantity.value" in refusal["issue"][0]["diagnostics"]
+    assert "private-words" not in json.dumps(refusal) + server.log_file.read_text()
