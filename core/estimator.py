@@ -131,8 +131,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def _risks(self, X: Any) -> Floats:
         check_is_fitted(self)
         cells, notices = read_patients(self._model.features.columns, self._table(X, reset=False))
-        for notice in notices:
-            warnings.warn(notice.message, stacklevel=3)
+        for code in dict.fromkeys(notice.code for notice in notices):  # one of a kind, however wide
+            warnings.warn(" ".join(n.message for n in notices if n.code == code), stacklevel=3)
         return self._model.risks(cells)
 
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:

@@ -6,6 +6,7 @@ _PHRASES = {
     "features or exclude, not both: features": "--feature or --exclude, not both: --feature",
     "declare the column exact": "name it with --exact",
     "missing_values": "--missing",
+    "or null if unknown": "or nothing if unknown",
     "GET /models": "`refclass models`",
     "GET /jobs": "`refclass jobs`",
     "POST /train": "`refclass train`",

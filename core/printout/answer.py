@@ -16,6 +16,7 @@ from refclass.core.printout.figures import (
 
 READABLE_TERMS = 5  # a longer sum tells a reader nothing
 SHOWN_POINTS = 10  # the smaller terms share one row
+LONGEST_TERM = 48  # characters; a sub-population's sentence goes under the table
 ICONS = 20
 OF_BLANKS = ("missing_value", "missing_value_matters")
 
@@ -39,9 +40,12 @@ def answer_blocks(answer: Json) -> Iterator[Block]:
         yield from _class(members, answer["positive_label"])
 
 
-def definition(condition: Json) -> str:
-    terms = len(condition["terms"])
-    return str(condition["text"]) if terms <= READABLE_TERMS else f"a weighted sum of {terms} terms"
+def membership(condition: Json) -> str:
+    """Say who is in a class. Format 1 gives an inequality, and later formats give a phrase."""
+    text, terms = str(condition["text"]).removesuffix("."), len(condition["terms"])
+    if terms > READABLE_TERMS:
+        return f"Membership is decided by a weighted sum of {terms} terms."
+    return f"{text}." if text.startswith(("Patients ", "All ")) else f"Patients for whom {text}."
 
 
 def variable(term: Json) -> str:
@@ -106,9 +110,17 @@ def _term_row(term: Json, digits: int) -> list[str]:
 
 def _points(answer: Json, unsure: bool) -> Iterator[Block]:
     baseline, terms = answer["risk_terms"]["baseline"], answer["risk_terms"]["terms"]
-    earned = [(term["text"], term["points"]) for term in terms]
-    if len(rest := earned[SHOWN_POINTS:]) > 1:
-        earned[SHOWN_POINTS:] = [(f"{len(rest)} smaller terms", sum(points for _, points in rest))]
+    shown = [term for term in terms[:SHOWN_POINTS] if term["points"]]
+    rest = [term for term in terms if term not in shown]
+    earned, notes = [], []
+    for term in shown if len(rest) > 1 else terms:
+        text = term["text"]
+        if term["feature"] is None and len(text) > LONGEST_TERM:
+            notes.append(Line(f"Note {len(notes) + 1}: {text.removesuffix('.')}."))
+            text = f"see note {len(notes)}"
+        earned.append((text, term["points"]))
+    if len(rest) > 1:
+        earned.append((f"{len(rest)} other terms", sum(term["points"] for term in rest)))
     longest = max((abs(points) for _, points in earned), default=0)
     rows = [[text, signed(points), bar(points, longest)] for text, points in earned]
     total = baseline + sum(points for _, points in earned)
@@ -116,6 +128,7 @@ def _points(answer: Json, unsure: bool) -> Iterator[Block]:
     rows = [["baseline", signed(baseline), ""], *rows, [name, signed(total), ""]]
     yield Heading("Points")
     yield Table(["term", "log odds", ""], rows, range(1, 2))
+    yield from notes
 
 
 def _blanks(answer: Json) -> Iterator[Block]:
@@ -150,7 +163,7 @@ def _similar(similar: Json, positive_label: str) -> Iterator[Block]:
 def _class(members: Json, positive_label: str) -> Iterator[Block]:
     same = members["same_side"]
     yield Heading(f"Reference class: {count(members['size'], 'past patient')}")
-    yield Line(f"Membership: {definition(members).removesuffix('.')}.")
+    yield Line(membership(members))
     yield from (Line(f"{contrast['text']}.") for contrast in members["profile"])
     if not members.get("similar"):
         yield Line(

@@ -16,7 +16,7 @@ from refclass.app.cli.findings import show_findings
 from refclass.app.cli.options import AsJson, Limit, Model, Version, Yes, leaves_it_to_a_subcommand
 from refclass.app.cli.results import check_output, findings_of
 from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table
-from refclass.core.printout.answer import definition
+from refclass.core.printout.answer import membership
 from refclass.core.printout.figures import (
     count,
     interval,
@@ -168,7 +168,7 @@ def subgroups(model: Model, version: Version = None, as_json: AsJson = False) ->
     say(f"{version_name(found['model'])} has {count(len(found['subgroups']), 'subgroup')}.")
     for rank, group in enumerate(found["subgroups"], start=1):
         heading(f"{rank}. {count(group['size'], 'past patient')}, {group['positives']:,} positive")
-        say(f"Membership: {definition(group['reference_class'])}.", indent=2)
+        say(membership(group["reference_class"]), indent=2)
         say(f"Rule: {group['rule']['text']}", indent=2)
         say(
             f"Its error on {count(group['held_out_size'], 'held-out member')} is "
