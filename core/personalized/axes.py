@@ -1,9 +1,10 @@
-"""The axes of a rule's picture. The rule and the whole training table fix them, never a patient."""
+"""The axes of a rule's picture. The rule and the training table fix the edges, never a patient."""
 
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from refclass.core.linear.halfspace import Term
 MOST_BANDS = 7  # as many as can be labelled on a phone
 BULK = (0.05, 0.95)  # the quantiles between which the grid is laid
 REACH = 1.0  # of the bulk's width; a row further out would squeeze the rest into a corner
+FEW_BANDS = 3  # as a category has: no, blank and yes
 FEWEST_BINS, MOST_BINS = 3, 6
 ROWS_A_BOX = 40  # half are members, of two outcomes: so most boxes have a count to show
 FARTHEST = 1e300  # positions stop here, so that differences between them stay finite
@@ -38,8 +40,20 @@ class Axis:
     """Otherwise, where one bin ends and the next starts. The outer bins have no end."""
 
     def bin_of(self, positions: Floats) -> Ints:
-        middles = [one / 2 + other / 2 for one, other in itertools.pairwise(self.bands)]
-        return np.searchsorted(self.edges or middles, positions, side="right")
+        return np.searchsorted(self._cuts, positions, side="right")
+
+    def coarser(self) -> list[Self]:
+        """Return each axis that has two neighbouring bins of this one joined."""
+        if 0 < len(self.bands) <= FEW_BANDS:
+            return []
+        cuts = self._cuts
+        return [
+            replace(self, bands=(), edges=cuts[:at] + cuts[at + 1 :]) for at in range(len(cuts))
+        ]
+
+    @property
+    def _cuts(self) -> tuple[float, ...]:
+        return self.edges or tuple(a / 2 + b / 2 for a, b in itertools.pairwise(self.bands))
 
 
 def lay_axes(

@@ -12,6 +12,7 @@ from refclass.core.personalized.axes import Axis, lay_axes, positions_on
 
 MOST_POINTS = 600  # more only cover one another
 LEAST_COUNT = 5  # the usual floor for a published count of patients
+SHOWN_SHARE = 0.85  # of each outcome; boxes are joined until this many members are counted
 BLOCK_CELLS = 2**20  # expanded at a time, so that the table is never copied whole
 
 
@@ -68,6 +69,7 @@ def draw(
         return Picture(rule, axes, _points(positions, outcome), None, LEAST_COUNT)
     weights = np.array([term.weight for term in rule.terms])
     holds = excesses(weights, rule.threshold, values[inside]) >= 0
+    axes = _coarsened(axes, positions, holds, outcome)
     return Picture(rule, axes, None, _bins(axes, positions, holds, outcome), LEAST_COUNT)
 
 
@@ -108,15 +110,47 @@ def _points(positions: Floats, outcome: Bools) -> tuple[Point, ...]:
     return tuple(Point(tuple(positions[row].tolist()), bool(outcome[row])) for row in drawn)
 
 
+def _coarsened(
+    axes: tuple[Axis, ...], positions: Floats, holds: Bools, outcome: Bools
+) -> tuple[Axis, ...]:
+    """Join boxes until few members are in one too small to show, as those of a rare outcome are.
+
+    Only rounded counts steer this, so that the grid does not give a hidden count away.
+    """
+
+    def shown(grid: tuple[Axis, ...]) -> Ints:
+        bins = _bins(grid, positions, holds, outcome)
+        counts = [(box.positives or 0, box.negatives or 0) for box in bins]
+        return np.array(counts, dtype=int).reshape(-1, 2).sum(axis=0)
+
+    def joined(grid: tuple[Axis, ...]) -> list[tuple[Axis, ...]]:
+        return [
+            (*grid[:at], other, *grid[at + 1 :])
+            for at, axis in enumerate(grid)
+            for other in axis.coarser()
+        ]
+
+    coarsest = axes
+    while others := joined(coarsest):
+        coarsest = others[0]
+    wanted = SHOWN_SHARE * shown(coarsest)
+    while (shown(axes) < wanted).any():
+        axes = max(joined(axes), key=lambda grid: np.minimum(shown(grid) / (wanted + 1), 1).sum())
+    return axes
+
+
 def _bins(
     axes: tuple[Axis, ...], positions: Floats, holds: Bools, outcome: Bools
 ) -> tuple[Bin, ...]:
     indices = [axis.bin_of(along) for axis, along in zip(axes, positions.T, strict=True)]
+    shape = [len(axis.bands) or len(axis.edges) + 1 for axis in axes]
+    all_codes = np.ravel_multi_index(tuple(indices), shape)
     found = []
     # The answer gives each outcome's total on each side of the line, so each is guarded alone.
     for side in (False, True):
         on_side = holds == side
-        boxes, box_of = np.unique(np.column_stack(indices)[on_side], axis=0, return_inverse=True)
+        codes, box_of = np.unique(all_codes[on_side], return_inverse=True)
+        boxes = np.column_stack(np.unravel_index(codes, shape))
         positives, negatives = (
             blur(np.bincount(box_of[outcome[on_side] == had], minlength=len(boxes)))
             for had in (True, False)

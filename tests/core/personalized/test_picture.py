@@ -59,7 +59,7 @@ def test_the_bins_are_the_points_counted_and_blurred(explained):
         for point in picture.points:
             index = tuple(
                 axis.bands.index(at) if axis.bands else sum(edge <= at for edge in axis.edges)
-                for axis, at in zip(picture.axes, point.position, strict=True)
+                for axis, at in zip(binned.axes, point.position, strict=True)
             )
             exact[index, holds(picture, point.position), point.positive] += 1
         shown = {
@@ -77,11 +77,31 @@ def test_no_patient_can_move_the_grid_to_close_in_on_a_member():
     model = trained(cohort())
     grids = defaultdict(set)
     for answer in answers(model, as_patients(cohort(40, seed=2)[INPUTS])):
-        axes = draw(model.features, model.cells, model.outcome, answer, with_points=False).axes
-        rule = tuple((term.feature, term.level, term.weight) for term in answer.rule.terms)
-        grids[rule].add(tuple((axis.low, axis.high, axis.bands, axis.edges) for axis in axes))
-    assert len(grids) < 40
+        fine, coarse = (
+            draw(model.features, model.cells, model.outcome, answer, with_points).axes
+            for with_points in (True, False)
+        )
+        for axis, joined in zip(fine, coarse, strict=True):
+            term = answer.rule.terms[axis.terms[0]]
+            grids[term.feature, term.level].add((axis.low, axis.high, axis.bands, axis.edges))
+            assert set(joined.edges) <= set(axis.edges)
     assert all(len(seen) == 1 for seen in grids.values())
+
+
+def test_the_counts_show_most_members_of_a_rare_outcome():
+    table = cohort(1500)
+    table = table[(table["outcome"] == "well") | (table.index % 8 == 0)]
+    model, judged = trained(table), 0
+    for answer in answers(model, as_patients(cohort(20, seed=1)[INPUTS])):
+        picture, binned = (
+            draw(model.features, model.cells, model.outcome, answer, with_points)
+            for with_points in (True, False)
+        )
+        positives = sum(point.positive for point in picture.points)
+        if positives >= 20:
+            judged += 1
+            assert sum(box.positives or 0 for box in binned.bins) >= 0.6 * positives
+    assert judged
 
 
 def test_a_large_class_is_drawn_as_a_sample():
