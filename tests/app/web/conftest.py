@@ -1,10 +1,8 @@
-import shutil
-
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.app.web.tab import Tab
-from tests.harness import need
+from tests.harness import program
 
 QUIET = [
     "--disable-gpu",
@@ -18,8 +16,7 @@ QUIET = [
 @pytest.fixture(scope="module")
 def browser():
     """Not for the whole session: while Playwright runs, no other test could use asyncio."""
-    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    path = need(found, "chromium on PATH")
+    path = program("chromium", "chromium-browser")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
@@ -35,7 +32,7 @@ def new_tab(browser):
 
     yield make
     for tab in tabs:
-        tab.page.close()
+        tab.page.context.close()
         assert tab.complaints == []
         assert [url for url in tab.requests if not url.startswith(f"{tab.server.url}/")] == []
 

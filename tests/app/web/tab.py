@@ -1,12 +1,28 @@
 """A browser tab on the page, used as a person would use it."""
 
 import re
+from xml.etree import ElementTree
 
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.harness import PATIENCE
+from tests.harness import PATIENCE, program, run
 
 DESKTOP, PHONE = {"width": 1360, "height": 900}, {"width": 320, "height": 640}
+# The words that a line break parts, other than after a hyphen, an underscore or the like.
+BROKEN_WORDS = """() => {
+  const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  const [range, broken] = [new Range(), []];
+  while (walker.nextNode()) {
+    const text = walker.currentNode;
+    if (text.parentElement.closest("code, .unseen")) continue;
+    for (const { 0: word, index } of text.data.matchAll(/\\p{L}{2,}/gu)) {
+      range.setStart(text, index);
+      range.setEnd(text, index + word.length);
+      if (new Set([...range.getClientRects()].map(({ top }) => top)).size > 1) broken.push(word);
+    }
+  }
+  return broken;
+}"""
 
 
 class Tab:
@@ -14,9 +30,14 @@ class Tab:
         self.server, self.complaints, self.requests = server, [], []
         self.page = browser.new_page(viewport=viewport, **options)
         self.page.set_default_timeout(1000 * PATIENCE)
-        self.page.on("console", lambda message: self.complaints.append(message.text))
+        self.page.on("console", self._hear)
         self.page.on("pageerror", lambda error: self.complaints.append(str(error)))
         self.page.on("request", lambda request: self.requests.append(request.url))
+
+    def _hear(self, message):
+        """A version may lack these parts, which the page finds out by asking."""
+        if not re.search(r"/(curves|findings)\?", message.location["url"]):
+            self.complaints.append(message.text)
 
     def open(self, place, heading, key=None):
         self.page.goto(f"{self.server.url}/#/{place}")
@@ -32,6 +53,9 @@ class Tab:
 
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
+
+    def follow(self, name):
+        self.page.get_by_role("link", name=name).first.click()
 
     def control(self, label):
         return self.page.get_by_label(
@@ -51,7 +75,7 @@ class Tab:
         self.enter(patient)
         with self.page.expect_response("**/predict") as reply:
             self.press("Assess")
-        self.wait_for("Prediction for")
+        self.wait_for(re.compile("risk that", re.IGNORECASE))
         return reply.value.json()
 
     def text(self, selector):
@@ -68,13 +92,27 @@ class Tab:
             self.page.wait_for_event("console")
         self.complaints[:] = [line for line in self.complaints if f"status of {status}" not in line]
 
-    def check_access(self):
-        """The screen passes axe, and needs no sideways scrolling."""
-        results = Axe().run(self.page)
-        assert results.violations_count == 0, results.generate_report()
+    def check_layout(self):
+        """The screen needs no sideways scrolling, and breaks no word."""
         assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         fits = "boxes => boxes.every((box) => box.scrollWidth <= box.clientWidth)"
-        assert self.page.locator(".reasoning .score .scroll").evaluate_all(fits)
+        assert self.page.locator(".sheet .scroll").evaluate_all(fits)
+        assert self.page.evaluate(BROKEN_WORDS) == []
 
-    def sheets(self, paper):
-        return len(re.findall(rb"/Type\s*/Page\b", self.page.pdf(format=paper)))
+    def check_access(self):
+        """The screen passes axe, and is well laid out on a desktop and on a phone."""
+        results = Axe().run(self.page, options={"resultTypes": ["violations"]})
+        assert results.violations_count == 0, results.generate_report()
+        for viewport in (PHONE, DESKTOP):
+            self.page.set_viewport_size(viewport)
+            self.check_layout()
+
+    def printout(self, folder, paper="Letter"):
+        """Return the number of sheets, the smallest type in points, and the text."""
+        self.page.pdf(path=folder / "sheet.pdf", format=paper)
+        reader = program("pdftohtml", package="poppler-utils")
+        options = ["-xml", "-stdout", "-i", "-zoom", "3"]
+        sheets = ElementTree.fromstring(run(reader, *options, "sheet.pdf", cwd=folder))
+        sizes = [int(font.get("size")) / 3 for font in sheets.iter("fontspec")]
+        text = " ".join("".join(line.itertext()) for line in sheets.iter("text"))
+        return len(sheets.findall("page")), min(sizes), " ".join(text.split())

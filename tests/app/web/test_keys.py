@@ -1,22 +1,22 @@
 """The page on a service with keys."""
 
-import pytest
-
 from tests.app.web.tab import PHONE
-from tests.cohort import PATIENT, cohort
-from tests.harness import Server
+from tests.cohort import PATIENT, as_patients, cohort
+from tests.harness import ADMIN_KEY, PREDICT_KEY
+
+# For each label of counts: whether it is for the shaded side, and whether its ends lie there.
+LABELS = """() => {
+  const shaded = document.querySelector(".plot .holds");
+  return [...document.querySelectorAll(".counts .count")].map((text) => {
+    const { x, y, width, height } = text.getBBox();
+    const ends = [x, x + width].map((end) => new DOMPoint(end, y + height / 2));
+    return [text.closest(".inside") !== null, ends.map((end) => !!shaded?.isPointInFill(end))];
+  });
+}"""
 
 
-@pytest.fixture(scope="module")
-def guarded(tmp_path_factory):
-    keys = "steward:admin:admin-secret,ward-7:predict:ward-secret"
-    with Server(tmp_path_factory.mktemp("guarded"), "admin-secret", api_keys=keys) as server:
-        server.train(server.upload(cohort()), name="sepsis", id_column="mrn")
-        yield server
-
-
-def test_the_page_needs_no_key_to_load_and_may_run_only_its_own_files(guarded):
-    with guarded.client() as stranger:
+def test_the_page_needs_no_key_to_load_and_may_run_only_its_own_files(keyed):
+    with keyed.client() as stranger:
         policy = stranger.get("/").headers["content-security-policy"]
         assert stranger.get("/static/js/main.js").status_code == 200
     sources = {source for rule in policy.split("; ") for source in rule.split()[1:]}
@@ -24,15 +24,15 @@ def test_the_page_needs_no_key_to_load_and_may_run_only_its_own_files(guarded):
     assert sources == {"'none'", "'self'", "'script'"}
 
 
-def test_the_page_asks_for_a_key_and_stores_it_nowhere(new_tab, guarded):
-    tab = new_tab(guarded).open("", "Enter your key")
+def test_the_page_asks_for_a_key_and_stores_it_nowhere(new_tab, keyed):
+    tab = new_tab(keyed).open("predict/heart", "Enter your key")
     tab.enter({"API key": "guess"})
     tab.press("Continue")
     tab.page.locator("[aria-invalid]").wait_for()
     tab.refused(401)
     assert "does not know this key" in tab.notes("API key")
     tab.check_access()
-    tab.enter({"API key": "admin-secret"})
+    tab.enter({"API key": ADMIN_KEY})
     tab.press("Continue")
     tab.wait_for("This patient").assess(PATIENT)
     assert tab.page.evaluate("[localStorage.length, sessionStorage.length]") == [0, 0]
@@ -41,21 +41,24 @@ def test_the_page_asks_for_a_key_and_stores_it_nowhere(new_tab, guarded):
     tab.wait_for("Enter your key")
 
 
-def test_a_predict_key_sees_rounded_counts_and_no_row(new_tab, guarded):
-    tab = new_tab(guarded, viewport=PHONE).open("predict", "This patient", key="ward-secret")
-    with tab.page.expect_response("**/predict/picture") as reply:
-        tab.assess(PATIENT)
-    picture = reply.value.json()
-    counts = [n for box in picture["bins"] for n in (box["positives"], box["negatives"]) if n]
-    assert picture["points"] is None
-    assert counts and all(count % 5 == 0 for count in counts)
-    assert tab.page.locator(".plot .count").all_text_contents() == [f"≈{n}" for n in counts]
+def test_a_predict_key_sees_rounded_counts_each_on_its_side_of_the_line(new_tab, keyed):
+    tab = new_tab(keyed, viewport=PHONE).open("predict/heart", "This patient", key=PREDICT_KEY)
+    for patient in as_patients(cohort(5, seed=4)[list(PATIENT)].dropna()):
+        with tab.page.expect_response("**/predict/picture") as reply:
+            tab.assess(patient)
+        picture = reply.value.json()
+        counts = [n for box in picture["bins"] for n in (box["positives"], box["negatives"]) if n]
+        assert picture["points"] is None
+        assert counts and all(count % 5 == 0 for count in counts)
+        labels = tab.page.evaluate(LABELS)
+        assert labels and all(ends == [side, side] for side, ends in labels)
+        assert len(labels) == len(counts) or "are in the table" in tab.text("figcaption")
     tab.page.get_by_text("The counts as a table").click()
     tab.check_access()
 
 
-def test_a_predict_key_reads_the_card_and_is_offered_nothing_it_may_not_do(new_tab, guarded):
-    tab = new_tab(guarded).open("models/sepsis", "How well it predicts", key="ward-secret")
+def test_a_predict_key_reads_the_card_and_is_offered_nothing_it_may_not_do(new_tab, keyed):
+    tab = new_tab(keyed).open("models/heart", "How well it predicts", key=PREDICT_KEY)
     assert tab.page.get_by_role("link", name="train").count() == 0
     tab.open("train", "This cannot be shown")
     assert "needs an admin key" in tab.text("main")

@@ -1,8 +1,8 @@
 """The data team's screens."""
 
-import pytest
+import numpy as np
+from playwright.sync_api import expect
 
-from tests.app.web.tab import DESKTOP, PHONE
 from tests.cohort import PATIENT, cohort
 
 DROP = """(zone, [name, text]) => {
@@ -13,101 +13,193 @@ DROP = """(zone, [name, text]) => {
 
 
 def drop(tab, text, name="ward.csv"):
-    tab.open("train", "Train a model").page.locator(".drop").evaluate(DROP, [name, text])
+    tab.page.locator(".drop").evaluate(DROP, [name, text])
 
 
 def set_up(tab, table, name, target="outcome", label="sick"):
-    drop(tab, table.to_csv(index=False))
+    """table: a data frame to upload, or a dataset's id."""
+    if isinstance(table, str):
+        tab.open(f"train/{table}", "Train a model")
+    else:
+        drop(tab.open("train", "Train a model"), table.to_csv(index=False))
     tab.wait_for("What should it predict?")
     tab.enter({"Outcome column": target, "Give the risk of": label, "Model name": name})
+
+
+def start(tab):
     tab.page.get_by_label("Every ticked column is known").check()
+    tab.press("Start training")
 
 
-@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_from_upload_to_explanation(new_tab, server, viewport):
-    tab, name = new_tab(server, viewport=viewport), f"journey-{viewport['width']}"
+def request_sent(tab, press=start):
+    """Return the request that the form makes. Nothing is trained."""
+    sent, problem = [], {"detail": "Not now.", "code": "busy", "status": 429}
+
+    def refuse(route):
+        sent.append(route.request.post_data_json)
+        route.fulfill(status=429, json=problem, content_type="application/problem+json")
+
+    tab.page.route("**/*train", refuse)
+    press(tab)
+    tab.page.get_by_text("Not now.").wait_for()
+    tab.refused(429)
+    tab.page.unroute("**/*train")
+    return sent[0]
+
+
+def test_from_upload_to_explanation(tab, server):
     tab.open("train", "Train a model").check_access()
     table = cohort().assign(days_in_hospital=lambda rows: rows["age"] % 17)
-    set_up(tab, table, name)
+    set_up(tab, table, "journey")
     assert "“icu”, “medical” and “surgical”" in tab.text(".columns")
     assert f"{table['pressure'].isna().sum()} missing" in tab.notes("pressure")
     assert not tab.control("mrn").is_checked()
     tab.control("days_in_hospital").uncheck()
-    tab.enter({"Unit of creatinine": "mg/dl"})
+    tab.page.get_by_label("More about age").click()
+    tab.enter({"Unit of creatinine": "mg/dl", "Compare groups by": "ward"})
+    tab.page.get_by_role("combobox", name="As the value rises").select_option("Can only rise")
     tab.check_access()
 
-    tab.press("Start training")
+    start(tab)
     tab.wait_for("How well it predicts").check_access()
-    model = server.get(f"/models/{name}")
+    model = server.get("/models/journey")
     assert [column["name"] for column in model["columns"]] == list(PATIENT)
+    assert model["columns"][0]["direction"] == "increasing"
+    assert (model["options"]["report_by"], model["options"]["max_noise_rate"]) == ("ward", None)
     assert f"{model['card']['performance']['auc']['estimate']:.3f}" in tab.text(".measures")
     for plot in ("ROC curves", "Calibration"):
         assert tab.page.get_by_role("img", name=plot).is_visible()
 
-    tab.page.get_by_role("link", name="Assess a patient").click()
+    tab.follow("Assess a patient")
     assert tab.wait_for("This patient").page.get_by_label("creatinine (mg/dl)").is_visible()
-    assert tab.assess(PATIENT) == server.predict(name, PATIENT)
+    assert tab.assess(PATIENT) == server.predict("journey", PATIENT)
     tab.check_access()
     tab.open("models", "Models").check_access()
 
 
-def test_a_robust_model_lists_its_suspect_rows_worst_first(tab):
-    table = cohort()
-    table.loc[17, "creatinine"] = 190
-    set_up(tab, table, "screened")
-    tab.page.get_by_role("radio", name="Robust").check()
-    tab.page.get_by_text("More options").click()
-    tab.enter({"Column that names each row": "mrn", "Report suspect rows by": "ward"})
-    tab.press("Start training")
-    tab.wait_for("Suspect rows").check_access()
-    rows = [row.split("\t") for row in tab.page.locator(".suspects tbody tr").all_inner_texts()]
-    suspicions = [float(row[1]) for row in rows]
-    assert suspicions == sorted(suspicions, reverse=True)
-    assert "creatinine" in next(row[3] for row in rows if row[0] == table.loc[17, "mrn"])
-    with tab.page.expect_download() as download:
-        tab.press("Download all rows")
-    assert len(download.value.path().read_text().splitlines()) == 1 + len(table)
+def test_a_files_units_are_shown_and_one_click_declares_a_missing_code(tab):
+    table = cohort().assign(ejection=[f"{35 + row % 30}%" for row in range(300)])
+    table.loc[::12, "age"] = 999
+    set_up(tab, table, "coded")
+    assert tab.control("Unit of ejection").input_value() == "%"
+    tab.press("Treat 999 as not measured")
+    assert tab.text(".declared") == "Not measured: 999"
+    assert request_sent(tab)["columns"] == {"age": {"missing_values": [999]}}
 
 
-def test_a_version_can_be_trained_again_promoted_and_rolled_back(tab, server, dataset):
-    name = server.train(dataset, features=["age", "ward"], decision_threshold=0.3)
-    tab.open(f"models/{name}", "version 1").page.get_by_text("Change and train again").click()
-    tab.page.get_by_label("Every ticked column is known").check()
+def test_a_leak_is_named_before_anything_is_trained(tab):
+    table = cohort().assign(autopsy=lambda rows: np.where(rows["outcome"] == "sick", "yes", "no"))
+    set_up(tab, table, "leaky")
+    start(tab)
+    expect(tab.page.get_by_role("dialog")).to_contain_text("'autopsy' all but gives the outcome")
+    assert not any(url.endswith("/train") for url in tab.requests)
+    tab.press("Untick autopsy")
+    assert request_sent(tab)["features"] == list(PATIENT)
+
+
+def test_a_name_in_use_is_asked_about_and_never_suggested(tab, server, model):
+    set_up(tab, server.upload(cohort(), f"{model}.csv"), "x")
+    assert tab.control("Model name").get_attribute("value") == f"{model}-2"
+    tab.enter({"Model name": model, "Give the risk of": "well"})
+    start(tab)
+    expect(tab.page.get_by_role("dialog")).to_contain_text("This training predicts something else")
+    tab.press("Choose another name")
+    expect(tab.control("Model name")).to_be_focused()
+    assert not any(url.endswith("/train") for url in tab.requests)
+    start(tab)
+    assert request_sent(tab, lambda tab: tab.press(f"Add a version to {model}"))["name"] == model
+
+
+def test_the_form_outlives_a_cancelled_job_and_a_change_of_file(tab, server, dataset):
+    set_up(tab, dataset, "patient-work")
+    tab.control("sex").uncheck()
+    tab.enter({"Label of age": "Age on admission", "Alert threshold": 20})
+    with server.holding_jobs():
+        with tab.page.expect_request("**/train") as first:
+            start(tab)
+        tab.wait_for("Training patient-work").check_access()
+        tab.press("Cancel")
+        tab.page.get_by_text("The training was cancelled.").wait_for()
+    tab.follow("Back to the form")
+    assert request_sent(tab.wait_for("What should it predict?")) == first.value.post_data_json
+
+    tab.follow("Use another file")
+    drop(tab, cohort(seed=1).drop(columns="pressure").to_csv(index=False))
+    again = request_sent(tab.wait_for("What should it predict?"))
+    assert "this file lacks pressure" in tab.text("[data-slot=warnings]")
+    changed = {"dataset_id": again["dataset_id"], "features": ["age", "creatinine", "ward"]}
+    assert again == first.value.post_data_json | changed
+    assert again["dataset_id"] != dataset
+
+
+def test_a_version_is_trained_again_with_all_its_options_promoted_and_deleted(tab, server, dataset):
+    options = {"decision_threshold": 0.3, "max_noise_rate": 0.05, "seed": 7, "steps": 3}
+    columns = {"age": {"direction": "increasing", "missing_values": [0.5, "n/k"]}}
+    name = server.train(dataset, features=["age", "ward"], columns=columns, **options)
+    tab.open(f"models/{name}", "version 1").follow("Change and train again")
     tab.control("creatinine").check()
-    tab.press("Start training")
+    start(tab)
     tab.wait_for("version 2 Not live")
-    second = server.get(f"/models/{name}", version=2)
-    assert [column["name"] for column in second["columns"]] == ["age", "creatinine", "ward"]
-    assert second["decision_threshold"] == 0.3
+    first, second = (server.get(f"/models/{name}", version=n)["options"] for n in (1, 2))
+    assert second == first | {"features": ["age", "creatinine", "ward"]}
 
-    tab.page.on("dialog", lambda dialog: dialog.accept())
     for button, live in (("Promote version 2", 2), ("Roll back to version 1", 1)):
         tab.press(button)
+        tab.press("Make it live")
         tab.wait_for(f"version {live} Live")
         assert server.get(f"/models/{name}")["live_version"] == live
-
-
-def test_a_training_shows_its_progress_and_can_be_cancelled(tab, server, dataset):
-    job = server.submit(dataset, method="paper")
-    tab.open(f"jobs/{job['id']}", "Training").check_access()
-    assert tab.page.get_by_role("progressbar").is_visible()
+    tab.press("Delete version 2")
+    tab.press("Delete the version")
+    expect(tab.page.get_by_role("link", name="Version 2")).to_have_count(0)
+    server.get(f"/models/{name}", 404, version=2)
+    tab.press("Delete this model")
     tab.press("Cancel")
-    tab.page.get_by_text("The training was cancelled.").wait_for()
-    server.finish(job, "cancelled")
+    server.get(f"/models/{name}")
+    tab.press("Delete this model")
+    tab.press("Delete the model")
+    tab.page.wait_for_url("**/#/models")
+    server.get(f"/models/{name}", 404)
 
 
-def test_a_file_that_cannot_be_read_gets_the_services_reason(tab):
-    drop(tab, "age,outcome\n61,sick\n70,well,extra\n55,well\n")
+def test_an_upload_can_be_deleted(tab, server):
+    doomed = server.upload(cohort(40), "mistake.csv")
+    tab.open("train", "Train a model").press("Delete mistake.csv")
+    tab.press("Delete the file")
+    tab.page.get_by_text("Deleted mistake.csv.").wait_for()
+    server.get(f"/datasets/{doomed}", 404)
+
+
+def test_a_second_file_replaces_one_that_is_still_on_its_way(tab):
+    tab.open("train", "Train a model").page.route("**/datasets", lambda _: None, times=1)
+    with tab.page.expect_request("**/datasets"):
+        drop(tab, cohort(40).to_csv(index=False), "first.csv")
+    drop(tab, cohort(50).to_csv(index=False), "second.csv")
+    assert "second.csv has 50 rows" in tab.wait_for("What should it predict?").text(".lead")
+
+
+def test_a_refused_file_can_be_corrected_and_chosen_again(tab, tmp_path):
+    path = tmp_path / "ward.csv"
+
+    def choose(text):
+        path.write_text(text)
+        with tab.page.expect_file_chooser() as chooser:
+            tab.page.locator("#file").click()
+        chooser.value.set_files(path)
+
+    tab.open("train", "Train a model")
+    choose("age,outcome\n61,sick\n70,well,extra\n55,well\n")
     tab.page.locator(".grave").wait_for()
     tab.refused(422)
     assert "line 3" in tab.text(".grave").lower()
+    choose("age,outcome\n61,sick\n70,well\n55,well\n")
+    assert "ward.csv has 3 rows" in tab.wait_for("What should it predict?").text(".lead")
 
 
-def test_a_refused_training_keeps_the_form_and_marks_the_field(tab):
-    set_up(tab, cohort(), "no spaces allowed")
-    tab.press("Start training")
+def test_a_refused_training_keeps_the_form_and_marks_the_field(tab, dataset):
+    set_up(tab, dataset, "no spaces allowed")
+    start(tab)
     tab.page.locator("#name[aria-invalid]:focus").wait_for()
-    tab.refused(422)
+    assert "Use only letters" in tab.notes("Model name")
     assert tab.control("Outcome column").input_value() == "outcome"
 
 
@@ -117,9 +209,10 @@ def test_names_and_levels_stay_text(tab):
     table.columns = [script, "__proto__", "<i>end</i>"]
     set_up(tab, table, "markup", "<i>end</i>", bold)
     assert script in tab.text(".columns")
-    tab.press("Start training")
+    start(tab)
     tab.wait_for("How well it predicts")
     assert bold in tab.text(".lead")
+    assert tab.page.locator("main :is(script, img, b, i)").count() == 0
     tab.open("predict/markup", "This patient")
     answer = tab.assess({script: 80, "proto": image})
     assert not any(term["imputed"] for term in answer["rule"]["terms"])

@@ -2,9 +2,12 @@
 
 import pytest
 
+from tests.app.web.tab import Tab
+
 MODEL = {
     "positive_label": "sick",
     "negative_label": "well",
+    "decision_threshold": 0.5,
     "columns": [
         {"name": "age", "unit": "years", "low": 20, "high": 90, "levels": []},
         {"name": "heart_rate", "low": 40, "high": 180, "levels": []},
@@ -24,7 +27,7 @@ def term(feature, weight, value, level=None, kind=None):
     return {"feature": feature, "kind": kind, "level": level, "weight": weight, "value": value}
 
 
-def render(tab, file, name, terms, threshold):
+def render(tab, file, name, terms, threshold, model=MODEL):
     holds = sum(term["weight"] * term["value"] for term in terms) >= threshold
     answer = {
         "prediction": "sick" if holds else "well",
@@ -32,7 +35,7 @@ def render(tab, file, name, terms, threshold):
         "rule": {"terms": terms, "threshold": threshold},
         "reference_class": {"size": 100, "same_side": {"size": 50}},
     }
-    tab.page.evaluate(RENDER, [file, name, MODEL, answer])
+    tab.page.evaluate(RENDER, [file, name, model, answer])
     return tab.text("main")
 
 
@@ -59,16 +62,15 @@ SENTENCES = [
     (
         [AGE, term("heart_rate", -0.02, 80)],
         5,
-        "“sick” when the score below reaches its cut-off. "
+        "“sick” when the score reaches its cut-off. "
         "The score rises when age is higher and when heart rate is lower.",
     ),
 ]
 
 
-@pytest.fixture
-def blank(tab):
-    tab.open("train", "Train a model")
-    return tab
+@pytest.fixture(scope="module")
+def blank(browser, server):
+    return Tab(browser, server).open("train", "Train a model")
 
 
 def test_a_short_rule_reads_as_a_sentence(blank):
@@ -88,3 +90,54 @@ def test_a_risk_is_never_shown_as_certain_or_on_the_wrong_side_of_the_threshold(
     cases = {(0.814, 0.5): "81%", (0.4996, 0.5): "49.96%", (1, 0.5): ">99%", (0, 0.5): "<1%"}
     cases |= {(0.5, 0.5): "50%", (0.004, 0.002): "0.4%"}
     assert {pair: blank.page.evaluate(show, list(pair)) for pair in cases} == cases
+
+
+def test_each_numbers_tipping_point_is_given_if_training_saw_such_values(blank):
+    terms = [AGE, term("heart_rate", -0.02, 80)]  # a score of 5.5
+    lead = "With all else as it is, the answer would change at"
+    cases = {
+        5: f"{lead} age below 66 years, or at heart rate above 105.",
+        7: f"{lead} age above 86 years.",
+        9: "No one of these values alone would change the answer.",
+    }
+    assert {cut: render(blank, "rule", "tippingPoints", terms, cut) for cut in cases} == cases
+
+
+def test_a_rule_with_a_low_threshold_alerts_and_predicts_nothing(blank):
+    low = MODEL | {"decision_threshold": 0.1}
+    text = render(blank, "rule", "ruleInWords", [AGE], 6.5, low)
+    assert text == "Alert when age is at least 65 years."
+    assert render(blank, "score", "scoreTable", [AGE], 8, low).endswith("so there is no alert.")
+
+
+def test_messages_name_the_pages_controls_and_leave_users_names_alone(blank):
+    cases = {
+        "Upload it with header_row=0 if so.": (
+            "Upload it with “Line with the column names” set to 0 if so."
+        ),
+        "Lower max_noise_rate to 0.012 now.": "Lower “Rows that may be wrong” to 1.2% now.",
+        "'id_column' is the id_column. Exclude it.": (
+            "'id_column' is “Column that names each row”. Untick it."
+        ),
+        "List it in the column's missing_values, or declare the column a category.": (
+            "List it in “Values that mean not measured”, or set its type to category."
+        ),
+    }
+    plain = "async (text) => (await import('./static/js/plain.js')).plain(text)"
+    assert {text: blank.page.evaluate(plain, text) for text in cases} == cases
+
+
+def test_a_subgroup_is_shown_if_clearly_better_than_the_rest_and_no_repeat(blank):
+    def group(name, columns, inside, outside):
+        errors = [{"estimate": at, "low": at - 0.04, "high": at + 0.04} for at in (inside, outside)]
+        rule = {"terms": [{"feature": column} for column in columns]}
+        return {"name": name, "rule": rule, "error": errors[0], "error_outside": errors[1]}
+
+    groups = [
+        group("best", ["age", "ward"], 0.05, 0.3),
+        group("repeat", ["ward", "age"], 0.06, 0.3),
+        group("no better", ["age", "sex"], 0.1, 0.14),
+        group("another", ["sex", "ward"], 0.2, 0.3),
+    ]
+    pick = "async (all) => (await import('./static/js/card/subgroups.js')).worthShowing(all)"
+    assert [one["name"] for one in blank.page.evaluate(pick, groups)] == ["best", "another"]

@@ -14,13 +14,14 @@ export class Refusal extends Error {
   }
 }
 
-async function send(method, path, body, headers = {}) {
+async function send(method, path, body, signal) {
+  const headers = {};
   if (key) headers.Authorization = `Bearer ${key}`;
   if (body && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  const reply = await fetch(path, { method, headers, body }).catch(() => {
+  const reply = await fetch(path, { method, headers, body, signal }).catch(() => {
     const detail = "The service did not answer. Check the connection, then try again.";
     throw new Refusal({ code: "unreachable", detail });
   });
@@ -30,9 +31,14 @@ async function send(method, path, body, headers = {}) {
   throw new Refusal({ code: "no_problem_document", status: reply.status, detail });
 }
 
-export const call = async (method, path, body) => (await send(method, path, body)).json();
+export const call = async (method, path, body, signal) => (await send(method, path, body, signal)).json();
 
 export const get = (path) => call("GET", path);
+
+/** Null where there is no such thing, as with a part that an older version lacks. */
+export const getIfAny = (path) => get(path).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+
+export const remove = (path) => send("DELETE", path);
 
 export const getText = async (path) => (await send("GET", path)).text();
 

@@ -56,6 +56,11 @@ export function table(name, headings, rows, figures = []) {
       h("tbody", rows.map((row) => h("tr", row.map(cell))))));
 }
 
+/** A name such as `serum_creatinine_day_1`, which may wrap between its parts. */
+export const breakable = (name) => name.split(/(?<=[_./])/).flatMap((part) => [part, h("wbr")]);
+
+export const button = (text, onclick, selector = "button") => h(selector, { type: "button", onclick }, text);
+
 export const facts = (pairs) =>
   h("dl.facts", pairs.filter(Boolean).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
 

@@ -20,6 +20,8 @@ export const exact = (value) => number(value, 12);
 
 export const fixed = (value, places) => minus(value.toFixed(places).replace(/^-(?=[0.]*$)/, ""));
 
+export const signed = (value) => `${value >= 0.005 ? "+" : ""}${fixed(value, 2)}`;
+
 export const percent = (share, places = 0) => `${fixed(100 * share, places)}%`;
 
 export const threshold = (share) => `${number(100 * share)}%`;
@@ -29,6 +31,9 @@ export function chance(share) {
   if (share < 0.01) return "<1%";
   return share > 0.99 ? ">99%" : percent(share);
 }
+
+/** A range of risks, as finely as the decision threshold calls for. */
+export const span = ({ low, high }, limit) => [...new Set([risk(low, limit), risk(high, limit)])].join(" to ");
 
 /** With as many decimals as it takes to show on which side of the decision threshold it lies. */
 export function risk(share, limit) {
@@ -49,5 +54,3 @@ export const list = (items) => new Intl.ListFormat("en-GB").format(items);
 /** The first few, and how many more there are. */
 export const some = (items, most) =>
   list(items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : items);
-
-export const clip = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);

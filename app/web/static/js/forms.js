@@ -2,6 +2,7 @@
 
 import { Refusal } from "./api.js";
 import { announce, failure, fill, h } from "./dom.js";
+import { plain } from "./plain.js";
 
 /** The same shape as the templates' `field` macro. */
 export function field(id, label, control, hint) {
@@ -16,7 +17,7 @@ export function field(id, label, control, hint) {
 
 export const options = (pairs) => pairs.map(([value, text]) => h("option", { value }, text));
 
-export const notesOf = (control) => document.getElementById(`${control.id}-notes`);
+export const notesOf = (control) => control.form?.querySelector(`[id="${control.id}-notes"]`);
 
 export function clearNotes(form) {
   for (const place of form.querySelectorAll(".notes, .problem")) fill(place);
@@ -24,12 +25,13 @@ export function clearNotes(form) {
 }
 
 /**
- * Run `action` on submit, one at a time.
+ * Run `action` on submit, one at a time. With `latest`, a second submit aborts the first's signal and takes over.
  * `controlOf` finds the control for a field of the API; `reword` may put a message in plainer words.
  */
-export function onSubmit(form, action, { busy, controlOf, reword = (message) => message } = {}) {
+export function onSubmit(form, action, { busy, controlOf, reword = plain, latest = false } = {}) {
   const button = form.querySelector("button.primary");
   const idle = button.textContent;
+  let running = null;
   controlOf ??= (name) => form.elements.namedItem(name);
   form.addEventListener("input", ({ target }) => {
     target.removeAttribute("aria-invalid");
@@ -38,18 +40,22 @@ export function onSubmit(form, action, { busy, controlOf, reword = (message) => 
   form.addEventListener("invalid", ({ target }) => reveal(target), true);
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    if (button.ariaDisabled) return;
+    if (running && !latest) return;
+    running?.abort();
+    const { signal } = (running = new AbortController());
     clearNotes(form);
     button.ariaDisabled = "true"; // `disabled` would drop the keyboard's focus
     if (busy) announce((button.textContent = busy));
     try {
-      await action();
+      await action(signal);
     } catch (error) {
-      if (form.isConnected) showRefusal(form, error, controlOf, reword);
+      if (form.isConnected && !signal.aborted) showRefusal(form, error, controlOf, reword);
       if (!(error instanceof Refusal)) throw error;
     } finally {
-      button.ariaDisabled = null;
-      button.textContent = idle;
+      if (!signal.aborted) {
+        running = button.ariaDisabled = null;
+        button.textContent = idle;
+      }
     }
   });
 }
@@ -65,7 +71,7 @@ function showRefusal(form, error, controlOf, reword) {
   for (const { field: name, message } of errors) {
     const control = controlOf(name);
     const notes = control && !control.disabled && notesOf(control);
-    (notes || form.querySelector(".problem")).append(failure(reword(message, error.code, control)));
+    (notes || form.querySelector(".problem")).append(failure(reword(message, control)));
     if (!notes) continue;
     control.setAttribute("aria-invalid", "true");
     reveal(control);

@@ -2,24 +2,28 @@
 
 import { Refusal, get } from "./api.js";
 import { failure, fill, focusOn, h } from "./dom.js";
+import { plain } from "./plain.js";
 import { cardScreen } from "./screens/card.js";
 import { jobScreen } from "./screens/job.js";
 import { keyScreen } from "./screens/key.js";
 import { modelsScreen } from "./screens/models.js";
 import { patientScreen } from "./screens/patient.js";
 import { retrainScreen, trainScreen } from "./screens/train.js";
-import { uploadScreen } from "./screens/upload.js";
+import { replaceScreen, uploadScreen } from "./screens/upload.js";
 
 const main = document.querySelector("main");
 const nav = document.querySelector("nav");
 let isAdmin = false;
 let visits = 0;
+const memory = new Map(); // what each entry in the tab's history had on screen; a reload forgets it
 
 // An address is #/place/name/version. It holds names of models, datasets and jobs, and no more.
+// A screen is an async function that takes what `route` passes, and returns an element with an h1.
 const PLACES = new Map([
   ["predict", { section: "predict", screen: patientScreen }],
   ["models", { section: "models", screen: (at) => (at.name ? cardScreen : modelsScreen)(at) }],
   ["train", { section: "train", screen: (at) => (at.name ? trainScreen : uploadScreen)(at) }],
+  ["replace", { section: "train", screen: replaceScreen }],
   ["retrain", { section: "train", screen: retrainScreen }],
   ["jobs", { section: "train", screen: jobScreen }],
 ]);
@@ -35,10 +39,19 @@ function show(screen) {
 const deadEnd = (message, retry) =>
   h("div.panel.narrow",
     h("h1", "This cannot be shown"),
-    failure(message),
+    failure(plain(message)),
     h("div.actions",
       h("button", { type: "button", onclick: retry }, "Try again"),
       h("a", { href: "#/models" }, "See the models")));
+
+/** An object of the screen's own, which Back and Forward hand to it again. */
+function keptHere() {
+  if (!memory.has(history.state)) {
+    history.replaceState(`${performance.timeOrigin}/${memory.size}`, "");
+    memory.set(history.state, {});
+  }
+  return memory.get(history.state);
+}
 
 async function route() {
   const [place, name, version] = location.hash.split("/").slice(1);
@@ -46,11 +59,12 @@ async function route() {
   const visit = ++visits;
   const isCurrent = () => visit === visits;
   for (const link of nav.children) link.ariaCurrent = link.dataset.section === section ? "page" : null;
+  document.querySelector("dialog")?.close();
   main.inert = true; // what is typed into the old screen now would be lost
   let next;
   try {
     if (section === "train" && !isAdmin) throw new Refusal({ detail: "Training needs an admin key." });
-    next = await screen({ name, version, isAdmin, isCurrent, refresh: route });
+    next = await screen({ name, version, isAdmin, isCurrent, refresh: route, kept: keptHere() });
   } catch (error) {
     if (!(error instanceof Refusal)) reportError(error);
     next = deadEnd(error.message, route);
@@ -68,6 +82,11 @@ function begin(caller) {
     onclick: () => location.reload(),
   }).hidden = caller.name === null;
   addEventListener("hashchange", route);
+  nav.addEventListener("click", (click) => {
+    if (click.target.hash !== location.hash) return;
+    click.preventDefault();
+    route();
+  });
   route();
 }
 

@@ -1,12 +1,13 @@
 // What a model's columns, terms and outcomes are called on the page.
 
-import { exact } from "./format.js";
+import { exact, threshold } from "./format.js";
 
 const spaced = (name) => name.replaceAll("_", " ").trim() || name;
 
 export const title = (column) => column.label || spaced(column.name);
 
-export const titleWithUnit = (column) => title(column) + (column.unit ? ` (${column.unit})` : "");
+export const titleWithUnit = (column) => title(column) +
+  (column.unit && !title(column).endsWith(`(${column.unit})`) ? ` (${column.unit})` : "");
 
 export const withUnit = (figure, column) => (column.unit ? `${figure} ${column.unit}` : figure);
 
@@ -25,6 +26,14 @@ function outcome(model, positive) {
 
 export const quoted = (model, positive) => `“${outcome(model, positive)}”`;
 
+/** At any other threshold, the predicted label need not be the likelier outcome, so it is called an alert. */
+export const namesOutcome = (model) => model.decision_threshold === 0.5;
+
+export const alertLevel = (model) => `the ${threshold(model.decision_threshold)} alert threshold`;
+
+/** What a rule says where it holds, or where it does not. */
+export const says = (model, holds) => (namesOutcome(model) ? quoted(model, holds) : holds ? "alert" : "no alert");
+
 export function termTitle(model, term) {
   const column = columnOf(model, term.feature);
   if (term.kind === "number") return titleWithUnit(column);
@@ -34,11 +43,17 @@ export function termTitle(model, term) {
 export const trainingRange = (column) =>
   column.low === null ? "" : `${exact(column.low)} to ${exact(column.high)}`;
 
-/** A warning about a patient starts with the column's raw name. Give it the one on the form. */
-export function reworded(model, { feature, message }) {
+/** A text about a patient starts with the column's raw name. Give it the one on the form. */
+export function retitled(model, feature, text) {
   const column = columnOf(model, feature);
-  const raw = column && !column.label && message.startsWith(`${feature} `);
-  return raw ? title(column) + message.slice(feature.length) : message;
+  const raw = column && !column.label && text.startsWith(`${feature} `);
+  return raw ? title(column) + text.slice(feature.length) : text;
 }
+
+/** A rule's or a class's text, with the form's names for its columns. */
+export const readable = (model, { text, terms }) =>
+  terms.map(({ feature }) => columnOf(model, feature)).filter((column) => !column.label)
+    .toSorted((a, b) => b.name.length - a.name.length)
+    .reduce((result, column) => result.replaceAll(column.name, () => title(column)), text);
 
 export const KINDS = { personalized: "Personalized", robust: "Robust" };

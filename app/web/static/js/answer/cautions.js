@@ -1,26 +1,27 @@
 // An answer's warnings in brief. Each also stands in full beside its field, but paper has no fields.
 
 import { h, warning } from "../dom.js";
-import { clip, some } from "../format.js";
-import { columnOf, reworded, title } from "../wording.js";
+import { some } from "../format.js";
+import { columnOf, retitled, title } from "../wording.js";
 
 const MOST_NAMED = 5;
-const GATHERED = new Map([
-  ["out_of_range", "Far outside the training range, so check the value and its unit"],
-  ["unseen_level", "Never seen in training"],
-  ["missing_value_matters", "Not given, and could change the prediction"],
-  ["missing_value", "Not given, so a typical value was assumed"],
-]);
 
-export function cautions(model, { warnings }) {
-  const isGathered = ({ code, feature }) => GATHERED.has(code) && columnOf(model, feature);
-  const lines = warnings.filter((notice) => !isGathered(notice)).map((notice) => reworded(model, notice));
+export function cautions(model, { warnings, risk_if_known: ifKnown }) {
+  const gathered = new Map([
+    ["out_of_range", "Outside the training range, so check the value and its unit"],
+    ["unseen_level", "Never seen in training"],
+    ["read_as_bound", "Given with < or >, and read as that bound"],
+    ["missing_value_matters", "Blank, and could change the prediction"],
+    ["missing_value", ifKnown ? "Blank, which was rare in training" : "Blank, so a typical value was assumed"],
+  ]);
+  const isGathered = ({ code, feature }) => gathered.has(code) && columnOf(model, feature);
+  const lines = warnings.filter((notice) => !isGathered(notice)).map(({ feature, message }) => retitled(model, feature, message));
   const named = new Set();
-  for (const [code, text] of GATHERED) {
+  for (const [code, text] of gathered) {
     const features = warnings.filter((notice) => notice.code === code && isGathered(notice))
       .map(({ feature }) => feature).filter((feature) => !named.has(feature));
     for (const feature of features) named.add(feature);
-    const titles = features.map((feature) => clip(title(columnOf(model, feature)), 40));
+    const titles = features.map((feature) => title(columnOf(model, feature)));
     if (titles.length) lines.push([`${text}: `, h("strong", some(titles, MOST_NAMED)), "."]);
   }
   return lines.length > 0 && h("div.cautions", lines.map((line) => warning(line)));

@@ -3,14 +3,15 @@
 import { Refusal } from "../api.js";
 import { h, warning } from "../dom.js";
 import { field, notesOf, options } from "../forms.js";
-import { reworded, title, titleWithUnit, trainingRange } from "../wording.js";
+import { retitled, title, titleWithUnit, trainingRange } from "../wording.js";
 
 const PLAIN_NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)$/;
 const MAYBE_THOUSANDS = /^[-+−]?[1-9]\d{0,2}[.,]\d{3}$/;
-const PLAINER = {
-  not_a_number: "Enter one number, such as 12.5, with no unit or thousands mark. Leave it empty if not known.",
-  required_value: "This model needs this value.",
-};
+const PLAINER = [
+  [/ takes a finite number/, "Enter one number, such as 12.5, with no thousands mark. Leave it empty if not known."],
+  [/ is required/, "This model needs this value."],
+];
+const NARROW = 17; // the characters of a label's word, or of a level, that fit in half the form's width
 
 /** A phone's keypad may offer only a comma. Anything else goes as text, to be read as training read it. */
 function asNumber(typed) {
@@ -31,14 +32,25 @@ function controlFor(column) {
 }
 
 export class PatientFields {
-  /** earlier: another version's fields, whose values to take over. */
-  constructor(model, earlier) {
+  /** typed: what to fill in, as `typed` gave it. */
+  constructor(model, typed) {
     this.model = model;
     this.controls = new Map(model.columns.map((column) => [column.name, controlFor(column)]));
     this.element = h("div.fields", model.columns.map((column, index) =>
       field(`value-${index}`, titleWithUnit(column), this.controls.get(column.name),
         [trainingRange(column), column.required && "required"].filter(Boolean).join(", "))));
-    for (const [name, control] of this.controls) control.value = earlier?.controls.get(name)?.value ?? "";
+    for (const column of model.columns) {
+      const control = this.controls.get(column.name);
+      const label = titleWithUnit(column);
+      const isWide = label.length > 3 * NARROW || [...label.split(" "), ...column.levels].some(({ length }) => length > NARROW);
+      control.parentElement.classList.toggle("wide", isWide);
+      control.value = typed?.get(column.name) ?? "";
+      if (control.selectedIndex < 0) control.value = "";
+    }
+  }
+
+  typed() {
+    return new Map([...this.controls].map(([name, { value }]) => [name, value]));
   }
 
   read() {
@@ -64,7 +76,7 @@ export class PatientFields {
       const control = this.controls.get(notice.feature);
       const outranked = notice.code === "missing_value" &&
         warnings.some(({ code, feature }) => code === "missing_value_matters" && feature === notice.feature);
-      if (control && !outranked) notesOf(control).append(warning(reworded(this.model, notice)));
+      if (control && !outranked) notesOf(control).append(warning(retitled(this.model, notice.feature, notice.message)));
     }
   }
 
@@ -72,9 +84,9 @@ export class PatientFields {
     return apiField.startsWith("patient.") ? this.controls.get(apiField.slice("patient.".length)) : null;
   }
 
-  reword(message, code, control) {
+  reword(message, control) {
     const column = this.model.columns.find(({ name }) => this.controls.get(name) === control);
     if (!column) return message;
-    return PLAINER[code] ?? message.replace(`'${column.name}'`, () => title(column));
+    return PLAINER.find(([pattern]) => pattern.test(message))?.[1] ?? message.replace(`'${column.name}'`, () => title(column));
   }
 }

@@ -1,49 +1,50 @@
-// Who is in the class, and the rule's record there. Nothing here is this patient's own risk.
+// What happened to patients like this one, and who is in the class.
 
+import { legend } from "../charts/frame.js";
+import { MOST_ICONS, iconArray, personKey } from "../charts/icons.js";
 import { h, table } from "../dom.js";
-import { chance, count, number, percent, plural } from "../format.js";
-import { key } from "../picture/marks.js";
-import { quoted, termTitle } from "../wording.js";
+import { chance, count, number, percent, plural, span } from "../format.js";
+import { quoted, readable, termTitle } from "../wording.js";
 
-export function referenceClass(model, { reference_class: group }) {
-  return h("div.panel.record",
-    h("section.members", h("h3", "Who is in the class"), members(model, group)),
-    h("section.same-side", h("h3", "On this patient’s side of the line"), sameSide(model, group.same_side)),
-    h("section.class-error", h("h3", "In the class as a whole"), classError(group)));
+const READABLE_TERMS = 5; // a longer sum tells a reader nothing
+
+/** Format 1 has no `similar`. Its nearest record is of the members who get the same prediction. */
+export function similarPatients(model, { reference_class: { similar, same_side: sameSide }, decision_threshold: limit }) {
+  const { size, positives } = similar ?? sameSide;
+  const heading = h("h3", "Similar patients");
+  if (!size) return h("section.similar", heading, h("p", "The class has no record of patients like this one."));
+  const share = `${count(positives)} of ${plural(size, "past patient")}`;
+  const who = similar
+    ? `whose own risk was ${span({ low: similar.lowest_risk, high: similar.highest_risk }, limit)}`
+    : "who get this patient’s prediction";
+  const entry = (positive, members) => [personKey(positive), `${count(members)} ${quoted(model, positive)} (${percent(members / size)})`];
+  return h("section.similar",
+    h("div",
+      heading,
+      h("p", `The outcome was ${quoted(model, true)} for `, h("strong", share), ` in the class ${who}.`),
+      legend([entry(true, positives), entry(false, size - positives)]),
+      size > MOST_ICONS && h("p.hint", `They are drawn as ${MOST_ICONS} figures.`)),
+    iconArray(size, positives, `${share} turned out ${quoted(model, true)}`));
 }
 
-function members(model, group) {
+export function referenceClass(model, { reference_class: group }) {
   const figure = ({ kind }, value) => (kind === "number" ? number(value) : percent(value));
   const rows = group.profile.map((contrast) => [
     termTitle(model, contrast) + (contrast.kind === "number" ? ", on average" : ""),
     h("strong", figure(contrast, contrast.members)),
     figure(contrast, contrast.others),
   ]);
-  return [
-    h("p", h("strong", plural(group.size, "past patient")), ", in a group that this patient also falls into.",
-      rows.length > 0 && " What most sets them apart from the other past patients:"),
-    rows.length > 0 && table("How members differ", ["Variable", "Members", "Others"], rows, [1, 2]),
-    h("details", h("summary", "The exact definition"), h("p.hint", `A patient is a member if ${group.text}`)),
-  ];
-}
-
-function sameSide(model, { size, positives }) {
-  if (!size) return h("p", "No member is on this side, so the class has no record of patients like this one.");
-  const line = (positive, members) =>
-    h("li", key(positive), h("strong", count(members)), ` turned out ${quoted(model, positive)} (${percent(members / size)})`);
-  return [
-    h("p", h("strong", plural(size, "member")), size === 1 ? " gets" : " get", " the same prediction as this patient."),
-    h("div.split", { "--share": percent(positives / size, 1), "aria-hidden": "true" }),
-    h("ul.outcomes", line(true, positives), line(false, size - positives)),
-  ];
-}
-
-function classError({ expected_error: { estimate, low, high }, training_errors: errors, size }) {
-  return [
-    h("p", "Expect the rule to be wrong for ", h("strong", chance(estimate)), " of new patients in this class ",
-      `(95% interval ${chance(low)} to ${chance(high)}).`),
-    h("p.hint",
-      "That describes the class, and is not this patient’s risk. ",
-      `It was wrong for ${count(errors)} of the ${plural(size, "member")}, but it was chosen to fit them.`),
-  ];
+  const { estimate, low, high } = group.expected_error;
+  const text = readable(model, group).replace(/\.$/, "");
+  // Format 1 gives a bare inequality, where later formats give a sentence.
+  const definition = h("p.definition", /^[-\d]/.test(text) ? `Patients for whom ${text}.` : `${text}.`);
+  return h("section.members",
+    h("h3", `Reference class: ${plural(group.size, "past patient")}`),
+    group.terms.length <= READABLE_TERMS
+      ? definition
+      : [h("p", `A weighted sum of ${group.terms.length} terms decides who is a member. This patient is one.`),
+          h("details", h("summary", "The exact definition"), definition)],
+    rows.length > 0 && table("How members differ", ["What sets them apart", "Members", "Others"], rows, [1, 2]),
+    h("p.class-error", "Expect the rule to be wrong for ", h("strong", chance(estimate)), " of new members ",
+      `(95% interval ${chance(low)} to ${chance(high)}). That is about the whole class, not this patient.`));
 }

@@ -1,26 +1,67 @@
 // A short rule as a sentence. Where it comes down to yes-or-no questions and one cut-off, it is said so.
 
 import { h } from "../dom.js";
-import { number } from "../format.js";
-import { columnOf, quoted, title, withUnit } from "../wording.js";
+import { list, number, signed, some } from "../format.js";
+import { columnOf, namesOutcome, quoted, retitled, title, withUnit } from "../wording.js";
 import { isPositive } from "./verdict.js";
+
+const MOST_CARRIED = 3;
+
+const act = (model, holds) => (namesOutcome(model) ? `Predict ${quoted(model, holds)}` : holds ? "Alert" : "No alert");
 
 export function ruleInWords(model, answer) {
   const { rule, reference_class: group } = answer;
   const words = new RuleWords(model, rule);
-  const yes = quoted(model, true);
   const condition = words.condition();
+  const always = answer.risk_terms
+    ? `, whatever the ${words.variables()}, within the range seen in training.`
+    : " for everyone in this patient’s reference class.";
   return [
     h("p.rule",
       condition === true || condition === false
-        ? `Predict ${quoted(model, condition)} for everyone in this patient’s reference class.`
+        ? act(model, condition) + (words.variables() ? always : ". None of the values given moves the risk.")
         : condition
-          ? [`Predict ${yes} when `, h("strong", condition), "."]
-          : [`Predict ${yes} when the score below reaches its cut-off. `, words.directions()]),
-    group.same_side.size === group.size && h("p.hint",
-      `The rule gives every member ${quoted(model, isPositive(answer))}. `,
-      "The reason for this prediction is therefore the class itself, which is described below."),
+          ? [`${act(model, true)} when `, h("strong", condition), "."]
+          : [`${act(model, true)} when the score reaches its cut-off. `, words.directions()]),
+    !answer.risk_terms && group.same_side.size === group.size && h("p.hint",
+      "The rule says the same of every member. The reason is therefore the class itself, which is described below."),
   ];
+}
+
+/** Where each number alone would tip the answer. A rule with one number says so in its sentence. */
+export function tippingPoints(model, answer) {
+  const words = new RuleWords(model, answer.rule);
+  if (words.condition() !== null) return null;
+  const excess = answer.rule.terms.reduce((sum, term) => sum + term.weight * term.value, -answer.rule.threshold);
+  const tips = words.numbers.flatMap((term) => {
+    const column = columnOf(model, term.feature);
+    const cut = term.value - excess / term.weight;
+    if (cut < column.low || cut > column.high) return [];
+    return [`${title(column)} ${term.weight > 0 === isPositive(answer) ? "below" : "above"} ${cutText(term, cut, column)}`];
+  });
+  if (!tips.length) return words.flags.length ? null : h("p.tips", "No one of these values alone would change the answer.");
+  return h("p.tips", "With all else as it is, the answer would change at ",
+    tips.map((tip, index) => [index > 0 && ", or at ", h("strong", tip)]), ".");
+}
+
+export function carriedPoints(model, { rule, risk_terms: { terms } }) {
+  const others = terms.filter(({ feature, points }) => points && !rule.terms.some((term) => term.feature === feature));
+  const named = others.map(({ feature, text, points }) => `${retitled(model, feature, text)} (${signed(points)})`);
+  return h("p.carried", h("strong", "This rule is for this patient only."),
+    others.length > 0 && [
+      ` Its cut-off carries the other columns’ points, ${signed(others.reduce((sum, { points }) => sum + points, 0))} in all: `,
+      some(named, MOST_CARRIED), ".",
+    ]);
+}
+
+const holdsAt = (term, value, cut) => (term.weight > 0 ? value >= cut : value <= cut);
+
+/** Rounded, but never to the other side of this patient's value. */
+function cutText(term, cut, column) {
+  let digits = 3;
+  while (digits < 17 && holdsAt(term, term.value, Number(cut.toPrecision(digits))) !== holdsAt(term, term.value, cut)) digits++;
+  while (digits < 17 && Math.abs(cut) >= 10 ** digits) digits++;
+  return withUnit(number(cut, digits), column);
 }
 
 class RuleWords {
@@ -53,14 +94,15 @@ class RuleWords {
   /** A cut-off beyond every past patient, and beyond this one, decides nothing. */
   cutOff(term, needed) {
     const column = columnOf(this.model, term.feature);
-    const holds = (value, cut) => (term.weight > 0 ? value >= cut : value <= cut);
     const cut = needed / term.weight;
     const marks = [column.low, column.high, term.value];
-    if (marks.every((value) => holds(value, cut) === holds(term.value, cut))) return holds(term.value, cut);
-    let digits = 3;
-    while (digits < 17 && holds(term.value, Number(cut.toPrecision(digits))) !== holds(term.value, cut)) digits++;
-    while (digits < 17 && Math.abs(cut) >= 10 ** digits) digits++;
-    return `${title(column)} is at ${term.weight > 0 ? "least" : "most"} ${withUnit(number(cut, digits), column)}`;
+    const holds = holdsAt(term, term.value, cut);
+    if (marks.every((value) => holdsAt(term, value, cut) === holds)) return holds;
+    return `${title(column)} is at ${term.weight > 0 ? "least" : "most"} ${cutText(term, cut, column)}`;
+  }
+
+  variables() {
+    return list([...new Set([...this.numbers, ...this.flags].map((term) => title(columnOf(this.model, term.feature))))]);
   }
 
   state(term, on) {

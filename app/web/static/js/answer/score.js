@@ -1,9 +1,11 @@
 // A rule with this patient's numbers put in, so that it can be checked by hand.
 
-import { h, table } from "../dom.js";
+import { button, h, table } from "../dom.js";
 import { exact, fixed, number, rounded } from "../format.js";
-import { quoted, termTitle } from "../wording.js";
+import { namesOutcome, quoted, termTitle } from "../wording.js";
 import { isPositive } from "./verdict.js";
+
+const MOST_UNFOLDED = 12; // terms on a screen; paper has them all
 
 /** Rounded as far as still lets the printed figures add up to the right side of the cut-off. */
 function roundedSum({ terms, threshold }, holds) {
@@ -24,8 +26,8 @@ function roundedSum({ terms, threshold }, holds) {
   }
 }
 
-export function termValue(term, value = term.value) {
-  if (term.imputed) return [number(value, 6), " ", h("span.badge.assumed", "assumed")];
+function termValue(term, value, isAssumed) {
+  if (term.imputed) return [number(value, 6), " ", h("span.badge.assumed", isAssumed ? "assumed" : "blank")];
   return term.kind === "number" ? exact(value) : `${value ? "yes" : "no"} (${value})`;
 }
 
@@ -33,13 +35,22 @@ export function scoreTable(model, answer) {
   const holds = isPositive(answer);
   const { lines, total, digits, show } = roundedSum(answer.rule, holds);
   const rows = lines.map(({ term, value, weight, points }) =>
-    [termTitle(model, term), termValue(term, value), `× ${number(weight, Math.max(digits, 12))}`, show(points)]);
-  return h("div.score",
-    table("The rule with this patient’s values", ["Variable", "Patient", "Weight", "Points"],
+    [termTitle(model, term), termValue(term, value, !answer.risk_terms), `× ${number(weight, Math.max(digits, 12))}`, show(points)]);
+  const isLong = rows.length > MOST_UNFOLDED;
+  const unfold = ({ target }) => {
+    target.closest(".score").classList.remove("folded");
+    target.parentElement.nextElementSibling.focus();
+    target.parentElement.remove();
+  };
+  return h(isLong ? "div.score.summed.folded" : "div.score.summed",
+    isLong && h("p.unprinted", button(`Show its ${rows.length} terms, to check by hand`, unfold)),
+    table("The rule with this patient’s values", ["Variable", "Patient", "Weight", "Product"],
       [...rows, ["Score", "", "", show(total)]], [1, 2, 3]),
     h("p",
       `The score of ${show(total)} ${holds ? "reaches" : "is under"} the cut-off of ${show(answer.rule.threshold)}, `,
-      "so the prediction is ", h("strong", quoted(model, holds)), "."),
-    lines.some(({ term }) => term.imputed && term.kind === "level") &&
-      h("p.hint", "An assumed yes-or-no value is the share of past patients for whom it was yes."));
+      namesOutcome(model) ? `so the prediction is ${quoted(model, holds)}.` : `so there is ${holds ? "an" : "no"} alert.`),
+    lines.some(({ term }) => term.imputed) && h("p.hint",
+      answer.risk_terms
+        ? "A blank is given the value that earns no points."
+        : "An assumed value is typical of past patients. For yes or no, it is the share for whom it was yes."));
 }

@@ -1,8 +1,9 @@
 // The card's figures, beside the baselines'.
 
-import { calibrationChart, rocChart } from "../charts/curves.js";
+import { calibrationChart, rocChart } from "../charts/performance.js";
 import { h, table } from "../dom.js";
 import { count, fixed, percent } from "../format.js";
+import { plain } from "../plain.js";
 import { quoted } from "../wording.js";
 
 const BASELINES = { logistic_regression: "Logistic regression", best_sparse_rule: "Best single rule" };
@@ -46,6 +47,6 @@ export function performance(model) {
     h("div.performance",
       h("div",
         h("div.measures", table("Figures beside simpler models", ["Measure", ...rivals.map(({ name }) => name)], rows)),
-        card.notes.map((note) => h("p.hint", note))),
+        card.notes.map((note) => h("p.hint", plain(note)))),
       h("div.curves", rocChart(rivals), calibrationChart(own.calibration))));
 }

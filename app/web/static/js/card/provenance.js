@@ -1,7 +1,8 @@
 // What a version was made from.
 
 import { facts, h, table } from "../dom.js";
-import { percent, plural, some } from "../format.js";
+import { percent, plural, some, threshold } from "../format.js";
+import { OPTIONS, SHARES } from "../plain.js";
 import { titleWithUnit, trainingRange } from "../wording.js";
 
 const SHOWN_ELSEWHERE = new Set([
@@ -12,7 +13,10 @@ export function provenance({ options, card, fingerprint, ignored_columns: ignore
   const chosen = Object.entries(options).filter(([name, value]) => value !== null && !SHOWN_ELSEWHERE.has(name));
   const unused = ignored.filter((name) => name !== target);
   return facts([
-    ["Options", chosen.map(([name, value]) => `${name} ${value}`).join(", ")],
+    ...chosen.map(([name, value]) => [
+      OPTIONS[name] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " "),
+      SHARES.includes(name) ? threshold(value) : String(value),
+    ]),
     unused.length > 0 && ["Columns not used", some(unused, 30)],
     ["Seed", card.seed],
     ["Software", Object.entries(card.software).map((pair) => pair.join(" ")).join(", ")],

@@ -4,6 +4,7 @@ import { getText, modelPath } from "../api.js";
 import { announce, facts, fill, h, table } from "../dom.js";
 import { count, fixed, number, percent } from "../format.js";
 import { later } from "../later.js";
+import { plain } from "../plain.js";
 
 const PAGE_ROWS = 15;
 const MOST_GROUPS = 20;
@@ -13,7 +14,7 @@ export function screening(model, isAdmin) {
   const by = model.options.report_by;
   return h("section.panel",
     h("h2", "Suspect rows"),
-    h("p.prose", report.note),
+    h("p.prose", plain(report.note)),
     facts([
       ["Rows left out", `${count(report.rows_left_out)} of ${count(report.rows)}`],
       ["Weight removed", percent(report.weight_removed, 1)],
@@ -45,16 +46,20 @@ function* records(csv) {
 }
 
 function suspects(model, csv) {
-  const [header, ...lines] = records(csv);
-  const [row, id, weight, suspicion, reason] =
-    ["row", "id", "weight", "suspicion", "reason"].map((name) => header.indexOf(name));
-  const ranked = lines.filter((line) => line[weight] < 1).sort((a, b) => b[suspicion] - a[suspicion]);
-  const headings = [id < 0 ? "Row, from 1" : model.options.id_column, "Suspicion", "Weight", "Reason"];
-  const cells = (line) => [
-    line[id] || String(Number(line[row]) + 1),
-    fixed(Number(line[suspicion]), 2),
-    fixed(Number(line[weight]), 2),
-    line[reason],
+  const [header, ...rows] = records(csv);
+  const [row, line, id, weight, suspicion, reason] =
+    ["row", "line", "id", "weight", "suspicion", "reason"].map((name) => header.indexOf(name));
+  const ranked = rows.filter((one) => one[weight] < 1 || one[reason]).sort((a, b) => b[suspicion] - a[suspicion]);
+  const ifNamed = (cell) => (id < 0 ? [] : [cell]);
+  // Format 1 kept no lines.
+  const headings = [line < 0 ? "Row, from 1" : "Line in the file", ...ifNamed(model.options.id_column), "Suspicion", "Weight", "Reason"];
+  const figures = [headings.length - 3, headings.length - 2];
+  const cells = (one) => [
+    one[line] ?? String(Number(one[row]) + 1),
+    ...ifNamed(one[id] || h("span.hint", "blank")),
+    fixed(Number(one[suspicion]), 2),
+    fixed(Number(one[weight]), 2),
+    one[reason],
   ];
   const place = h("div.suspects");
   const tally = h("span.hint");
@@ -63,11 +68,11 @@ function suspects(model, csv) {
 
   function show(most) {
     shown = Math.min(most, ranked.length);
-    fill(place, shown ? table("Rows to check", headings, ranked.slice(0, shown).map(cells), [1, 2]) : null);
+    fill(place, shown ? table("Rows to check", headings, ranked.slice(0, shown).map(cells), figures) : null);
     more.hidden = shown === ranked.length;
     return (tally.textContent = shown
-      ? `Showing ${count(shown)} of the ${count(ranked.length)} rows that lost weight.`
-      : "Every row counted in full.");
+      ? `Showing ${count(shown)} of the ${count(ranked.length)} rows that lost weight or a cell.`
+      : "No row stood out enough to lose weight. A wrong row that looks like the others cannot be found.");
   }
 
   show(PAGE_ROWS);

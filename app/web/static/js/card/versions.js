@@ -1,43 +1,64 @@
-// A model's versions, and making one live.
+// A model's versions: making one live, and deleting them.
 
-import { call, modelPath } from "../api.js";
-import { announce, failure, fill, h, table } from "../dom.js";
-import { moment } from "../format.js";
+import { call, modelPath, remove } from "../api.js";
+import { askingButton } from "../dialog.js";
+import { announce, h, table } from "../dom.js";
+import { moment, plural } from "../format.js";
 import { KINDS } from "../wording.js";
 
 export function versions(model, isAdmin, refresh) {
-  const problem = h("div", { role: "alert" });
-
-  async function makeLive(version) {
-    const question = `Make version ${version} of ${model.name} live? It will answer every request from now on.`;
-    if (!confirm(question)) return;
-    try {
-      await call("PUT", modelPath(model.name, null, "/live"), { version });
-    } catch (error) {
-      return fill(problem, failure(error.message));
-    }
-    history.replaceState(null, "", `#/models/${model.name}/${version}`);
+  async function goTo(address, news) {
+    history.replaceState(null, "", address);
     await refresh();
-    announce(`Version ${version} is live.`);
+    announce(news);
   }
 
   function state(version) {
     if (version === model.live_version) return h("span.badge.live", "Live");
     if (!isAdmin) return "Not live";
-    const verb = version > model.live_version ? "Promote" : "Roll back to";
-    return h("button", { type: "button", onclick: () => makeLive(version) }, `${verb} version ${version}`);
+    return askingButton(`${version > model.live_version ? "Promote" : "Roll back to"} version ${version}`, {
+      question: `Make version ${version} of ${model.name} live?`,
+      consequence: "It will answer every request from now on.",
+      verb: "Make it live",
+      kind: "primary",
+    }, async () => {
+      await call("PUT", modelPath(model.name, null, "/live"), { version });
+      await goTo(`#/models/${model.name}/${version}`, `Version ${version} is live.`);
+    });
   }
 
-  const newestFirst = [...model.versions].sort((one, other) => other.version - one.version);
+  const deleteVersion = (version) =>
+    version !== model.live_version && askingButton(["Delete", h("span.unseen", ` version ${version}`)], {
+      question: `Delete version ${version} of ${model.name}?`,
+      consequence: "It goes for good, with the training rows that it holds.",
+      verb: "Delete the version",
+    }, async () => {
+      await remove(modelPath(model.name, version));
+      await goTo(`#/models/${model.name}${version === model.version ? "" : `/${model.version}`}`, `Deleted version ${version}.`);
+    });
+
+  const deleteModel = () =>
+    askingButton("Delete this model", {
+      question: `Delete ${model.name}?`,
+      consequence: `That removes its ${plural(model.versions.length, "version")} for good. Software that asks this model will get errors.`,
+      verb: "Delete the model",
+    }, async () => {
+      await remove(modelPath(model.name));
+      await goTo("#/models", `Deleted ${model.name}.`);
+    });
+
+  const newestFirst = model.versions.toSorted((one, other) => other.version - one.version);
+  const headings = ["Version", "State", "Kind", "Trained", ...(isAdmin ? [h("span.unseen", "Delete")] : [])];
   return h("section.panel",
     h("h2", "Versions"),
-    table("Table of versions", ["Version", "State", "Kind", "Trained"], newestFirst.map(({ version, kind, created_at }) => [
+    table("Table of versions", headings, newestFirst.map(({ version, kind, created_at }) => [
       version === model.version
         ? `${version} (shown)`
         : h("a", { href: `#/models/${model.name}/${version}` }, `Version ${version}`),
       state(version),
       KINDS[kind] ?? kind,
       moment(created_at),
-    ])),
-    problem);
+      ...(isAdmin ? [deleteVersion(version)] : []),
+    ]), [4]),
+    isAdmin && h("div.actions", deleteModel()));
 }

@@ -13,6 +13,10 @@ export class Plane {
     return [this.x.at(x, xScatter), this.height - this.y.at(y, yScatter)];
   }
 
+  holdsAt(x, y) {
+    return points(this.x, this.x.valueAt(x)) + points(this.y, this.y.valueAt(this.height - y)) >= this.threshold;
+  }
+
   /** The corners of the part of a box in which the rule holds, or does not. None if there is no such part. */
   part(across, up, holds) {
     const corners = [["start", "start"], ["end", "start"], ["end", "end"], ["start", "end"]].map(([i, j]) => ({

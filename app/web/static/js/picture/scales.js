@@ -1,6 +1,7 @@
 // An axis as a row of cells. Within a cell, values run evenly from `low` to `high`; a band has one value.
 
-import { clip, number } from "../format.js";
+import { roundValues } from "../charts/frame.js";
+import { number } from "../format.js";
 
 const PADDING = 0.05; // of the range, so that no mark sits on the frame
 const NEARBY = 0.25; // of the range; an axis stretches this far for an outlier, and beyond is squeezed
@@ -9,7 +10,7 @@ const OUTER_BIN = 1.5; // of an inner bin's width, at most
 const SCATTER = 0.76; // of a band's width
 const UNKNOWN_BAND = 0.5; // of another band's width: few patients lack a value
 
-export const UNKNOWN = "not known";
+export const UNKNOWN = "blank";
 
 class Scale {
   /** cells: [{low, high, share}]. */
@@ -27,14 +28,19 @@ class Scale {
     const share = cell.low === cell.high ? 0.5 + SCATTER * (scatter - 0.5) : (value - cell.low) / (cell.high - cell.low);
     return cell.start + share * (cell.end - cell.start);
   }
+
+  valueAt(place) {
+    const { low, high, start, end } = this.cells.find((cell) => place <= cell.end) ?? this.cells.at(-1);
+    return low + ((high - low) * (place - start)) / (end - start);
+  }
 }
 
-/** A patient whose value no past patient could have gets a band of their own. `room` is in characters. */
-export function bandScale(axis, length, nameOf, room) {
+/** A patient whose value no past patient could have gets a band of their own. */
+export function bandScale(axis, length, nameOf) {
   const values = [...new Set([...axis.bands, axis.patient])].sort((a, b) => a - b);
   const cells = values.map((value) => ({ low: value, high: value, share: nameOf(value) === UNKNOWN ? UNKNOWN_BAND : 1 }));
   const scale = new Scale(cells, length, axis.weight);
-  scale.ticks = scale.cells.map(({ low, start, end }) => ({ at: scale.at(low), label: clip(nameOf(low), room(end - start)) }));
+  scale.ticks = scale.cells.map(({ low }) => ({ at: scale.at(low), label: nameOf(low) }));
   scale.bins = axis.bands.map((value) => ({ ...scale.cells[values.indexOf(value)], name: nameOf(value) }));
   return scale;
 }
@@ -53,7 +59,7 @@ function spanning(axis, edges, length, positions) {
     ...inner,
     farAbove && { low: high, high: 2 * most - high, share: SQUEEZED },
   ].filter(Boolean), length, axis.weight);
-  const marked = edges.length ? edges : roundValues(low, high);
+  const marked = edges.length ? edges : roundValues(low, high, 5);
   scale.lines = marked.map((value) => scale.at(value));
   scale.ticks = [
     ...marked.map((value) => ({ at: scale.at(value), label: number(value, 10) })),
@@ -71,20 +77,13 @@ export const evenScale = (axis, length, positions) => spanning(axis, [], length,
 /** The outer bins have no end, so they are drawn only so far as leaves room for the others' counts. */
 export function binScale(axis, length) {
   const { edges } = axis;
+  if (!edges.length) return spanning(axis, edges, length, [axis.patient]);
   const reach = OUTER_BIN * (edges.length > 1 ? edges[1] - edges[0] : Math.min(edges[0] - axis.low, axis.high - edges[0]));
   const drawn = { ...axis, low: Math.max(axis.low, edges[0] - reach), high: Math.min(axis.high, edges.at(-1) + reach) };
   return spanning(drawn, edges, length, [axis.patient]);
 }
 
 function binName(from, to) {
-  if (!from) return `under ${to}`;
+  if (!from) return to ? `under ${to}` : "any";
   return to ? `${from} to under ${to}` : `${from} or more`;
-}
-
-function roundValues(low, high) {
-  const wanted = (high - low) / 6;
-  const power = 10 ** Math.floor(Math.log10(wanted));
-  const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= wanted);
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
 }

@@ -1,31 +1,37 @@
-import { get, modelPath } from "../api.js";
+import { get, getIfAny, modelPath } from "../api.js";
+import { curves } from "../card/curves.js";
+import { findings } from "../card/findings.js";
 import { performance } from "../card/performance.js";
 import { inputs, provenance } from "../card/provenance.js";
 import { screening } from "../card/screening.js";
 import { subgroups } from "../card/subgroups.js";
 import { versions } from "../card/versions.js";
-import { leakAlarm } from "../card/warnings.js";
-import { h, warning } from "../dom.js";
-import { moment, threshold } from "../format.js";
-import { KINDS, event } from "../wording.js";
+import { leakAlarm, otherWarnings } from "../card/warnings.js";
+import { breakable, h } from "../dom.js";
+import { moment } from "../format.js";
+import { KINDS, alertLevel, event } from "../wording.js";
 
 export async function cardScreen({ name, version, isAdmin, refresh }) {
   const model = await get(modelPath(name, version));
+  const part = (path) => getIfAny(modelPath(model.name, model.version, path));
+  const [audit, shapes] = await Promise.all([isAdmin ? part("/findings") : null, part("/curves")]);
   const isLive = model.version === model.live_version;
   const at = `${model.name}/${model.version}`;
   return h("div",
     h("div.heading",
-      h("h1", `${model.name}, version ${model.version} `, h(isLive ? "span.badge.live" : "span.badge", isLive ? "Live" : "Not live")),
+      h("h1", breakable(model.name), `, version ${model.version} `, h(isLive ? "span.badge.live" : "span.badge", isLive ? "Live" : "Not live")),
       h("div.actions",
         isAdmin && h("a.button", { href: `#/retrain/${at}` }, "Change and train again"),
         h("a.button.primary", { href: `#/predict/${isLive ? model.name : at}` }, "Assess a patient"))),
     h("p.lead",
-      `${KINDS[model.kind] ?? model.kind} model, trained ${moment(model.created_at)}. It predicts that `,
+      `${KINDS[model.kind] ?? model.kind} model, trained ${moment(model.created_at)}. It gives the risk that `,
       h("strong", event(model)),
-      ` from a risk of ${threshold(model.decision_threshold)}.`),
+      `, and compares it with ${alertLevel(model)}.`),
     leakAlarm(model),
-    model.card.warnings.filter(({ code }) => code !== "outcome_leak").map(({ message }) => warning(message)),
+    isAdmin && findings(model, audit),
+    otherWarnings(model, audit),
     performance(model),
+    shapes && curves(model, shapes),
     model.card.screening && screening(model, isAdmin),
     isAdmin && model.kind === "personalized" && subgroups(model),
     versions(model, isAdmin, refresh),

@@ -1,6 +1,7 @@
 import { call, get } from "../api.js";
 import { failure, fill, h, warning } from "../dom.js";
 import { percent } from "../format.js";
+import { plain } from "../plain.js";
 
 const WAIT_SECONDS = 0.5; // the reply comes at once when the job ends, so this only paces the bar
 const RETRY_MILLISECONDS = 2000;
@@ -20,17 +21,16 @@ export async function jobScreen({ name: id, isCurrent }) {
   const done = h("strong");
   const state = h("p", { role: "status" });
   const problem = h("div", { role: "alert" });
-  const complain = (error) => fill(problem, failure(error.message));
+  const complain = (error) => fill(problem, failure(plain(error.message)));
   const cancel = h("button", { type: "button", onclick: () => call("DELETE", path).catch(complain) }, "Cancel");
-  // The address does not hold the form, so the way back starts from the dataset.
-  const again = h("a.button", { href: `#/train/${job.dataset_id}` }, "Set up the training again");
+  const again = h("a.button", { href: `#/train/${job.dataset_id}` }, "Back to the form");
 
   function show() {
     bar.value = job.progress;
     fill(done, percent(job.progress));
     const text = job.waiting_for ?? STATES[job.status] ?? "Done.";
     if (state.textContent !== text) state.textContent = text;
-    fill(problem, job.error && failure(job.error.message));
+    fill(problem, job.error && failure(plain(job.error.message)));
     cancel.hidden = !isActive(job);
     again.hidden = isActive(job) || job.status === "succeeded";
   }

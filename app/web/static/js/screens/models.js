@@ -1,11 +1,36 @@
 import { get, getAll } from "../api.js";
-import { h, table } from "../dom.js";
+import { breakable, fill, h, table } from "../dom.js";
 import { moment, percent } from "../format.js";
 import { KINDS } from "../wording.js";
 import { isActive } from "./job.js";
 
-export async function modelsScreen({ isAdmin }) {
-  const [models, jobs] = await Promise.all([getAll("models"), isAdmin ? unfinishedTrainings() : []]);
+const REFRESH_MILLISECONDS = 3000;
+
+export async function modelsScreen({ isAdmin, isCurrent }) {
+  const screen = h("div");
+  let shown;
+
+  async function refresh() {
+    const found = await Promise.all([getAll("models"), isAdmin ? unfinishedTrainings() : []]);
+    if (JSON.stringify(found) === shown) return;
+    shown = JSON.stringify(found);
+    const focused = screen.contains(document.activeElement) && document.activeElement.href;
+    fill(screen, listing(...found, isAdmin));
+    [...screen.querySelectorAll("a")].find((link) => link.href === focused)?.focus({ preventScroll: true });
+  }
+
+  async function keepFresh() {
+    if (!isCurrent()) return;
+    if (!document.hidden) await refresh().catch(() => {}); // the last list stays, until the service is back
+    setTimeout(keepFresh, REFRESH_MILLISECONDS);
+  }
+
+  await refresh();
+  setTimeout(keepFresh, REFRESH_MILLISECONDS);
+  return screen;
+}
+
+function listing(models, jobs, isAdmin) {
   if (!models.length && !jobs.length) return noModels(isAdmin);
   return h("div",
     h("div.heading", h("h1", "Models"), isAdmin && h("a.button", { href: "#/train" }, "Train a model")),
@@ -34,7 +59,7 @@ function modelRow({ name, live_version: live, versions }) {
   const { kind, created_at: trained } = versions.find(({ version }) => version === live);
   const newest = Math.max(...versions.map(({ version }) => version));
   return [
-    h("a", { href: `#/models/${name}` }, name),
+    h("a", { href: `#/models/${name}` }, breakable(name)),
     KINDS[kind] ?? kind,
     [live, newest > live && [" ", h("a.badge", { href: `#/models/${name}/${newest}` }, `${newest} is newer`)]],
     moment(trained),

@@ -9,11 +9,13 @@ import { clearNotes, onSubmit } from "../forms.js";
 import { event } from "../wording.js";
 import { noModels } from "./models.js";
 
-export async function patientScreen({ name, version, isAdmin }) {
+/** kept: {name, typed, shown}, which brings the patient and the answer back with the Back button. */
+export async function patientScreen({ name, version, isAdmin, kept }) {
   const names = (await getAll("models")).map((model) => model.name);
+  name ||= names.includes(kept.name) ? kept.name : null;
   if (!name && !names.length) return noModels(isAdmin);
   if (!name && names.length > 1) return chooseModel(names);
-  return assessment(await get(modelPath(name || names[0], version)), { followsLive: !version, names });
+  return assessment(await get(modelPath(name || names[0], version)), { followsLive: !version, names, kept });
 }
 
 /** With several models none is assumed: they may predict quite different things. */
@@ -23,11 +25,11 @@ const chooseModel = (names) =>
     h("p", "Which model should answer?"),
     h("ul.menu", names.map((name) => h("li", h("a", { href: `#/predict/${name}` }, name)))));
 
-function assessment(model, context, carried = null) {
-  const fields = new PatientFields(model, carried);
+function assessment(model, context, isPromoted = false) {
+  const { kept } = context;
+  const fields = new PatientFields(model, kept.name === model.name ? kept.typed : null);
   const result = h("div.result", invitation(model));
-  const stale = warning("The values have changed since this answer. Assess again.");
-  const form = h("form.panel.patient", { autocomplete: "off", novalidate: true, onreset: reset },
+  const form = h("form.panel.patient", { autocomplete: "off", novalidate: true, oninput: change, onreset: clear },
     h("h2", "This patient"),
     h("p.hint", "Leave empty what is not known. Ranges are those seen in training."),
     fields.element,
@@ -38,51 +40,74 @@ function assessment(model, context, carried = null) {
       h("h1", "Assess a patient"),
       h("p.hint", "Model ", h("a", { href: `#/models/${model.name}/${model.version}` }, `${model.name}, version ${model.version}`),
         context.names.length > 1 && [" · ", h("a", { href: "#/predict" }, "Use another model")])),
-    carried && warning(`Version ${model.version} has just gone live. Check the values, then assess again.`),
+    isPromoted && warning(`Version ${model.version} has just gone live. Check the values, then assess again.`),
     model.version !== model.live_version && warning(`Version ${model.version} is not the live one. It is here to be tried.`),
     leaksOf(model).length > 0 &&
       failure("This model may have been told the answer in training. Read its card before you rely on it."),
     h("div.assessment", form, result));
-  let answered = null; // the values that the answer on show is for
+  const question = (patient) => ({ model: model.name, version: model.version, patient });
+  let edits = 0; // a reply counts only if there was no edit while it was on its way
 
-  function reset() {
-    answered = null;
-    clearNotes(form);
-    fill(result, invitation(model));
+  function withdraw(replacement) {
+    edits++;
+    kept.shown = null;
+    fill(result, replacement);
   }
 
-  function markIfStale() {
-    if (answered === null || answered === JSON.stringify(fields.read())) stale.remove();
-    else if (!stale.isConnected) result.prepend(stale);
+  function change() {
+    Object.assign(kept, { name: model.name, typed: fields.typed() });
+    if (kept.shown || result.ariaBusy) withdraw(h("div.invitation", { role: "status" }, "The values have changed. Assess again."));
+  }
+
+  function clear() {
+    kept.typed = null;
+    clearNotes(form);
+    withdraw(invitation(model));
+  }
+
+  function show(shown) {
+    kept.shown = shown;
+    fields.annotate(shown.answer.warnings);
+    fill(result, answerSheet(model, shown, {
+      getPicture: () => call("POST", "predict/picture", question(shown.patient)),
+      goTo: (name) => fields.controls.get(name).focus(),
+    }));
   }
 
   async function assess() {
-    reset();
+    Object.assign(kept, { name: model.name, typed: fields.typed() });
+    withdraw(invitation(model));
     fields.refuseDoubtful();
-    const patient = fields.read();
-    const live = context.followsLive ? await get(modelPath(model.name)) : model;
-    if (live.version !== model.version) {
-      const next = assessment(live, context, fields);
-      screen.replaceWith(next);
-      return focusOn(next.querySelector("h1"));
+    const [patient, asked] = [fields.read(), edits];
+    const isWanted = () => asked === edits && screen.isConnected;
+    result.ariaBusy = "true";
+    try {
+      const live = context.followsLive ? await get(modelPath(model.name)) : model;
+      if (!isWanted()) return;
+      if (live.version !== model.version) {
+        const next = assessment(live, context, true);
+        screen.replaceWith(next);
+        return focusOn(next.querySelector("h1"));
+      }
+      const answer = await call("POST", "predict", question(patient));
+      if (!isWanted()) return;
+      show({ patient, answer, time: Date.now() });
+      focusOn(result.querySelector("h2"), { preventScroll: true });
+      result.scrollIntoView();
+    } catch (error) {
+      if (isWanted()) throw error;
+    } finally {
+      result.ariaBusy = null;
     }
-    const question = { model: model.name, version: model.version, patient };
-    const answer = await call("POST", "predict", question);
-    if (!screen.isConnected) return;
-    fields.annotate(answer.warnings);
-    fill(result, answerSheet(model, patient, answer, () => call("POST", "predict/picture", question)));
-    answered = JSON.stringify(patient);
-    markIfStale();
-    focusOn(result.querySelector("h2"), { preventScroll: true });
-    result.scrollIntoView();
   }
 
-  form.addEventListener("input", markIfStale);
   onSubmit(form, assess, {
     busy: "Assessing…",
     controlOf: (name) => fields.controlOf(name),
-    reword: (message, code, control) => fields.reword(message, code, control),
+    reword: (message, control) => fields.reword(message, control),
   });
+  if (kept.shown?.answer.model.version === model.version && kept.name === model.name) show(kept.shown);
+  else kept.shown = null;
   return screen;
 }
 
@@ -90,5 +115,5 @@ const invitation = (model) =>
   h("div.invitation",
     h("p", "Enter what you know, then choose ", h("strong", "Assess"), "."),
     h("p.hint",
-      `You will get this patient’s risk that ${event(model)}, and the rule behind the prediction, `,
+      `You will get this patient’s risk that ${event(model)}, and the rule behind it, `,
       `learned from ${model.kind === "personalized" ? "comparable " : ""}past patients.`));

@@ -1,25 +1,44 @@
-import { call, get } from "../api.js";
-import { fromTemplate, h, table } from "../dom.js";
-import { count, moment } from "../format.js";
+import { Refusal, call, get, remove, withQuery } from "../api.js";
+import { askingButton } from "../dialog.js";
+import { breakable, button, fill, fromTemplate, h, table } from "../dom.js";
+import { count, list, moment } from "../format.js";
 import { onSubmit } from "../forms.js";
+import { drafts } from "../train/draft.js";
 
-export async function uploadScreen({ isCurrent }) {
+const RECENT = 8;
+const refusal = (message) => new Refusal({ errors: [{ field: "file", message }] });
+
+export const uploadScreen = ({ isCurrent }) => uploadForm(isCurrent, null, null);
+
+/** The next file takes over the settings that were made for the dataset `name`. */
+export function replaceScreen({ name, isCurrent }, reason = "") {
+  const draft = drafts.get(name);
+  return uploadForm(isCurrent, draft, draft && h("p.lead", `${reason} Your settings will be kept for the columns that it shares.`));
+}
+
+async function uploadForm(isCurrent, draft, remark) {
   const form = fromTemplate("upload-screen");
   const picker = form.elements.file;
+  const carry = (id) => draft && drafts.set(id, draft);
+  fill(form.querySelector("[data-slot=carried]"), remark);
+  // A browser reports no change when the same file is chosen again, as after it was corrected.
+  picker.addEventListener("click", () => (picker.value = ""));
   picker.addEventListener("change", () => picker.files.length && form.requestSubmit());
   acceptDrops(form.querySelector(".drop"), (files) => {
     picker.files = files;
     form.requestSubmit();
   });
-  onSubmit(form, async () => {
+  onSubmit(form, async (signal) => {
     const body = new FormData();
-    for (const [name, value] of new FormData(form)) if (value !== "" && !body.has(name)) body.set(name, value);
-    const dataset = await call("POST", "datasets", body);
+    for (const [name, value] of new FormData(form)) if (value !== "") body.set(name, value);
+    if (picker.files.length > 1) throw refusal("A table is one file. Join them, or choose one.");
+    await body.get("file").slice(0, 1).arrayBuffer()
+      .catch(() => Promise.reject(refusal("The file has changed or moved since you chose it. Choose it again.")));
+    const dataset = await call("POST", "datasets", body, signal);
+    carry(dataset.id);
     if (isCurrent()) location.hash = `#/train/${dataset.id}`;
-  }, { busy: "Reading the file…" });
-
-  const { items } = await get("datasets?limit=8");
-  if (items.length) form.append(earlier(items));
+  }, { busy: "Reading the file…", latest: true });
+  form.append(await uploads(carry));
   return form;
 }
 
@@ -32,11 +51,46 @@ function acceptDrops(zone, onFiles) {
   });
 }
 
-const earlier = (datasets) =>
-  h("section.panel",
-    h("h2", "Or use a recent upload"),
-    table("Recent uploads", ["File", "Rows", "Uploaded"], datasets.map((dataset) => [
-      h("a", { href: `#/train/${dataset.id}` }, dataset.filename || dataset.id),
+async function uploads(onChoose) {
+  const place = h("div");
+  const outcome = h("p.hint", { role: "status" });
+  let datasets = [];
+  let cursor = null;
+
+  async function more() {
+    const page = await get(withQuery("datasets", { limit: RECENT, cursor }));
+    datasets = [...datasets, ...page.items];
+    cursor = page.next_cursor;
+    show();
+  }
+
+  async function discard(dataset, name) {
+    const { versions_holding_rows: holders } = await (await remove(`datasets/${dataset.id}`)).json();
+    const held = list(holders.map((model) => `${model.name} version ${model.version}`));
+    datasets = datasets.filter((other) => other !== dataset);
+    fill(outcome, `Deleted ${name}.`, held && ` Its rows are still held by ${held}, until deleted too.`);
+    show();
+  }
+
+  function row(dataset) {
+    const name = dataset.filename || dataset.id;
+    return [
+      h("a", { href: `#/train/${dataset.id}`, onclick: () => onChoose(dataset.id) }, breakable(name)),
       count(dataset.rows),
       moment(dataset.created_at),
-    ]), [1]));
+      askingButton(["Delete", h("span.unseen", ` ${name}`)], {
+        question: `Delete ${name}?`,
+        consequence: "The file goes for good, with any scores and evaluations made from it. Models trained on it stay.",
+        verb: "Delete the file",
+      }, () => discard(dataset, name)),
+    ];
+  }
+
+  const show = () => fill(place, (datasets.length > 0 || cursor) && h("section.panel",
+    h("h2", "Or use an earlier upload"),
+    table("Uploads", ["File", "Rows", "Uploaded", h("span.unseen", "Delete")], datasets.map(row), [1, 3]),
+    cursor && h("div.actions", button("Show older uploads", more))), outcome);
+
+  await more();
+  return place;
+}

@@ -1,16 +1,20 @@
 // A dataset's columns: how each was read, whether to use it, and what the user declares of it.
 
-import { h, warning } from "../dom.js";
-import { count, exact, plural, some } from "../format.js";
+import { breakable, button, fill, h, warning } from "../dom.js";
+import { count, exact, list, plural, some } from "../format.js";
 import { field, options } from "../forms.js";
+import { plain } from "../plain.js";
+import { withUnit } from "../wording.js";
 
 const TYPES = [["number", "Number"], ["category", "Category"]];
 const UNUSUAL = { identifier: "Identifiers", date: "Dates", text: "Free text", empty: "Empty" };
+const DIRECTIONS = [["", "May go either way"], ["increasing", "Can only rise"], ["decreasing", "Can only fall"]];
 
 function contents(column) {
   const parts = [UNUSUAL[column.type]];
-  if (column.type === "number") parts.push(`${exact(column.low)} to ${exact(column.high)}`);
-  else if (column.levels.length) parts.push(some(column.levels.map((level) => `“${level.name}”`), 4));
+  if (column.type === "number" && column.low !== null) {
+    parts.push(withUnit(`${exact(column.low)} to ${exact(column.high)}`, column));
+  } else if (column.levels.length) parts.push(some(column.levels.map((level) => `“${level.name}”`), 4));
   else if (column.distinct) parts.push(plural(column.distinct, "value"));
   if (column.missing) parts.push(`${count(column.missing)} missing`);
   return parts.filter(Boolean).join(" · ");
@@ -21,38 +25,53 @@ export class ColumnRow {
     const id = `column-${index}`;
     const named = (what) => ({ "aria-label": `${what} of ${column.name}` });
     const usual = TYPES.some(([type]) => type === column.type);
+    const text = (what, own) => h("input", named(what), { placeholder: own ?? what, value: own });
     this.column = column;
+    this.notices = notices;
+    this.numberMarks = new Map(); // by their text: a number must not be read again with the file's decimal mark
     this.use = h("input", { type: "checkbox", id, checked: usual, "aria-describedby": `${id}-read ${id}-notes` });
     this.type = h("select", named("Type"), options(usual ? TYPES : [["", "Not used"], ...TYPES]));
     this.type.value = usual ? column.type : "";
-    this.label = h("input", named("Label"), { placeholder: "Label", maxlength: 200 });
-    this.unit = h("input", named("Unit"), { placeholder: "Unit", maxlength: 200 });
+    this.label = text("Label", column.label);
+    this.unit = text("Unit", column.unit);
     this.min = h("input", { type: "number", step: "any" });
     this.max = h("input", { type: "number", step: "any" });
+    this.direction = h("select", options(DIRECTIONS));
     this.missing = h("input");
     this.required = h("input", { type: "checkbox" });
+    this.exact = h("input", { type: "checkbox" });
     this.role = h("span.badge", { hidden: true });
+    this.declared = h("p.declared");
+    this.remarks = h("div.remarks");
     this.element = h("li",
-      h("div.name", h("label", this.use, h("span", column.name)), this.role),
+      h("div.name", h("label", this.use, h("span", breakable(column.name))), this.role),
       h("p.hint.read", { id: `${id}-read` }, contents(column)),
       this.type, this.label, this.unit,
       h("details",
-        h("summary", named("Limits"), "Limits"),
+        h("summary", { "aria-label": `More about ${column.name}` }, "More"),
         h("div.grid",
+          field(`${id}-direction`, "As the value rises, the risk", this.direction),
           field(`${id}-min`, "Refuse values under", this.min),
           field(`${id}-max`, "Refuse values over", this.max),
-          field(`${id}-missing`, "Values that mean “not measured”", this.missing, "Such as 0; 999"),
-          h("label.choice", this.required, "Refuse a patient without it"))),
-      h("div.remarks", notices.map((notice) => warning(notice.message))),
+          field(`${id}-missing`, "Values that mean not measured", this.missing, "Such as 0; 999"),
+          h("label.choice", this.required, "Refuse a patient without it"),
+          h("label.choice", this.exact, "Keep every spelling apart"))),
+      this.declared, this.remarks,
       h("div.notes", { id: `${id}-notes` }));
     this.type.addEventListener("change", () => (this.use.checked = Boolean(this.type.value)));
-    this.use.addEventListener("change", () => {
-      if (this.use.checked) this.type.value ||= column.low === null ? "category" : "number";
-    });
+    this.use.addEventListener("change", () => this.use.checked && this.guessType());
   }
 
   get isUsed() {
     return this.use.checked && !this.use.disabled;
+  }
+
+  get marks() {
+    return this.missing.value.split(";").map((mark) => mark.trim()).filter(Boolean);
+  }
+
+  guessType() {
+    this.type.value ||= this.column.low === null ? "category" : "number";
   }
 
   /** role: what else the column is for, such as "Outcome", which keeps it from being learned from. */
@@ -60,34 +79,82 @@ export class ColumnRow {
     this.role.textContent = role ?? "";
     this.role.hidden = !role;
     this.use.disabled = this.type.disabled = Boolean(role) || !this.column.distinct;
-    this.unit.disabled = this.min.disabled = this.max.disabled = !this.isUsed || this.type.value !== "number";
+    for (const name of ["unit", "min", "max", "direction"]) this[name].disabled = !this.isUsed || this.type.value !== "number";
+    this.exact.disabled = !role && this.type.value !== "category";
     this.element.classList.toggle("unused", !this.isUsed);
+    fill(this.declared, this.isUsed || role ? this.summary() : null);
+    // Drawing a button again between its press and its release would lose the click.
+    const open = this.notices.filter((notice) => !this.isSettled(notice));
+    const key = open.map(({ message }) => message).join();
+    if (key !== this.shown) fill(this.remarks, open.map((notice) => warning(plain(notice.message), " ", this.remedy(notice))));
+    this.shown = key;
+  }
+
+  /** What is set under "More", which may be folded. */
+  summary() {
+    const { direction, min, max, required, exact: apart } = this.declaration();
+    return [
+      direction && `Risk can only ${direction === "increasing" ? "rise" : "fall"} with it`,
+      min !== undefined && `At least ${exact(min)}`,
+      max !== undefined && `At most ${exact(max)}`,
+      this.marks.length && `Not measured: ${this.marks.join("; ")}`,
+      required && "Required",
+      apart && "Spellings kept apart",
+    ].filter(Boolean).join(" · ") || null;
+  }
+
+  isSettled({ code }) {
+    if (code === "levels_merged") return this.exact.checked;
+    return code === "maybe_missing_code" && this.column.suspected_missing.every((mark) => this.marks.includes(String(mark)));
+  }
+
+  remedy({ code }) {
+    const offer = (text, act) => button(text, () => {
+      act();
+      this.element.dispatchEvent(new Event("change", { bubbles: true }));
+      this.element.querySelector("summary").focus();
+    });
+    if (code === "levels_merged" && this.type.value === "category") {
+      return offer("Keep every spelling apart", () => (this.exact.checked = true));
+    }
+    const marks = this.column.suspected_missing;
+    return code === "maybe_missing_code" && offer(`Treat ${list(marks.map(exact))} as not measured`, () => this.addMarks(marks));
+  }
+
+  addMarks(marks) {
+    for (const mark of marks) if (typeof mark === "number") this.numberMarks.set(String(mark), mark);
+    this.missing.value = [...new Set([...this.marks, ...marks.map(String)])].join("; ");
   }
 
   tick(on) {
     this.use.checked = on && Boolean(this.type.value);
   }
 
+  /** Only what differs from how the file was read, so that it also suits a corrected file. */
   declaration() {
-    const given = (control, read = String) =>
-      control.disabled || !control.value.trim() ? null : read(control.value.trim());
-    return {
-      type: given(this.type),
-      label: given(this.label),
-      unit: given(this.unit),
-      min: given(this.min, Number),
-      max: given(this.max, Number),
-      required: this.isUsed && this.required.checked,
-      missing_values: this.missing.value.split(";").map((mark) => mark.trim()).filter(Boolean),
+    const given = (name, read = String) => {
+      const text = this[name].value.trim();
+      return this[name].disabled || !text || text === this.column[name] ? null : read(text);
     };
+    const all = {
+      type: given("type"),
+      label: given("label"),
+      unit: given("unit"),
+      min: given("min", Number),
+      max: given("max", Number),
+      direction: given("direction"),
+      required: (this.isUsed && this.required.checked) || null,
+      exact: (!this.exact.disabled && this.exact.checked) || null,
+      missing_values: this.marks.length ? this.marks.map((mark) => this.numberMarks.get(mark) ?? mark) : null,
+    };
+    return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== null));
   }
 
-  /** Take up an earlier training's declaration. */
   restore(declared) {
-    this.type.value = declared.type ?? this.type.value;
-    for (const name of ["label", "unit", "min", "max"]) this[name].value = declared[name] ?? "";
-    this.required.checked = declared.required ?? false;
-    this.missing.value = (declared.missing_values ?? []).join("; ");
+    for (const name of ["type", "label", "unit", "min", "max", "direction"]) this[name].value = declared[name] ?? this[name].value;
+    for (const name of ["required", "exact"]) this[name].checked = declared[name] ?? false;
+    if (declared.exact) this.type.value = "category";
+    this.addMarks(declared.missing_values ?? []);
   }
 }
 

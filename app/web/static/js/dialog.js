@@ -1,0 +1,34 @@
+// A question that must be answered before the work goes on.
+
+import { button, failure, fill, h } from "./dom.js";
+import { plain } from "./plain.js";
+
+/** choices: [[value, text, class]]. The first has the focus. Resolves to the value chosen, or null on Escape. */
+export function ask(question, body, choices) {
+  const dialog = h("dialog", { "aria-labelledby": "question" });
+  return new Promise((resolve) => {
+    function answer(value) {
+      dialog.close();
+      dialog.remove();
+      resolve(value);
+    }
+    fill(dialog, { onclose: () => answer(null) },
+      h("h2", { id: "question" }, question),
+      body,
+      h("div.actions", choices.map(([value, text, kind]) => button(text, () => answer(value), kind ? `button.${kind}` : "button"))));
+    document.body.append(dialog);
+    dialog.showModal();
+  });
+}
+
+/** A button that asks first, and then acts. A refusal is shown in its turn. */
+export function askingButton(text, { question, consequence, verb, kind = "danger" }, act) {
+  return button(text, async () => {
+    if (!(await ask(question, h("p", consequence), [[false, "Cancel"], [true, verb, kind]]))) return;
+    try {
+      await act();
+    } catch (error) {
+      await ask("That could not be done", failure(plain(error.message)), [[null, "Close"]]);
+    }
+  });
+}

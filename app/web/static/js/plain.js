@@ -1,0 +1,39 @@
+// The service's messages name the API's fields. Here they get the names of the page's controls.
+
+export const OPTIONS = {
+  header_row: "Line with the column names",
+  positive_label: "Give the risk of",
+  id_column: "Column that names each row",
+  group_column: "Column that names each patient",
+  report_by: "Compare groups by",
+  max_noise_rate: "Rows that may be wrong",
+  decision_threshold: "Alert threshold",
+  min_sensitivity: "Sensitivity",
+  sparsity: "Variables in a rule",
+  class_terms: "Variables that define a class",
+  missing_values: "Values that mean not measured",
+};
+export const SHARES = ["decision_threshold", "min_sensitivity", "max_noise_rate"]; // the page takes percentages
+
+const FIELD = Object.keys(OPTIONS).filter((name) => name.includes("_")).join("|");
+const valueOf = (name, value) => (SHARES.includes(name) ? `${Number((100 * value).toPrecision(12))}%` : value);
+const PHRASES = [
+  [new RegExp(`\\b(${FIELD})(=| to )(\\d+(?:\\.\\d+)?(?:e-\\d+)?)`, "g"),
+    (_, name, link, value) => `${name}${link === "=" ? " set to " : link}${valueOf(name, value)}`],
+  [new RegExp(`\\b(?:the column's |the |its )?(${FIELD})\\b`, "g"), (_, name) => `“${OPTIONS[name]}”`],
+  [/\bname (it|one|them) in features\b/g, "tick $1"],
+  [/\bin features\b/g, "ticked"],
+  [/\b([Ee])xclude (it|them)\b/g, (_, first, what) => `${first === "E" ? "U" : "u"}ntick ${what}`],
+  [/\bare excluded\b/g, "are unticked"],
+  [/\b([Dd])eclare (?:it|the column) (?:as )?a (category|number)\b/g,
+    (_, first, type) => `${first === "D" ? "S" : "s"}et its type to ${type}`],
+  [/\bdeclare (?:it|the column) exact\b/g, "tick “Keep every spelling apart”"],
+  [/\bdeclare its type(?: in columns)?/g, "choose its type"],
+  [/^Input should be /, "This must be "],
+];
+
+/** What stands in single quotes is the user's own name for something, and stays as it is. */
+export const plain = (message) =>
+  message.split(/((?<!\w)'.*?'(?!\w))/).map((part, index) => (index % 2 ? part : reworded(part))).join("");
+
+const reworded = (text) => PHRASES.reduce((result, [pattern, words]) => result.replace(pattern, words), text);

@@ -1,0 +1,82 @@
+// The training form's content. It outlives the form, so that a failed job or another file loses nothing.
+
+import { rounded } from "../format.js";
+import { SHARES } from "../plain.js";
+
+const TEXTS = ["name", "target", "positive_label", "id_column", "group_column", "report_by"];
+const COUNTS = ["sparsity", "class_terms", "seed"];
+const ON_FORM = new Set([...TEXTS, ...COUNTS, ...SHARES, "dataset_id", "features", "exclude", "columns", "promote"]);
+const ROLES = ["target", "features", "id_column", "group_column", "report_by"];
+const DEFAULTS = { method: "tuned", standardize: true };
+
+/**
+ * Drafts by their dataset's id. Each is {route, request, unticked, others, parent}.
+ * others: the options that the form has no control for, by route. parent: the version that it started from.
+ */
+export const drafts = new Map();
+
+export function readDraft(form, rows, earlier) {
+  const given = new FormData(form); // which leaves out the disabled controls
+  const read = (names, convert) =>
+    names.filter((name) => given.get(name)).map((name) => [name, convert(given.get(name))]);
+  const names = (some) => some.map((row) => row.column.name);
+  const declared = rows.map((row) => [row.column.name, row.declaration()]);
+  return {
+    ...earlier,
+    route: given.get("kind"),
+    request: {
+      ...Object.fromEntries([...read(TEXTS, String), ...read(COUNTS, Number), ...read(SHARES, (text) => rounded(text / 100, 12))]),
+      features: names(rows.filter((row) => row.isUsed)),
+      columns: Object.fromEntries(declared.filter(([, declaration]) => Object.keys(declaration).length)),
+      promote: given.has("promote"),
+    },
+    unticked: names(rows.filter((row) => !row.use.checked && row.type.value)),
+  };
+}
+
+export function draftOf(model) {
+  const route = model.kind === "robust" ? "robust-train" : "train";
+  const others = Object.entries(model.options)
+    .filter(([name, value]) => !ON_FORM.has(name) && value !== null && value !== DEFAULTS[name]);
+  const features = model.columns.map(({ name }) => name);
+  return {
+    route,
+    request: { ...model.options, positive_label: model.positive_label, features, promote: false },
+    unticked: model.ignored_columns,
+    others: { [route]: Object.fromEntries(others) },
+    parent: model,
+  };
+}
+
+/** The outcome's levels must already be on offer. A column that this table lacks is passed over. */
+export function restoreDraft(form, rows, { route, request, unticked, parent }, datasetId) {
+  const controls = form.elements;
+  for (const name of [...TEXTS, ...COUNTS]) controls[name].value = request[name] ?? controls[name].defaultValue ?? "";
+  for (const select of form.querySelectorAll("select")) if (select.selectedIndex < 0) select.value = "";
+  for (const name of SHARES) if (request[name]) controls[name].value = rounded(100 * request[name], 12);
+  controls.kind.value = route;
+  controls.decide.value = request.min_sensitivity ? "sensitivity" : "threshold";
+  controls.screen.checked = route === "train" && Boolean(request.max_noise_rate);
+  controls.promote.checked = request.promote;
+  const declared = new Map(Object.entries(request.columns));
+  for (const row of rows) {
+    const { name } = row.column;
+    row.restore(declared.get(name) ?? {});
+    if (request.features.includes(name)) {
+      // An earlier version's column is taken as it was. In another file, identifiers need a new tick.
+      if (parent?.dataset_id === datasetId) row.guessType();
+      row.tick(true);
+    }
+    if (unticked.includes(name)) row.tick(false);
+  }
+}
+
+/** The request to send. What is declared of a column that plays no part is left out. */
+export function requestOf({ route, request, others }, dataset) {
+  const used = new Set(ROLES.flatMap((name) => request[name]));
+  const columns = Object.entries(request.columns).filter(([name]) => used.has(name));
+  return { ...others?.[route], ...request, columns: Object.fromEntries(columns), dataset_id: dataset.id };
+}
+
+export const tablePart = (request) =>
+  Object.fromEntries([...ROLES, "positive_label", "columns"].map((name) => [name, request[name]]));
