@@ -10,7 +10,7 @@ MAX_UNPACKED_BYTES = 2**30  # workbooks and Parquet can unpack to thousands of t
 MAX_WORKBOOK_INDEX_BYTES = 2**26  # its texts and styles are held whole, at many times this size
 MAX_ROW_CHARACTERS = 2_000_000  # 400 for each of the most columns
 MAX_HEADER_ROW = 10_000
-MAX_NAME_CHARACTERS = 300  # room for a survey's question; names travel in every answer
+MAX_NAME_CHARACTERS = 1_000  # room for a survey's question; names travel in every answer
 MAX_LEVELS = 1_000  # each level is a feature of its own
 MAX_ENCODED_CELLS = 200_000_000  # rows times features, once the levels are spread out
 

@@ -16,7 +16,7 @@ class Upload(Strict):
     """A table, and how to read it if its content leaves that in doubt."""
 
     file: Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})]
-    """CSV, TSV, xlsx, Parquet or ARFF."""
+    """CSV, TSV, xlsx, Parquet, ARFF, SPSS, Stata or SAS."""
     encoding: Text | None = None
     """A text file's encoding, such as `utf-8`, `utf-16` or `cp1252`."""
     separator: Text | None = None

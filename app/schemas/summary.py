@@ -61,9 +61,11 @@ class ColumnSummary:
     label: str | None = None
     """What the file calls the column beside its name. Training uses it unless you give another."""
     unit: str | None = None
-    """The unit that the file gives the column's numbers."""
+    """The unit that the file gives the column's numbers, on its cells or under its name."""
     units: tuple[str, ...] = ()
     """The first few units that cells are written with, if they do not all have the same."""
+    decimal: DecimalMark | None = None
+    """The decimal mark of cells such as `36,2 °C`, if it is not the file's."""
     suspected_missing: tuple[float, ...] = ()
     """Numbers, such as 999, that may stand for "not measured". If so, list them in training."""
 
@@ -90,9 +92,9 @@ class TableSummary:
     reading_version: int = 1
     """Of the conventions by which the cells are read."""
 
-    @property
-    def reading(self) -> Reading:
-        return Reading(self.decimal, self.reading_version)
+    def reading(self, name: str) -> Reading:
+        """Return how a column's cells are read."""
+        return Reading(self.column(name).decimal or self.decimal, self.reading_version)
 
     @property
     def decimal(self) -> DecimalMark:

@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 from refclass.app.limits import check_shape, check_unpacked
 from refclass.core.arrays import Ints
 from refclass.core.data.cells import PADDING
+from refclass.core.data.values import joined_bytes
 
 FORMAT_VERSION = "1"  # in the file's metadata, so that a later layout can be told from this one
 BLOCK_CELLS = 2_000_000  # to a row group: some 40 MB, and few enough groups to keep the index small
@@ -28,7 +29,16 @@ class Block:
 
     lines: Sequence[int]
     ragged: Sequence[int | None]
-    columns: Sequence[pa.Array | pa.ChunkedArray]
+    columns: Sequence[pa.Array]
+
+    def __getitem__(self, rows: slice) -> "Block":
+        return Block(self.lines[rows], self.ragged[rows], [cells[rows] for cells in self.columns])
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    """Return the cells without their padding. Most columns have no byte that could be any."""
+    printable = joined_bytes(cells).view(np.int8).min(initial=127) > ord(" ")
+    return cells if printable else pc.utf8_trim(cells, PADDING)
 
 
 def write_table(path: Path, width: int, blocks: Iterable[Block]) -> None:
@@ -40,13 +50,19 @@ def write_table(path: Path, width: int, blocks: Iterable[Block]) -> None:
     with pq.ParquetWriter(
         path, schema, compression="lz4", use_dictionary=False, write_statistics=False
     ) as writer:
+        group: list[pa.RecordBatch] = []
         for block in blocks:
-            columns = [pc.utf8_trim(column, PADDING) for column in block.columns]
+            columns = list(map(trimmed, block.columns))
             rows += len(block.lines)
-            size += sum(pc.sum(pc.binary_length(column)).as_py() for column in columns)
+            size += sum(len(joined_bytes(column)) for column in columns)
             check_shape(rows, width)
             check_unpacked(size)
-            writer.write_table(pa.table([block.lines, block.ragged, *columns], schema=schema))
+            group.append(pa.record_batch([block.lines, block.ragged, *columns], schema=schema))
+            if sum(map(len, group)) >= BLOCK_CELLS // width:
+                writer.write_table(pa.Table.from_batches(group))
+                group.clear()
+        if group:
+            writer.write_table(pa.Table.from_batches(group))
 
 
 class StoredTable:

@@ -24,8 +24,8 @@ _FIRST_MARKS = frozenset(
 )
 # #N/A and #NULL! as spreadsheets write them in other languages.
 _TRANSLATED_MARKS = (
-    "#nv #n/v #n/d #n/d! #nd #n/b #nb #i/t #saknas! #puuttuu! #puuttuu #yok #hiányzik #н/д #δ/υ "
-    "#není_k_dispozici #nedostupný #nul! #nulo! #¡nulo! #nullo! #leeg! #пусто!"
+    "#nv #n/v #n/d #n/d! #nd #n/b #nb #i/t #saknas! #puuttuu! #puuttuu #yok #hiányzik #н/д "
+    "#δ/\u03c5 #není_k_dispozici #nedostupný #nul! #nulo! #¡nulo! #nullo! #leeg! #пусто!"
 )
 MISSING_MARKS = {1: _FIRST_MARKS, 2: _FIRST_MARKS | set(_TRANSLATED_MARKS.split())}
 

@@ -1,7 +1,7 @@
 """A model's input columns: what the user declared, what training saw, and how to read a value."""
 
 import math
-import re
+from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,13 +14,18 @@ from refclass.core.data.cells import count_levels, is_missing, level_key, read_n
 from refclass.core.data.declarations import ColumnType, check_declaration
 from refclass.core.data.declarations import Declaration as Declaration
 from refclass.core.data.declarations import Direction as Direction
-from refclass.core.data.quantities import Quantity, read_quantity, unit_key
+from refclass.core.data.kinds import kind_of, kind_of_levels
+from refclass.core.data.measures import measure, settle_unit
+from refclass.core.data.quantities import Quantity, read_quantity, unit_in_name, unit_key
 from refclass.core.data.ranges import clearly_outside, round_outward
+from refclass.core.data.values import values_of
 from refclass.core.notices import InputError, Notice
 
 UNSEEN = -1.0  # the code of a level that training never saw
 SELDOM_MISSING = 0.05  # under this share, training says little about patients who lack the value
-MANY_LEVELS = 20  # so few different texts are no sign of identifiers, however short the table
+MANY_LEVELS = (
+    20  # past this, a column that is left out or has slips is refused, if it seldom repeats
+)
 
 _TRUTH_KEYS = {True: ("true", "yes", "y", "t", "1"), False: ("false", "no", "n", "f", "0")}
 
@@ -125,7 +130,7 @@ class Column(Declaration):
             quantity = self._quantity(cell)
             if quantity is None:
                 raise self._not_a_number()
-            if quantity.unit and unit_key(quantity.unit) not in self._unit_keys:
+            if quantity.unit and unit_key(quantity.unit) != unit_key(self._unit or ""):
                 raise self._other_unit()
             number = quantity.number
         return math.nan if number in self._missing_numbers else number
@@ -134,7 +139,10 @@ class Column(Declaration):
         if not self.levels and self.reading_version > 1:
             return math.nan  # The column was left out.
         if not isinstance(cell, bool | np.bool_):
-            return self._codes.get(self._key(cell), UNSEEN)
+            code = self._codes.get(self._key(cell), UNSEEN)
+            if code == UNSEEN and not isinstance(cell, str):
+                return self._codes_by_number.get(read_number(cell), UNSEEN)
+            return code
         codes = replace(self, exact=False)._codes if self.exact else self._codes
         return next((codes[key] for key in _TRUTH_KEYS[bool(cell)] if key in codes), UNSEEN)
 
@@ -159,6 +167,14 @@ class Column(Declaration):
         return codes
 
     @cached_property
+    def _codes_by_number(self) -> dict[float | None, float]:
+        """A true number has no spelling, so 7 finds the level `07` if no other level is 7."""
+        numbers = [read_number(level, self.decimal) for level in self.levels]
+        once = {number for number, count in Counter(numbers).items() if count == 1} - {None}
+        found = {number: float(code) for code, number in enumerate(numbers) if number in once}
+        return found if self.reading_version > 1 else {}
+
+    @cached_property
     def _missing_keys(self) -> frozenset[str]:
         return frozenset(map(self._key, self.missing_values))
 
@@ -168,13 +184,11 @@ class Column(Declaration):
         return tuple(number for number in numbers if number is not None)
 
     @cached_property
-    def _unit_keys(self) -> frozenset[str]:
-        """The unit, or else what a name such as `weight_kg` or `Weight (kg)` ends in."""
-        named = (re.search(r"[ _(\[]([^ _(\[]+?)[)\]]?$", name) for name in (self.name, self.title))
-        return frozenset(map(unit_key, [self.unit] if self.unit else [n[1] for n in named if n]))
+    def _unit(self) -> str | None:
+        return self.unit or unit_in_name(self.name) or unit_in_name(self.title)
 
     def _other_unit(self) -> InputError:
-        wanted = f"in {self.unit}" if self.unit else "with no unit, as training had none"
+        wanted = f"in {self._unit}" if self._unit else "with no unit, as training had none"
         message = f"'{self.name}' takes a number {wanted}. Check the unit, and convert the value."
         return InputError("not_a_number", message, self.name)
 
@@ -190,17 +204,17 @@ class Column(Declaration):
 
 def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
     """Return the column that these training cells and this declaration describe."""
-    kind = (
-        declared.type
-        or ("category" if declared.exact else None)
-        or _infer_type(name, cells, declared)
-    )
-    column = _declared_column(name, kind, declared)
+    kind = declared.type or ("category" if declared.exact else _infer_type(name, cells, declared))
+    column = _declared_column(name, kind or "category", declared)
     check_declaration(name, column)
     if kind == "category":
         found = count_levels(cells, declared.reading)
         levels = tuple(level for level in found if column._key(level) not in column._missing_keys)
         column = replace(column, levels=levels)
+    elif kind == "number" and not _is_numeric(cells):
+        texts = values_of(cells, declared.reading).without(declared.missing_values, True)
+        units = measure(texts, name, declared.unit).units
+        column = replace(column, unit=settle_unit(name, units, declared.unit))
     values = column.read_all(cells)
     present = np.count_nonzero(~np.isnan(values))
     return replace(column.ranging_over(values), missing_share=1 - int(present) / len(values))
@@ -214,22 +228,29 @@ def _is_numeric(cells: pd.Series) -> bool:
     return cells.dtype.kind in "fiu"
 
 
-def _infer_type(name: str, cells: pd.Series, declared: Declaration) -> ColumnType:
+def _infer_type(name: str, cells: pd.Series, declared: Declaration) -> ColumnType | None:
+    """Return None for a column that no model should learn from, by the rule that files follow."""
     if _is_numeric(cells):
         return "number"
     if cells.dtype.kind in "mM":
         message = f"'{name}' holds dates or durations. Drop it, or make it a number, such as days."
         raise InputError("unusable_column", message, name)
-    if isinstance(cells.dtype, pd.CategoricalDtype) or pd.api.types.infer_dtype(cells) == "boolean":
+    if pd.api.types.infer_dtype(cells) == "boolean":
         return "category"
-    try:
-        _declared_column("", "number", declared).read_all(cells)
-    except InputError:
-        if cells.nunique() > max(MANY_LEVELS, cells.count() / 2):
-            message = (
-                f"'{name}' is text that differs in most rows, like an identifier, a date or "
-                "numbers with a slip among them. Drop or repair it, or declare its type."
-            )
-            raise InputError("unusable_column", message, name) from None
-        return "category"
-    return "number"
+    values = values_of(cells, declared.reading).without(declared.missing_values, True)
+    distinct = values.distinct()
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return None if kind_of_levels(name, values, distinct) == "identifier" else "category"
+    if not values.is_word.any():
+        return "number"
+    measures = measure(values, name, declared.unit)
+    kind = kind_of(name, values, measures, distinct)
+    if kind == "number" and not measures.values.is_word.any():
+        return "number"
+    if kind != "category" and distinct > max(MANY_LEVELS, values.cells / 2):
+        message = (
+            f"'{name}' is text that differs in most rows, like an identifier, a date or "
+            "numbers with a slip among them. Drop or repair it, or declare its type."
+        )
+        raise InputError("unusable_column", message, name)
+    return "category" if kind in ("number", "category") else None

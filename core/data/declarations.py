@@ -40,7 +40,9 @@ class ColumnDeclaration:
     """The column is a category, and every spelling of a level is a level of its own."""
 
 
-@with_config(ConfigDict(use_attribute_docstrings=True))
+@with_config(
+    ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
+)
 @dataclass(frozen=True, kw_only=True)
 class Declaration(ColumnDeclaration):
     """A column's declaration, with how its table is written."""

@@ -126,14 +126,6 @@ class FeatureMap:
         found = (column.reading_notice(patient.get(column.name)) for column in self.columns)
         return tuple(filter(None, found))
 
-    def table_notices(self, table: pd.DataFrame, cells: Floats) -> list[Notice]:
-        """Return the warnings that a table of new patients earns. cells: `read_table(table)`."""
-        return [
-            notice
-            for column, values in zip(self.columns, cells.T, strict=True)
-            for notice in cautions.table_notices(column, table[column.name], values)
-        ]
-
     def training_notices(self, table: pd.DataFrame) -> list[Notice]:
         """Return the warnings about how the table that this map was learnt from was read."""
         return [

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from refclass.core.data.cells import GROUP_MARKS, PADDING, DecimalMark, read_number
 
 _SPACE = "[ \u00a0\u2009\u202f]*"
+_BOUND = "[<>\uff1c\uff1e]=?|[≤≥⩽⩾]"
 # Kept to the syntax that Arrow shares with `re`. The number and the unit are checked afterwards.
 QUANTITY = (
-    rf"(?P<bound>(?:[<>＜＞]=?|[≤≥⩽⩾])?){_SPACE}(?P<sign>[-−]?)(?P<currency>[$€£¥]?){_SPACE}"
+    rf"(?P<bound>(?:{_BOUND})?){_SPACE}(?P<sign>[-−]?)(?P<currency>[$€£¥]?){_SPACE}"
     rf"(?P<number>[-+−]?[.,]?\d(?:[\d.,{GROUP_MARKS}]*\d)?(?:[eE][-+]?\d+)?)"
-    r"(?P<unit>(?:[^-+\d.,:^*].{0,19})?)"
+    r"(?P<unit>(?:[^-+\d.,:^*\n].{0,19})?)"
 )
 
 _QUANTITY = re.compile(QUANTITY, re.ASCII)
@@ -26,11 +27,32 @@ _NO_UNIT = re.compile(
     re.IGNORECASE,
 )
 _MEASURE = (
-    r"[kdcmunpf]?(g|l|m|mol|eq|i?u|pa|s)[23]?|mcg|lb|lbs|oz|st|in|ft|mmhg|cmh2o|bpm|kcal|h|hrs?|d|y"
-    r"|yrs?|min|sec|(second|minute|hour|day|week|month|year)|jahre?|tage?|[%‰$€£¥]|°[cf]?|eur|usd"
+    r"[kdcmunpf]?(g|l|m|mol|eq|i?u|pa|s)[23]?|lb|oz|st|in|ft|mmhg|cmh2o|bpm|kcal"
+    r"|min|hour|day|week|month|year|[%‰$€£¥]|°[cf]?|chf"
 )
 _COMMON_UNIT = re.compile(rf"({_MEASURE})(/.+)?|.*/({_MEASURE})")
 _ONE_WAY = str.maketrans({"μ": "u", "º": "°", " ": None, "^": None})
+_OTHER_SPELLINGS = {
+    "year": "y yr yrs jahr jahre ans año",
+    "month": "mo mos monat monate",
+    "week": "wk wks woche wochen",
+    "day": "d tag tage",
+    "hour": "h hr hrs",
+    "min": "minute",
+    "s": "sec second",
+    "kg": "kgs kilogram",
+    "lb": "lbs pound",
+    "ug": "mcg",
+    "%": "percent pct",
+    "°c": "celsiu",
+    "€": "eur euro",
+    "$": "usd",
+    "£": "gbp",
+}
+_USUAL_SPELLING = {
+    other: key for key, others in _OTHER_SPELLINGS.items() for other in others.split()
+}
+_LAST_WORD = re.compile(r"[(\[]([^(\[]+)[)\]]$|[ _]([^ _]{2,})$")
 
 
 @dataclass(frozen=True)
@@ -61,7 +83,15 @@ def read_unit(suffix: str) -> str | None:
 def unit_key(unit: str) -> str:
     """Return what the spellings of one unit share: `mg/dL` and `mg/dl`, or `day` and `days`."""
     key = unicodedata.normalize("NFKC", unit.translate(_ONE_WAY)).casefold().translate(_ONE_WAY)
-    return key.removesuffix("s") if len(key) > 3 else key
+    key = key.removesuffix("s") if len(key) > 3 and "/" not in key else key
+    return _USUAL_SPELLING.get(key, key)
+
+
+def unit_in_name(name: str) -> str | None:
+    """Return the unit that a name such as `weight_kg` or `Weight (kg)` ends in."""
+    found = _LAST_WORD.search(name)
+    unit = found[1] or found[2] if found else ""
+    return unit if is_common_unit(unit) else None
 
 
 def is_common_unit(text: str) -> bool:

@@ -20,7 +20,7 @@ def clearly_outside(values: Floats | float, low: float, high: float) -> Bools | 
 
 
 def round_outward(low: float, high: float) -> tuple[float, float]:
-    """Return a range that holds this one, and ends on multiples of 1, 2 or 5 times a power of 10."""
+    """Return a range that holds this one, in steps of 1, 2 or 5 times a power of 10."""
     least, most = Decimal(str(low)), Decimal(str(high))
     widest = ((most - least) or abs(most) or Decimal(1)) / LEAST_STEPS
     power = Decimal(10) ** widest.adjusted()

@@ -1,21 +1,30 @@
 """Whether a file writes one and a half as 1.5 or as 1,5."""
 
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from refclass.app.tables.read.source import Source
-from refclass.app.tables.stored import StoredTable
-from refclass.app.tables.values import matches
+from refclass.app.tables.stored import BLOCK_CELLS, Block, StoredTable
 from refclass.core.arrays import Ints
 from refclass.core.data.cells import NUMBER_PATTERNS, DecimalMark
+from refclass.core.data.measures import split_quantities
+from refclass.core.data.quantities import QUANTITY, is_common_unit
+from refclass.core.data.values import joined_bytes, matches
 from refclass.core.notices import InputError, Notice
 
 SAMPLE = 1_000  # of a column's cells with each mark; later ones would hardly change the verdict
 
 _OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
+
+
+def writes_points(source: Source) -> bool:
+    """Typed formats do, and so do programs that part cells by commas."""
+    return source.options.separator in (None, ",")
 
 
 def choose_decimal(
@@ -25,29 +34,10 @@ def choose_decimal(
 
     12,5 and 1.234,5 show a decimal comma. 1,234 shows nothing, and is read only if others do.
     """
-    # Typed formats write their numbers with points, and so do programs that part cells by commas.
-    expects_point = source.options.separator in (None, ",")
-    if expects_point and not any(_holds(table.column(at), ",") for at in range(len(names))):
-        return ".", []
-    shown: Counter[DecimalMark] = Counter()
-    doubtful: dict[DecimalMark, str] = {}
-    lines = table.lines()
-    for position, name in enumerate(names):
-        column = table.column(position)
-        marked = {mark: _first_rows_with(column, mark) for mark in _OTHER}
-        rows = np.union1d(*marked.values())
-        if not len(rows):
-            continue
-        cells = column.take(rows)
-        reads = {mark: matches(cells, NUMBER_PATTERNS[mark]) for mark in _OTHER}
-        if 2 * (reads["."] | reads[","]).sum() < matches(cells, r".*\d.*").sum():
-            continue  # Codes, or lists such as 1,2,5, of which some happen to look like numbers.
-        for mark, other in _OTHER.items():
-            shown[mark] += int((reads[mark] & ~reads[other]).sum())
-            if len(both := np.intersect1d(marked[mark], rows[reads[mark] & reads[other]])):
-                place = f"Line {lines[both[0]]}, column '{name}'"
-                doubtful.setdefault(mark, f"{place} has a number of the form 1{mark}234")
-
+    expects_point = writes_points(source)
+    shown, doubtful = _evidence(table, names, with_units=False)
+    if not shown.total():
+        shown, doubtful = _evidence(table, names, with_units=True)
     mark = "," if shown[","] > shown["."] else "."
     other = _OTHER[mark]
     unopposed = shown[mark] and not shown[other] and not (mark == "," and expects_point)
@@ -58,14 +48,64 @@ def choose_decimal(
     return mark, [_grouped(doubtful[other], mark)] if other in doubtful else []
 
 
-def _holds(cells: pa.Array, mark: str) -> bool:
-    return mark.encode() in cells.buffers()[2].to_pybytes()
+def with_commas(table: StoredTable, source: Source) -> Iterator[Block]:
+    """Yield the rows of a typed format with its true numbers in the spelling of its texts."""
+    width = len(source.headings)
+    for block in table.blocks(range(width), BLOCK_CELLS // width):
+        columns, lines = [], np.array(block.lines)
+        for position, cells in enumerate(block.columns):
+            typed = source.typed is not None and source.typed(position, lines)
+            chosen = typed & matches(cells, NUMBER_PATTERNS["."])
+            columns.append(pc.if_else(chosen, pc.replace_substring(cells, ".", ","), cells))
+        yield replace(block, columns=columns)
+
+
+def holds(cells: pa.Array, mark: str) -> bool:
+    return mark.encode() in joined_bytes(cells).tobytes()
+
+
+def _evidence(
+    table: StoredTable, names: list[str], with_units: bool
+) -> tuple[Counter[DecimalMark], dict[DecimalMark, str]]:
+    """Return how many cells show each mark, and the first place where each could be either."""
+    shown: Counter[DecimalMark] = Counter()
+    doubtful: dict[DecimalMark, str] = {}
+    lines = table.lines()
+    for position, name in enumerate(names):
+        column = table.column(position)
+        marked = {mark: _first_rows_with(column, mark) for mark in _OTHER}
+        rows = np.union1d(*marked.values())
+        if not len(rows):
+            continue
+        cells = _bare(column.take(rows)) if with_units else column.take(rows)
+        reads = {mark: matches(cells, NUMBER_PATTERNS[mark]) for mark in _OTHER}
+        if 2 * (reads["."] | reads[","]).sum() < matches(cells, r".*\d.*").sum():
+            continue  # Codes, or lists such as 1,2,5, of which some happen to look like numbers.
+        for mark, other in _OTHER.items():
+            shown[mark] += int((reads[mark] & ~reads[other]).sum())
+            if len(both := np.intersect1d(marked[mark], rows[reads[mark] & reads[other]])):
+                place = f"Line {lines[both[0]]}, column '{name}'"
+                doubtful.setdefault(mark, f"{place} has a number of the form 1{mark}234")
+    return shown, doubtful
+
+
+def _bare(cells: pa.Array) -> pa.Array:
+    """Return the cells without their bounds and units."""
+    found = matches(cells, QUANTITY)
+    numbers, units, _ = split_quantities(cells.filter(found))
+    known = [not unit or is_common_unit(unit) for unit in units.to_pylist()]
+    return pc.replace_with_mask(
+        cells, found, pc.if_else(pa.array(known, pa.bool_()), numbers, cells.filter(found))
+    )
 
 
 def _first_rows_with(cells: pa.Array, mark: str) -> Ints:
-    if not _holds(cells, mark):
+    if not holds(cells, mark):
         return np.empty(0, dtype=np.int64)
-    return np.flatnonzero(pc.match_substring(cells, mark))[:SAMPLE]
+    early = np.flatnonzero(pc.match_substring(cells[: 2 * SAMPLE], mark))
+    return (early if len(early) >= SAMPLE else np.flatnonzero(pc.match_substring(cells, mark)))[
+        :SAMPLE
+    ]
 
 
 def _ambiguous(found: str) -> InputError:

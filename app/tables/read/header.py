@@ -1,21 +1,20 @@
 """Which row holds the column names, and what the columns are called."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import median, mode
 from typing import NamedTuple
 
-from refclass.app.limits import MAX_NAME_CHARACTERS, check_shape
-from refclass.core.data.cells import PADDING, is_missing, level_key, read_number, spelling
-from refclass.core.notices import InputError, Notice
+from refclass.app.limits import check_shape
+from refclass.core.data.cells import PADDING, is_missing, level_key, read_number
+from refclass.core.data.quantities import read_quantity
+from refclass.core.notices import InputError
 
 HEAD_ROWS = 100  # the rows that are looked at: a long title still leaves half of them data
 LEAST_COUNTED_NAMES = 4  # pandas names columns 0, 1, 2, 3; a shorter run could be a patient
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_SIGNS = ("%", "°C", "°F", "€", "$", "£", "kg", "cm", "mmHg")
 
 
 class Row(NamedTuple):
@@ -45,9 +44,11 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    # The decimal mark is not known yet, and a limit such as <0.1 is no name either.
-    bare = re.sub(r"^\s*[<>]", "", cell)
-    return read_number(bare, ".") is not None or read_number(bare, ",") is not None
+    # The decimal mark is not known yet, and <0.1 or 35% is no name either. `24 h` may be one.
+    if read_number(cell, ".") is not None or read_number(cell, ",") is not None:
+        return True
+    found = read_quantity(cell, ".") or read_quantity(cell, ",")
+    return found is not None and (not found.unit or found.unit in _SIGNS)
 
 
 def numeric_columns(rows: list[list[str]]) -> list[int]:
@@ -89,38 +90,6 @@ def find_layout(head: list[Row], header_row: int | None, fixed_length: bool) -> 
     names = header.cells[:reach]
     usual = max(mode(map(len, body)), len(names))
     return Layout(header.line, names, frozenset({len(names), len(header.cells), usual}))
-
-
-def name_columns(written: Sequence[str]) -> tuple[list[str], list[Notice]]:
-    """Return a different name for each column, and a warning for each repeated one."""
-    tidy = [spelling(name) for name in written]
-    taken, seen = set(tidy), Counter[str]()
-    names, warnings = [], []
-    for position, name in enumerate(tidy, start=1):
-        if len(name) > MAX_NAME_CHARACTERS:
-            message = (
-                f"The name of column {position} has more than {MAX_NAME_CHARACTERS} characters. "
-                "Shorten it, or check the separator and header_row."
-            )
-            raise InputError("invalid_header", message, "file")
-        if _CONTROL.search(name):
-            message = (
-                f"The name of column {position} is not text. Export the table as CSV, xlsx, "
-                "Parquet or ARFF, or upload it with its encoding."
-            )
-            raise InputError("unreadable_file", message, "file")
-        seen[name] += 1
-        unique = name
-        if not name or seen[name] > 1:
-            unique = f"{name}_{seen[name]}" if name else f"column_{position}"
-            while unique in taken:
-                unique += "_"
-            taken.add(unique)
-        if name and unique != name:
-            message = f"Column {position} is also named '{name}', so it is called '{unique}'."
-            warnings.append(Notice("repeated_name", message, unique))
-        names.append(unique)
-    return names, warnings
 
 
 def _find_header(head: list[Row], fixed_length: bool) -> Row:

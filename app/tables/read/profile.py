@@ -4,53 +4,95 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from refclass.app.limits import MAX_LEVELS
 from refclass.app.schemas.summary import CellProblem, ColumnSummary, Level, checksum
-from refclass.app.tables.read.kinds import kind_of
-from refclass.app.tables.values import Values
+from refclass.app.tables.read.headings import Heading
+from refclass.app.tables.read.missing_codes import suspected_codes
+from refclass.app.tables.read.spellings import level_warnings, number_warnings
 from refclass.core.arrays import Bools, Ints
-from refclass.core.data.cells import Reading
+from refclass.core.data.cells import Reading, spelling
+from refclass.core.data.kinds import kind_of, kind_of_levels
+from refclass.core.data.measures import describe_mixed_units, in_own_decimal, measure
+from refclass.core.data.values import Values, read_values
 from refclass.core.notices import Notice
 
 LISTED_LEVELS = 30  # enough to choose a label from; a longer list would be patients' values
 LISTED_PROBLEMS = 20  # training looks at every cell, so these need only be the first
 LEAST_RECORD_NUMBER = 100_000
-_MERGED_TEXTS = 10 * MAX_LEVELS  # past this, merging spellings is slow and changes no decision
+SAMPLE = 1_000  # the first cells, which show whether a column repeats itself
 
 
-def summarise_column(name: str, values: Values, lines: Ints, nominal: bool) -> ColumnSummary:
-    """Return how a column reads. nominal: whether the file declares it a category."""
-    numbers = values.numbers[values.is_number]
-    others = values.present & ~values.is_number
-    distinct = _count_distinct(values)
+def summarise_column(
+    heading: Heading, cells: pa.Array, reading: Reading, lines: Ints
+) -> tuple[ColumnSummary, list[Notice]]:
+    """Return how a column reads, and what the user should look at in it."""
+    name = heading.name
+    values = in_own_decimal(_read(cells, reading), name)
+    measures, distinct = measure(values, name, heading.unit), values.distinct()
+    if heading.nominal:
+        kind = kind_of_levels(name, values, distinct)
+    else:
+        kind = kind_of(name, values, measures, distinct)
+    read = measures.values
     column = ColumnSummary(
         name=name,
-        type="category" if nominal and distinct else kind_of(name, values, distinct),
+        type=kind,
         missing=len(lines) - values.cells,
         distinct=distinct,
-        numbers=int(values.counts[values.is_number].sum()),
+        numbers=read.count(read.is_number),
+        label=heading.label,
+        decimal=None if values.reading == reading else values.reading.decimal,
     )
-    if distinct <= LISTED_LEVELS and column.type not in ("identifier", "text"):
+    if distinct <= LISTED_LEVELS and kind not in ("identifier", "text"):
         column = replace(column, levels=_levels(values, values.present, lines))
-    if column.type != "number":
-        return column
-    if len(numbers):
-        low, high = float(numbers.min()), float(numbers.max())
+    if kind in ("number", "category") and len(measures.units) > 1:
+        column = replace(column, units=measures.units)
+    warnings = []
+    if kind == "number":
+        column = _with_numbers(replace(column, unit=measures.unit or heading.unit), read, lines)
+        warnings = number_warnings(name, measures, lines)
+    elif kind == "category" and distinct <= MAX_LEVELS:
+        warnings = level_warnings(name, values, lines)
+    return column, [*_warnings(column), *warnings]
+
+
+def _read(cells: pa.Array, reading: Reading) -> Values:
+    start = read_values(cells[:SAMPLE], reading)
+    if len(start.different_numbers) > SAMPLE / 2 and not start.is_word.any():
+        values = read_values(cells, reading, merge_repeats=False)
+        if not values.is_word.any():
+            return values
+    return read_values(cells, reading)
+
+
+def _with_numbers(column: ColumnSummary, values: Values, lines: Ints) -> ColumnSummary:
+    if len(numbers := values.different_numbers):
+        low, high = float(numbers[0]), float(numbers[-1])
         low_line, high_line = (
             int(lines[values.first_row(values.numbers == n)]) for n in (low, high)
         )
         column = replace(column, low=low, high=high, low_line=low_line, high_line=high_line)
-    listed = others & (np.cumsum(others) <= LISTED_PROBLEMS)
+    listed = np.zeros_like(values.is_word)
+    listed[np.flatnonzero(values.is_word)[:LISTED_PROBLEMS]] = True
     problems = tuple(
-        CellProblem(level.line, level.count, checksum(level.name, Reading(values.decimal, 1)))
+        CellProblem(level.line, level.count, checksum(level.name, values.reading))
         for level in sorted(_levels(values, listed, lines), key=lambda level: level.line)
     )
-    return replace(column, problems=problems)
+    return replace(column, problems=problems, suspected_missing=suspected_codes(values))
 
 
-def column_warnings(column: ColumnSummary) -> Iterator[Notice]:
-    """Yield what the user should look at in a column."""
+def _warnings(column: ColumnSummary) -> Iterator[Notice]:
+    if column.units:
+        yield Notice("mixed_units", describe_mixed_units(column.name, column.units), column.name)
+    if column.suspected_missing:
+        codes = " and ".join(map(spelling, column.suspected_missing))
+        message = (
+            f"'{column.name}' has {codes}, apart from its other values. If that stands for "
+            '"not measured", list it in the column\'s missing_values when training.'
+        )
+        yield Notice("maybe_missing_code", message, column.name)
     if column.problems:
         message = describe_not_a_number(column.name, column.problems[0].line)
         yield Notice("not_a_number", message, column.name)
@@ -93,14 +135,6 @@ def _may_be_record_numbers(column: ColumnSummary) -> bool:
         return False
     alike = column.low >= LEAST_RECORD_NUMBER and column.high < 10 * column.low
     return alike and column.distinct == column.numbers > LISTED_LEVELS
-
-
-def _count_distinct(values: Values) -> int:
-    numbers = values.is_number & ~values.is_long_code
-    others = values.present & ~numbers
-    spellings = int(others.sum())
-    words = len(values.levels(others).categories) if 0 < spellings <= _MERGED_TEXTS else spellings
-    return len(np.unique(values.numbers[numbers])) + words
 
 
 def _levels(values: Values, chosen: Bools, lines: Ints) -> tuple[Level, ...]:

@@ -1,24 +1,26 @@
 """Reading an upload, once, into its stored form and its summary."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 
 from refclass.app.limits import MAX_HEADER_ROW, check_shape, check_unpacked
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.schemas.summary import TableSummary
-from refclass.app.tables.read.decimals import choose_decimal
+from refclass.app.tables.read.decimals import choose_decimal, holds, with_commas, writes_points
 from refclass.app.tables.read.formats.delimited import open_delimited
+from refclass.app.tables.read.formats.packages import find_package, open_package
 from refclass.app.tables.read.formats.parquet import open_parquet
 from refclass.app.tables.read.formats.text import choose_encoding, count_lines, read_lines
 from refclass.app.tables.read.formats.weka import open_arff
 from refclass.app.tables.read.formats.workbook import open_workbook
-from refclass.app.tables.read.header import name_columns
-from refclass.app.tables.read.profile import column_warnings, summarise_column
+from refclass.app.tables.read.headings import Heading, name_columns
+from refclass.app.tables.read.profile import summarise_column
 from refclass.app.tables.read.source import Source
-from refclass.app.tables.stored import StoredTable, write_table
-from refclass.app.tables.values import read_values
+from refclass.app.tables.stored import Block, StoredTable, write_table
+from refclass.core.data.cells import Reading
 from refclass.core.notices import InputError, Notice
 
 # Files that users do send, and that deserve a better answer than a complaint about their text.
@@ -30,7 +32,6 @@ _FOREIGN_STARTS = {
     b"<html": "a web page",
     b"<!DOCTYPE": "a web page",
 }
-_TYPED = ("xlsx", "parquet")
 _FOREIGN_SUFFIXES = {".json": "JSON", ".jsonl": "JSON"}
 
 
@@ -46,17 +47,38 @@ def ingest(source: Path, filename: str, options: ReadOptions, destination: Path)
         raise InputError("invalid_option", "decimal must be '.' or ','.", "decimal")
     try:
         with _open(source, filename, options) as opened:
-            names, renamed = name_columns(opened.names)
-            write_table(destination, len(names), opened.blocks)
+            headings, renamed = name_columns(opened.headings)
+            opened = _store(opened, headings, destination)
         with StoredTable(destination) as table:
-            summary = _summarise(table, opened, names, [*opened.warnings, *renamed])
-        if summary.format in _TYPED and summary.options.decimal == "," and not options.decimal:
-            # Its text cells have commas, but its true numbers were just written out with points.
-            return ingest(source, filename, replace(options, decimal=","), destination)
-        return summary
+            return _summarise(table, opened, headings, [*opened.warnings, *renamed])
     except BaseException:
         destination.unlink(missing_ok=True)
         raise
+
+
+def _store(source: Source, headings: list[Heading], destination: Path) -> Source:
+    """Store the cells, and return the source with its decimal mark settled."""
+    has_comma = False
+
+    def watched() -> Iterator[Block]:
+        nonlocal has_comma
+        for block in source.blocks:
+            has_comma = has_comma or any(holds(cells, ",") for cells in block.columns)
+            yield block
+
+    write_table(destination, len(headings), watched() if headings else ())
+    decimal = source.options.decimal
+    with StoredTable(destination) as table:
+        if decimal is None and (has_comma or not writes_points(source)):
+            decimal, assumed = choose_decimal(table, [each.name for each in headings], source)
+            source.warnings.extend(assumed)
+    if decimal == "," and source.typed and headings:
+        with (
+            TemporaryDirectory(dir=destination.parent) as folder,
+            StoredTable(destination.replace(Path(folder, "points"))) as table,
+        ):
+            write_table(destination, len(headings), with_commas(table, source))
+    return replace(source, options=replace(source.options, decimal=decimal or "."))
 
 
 @contextmanager
@@ -64,14 +86,17 @@ def _open(path: Path, filename: str, given: ReadOptions) -> Iterator[Source]:
     """Open the file by what it holds, with those of the options that apply to its format."""
     check_unpacked(path.stat().st_size)
     common = ReadOptions(decimal=given.decimal, keep_ragged=given.keep_ragged)
-    with path.open("rb") as file:
+    with path.open("rb") as file, ExitStack() as stack:
         start = file.peek(16)
         if start.startswith(b"PK\x03\x04"):
-            yield open_workbook(file, replace(given, encoding=None, separator=None))
+            yield open_workbook(file, replace(given, encoding=None, separator=None), stack)
             return
         if start.startswith(b"PAR1\x15"):
             yield open_parquet(file, common)
             return
+    if package := find_package(start):
+        yield open_package(path, package, replace(common, encoding=given.encoding))
+        return
     _refuse_foreign(start, filename)
     encoding = choose_encoding(path, given.encoding)
     length = count_lines(path, encoding)
@@ -81,7 +106,7 @@ def _open(path: Path, filename: str, given: ReadOptions) -> Iterator[Source]:
             source = open_arff(lines, replace(common, encoding=encoding))
         else:
             source = open_delimited(lines, replace(given, encoding=encoding, sheet=None))
-        check_shape(length - (source.options.header_row or 0), len(source.names))
+        check_shape(length - (source.options.header_row or 0), len(source.headings))
         if given.encoding is None and encoding == "cp1252":
             message = (
                 "The file is not UTF-8 throughout, and was read as Windows-1252. If its accents "
@@ -95,7 +120,7 @@ def _refuse_foreign(start: bytes, filename: str) -> None:
     by_name = _FOREIGN_SUFFIXES.get(PurePath(filename).suffix.lower())
     kind = next((kind for mark, kind in _FOREIGN_STARTS.items() if start.startswith(mark)), by_name)
     if kind:
-        message = f"The file is {kind}. Export the table as CSV, xlsx, Parquet or ARFF."
+        message = f"The file is {kind}. Export the table as CSV, xlsx or Parquet."
         raise InputError("unsupported_format", message, "file")
 
 
@@ -106,28 +131,23 @@ def _is_arff(path: Path, encoding: str) -> bool:
 
 
 def _summarise(
-    table: StoredTable, source: Source, names: list[str], warnings: list[Notice]
+    table: StoredTable, source: Source, headings: list[Heading], warnings: list[Notice]
 ) -> TableSummary:
     lines, ragged = table.lines(), table.ragged_rows()
-    if not len(lines) or not names:
+    if not len(lines) or not headings:
         message = "The file has no rows below its column names. Export it again, with its rows."
         raise InputError("empty_file", message, "file")
-    if (decimal := source.options.decimal) is None:
-        decimal, assumed = choose_decimal(table, names, source)
-        warnings += assumed
-    if len(names) == 1 and source.format == "csv":
+    if len(headings) == 1 and source.format == "csv":
         message = (
             "The file was read as one column. If it has more, upload it with its separator, "
             "such as space."
         )
         warnings.append(Notice("one_column", message))
-    columns = tuple(
-        summarise_column(
-            name, read_values(table.column(position), decimal), lines, position in source.categories
-        )
-        for position, name in enumerate(names)
-    )
-    warnings += [warning for column in columns for warning in column_warnings(column)]
+    reading, columns = Reading(source.options.decimal or "."), []
+    for position, heading in enumerate(headings):
+        column, found = summarise_column(heading, table.column(position), reading, lines)
+        columns.append(column)
+        warnings += found
     first_ragged = int(lines[ragged[0]]) if len(ragged) else None
     if first_ragged:
         message = (
@@ -135,5 +155,12 @@ def _summarise(
             "Scoring will report them as bad rows, and this dataset cannot be trained on."
         )
         warnings.append(Notice("ragged_row", message))
-    options = replace(source.options, decimal=decimal)
-    return TableSummary(source.format, len(lines), options, columns, tuple(warnings), first_ragged)
+    return TableSummary(
+        source.format,
+        len(lines),
+        source.options,
+        tuple(columns),
+        tuple(warnings),
+        first_ragged,
+        reading.version,
+    )

@@ -1,17 +1,21 @@
 """What the reader of each format hands over, and how rows of text become that."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, groupby, islice
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
 
 from refclass.app.limits import check_shape, check_unpacked
 from refclass.app.schemas.reading import ReadOptions
-from refclass.app.tables.read.asides import without_asides
+from refclass.app.tables.read.asides import describes_columns, rows_of, without_asides
 from refclass.app.tables.read.header import HEAD_ROWS, Layout, Row, find_layout, is_blank
-from refclass.app.tables.stored import BLOCK_CELLS, Block
+from refclass.app.tables.read.headings import Heading, over_details, under_groups
+from refclass.app.tables.stored import BLOCK_CELLS, Block, trimmed
+from refclass.core.arrays import Bools, Ints
+from refclass.core.data.values import joined_bytes
 from refclass.core.notices import InputError, Notice
 
 _BATCH_CELLS = 20_000  # held as Python's strings, which take several times the room of Arrow's
@@ -23,40 +27,85 @@ class Source:
 
     format: str
     options: ReadOptions
-    names: list[str]
-    """As the file has them: some may be blank, or repeated."""
+    headings: list[Heading]
+    """As the file has them: some names may be blank, or repeated."""
     blocks: Iterator[Block]
     warnings: list[Notice] = field(default_factory=list)
     """Complete once the blocks have been read."""
-    categories: frozenset[int] = frozenset()
-    """The positions of the columns that the file itself declares to be categories."""
+    typed: Callable[[int, Ints], Bools | bool] | None = None
+    """Given a column and lines, which cells the file holds as numbers. Those have a point."""
 
 
 def source_of_rows(
-    format: str, rows: Iterable[Row], options: ReadOptions, warnings: list[Notice]
+    format: str, rows: Iterable[Row | Block], options: ReadOptions, warnings: list[Notice]
 ) -> Source:
-    """Return the table in a text file's or a sheet's rows, which may have a title above it."""
-    filled = (row for row in rows if not is_blank(row.cells))
+    """Return the table in a text file's or a sheet's rows, which may have a title above it.
+
+    rows: past the head of the table, a block may stand for many rows, none of them blank.
+    """
+    filled = (row for row in rows if isinstance(row, Block) or not is_blank(row.cells))
+    singles = (row for row in filled if isinstance(row, Row))
     skipped = 0
     head: list[Row] = []
-    for row in filled:
+    for row in singles:
         if row.line >= (options.header_row or 0):
-            head = [row, *islice(filled, HEAD_ROWS)]
+            head = [row, *islice(singles, HEAD_ROWS)]
             break
         skipped += 1
     layout = find_layout(head, options.header_row, fixed_length=format == "csv")
-    if skipped or head[0].line < layout.header_line:
-        message = (
-            f"Line {layout.header_line} was read as the column names, and what is above it as a "
-            "title. If that is wrong, upload the file with header_row."
-        )
-        warnings.append(Notice("title_skipped", message))
-    below = [row for row in head if row.line > layout.header_line]
+    headings, below = _read_headings(head, layout, bool(skipped), warnings)
     header = next((row for row in head if row.line == layout.header_line), None)
     body = without_asides(header, below, filled, warnings) if header else chain(below, filled)
     options = replace(options, header_row=layout.header_line)
-    blocks = blocks_of_rows(body, layout, options.keep_ragged)
-    return Source(format, options, layout.names, blocks, warnings)
+    return Source(format, options, headings, _blocks(body, layout, options.keep_ragged), warnings)
+
+
+def _read_headings(
+    head: list[Row], layout: Layout, titled: bool, warnings: list[Notice]
+) -> tuple[list[Heading], list[Row]]:
+    """Return what the header and the rows beside it say, and the rows that remain below."""
+    line, names = layout.header_line, layout.names
+    above = [row for row in head if row.line < line]
+    below = [row for row in head if row.line > line]
+    headings = [Heading(name) for name in names]
+    adjoins = above and above[-1].line == line - 1 and layout.fits(above[-1].cells)
+    if adjoins and (both := under_groups(names, above[-1].cells)):
+        headings = both
+        above.pop()
+        message = (
+            f"Lines {line - 1} and {line} were read as one header. If the first is a title, "
+            f"upload the file with header_row={line}."
+        )
+        warnings.append(Notice("header_joined", message))
+    if titled or above:
+        message = (
+            f"Line {line} was read as the column names, and what is above it as a "
+            "title. If that is wrong, upload the file with header_row."
+        )
+        warnings.append(Notice("title_skipped", message))
+    if line and below and describes_columns(below):
+        second = below.pop(0)
+        headings = over_details([heading.name for heading in headings], second.cells)
+        message = (
+            f"Line {second.line} was read as units or a second header, and as no patient. "
+            f"If it has the column names, upload the file with header_row={second.line}."
+        )
+        warnings.append(Notice("row_skipped", message))
+    return headings, below
+
+
+def _blocks(body: Iterator[Row | Block], layout: Layout, keep_ragged: bool) -> Iterator[Block]:
+    width = len(layout.names)
+    for kind, run in groupby(body, key=type):
+        if kind is Row:
+            yield from blocks_of_rows(cast("Iterator[Row]", run), layout, keep_ragged)
+            continue
+        for block in cast("Iterator[Block]", run):
+            beyond = any(len(joined_bytes(trimmed(cells))) for cells in block.columns[width:])
+            if layout.fits([""] * len(block.columns)) and not beyond:
+                yield replace(block, columns=block.columns[:width])
+            else:
+                yield from blocks_of_rows(rows_of(block), layout, keep_ragged)
 
 
 def blocks_of_rows(rows: Iterator[Row], layout: Layout, keep_ragged: bool) -> Iterator[Block]:

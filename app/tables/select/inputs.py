@@ -6,6 +6,8 @@ from refclass.app.tables.read.profile import describe_not_a_number, describe_out
 from refclass.core.data.cells import read_number
 from refclass.core.data.columns import SELDOM_MISSING
 from refclass.core.data.declarations import Declaration, check_declaration
+from refclass.core.data.measures import settle_unit
+from refclass.core.data.quantities import read_quantity
 from refclass.core.notices import InputError
 
 
@@ -16,6 +18,8 @@ def checked_width(column: ColumnSummary, declared: Declaration, rows: int) -> in
     if declared.type == "category":
         check_levels(column, "Exclude it, or merge its rare levels.", column.name)
         return (1 if column.distinct == 2 else column.distinct) + flag
+    if not declared.missing_values:  # or else the cells in other units may be among those
+        settle_unit(column.name, column.units, None)
     _check_numbers(column, declared)
     _check_range(column, declared)
     return 1 + flag
@@ -33,10 +37,13 @@ def check_levels(column: ColumnSummary, remedy: str, part: str) -> None:
 def _check_numbers(column: ColumnSummary, declared: Declaration) -> None:
     marks = {checksum(mark, declared.reading) for mark in declared.missing_values}
     lines = [problem.line for problem in column.problems if problem.checksum not in marks]
+    if declared.unit and declared.reading_version > 1:
+        lines = []  # They may be written in that unit, which training will see.
     lines += [
         level.line
         for level in column.known_levels(declared)
         if read_number(level.name, declared.decimal) is None
+        and (declared.reading_version == 1 or not read_quantity(level.name, declared.decimal))
     ]
     if lines:
         message = describe_not_a_number(column.name, min(lines))

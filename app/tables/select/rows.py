@@ -10,9 +10,10 @@ import pyarrow as pa
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.tables.read.source import describe_ragged
 from refclass.app.tables.stored import StoredTable
-from refclass.app.tables.values import read_values
-from refclass.core.data.cells import DecimalMark
+from refclass.core.data.cells import DecimalMark, Reading, spelling
 from refclass.core.data.columns import Column
+from refclass.core.data.quantities import read_quantity
+from refclass.core.data.values import read_values
 
 Cell = float | str | None
 
@@ -42,14 +43,19 @@ def read_rows(
 
     Numbers are read here, because this file's decimal mark may not be the model's.
     as_text: the columns, such as identifiers, whose cells stay as written, or None if blank.
+    inputs: the model's columns, some of which tell a code's spellings apart.
     """
+    readers = {column.name: column for column in inputs if column.reading_version > 1}
     positions = [summary.position(name) for name in columns]
     start, width = 0, len(summary.columns)
     with StoredTable(path) as table:
         for block in table.blocks(positions, size):
             cells: list[dict[str, Cell]] = [{} for _ in block.lines]
             for name, texts in zip(columns, block.columns, strict=True):
-                column = _texts(texts) if name in as_text else _cells(texts, summary.decimal)
+                if name in as_text:
+                    column = _texts(texts)
+                else:
+                    column = _cells(texts, summary.reading(name), readers.get(name))
                 for row, cell in zip(cells, column, strict=True):
                     row[name] = cell
             problems = [
@@ -64,10 +70,23 @@ def _texts(texts: pa.Array) -> list[Cell]:
     return [text or None for text in texts.to_pylist()]
 
 
-def _cells(texts: pa.Array, decimal: DecimalMark) -> list[Cell]:
-    values = read_values(texts, decimal)
+def _cells(texts: pa.Array, reading: Reading, reader: Column | None) -> list[Cell]:
+    values = read_values(texts, reading)
     cells = values.numbers.astype(object)
     as_text = ~values.is_number | values.is_long_code
-    cells[as_text] = values.texts.filter(as_text).to_numpy(zero_copy_only=False)
+    if reader and reader.type == "category":
+        as_text |= reader.exact or values.has_leading_zeros
+    written = values.texts.filter(as_text).to_pylist()
+    if reader and reader.type == "number" and reader.decimal != reading.decimal:
+        written = [_respelt(text, reading.decimal, reader.decimal) for text in written]
+    cells[as_text] = written
     cells[~values.present] = None
     return np.take(cells, values.codes).tolist()
+
+
+def _respelt(text: str, decimal: DecimalMark, wanted: DecimalMark) -> str:
+    """Return a number that has a bound or a unit with another decimal mark."""
+    if (quantity := read_quantity(text, decimal)) is None:
+        return text
+    number = spelling(quantity.number).replace(".", wanted)
+    return f"{'<' if quantity.is_bound else ''}{number} {quantity.unit}"

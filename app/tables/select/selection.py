@@ -7,11 +7,11 @@ from refclass.app import limits
 from refclass.app.schemas.summary import ColumnSummary, TableSummary
 from refclass.app.tables.select.inputs import check_levels, checked_width
 from refclass.app.tables.select.target import find_label, two_labels
-from refclass.core.data.declarations import ColumnDeclaration, ColumnType, Declaration
+from refclass.core.data.declarations import ColumnDeclaration, Declaration
 from refclass.core.notices import InputError, Notice
 
 _LEFT_OUT = {
-    "identifier": "it looks like row numbers or identifiers",
+    "identifier": "it looks like row numbers, or identifies people",
     "date": "it holds dates or times",
     "text": "it looks like free text",
     "empty": "it has no values",
@@ -35,7 +35,7 @@ class Selection:
     group_column: str | None = None
     """Rows that share a value here, such as one patient's admissions, are never split."""
     report_by: str | None = None
-    """The column, such as the site, by which the screening report is grouped."""
+    """The column, such as the site or a date, by which findings are grouped."""
     columns: Mapping[str, ColumnDeclaration] = field(default_factory=dict)
     """What the user says about each column."""
 
@@ -79,17 +79,19 @@ def plan(summary: TableSummary, selection: Selection) -> Plan:
 
 
 def declaration_of(summary: TableSummary, selection: Selection, name: str) -> Declaration:
-    """Return what the user declared of a column, with its type and decimal mark filled in."""
+    """Return what the user declared of a column, with what the file says of it filled in."""
     column = summary.column(name)
     said = vars(selection.columns.get(name, ColumnDeclaration()))
     declared = Declaration(**{part.name: said[part.name] for part in fields(ColumnDeclaration)})
     all_numbers = column.numbers == summary.rows - column.missing
     numeric = column.type == "number" or (column.type != "category" and all_numbers)
-    kind: ColumnType = "number" if numeric else "category"
+    kind = declared.type or ("number" if numeric and not declared.exact else "category")
     return replace(
         declared,
-        type=declared.type or kind,
-        decimal=summary.decimal,
+        type=kind,
+        label=declared.label or column.label,
+        unit=declared.unit or (column.unit if kind == "number" else None),
+        decimal=summary.reading(name).decimal,
         reading_version=summary.reading_version,
     )
 
@@ -124,7 +126,9 @@ def _choose_features(
     if selection.features is None:
         aside = {selection.target, selection.id_column, selection.group_column, *selection.exclude}
         offered = set(summary.names) - aside
-        insisted = {name for name, declared in selection.columns.items() if declared.type}
+        insisted = {
+            name for name, declared in selection.columns.items() if declared.type or declared.exact
+        }
     else:
         offered = insisted = set(selection.features)
     features, warnings = [], []
@@ -136,7 +140,8 @@ def _choose_features(
         if column.distinct:
             message += " To use it all the same, declare its type in columns."
         warnings.append(Notice("column_left_out", message, column.name))
-    if not any(column.distinct + bool(column.missing) > 1 for column in features):
+    exact = {name for name, declared in selection.columns.items() if declared.exact}
+    if not any(one.distinct + bool(one.missing) > 1 or one.name in exact for one in features):
         message = (
             "No column is left to learn from: the others are excluded, constant, identifiers, "
             "dates or free text. Add one, or name one in features."
@@ -146,7 +151,7 @@ def _choose_features(
 
 
 def _check_groupings(summary: TableSummary, selection: Selection) -> None:
-    if selection.report_by is not None:
+    if selection.report_by is not None and summary.column(selection.report_by).type != "date":
         check_levels(summary.column(selection.report_by), "Choose another column.", "report_by")
     if selection.group_column is not None:
         groups = summary.column(selection.group_column)

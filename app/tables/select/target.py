@@ -43,6 +43,8 @@ def two_labels(target: ColumnSummary, declared: Declaration) -> list[Level]:
 def find_label(target: str, labels: list[Level], wanted: str | float, decimal: DecimalMark) -> str:
     """Return the file's spelling of the label that the request names."""
     names = tuple(label.name for label in labels)
+    if wanted in names:
+        return str(wanted)
     code = Column(name=target, type="category", levels=names, decimal=decimal).read(wanted)
     if math.isnan(code) or code == UNSEEN:
         message = (

@@ -6,15 +6,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.tables.read.profile import describe_not_a_number, describe_outside
+from refclass.app.tables.read.spellings import level_warnings, number_warnings
+from refclass.app.tables.select.dates import read_days
+from refclass.app.tables.select.inputs import check_levels
 from refclass.app.tables.select.selection import Selection, declaration_of, plan
 from refclass.app.tables.stored import StoredTable
-from refclass.app.tables.values import Values, read_values
 from refclass.core.arrays import Bools, Floats, Ints
-from refclass.core.data.cells import level_key, read_number
-from refclass.core.data.columns import Declaration
+from refclass.core.data.declarations import ColumnDeclaration, Declaration
+from refclass.core.data.measures import measure, settle_unit
+from refclass.core.data.values import Values, read_values
 from refclass.core.notices import InputError, Notice
 from refclass.core.screening.leakage import find_leaks
 
@@ -41,7 +45,7 @@ class TrainingSet:
     groups: Ints | None
     """A number for each value of `group_column`. A row that lacks one is a group by itself."""
     report_groups: np.ndarray | None
-    """The level of `report_by`, or `MISSING_GROUP`."""
+    """The level of `report_by`, or `MISSING_GROUP`. For dates, the day as `datetime64`, or NaT."""
     ignored: tuple[str, ...]
     """The dataset's other columns, which a patient may carry."""
     warnings: tuple[Notice, ...]
@@ -55,11 +59,17 @@ def training_set(path: Path, summary: TableSummary, selection: Selection) -> Tra
         everyone = _Rows(table, summary, selection, np.arange(summary.rows))
         labels = everyone.levels(selection.target)
         kept = _Rows(table, summary, selection, np.flatnonzero(labels.codes >= 0))
-        features = {name: kept.feature(name, said) for name, said in declared.items()}
+        features: dict[str, Floats | pd.Categorical] = {}
+        for name, said in declared.items():
+            if said.type == "category":
+                features[name] = kept.category(name, said)
+            else:
+                features[name], declared[name] = kept.numbers(name, said)
         ids = None if selection.id_column is None else kept.texts(selection.id_column)
         groups = None if selection.group_column is None else kept.groups(selection.group_column)
-        report = None if selection.report_by is None else kept.names(selection.report_by)
+        report = None if selection.report_by is None else kept.report(selection.report_by)
         warnings = [*planned.warnings, *_without_outcome(everyone.lines[labels.codes < 0])]
+        warnings += kept.warnings
         if groups is None:
             warnings += [
                 notice for name in _identifiers(summary, selection) for notice in kept.repeats(name)
@@ -95,15 +105,53 @@ class _Rows:
         self._table, self._summary, self._selection = table, summary, selection
         self.positions = positions
         self.lines = table.lines()[positions]
+        self.warnings: list[Notice] = []
 
-    def feature(self, name: str, declared: Declaration) -> Floats | pd.Categorical:
-        return self.levels(name) if declared.type == "category" else self._numbers(name, declared)
+    def category(self, name: str, declared: Declaration) -> pd.Categorical:
+        values = self._values(name, declared.exact)
+        if values.reading.version > 1:
+            self.warnings += level_warnings(name, values, self.lines)
+        levels = values.levels(values.present)
+        column = replace(self._summary.column(name), distinct=len(levels.categories))
+        check_levels(column, "Exclude it, or merge its rare levels.", name)
+        return levels
+
+    def numbers(self, name: str, declared: Declaration) -> tuple[Floats, Declaration]:
+        """Return the column's numbers, and its declaration with the unit that they are in."""
+        marks = declared.missing_values
+        texts = read_values(self._cells(name), declared.reading, merge_repeats=bool(marks))
+        measures = measure(texts.without(marks, as_numbers=True), name, declared.unit)
+        unit = settle_unit(name, measures.units, declared.unit)
+        values = measures.values.without(marks, as_numbers=True)
+        if values.is_word.any():
+            message = describe_not_a_number(name, self.lines[values.first_row(values.is_word)])
+            raise InputError("not_a_number", message, name)
+        numbers = values.numbers[values.codes]
+        if declared.min is not None:
+            self._refuse_outside(numbers < declared.min, name, "min")
+        if declared.max is not None:
+            self._refuse_outside(numbers > declared.max, name, "max")
+        if values.reading.version > 1:
+            self.warnings += number_warnings(name, measures, self.lines)
+        coded = np.isin(numbers, self._summary.column(name).suspected_missing)
+        self.warnings += _with_missing_code(name, self.lines[coded])
+        return numbers, replace(declared, unit=unit)
 
     def levels(self, name: str) -> pd.Categorical:
         values = self._values(name)
         return values.levels(values.present)
 
-    def names(self, name: str) -> np.ndarray:
+    def report(self, name: str) -> np.ndarray:
+        column = self._summary.column(name)
+        if column.type == "date":
+            if (days := read_days(self._values(name))) is not None:
+                return days
+            remedy = "Write its dates as 2024-12-31 to have them grouped into periods."
+            check_levels(
+                column, f"They do not show which number is the month. {remedy}", "report_by"
+            )
+            message = f"'{name}' does not show its days and months, so each value is a group."
+            self.warnings.append(Notice("dates_unread", f"{message} {remedy}", name))
         levels = self.levels(name)
         return np.array([*levels.categories, MISSING_GROUP], dtype=object)[levels.codes]
 
@@ -114,8 +162,7 @@ class _Rows:
         return codes
 
     def texts(self, name: str) -> np.ndarray:
-        cells = self._table.column(self._summary.position(name))
-        return cells.take(self.positions).to_numpy(zero_copy_only=False)
+        return self._cells(name).to_numpy(zero_copy_only=False)
 
     def repeats(self, name: str) -> list[Notice]:
         again = pd.Index(self.groups(name)).duplicated()
@@ -129,34 +176,14 @@ class _Rows:
         )
         return [Notice("repeated_id", message, name)]
 
-    def _numbers(self, name: str, declared: Declaration) -> Floats:
-        values = self._values(name, merge_repeats=bool(declared.missing_values))
-        if (strays := values.present & ~values.is_number).any():
-            message = describe_not_a_number(name, self.lines[values.first_row(strays)])
-            raise InputError("not_a_number", message, name)
-        numbers = np.where(values.present, values.numbers, np.nan)[values.codes]
-        if declared.min is not None:
-            self._refuse_outside(numbers < declared.min, name, "min")
-        if declared.max is not None:
-            self._refuse_outside(numbers > declared.max, name, "max")
-        return numbers
+    def _cells(self, name: str) -> pa.Array:
+        return self._table.column(self._summary.position(name)).take(self.positions)
 
-    def _values(self, name: str, merge_repeats: bool = True) -> Values:
+    def _values(self, name: str, exact: bool = False) -> Values:
         """Return the column's values, with those that the user declared missing marked so."""
-        decimal = self._summary.decimal
-        cells = self._table.column(self._summary.position(name))
-        values = read_values(cells.take(self.positions), decimal, merge_repeats)
-        marks = self._selection.columns.get(name, Declaration()).missing_values
-        if not marks:
-            return values
-        numbers = [number for mark in marks if (number := read_number(mark, decimal)) is not None]
-        marked = np.isin(values.numbers, numbers)
-        keys, words = {level_key(mark, self._summary.reading) for mark in marks}, ~values.is_number
-        marked[words] = [
-            level_key(text, self._summary.reading) in keys
-            for text in values.texts.filter(words).to_pylist()
-        ]
-        return replace(values, present=values.present & ~marked)
+        values = read_values(self._cells(name), replace(self._summary.reading(name), exact=exact))
+        marks = self._selection.columns.get(name, ColumnDeclaration()).missing_values
+        return values.without(marks, as_numbers=False)
 
     def _refuse_outside(self, outside: Bools, name: str, limit: str) -> None:
         if outside.any():
@@ -175,6 +202,17 @@ def _identifiers(summary: TableSummary, selection: Selection) -> list[str]:
         )
         and column.distinct + column.missing < summary.rows
     ]
+
+
+def _with_missing_code(name: str, lines: Ints) -> list[Notice]:
+    """Any key may read this, so it does not quote a number that could be a patient's after all."""
+    if not len(lines):
+        return []
+    message = (
+        f"'{name}' may hold a code for \"not measured\" in {len(lines):,} of the rows, first on "
+        f"line {lines[0]}. If so, list it in missing_values: it was learnt from as a number."
+    )
+    return [Notice("maybe_missing_code", message, name)]
 
 
 def _without_required(name: str, lines: Ints) -> list[Notice]:

@@ -84,3 +84,31 @@ def test_a_value_that_training_says_little_about_earns_a_warning(cells, value, c
 def test_a_column_of_booleans_takes_their_usual_spellings():
     column = learned([True, False])
     assert [column.read(cell) for cell in (1, "Yes", "1.0", 0, "n", 2)] == [1, 1, 1, 0, 0, UNSEEN]
+
+
+def test_a_bound_is_its_number_with_a_warning_but_not_in_a_model_of_the_first_release():
+    column = learned(["<0.01", "0.4", 2])
+    assert (column.low, column.read(">60")) == (0.01, 60)
+    assert column.reading_notice(">60").code == "read_as_bound"
+    with pytest.raises(InputError, match="finite number"):
+        learned([1, 2], reading_version=1).read(">60")
+
+
+def test_a_patient_may_write_the_columns_unit_and_no_other():
+    column = learned(["70 kg", "81 kg"])
+    assert (column.unit, column.read("75kg"), column.read(75)) == ("kg", 75, 75)
+    with pytest.raises(InputError, match="in kg"):
+        column.read("165 lb")
+
+
+def test_a_true_number_finds_a_code_with_leading_zeros():
+    column = learned(["01", "02"], type="category")
+    assert [column.read(cell) for cell in ("02", 2, "2")] == [1, 1, UNSEEN]
+
+
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_repeated_phones_give_a_model_no_levels_unless_they_are_declared(dtype):
+    phones = pd.Series([f"555-01{n:02}" for n in range(30)] * 3, dtype=dtype)
+    assert learned(phones).levels == ()
+    assert math.isnan(learned(phones).read("555-0100"))
+    assert len(learned(phones, type="category").levels) == 30

@@ -50,3 +50,11 @@ def test_an_unseen_level_is_none_of_the_known_ones_and_earns_a_warning():
 def test_a_bad_patient_is_refused_with_the_remedy(patient, message):
     with pytest.raises(InputError, match=message):
         FEATURES.read_patient(patient)
+
+
+def test_a_refusal_names_every_bad_field():
+    with pytest.raises(InputError) as caught:
+        FEATURES.read_patient({"sex": "m", "age": "old", "wrad": "ICU"})
+    assert [fault.field for fault in caught.value.faults] == ["wrad", "age"]
+    assert "'wrad'" in str(caught.value)
+    assert "'age'" in str(caught.value)

@@ -1,6 +1,7 @@
 """CSV, TSV and their kin."""
 
 import csv
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
@@ -9,12 +10,15 @@ import clevercsv
 
 from refclass.app.limits import MAX_ROW_CELLS, MAX_ROW_CHARACTERS, check_limit, check_shape
 from refclass.app.schemas.reading import ReadOptions
-from refclass.app.tables.read.header import HEAD_ROWS, Row
+from refclass.app.tables.read.formats.plain import read_plain
+from refclass.app.tables.read.header import HEAD_ROWS, Row, is_blank
 from refclass.app.tables.read.source import Source, source_of_rows
+from refclass.app.tables.stored import BLOCK_CELLS, Block
 from refclass.core.notices import InputError, Notice
 
 SAMPLE_CHARACTERS = 20_000  # the detector parses these once for each dialect that it considers
 SAMPLE_LINE = 1_000  # characters; its time grows with the square of a cell's length
+RUN_LINES = 10_000  # tried at once; one odd line among them sends them all the slow way
 
 _SEPARATORS = ",;\t|"  # not the space, which also pads cells and parts words
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -32,7 +36,7 @@ def open_delimited(lines: Iterator[str], options: ReadOptions) -> Source:
         message = "The separator must be one character, such as , ; or |, or the word tab or space."
         raise InputError("invalid_option", message, "separator")
     warnings: list[Notice] = []
-    rows = _rows(chain(head, lines), separator, warnings)
+    rows = _rows(chain(head, lines), separator, title, warnings)
     return source_of_rows("csv", rows, replace(options, separator=separator), warnings)
 
 
@@ -50,19 +54,22 @@ def _parse(lines: Iterable[str], separator: str, strict: bool = False) -> Iterat
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _rows(lines: Iterator[str], separator: str, warnings: list[Notice]) -> Iterator[Row]:
-    """Yield each row with the line on which it starts."""
+def _rows(
+    lines: Iterator[str], separator: str, title: int, warnings: list[Notice]
+) -> Iterator[Row | Block]:
+    """Yield each row with the line on which it starts, and runs of plain ones as blocks."""
     held: list[str] = []
+    waiting: deque[str] = deque()
 
     def holding() -> Iterator[str]:
         size = 0
-        for text in lines:
+        while (text := waiting.popleft() if waiting else next(lines, None)) is not None:
             size = size + len(text) if held else len(text)
             check_limit(size, MAX_ROW_CHARACTERS, "characters in one row")
             held.append(text)
             yield text
 
-    line, warned = 1, False
+    line, warned, head = 1, False, 0
     try:
         for cells in _parse(holding(), separator):
             if len(cells) > MAX_ROW_CELLS:
@@ -74,8 +81,17 @@ def _rows(lines: Iterator[str], separator: str, warnings: list[Notice]) -> Itera
                     warnings.append(_joined_lines(line, len(held)))
                     warned = True
             yield Row(line, cells)
+            if head <= HEAD_ROWS and line > title and not is_blank(cells):
+                head += 1
             line += len(held)
             held.clear()
+            length = min(RUN_LINES, BLOCK_CELLS // len(cells)) if cells and head > HEAD_ROWS else 0
+            while not waiting and (run := list(islice(lines, length))):
+                if (block := read_plain(run, line, separator, len(cells))) is None:
+                    waiting.extend(run)
+                else:
+                    yield block
+                    line += len(run)
     except csv.Error:
         message = (
             f"Line {line} opens a quote that is not closed, or has a cell of more than "

@@ -1,51 +1,110 @@
-"""What a worksheet's XML says that openpyxl does not report when it streams."""
+"""What a workbook's XML says that openpyxl does not report when it streams."""
 
+import re
+import zipfile
+from array import array
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
-from xml.parsers import expat
+from functools import partial
+from typing import IO, Any
 
+from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 from openpyxl.worksheet.cell_range import CellRange
+
+_PIECE = 2**20
+_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
+_RESULT = re.compile(rb"""f(?:>| [^<>]*/>)\s*<(?:\w+:)?v>(?!0?<)""")
+_TO_CALCULATE = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
+_STRICT = b"http://purl.oclc.org/ooxml/"
+_USUAL = b"http://schemas.openxmlformats.org/"
+_STRICT_NAME = re.compile(re.escape(_STRICT) + rb"(\w+)/")
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
 @dataclass
 class Markup:
     merged: dict[int, list[CellRange]] = field(default_factory=lambda: defaultdict(list))
     """The merged ranges of several rows, by their first line."""
+    zero_is_unsaved: bool = False
+    """Whether the program that wrote the file put 0 for every formula, and calculated none."""
     unsaved: int = 0
-    """How many formulas were never calculated, as when a script wrote the file."""
+    """How many formulas were never calculated. Complete once the rows have been read."""
     first_unsaved: str = ""
+    typed_in: dict[int, "array[int]"] = field(
+        default_factory=lambda: defaultdict(partial(array, "q"))
+    )
+    """For each column, the lines whose cell is a text with a point in it."""
 
 
 def scan_markup(sheet: Any) -> Markup:
-    found, parser = Markup(), expat.ParserCreate()
-    cell: dict[str, str] = {}
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal cell
-        name = tag.rpartition(":")[2]
-        if name == "c":
-            cell = attributes
-        # A formula whose result is text may have saved an empty one.
-        elif name == "f" and not cell.get("t", "").lower().endswith("str"):
-            parser.EndElementHandler = end
-        elif name == "v" and parser.EndElementHandler:
-            parser.CharacterDataHandler = stop_watching
-        elif name == "mergeCell":
-            merged = CellRange(attributes["ref"])
-            if merged.max_row > merged.min_row:
-                found.merged[merged.min_row].append(merged)
-
-    def end(tag: str) -> None:
-        if tag.rpartition(":")[2] == "c":
-            found.unsaved += 1
-            found.first_unsaved = found.first_unsaved or cell.get("r", "?")[:12]
-            stop_watching()
-
-    def stop_watching(text: str = "") -> None:
-        parser.EndElementHandler = parser.CharacterDataHandler = None
-
-    parser.StartElementHandler = start
+    """Search a sheet's bytes for what comes after the rows, but is needed to read them."""
+    found, calculated = Markup(), False
     with sheet._get_source() as xml:
-        parser.ParseFile(xml)
+        for piece in _pieces(xml):
+            calculated = calculated or bool(_RESULT.search(piece))
+            for merged in (CellRange(ref.decode()) for ref in _MERGED.findall(piece)):
+                if merged.max_row > merged.min_row:
+                    found.merged[merged.min_row].append(merged)
+    archive = sheet.parent._archive
+    books = (archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml"))
+    found.zero_is_unsaved = not calculated and any(map(_TO_CALCULATE.search, books))
     return found
+
+
+class SheetParser(WorkSheetParser):  # type: ignore[misc]
+    """openpyxl's parser of rows, which also tells a formula with no result from an empty cell."""
+
+    def __init__(self, xml: IO[bytes], sheet: Any, markup: Markup) -> None:
+        book = sheet.parent
+        formats = book._date_formats, book._timedelta_formats
+        super().__init__(xml, sheet._shared_strings, True, book.epoch, *formats)
+        self._markup = markup
+
+    def parse_cell(self, element: Any) -> dict[str, Any]:
+        cell: dict[str, Any] = super().parse_cell(element)
+        value = cell["value"]
+        if isinstance(value, str):
+            cell["value"] = _unescaped(value) if "_x" in value else value
+            if "." in value:
+                self._markup.typed_in[cell["column"] - 1].append(cell["row"])
+        elif element.find(FORMULA_TAG) is not None and self._is_unsaved(element):
+            cell["value"] = None
+            self._markup.unsaved += 1
+            self._markup.first_unsaved = self._markup.first_unsaved or element.get("r", "?")[:12]
+        return cell
+
+    def _is_unsaved(self, element: Any) -> bool:
+        if saved := element.findtext(VALUE_TAG):
+            return saved == "0" and self._markup.zero_is_unsaved
+        # A formula whose result is text may have saved an empty one.
+        return not element.get("t", "").lower().endswith("str")
+
+
+def is_strict(archive: zipfile.ZipFile) -> bool:
+    return "_rels/.rels" in archive.namelist() and _STRICT in archive.read("_rels/.rels")
+
+
+def write_transitional(archive: zipfile.ZipFile, file: IO[bytes]) -> None:
+    """Copy a Strict Open XML workbook with the usual namespaces, the only ones openpyxl knows."""
+    with zipfile.ZipFile(file, "w") as copy:
+        for name in archive.namelist():
+            with archive.open(name) as part, copy.open(name, "w") as target:
+                for piece in _pieces(part):
+                    target.write(_STRICT_NAME.sub(_USUAL + rb"\1/2006/", piece))
+
+
+def _pieces(xml: IO[bytes]) -> Iterator[bytes]:
+    """Yield the bytes in large pieces, each of which ends with a tag."""
+    held = b""
+    while piece := xml.read(_PIECE):
+        end = piece.rfind(b"c>") + 2 if b"c>" in piece else piece.rfind(b">") + 1
+        yield held + piece[: end or None]
+        held = piece[end:] if end else b""
+    yield held
+
+
+def _unescaped(text: str) -> str:
+    """Return the text with its `_x000D_` as the characters that they stand for."""
+    units = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,18 +1,23 @@
 """Parquet files. They have no lines, so rows are numbered from 1."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from refclass.app.limits import check_shape, check_unpacked
 from refclass.app.schemas.reading import ReadOptions
+from refclass.app.tables.read.headings import Heading
 from refclass.app.tables.read.source import Source, unreadable
 from refclass.app.tables.stored import BLOCK_CELLS, Block
 from refclass.core.notices import InputError
+
+_TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
 def open_parquet(file: BinaryIO, options: ReadOptions) -> Source:
@@ -29,7 +34,13 @@ def open_parquet(file: BinaryIO, options: ReadOptions) -> Source:
         # As dictionaries, repeated texts can be measured before they are spread out.
         repeated = [at for at in range(len(schema)) if _suits_dictionary(groups, at)]
         table = pq.ParquetFile(file, read_dictionary=repeated, pre_buffer=False)
-    return Source("parquet", options, schema.names, _blocks(table, options.decimal or "."))
+    kinds = table.schema_arrow.types
+    headings = [
+        Heading(name, unit="days" if pa.types.is_duration(kind) else None)
+        for name, kind in zip(schema.names, kinds, strict=True)
+    ]
+    numeric = [pa.types.is_primitive(kind) or pa.types.is_decimal(kind) for kind in kinds]
+    return Source("parquet", options, headings, _blocks(table), typed=lambda at, _: numeric[at])
 
 
 def _suits_dictionary(groups: list[pq.RowGroupMetaData], position: int) -> bool:
@@ -38,13 +49,13 @@ def _suits_dictionary(groups: list[pq.RowGroupMetaData], position: int) -> bool:
     return not any(name.startswith("DELTA") for name in encodings)
 
 
-def _blocks(table: pq.ParquetFile, decimal: str) -> Iterator[Block]:
+def _blocks(table: pq.ParquetFile) -> Iterator[Block]:
     names, line = table.schema_arrow.names, 1
     with _refusing_damage():
         for batch in table.iter_batches(BLOCK_CELLS // max(len(names), 1), use_threads=False):
             batch.validate(full=True)  # Reading does not check that text is UTF-8.
             check_unpacked(sum(map(_spread_size, batch.columns)))
-            columns = [_text(*pair, decimal) for pair in zip(names, batch.columns, strict=True)]
+            columns = list(map(_text, table.schema_arrow, batch.columns))
             yield Block(list(range(line, line + len(batch))), [None] * len(batch), columns)
             line += len(batch)
 
@@ -55,16 +66,31 @@ def _spread_size(column: pa.Array) -> int:
     return pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
 
 
-def _text(name: str, column: pa.Array, decimal: str) -> pa.Array:
+def _text(field: pa.Field, column: pa.Array) -> pa.Array:
     if pa.types.is_boolean(column.type):
         column = pc.if_else(column, "True", "False")
+    elif pa.types.is_duration(column.type):
+        ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False)
+        column = pc.divide(ticks, _TICKS_A_DAY[column.type.unit])
+    elif frequency := _period_frequency(field):
+        ordinals = column.cast(pa.int64()).fill_null(pd.NaT.value).to_numpy()
+        starts = pd.PeriodIndex.from_ordinals(ordinals, freq=frequency).start_time
+        column = pa.array(starts.astype(str), from_pandas=True)
     try:
         text = column.cast(pa.large_string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        raise _not_plain(name) from None
-    if decimal != "." and (pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)):
-        text = pc.replace_substring(text, ".", decimal)
+        raise _not_plain(field.name) from None
     return text.fill_null("")
+
+
+def _period_frequency(field: pa.Field) -> str | None:
+    """pandas stores a period as a count of months or the like, and says which beside it."""
+    if getattr(field.type, "extension_name", None) == "pandas.period":
+        return str(field.type.freq)
+    about = field.metadata or {}
+    if about.get(b"ARROW:extension:name") == b"pandas.period":
+        return str(json.loads(about[b"ARROW:extension:metadata"])["freq"])
+    return None
 
 
 def _not_plain(name: str) -> InputError:
@@ -78,5 +104,5 @@ def _refusing_damage() -> Iterator[None]:
         yield
     except MemoryError:
         raise
-    except (pa.ArrowException, OSError, UnicodeError):
+    except (pa.ArrowException, OSError, UnicodeError, KeyError):
         raise unreadable("a Parquet file") from None

@@ -9,6 +9,7 @@ import arff
 from refclass.app.limits import check_shape
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.header import Layout, Row
+from refclass.app.tables.read.headings import Heading
 from refclass.app.tables.read.source import Source, blocks_of_rows
 from refclass.core.notices import InputError
 
@@ -28,7 +29,7 @@ def open_arff(lines: Iterator[str], options: ReadOptions) -> Source:
     with feed.refusing_faults():
         table = arff.load(feed, return_type=arff.DENSE_GEN)
     names = [name for name, _ in table["attributes"]]
-    nominal = {at for at, (_, kind) in enumerate(table["attributes"]) if isinstance(kind, list)}
+    headings = [Heading(name, nominal=isinstance(kind, list)) for name, kind in table["attributes"]]
 
     def rows() -> Iterator[Row]:
         with feed.refusing_faults():
@@ -36,7 +37,7 @@ def open_arff(lines: Iterator[str], options: ReadOptions) -> Source:
                 yield Row(feed.line, ["" if value is None else value for value in values])
 
     blocks = blocks_of_rows(rows(), Layout(0, names), options.keep_ragged)
-    return Source("arff", options, names, blocks, categories=frozenset(nominal))
+    return Source("arff", options, headings, blocks)
 
 
 class _Feed:

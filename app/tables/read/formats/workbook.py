@@ -4,20 +4,28 @@ openpyxl streams a sheet. Faster readers lay out the whole grid first, so that o
 far corner exhausts the memory before any limit can be checked.
 """
 
+import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import IO, Any
 
+import numpy as np
 import openpyxl
 from openpyxl.worksheet.cell_range import CellRange
 
 from refclass.app import limits
 from refclass.app.schemas.reading import ReadOptions
-from refclass.app.tables.read.formats.markup import scan_markup
+from refclass.app.tables.read.formats.markup import (
+    Markup,
+    SheetParser,
+    is_strict,
+    scan_markup,
+    write_transitional,
+)
 from refclass.app.tables.read.header import HEAD_ROWS, Row, is_blank
 from refclass.app.tables.read.source import Source, source_of_rows, unreadable
 from refclass.core.data.cells import spelling
@@ -29,7 +37,7 @@ warnings.filterwarnings("ignore", module="openpyxl")
 NOTES_SHARE = 0.25  # a sheet with less than this share of the fullest one's cells is a cover page
 
 
-def open_workbook(file: BinaryIO, options: ReadOptions) -> Source:
+def open_workbook(file: IO[bytes], options: ReadOptions, stack: ExitStack) -> Source:
     """Open the sheet that the options name, or else the first that holds a table."""
     with _refusing_damage():
         archive = zipfile.ZipFile(file)
@@ -39,25 +47,33 @@ def open_workbook(file: BinaryIO, options: ReadOptions) -> Source:
                 "The file is a zip archive, and no xlsx workbook. Unzip it, or save it as xlsx."
             )
             raise InputError("unsupported_format", message, "file")
+        if is_strict(archive):
+            file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            write_transitional(archive, file)
         book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         title = _first_table(sheets) if options.sheet is None else _named(sheets, options.sheet)
         markup = scan_markup(sheets[title])
     notices = []
-    if markup.unsaved:
-        message = (
-            f"Formulas with no saved value were read as missing: {markup.unsaved:,}, from cell "
-            f"{markup.first_unsaved}. Open the workbook in a spreadsheet program, and save it."
-        )
-        notices.append(Notice("unsaved_formulas", message))
     if options.sheet is None and len(sheets) > 1:
         message = (
             f"The sheet '{title}' was read, of {_listed(sheets)}. "
             "To read another, upload the file with sheet."
         )
         notices.append(Notice("sheet_chosen", message))
-    rows = _fill_down(_rows(sheets[title], options.decimal or "."), markup.merged)
-    return source_of_rows("xlsx", rows, replace(options, sheet=title), notices)
+
+    def rows() -> Iterator[Row]:
+        yield from _fill_down(_rows(sheets[title], markup), markup.merged)
+        if markup.unsaved:
+            message = (
+                f"Formulas with no saved value were read as missing: {markup.unsaved:,}, from cell "
+                f"{markup.first_unsaved}. Open the workbook in a spreadsheet program, "
+                "recalculate it, and save it."
+            )
+            notices.append(Notice("unsaved_formulas", message))
+
+    source = source_of_rows("xlsx", rows(), replace(options, sheet=title), notices)
+    return replace(source, typed=lambda at, lines: ~np.isin(lines, markup.typed_in[at]))
 
 
 def _check_size(parts: list[zipfile.ZipInfo]) -> None:
@@ -82,33 +98,34 @@ def _named(sheets: dict[str, Any], wanted: str) -> str:
 
 def _first_table(sheets: dict[str, Any]) -> str:
     visible = [title for title in sheets if sheets[title].sheet_state == "visible"] or list(sheets)
+    if len(visible) == 1:
+        return visible[0]
     sizes = {title: _cells_in_head(sheets[title]) for title in visible}
     least = NOTES_SHARE * max(sizes.values())
     return next(title for title, size in sizes.items() if size >= least)
 
 
 def _cells_in_head(sheet: Any) -> int:
-    filled = (row for row in _rows(sheet, ".") if not is_blank(row.cells))
+    filled = (row for row in _rows(sheet, Markup()) if not is_blank(row.cells))
     return sum(bool(cell) for row in islice(filled, HEAD_ROWS) for cell in row.cells)
 
 
-def _rows(sheet: Any, decimal: str) -> Iterator[Row]:
-    # Some programs write a wrong size, and rows past it would be dropped.
-    sheet.reset_dimensions()
+def _rows(sheet: Any, markup: Markup) -> Iterator[Row]:
     seen = 0
-    with _refusing_damage():
-        for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-            seen += len(values)
+    with _refusing_damage(), sheet._get_source() as xml:
+        for line, found in SheetParser(xml, sheet, markup).parse():
+            filled = {
+                cell["column"]: cell["value"] for cell in found if cell["value"] not in (None, "")
+            }
+            width = max(filled, default=0)
+            seen += max(width, len(found))
             limits.check_limit(line - 1, limits.MAX_ROWS, "rows")
             limits.check_limit(seen, limits.MAX_CELLS, "cells")
-            cells = ["" if value is None else _text(value, decimal) for value in values]
-            while cells and not cells[-1]:
-                cells.pop()
-            yield Row(line, cells)
+            yield Row(line, [_text(filled.get(column, "")) for column in range(1, width + 1)])
 
 
-def _text(value: Any, decimal: str) -> str:
-    return spelling(value).replace(".", decimal) if isinstance(value, float) else str(value)
+def _text(value: Any) -> str:
+    return spelling(value) if isinstance(value, float) else str(value)
 
 
 def _fill_down(rows: Iterator[Row], merged: dict[int, list[CellRange]]) -> Iterator[Row]:

@@ -41,6 +41,30 @@ def test_a_last_patient_with_a_total_knee_is_kept(rows):
     assert upload(f"knee,age,died\n{rows}").cells("age") == [61, 70, 55]
 
 
+@pytest.mark.parametrize(
+    "foot",
+    [
+        [["Mean", "1.7", "", ""], ["SD", "0.1", "", ""]],
+        [
+            ["n", "39", "40", "40"],
+            ["Mean (SD)", "1.70 (0.11)", "#DIV/0!", ""],
+            ["Max", "2", "", ""],
+        ],
+        [["Mittelwert", "1.7", "", ""], ["Source: ward audit", "", "", ""]],
+    ],
+)
+def test_last_rows_of_statistics_are_left_out_and_named(foot):
+    read = upload([*ward_rows(), *foot])
+    assert_is_ward(read)
+    assert "Lines 42, 43" in warning(read.summary, "row_skipped").message
+
+
+@pytest.mark.parametrize("foot", ["", "Mean,62,"])
+def test_a_last_patient_called_max_is_kept(foot):
+    read = upload(f"name,age,died\nIlo,61,0\nUma,70,1\nMax,55,1\n{foot}")
+    assert read.cells("age") == [61, 70, 55]
+
+
 def test_footnotes_are_left_out_and_named():
     read = upload([*ward_rows(), [], ["Source: ward audit", "", "", ""], ["(40 rows affected)"]])
     assert_is_ward(read)

@@ -9,7 +9,8 @@ from tests.app.tables.uploads import assert_is_ward, refused, upload, ward_rows,
         [["Ward audit"], []],
         [["Ward audit, May 2024", "", "", ""]],
         [["Exported", "2024-05-01"], ["Rows", "40"]],
-        [["Patient", "", "Stay", ""]],
+        [["", "Ward audit", "", ""]],
+        [["Site", "Leeds", "", ""]],
         [["sep=,"]],
     ],
 )
@@ -56,9 +57,39 @@ def test_blank_and_repeated_names_are_made_different():
     assert warning(read.summary, "repeated_name").feature == "dose_2_"
 
 
-def test_a_name_past_the_limit_is_refused():
-    with refused("invalid_header", "column 2"):
-        upload("a," + "b" * 301 + "\n1,2\n")
+def test_a_long_question_names_its_column_and_a_longer_one_is_cut():
+    read = upload([["a" * 1000, "b" * 1001], [1, 2]])
+    assert read.summary.names == ("a" * 1000, "b" * 999 + "…")
+    assert "column 2" in warning(read.summary, "long_name").message
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ",Admission,,Day 3,,\nage,sbp,hr,sbp,hr,died",
+        "age,Admission,,Day 3,,died\n,sbp,hr,sbp,hr,",
+        "age,Admission,Admission,Day 3,Day 3,died\n,sbp,hr,sbp,hr,",
+        "Ward audit\n\n,Admission,Admission,Day 3,Day 3,\nage,sbp,hr,sbp,hr,died",
+    ],
+)
+def test_a_header_of_two_rows_names_each_column(header):
+    read = upload(header + "".join(f"\n{n},120,70,110,{n},no" for n in range(30)))
+    both = ("Admission sbp", "Admission hr", "Day 3 sbp", "Day 3 hr")
+    assert (read.summary.names, read.summary.rows) == (("age", *both, "died"), 30)
+
+
+def test_names_that_suffice_keep_their_group_as_a_label():
+    read = upload([["Patient", "", "Stay", ""], *ward_rows()])
+    assert_is_ward(read)
+    assert read.training().declarations["größe"]["label"] == "Patient größe"
+    assert "header_row=2" in warning(read.summary, "header_joined").message
+
+
+def test_a_second_row_gives_units_or_labels():
+    names, *rows = ward_rows()
+    assert upload([names, ["years", "(m)", "", ""], *rows]).summary.column("größe").unit == "m"
+    labelled = upload([names, ["Age", "Height", "Place", "Death"], *rows])
+    assert labelled.summary.column("größe").label == "Height"
 
 
 @pytest.mark.parametrize("columns", [slice(None), slice(1, None)], ids=["numbers", "words only"])

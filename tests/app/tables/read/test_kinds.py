@@ -8,7 +8,32 @@ N = 120
 RANDOM = np.random.default_rng(1)
 DAYS = pd.date_range("2024-01-01", periods=N, freq="2D")
 DATE_FORMS = ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%d %b %Y", "%d%b%Y", "%Y%m%d", "%FT%TZ"]
+SURNAMES = [f"{start}{middle}ic" for start in "BDKZ" for middle in ("ab", "er", "ov", "ul", "in")]
+PEOPLE = {
+    "surname first": [f"{name}, Teo" for name in SURNAMES[:12]],
+    "full names": [f"{given} {name}" for given in ("Ilo", "Uma") for name in SURNAMES],
+    "known given names": ["mary ott", "John Ekk", "Ahmed Ruz", "Ilo Vant", "Uma Zed"],
+    "one word each": [f"{name}{end}" for name in SURNAMES for end in "ao"],
+    "short phones": [f"555-01{n:02}" for n in range(12)],
+    "long phones": [f"(617) 555-01{n:02}" for n in range(4)],
+    "phones as numbers": [6175550100 + 7919 * n for n in range(40)],
+    "emails": [f"{name}@example.org" for name in SURNAMES[:6]],
+    "addresses": [f"{n} Mill Road" for n in range(1, 9)],
+}
+ICD_10 = [f"{'CEIJKN'[n % 6]}{10 + n % 80}.{n % 7}" for n in range(N)]
 COLUMNS = [
+    *(("identifier", "who", np.resize(cells, N)) for cells in PEOPLE.values()),
+    ("category", "who", np.resize(["Heart Failure", "Renal Failure", "Septic Shock"], N)),
+    ("category", "income", np.resize(["500-1000", "1000-2000", "2000-5000"], N)),
+    ("category", "hospital", np.resize([f"{name} General" for name in SURNAMES], N)),
+    ("category", "code", ICD_10),
+    ("category", "code", np.resize(["250.1", "401.9", "428.0", "V58.6"], N)),
+    ("category", "icd9", np.resize([f"{n * 13:04}" for n in range(70)], N)),
+    ("category", "diagnosis_id", np.resize(np.arange(300, 370), N)),
+    ("number", "age_at_diagnosis", RANDOM.integers(20, 90, N)),
+    ("number", "LV ID (mm)", np.arange(N) * 7 % 121 + 20),
+    ("number", "LV ID", np.arange(N) * 7 % 121 + 20),
+    ("number", "red cells", RANDOM.integers(350, 600, N) * 10**7),
     ("identifier", "count", np.arange(1, N + 1)),
     ("identifier", "PatientID", RANDOM.integers(1, 90, N)),
     ("identifier", "code", [f"A-{n}" for n in range(N)]),
@@ -51,19 +76,14 @@ def test_only_numbers_and_categories_are_learned_from(kind, name, cells):
         assert warning(read.plan(), "column_left_out").feature == name
 
 
-def test_numbers_with_units_are_not_mistaken_for_free_text():
-    read = upload(ward(N, dose=[f"{n}.5 mg" for n in range(N)]))
-    assert "Line 2, column 'dose'" in warning(read.summary, "not_a_number").message
-
-
 def test_levels_that_differ_by_a_full_stop_earn_a_warning():
     read = upload("age,sex\n1,male\n2,female\n3,male.\n")
     assert "Lines 2 and 4" in warning(read.summary, "similar_levels").message
 
 
-def test_a_limit_is_named_though_a_word_stands_beside_it():
+def test_a_word_among_bounds_is_named():
     read = upload(ward(N, crp=["5", "<5", "10", "20", ">100", "hemolyzed"] * (N // 6)))
-    assert "Line 3, column 'crp'" in warning(read.summary, "not_a_number").message
+    assert "Line 7, column 'crp'" in warning(read.summary, "not_a_number").message
 
 
 def test_long_numbers_that_never_repeat_are_used_with_a_warning():

@@ -1,4 +1,5 @@
 import gzip
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -7,9 +8,12 @@ from pydantic import TypeAdapter
 
 from refclass.app import limits
 from refclass.app.schemas.reading import ReadOptions
-from refclass.app.schemas.summary import Level, TableSummary
+from refclass.app.schemas.summary import Level, TableSummary, checksum
+from refclass.app.tables import stored as storing
 from refclass.app.tables.read import source
 from refclass.app.tables.read.reader import ingest
+from refclass.core.data.cells import Reading
+from refclass.core.data.declarations import Declaration
 from tests.app.tables.uploads import refused, upload, ward
 
 
@@ -34,8 +38,19 @@ def test_a_summary_as_the_first_release_stored_it_still_opens():
         }],
         "warnings": [{"code": "one_column", "message": "One column.", "feature": null}]
     }"""
-    old, new = TypeAdapter(TableSummary).validate_json(stored), upload("dose\n2\n<1\n3\n").summary
-    assert (old.rows, old.options, old.columns) == (new.rows, new.options, new.columns)
+    old = TypeAdapter(TableSummary).validate_json(stored)
+    assert old.column("dose").problems[0].checksum == checksum("<1", old.reading("dose"))
+    assert old.reading("dose") == Reading(".", version=1)
+
+
+def test_a_dataset_of_the_first_release_keeps_its_conventions():
+    read = upload(ward(code=["0389", "389"] * 20, mark=["#NV", "a"] * 20, crp=["<5", "7"] * 20))
+    read.summary = replace(read.summary, reading_version=1)
+    declared = {"code": Declaration(type="category")}
+    features = read.training(exclude=["crp"], columns=declared).features
+    assert (features["code"].nunique(), features["mark"].nunique()) == (1, 2)
+    with refused("not_a_number", "Line 2", "'crp'"):
+        read.training()
 
 
 def test_the_stored_file_has_its_released_layout():
@@ -50,7 +65,8 @@ def test_the_stored_file_has_its_released_layout():
 
 
 def test_rows_keep_their_order_across_blocks(monkeypatch):
-    monkeypatch.setattr(source, "BLOCK_CELLS", 40_000)
+    for module in source, storing:
+        monkeypatch.setattr(module, "BLOCK_CELLS", 40_000)
     read = upload([["a", "b"], *([n, -n] for n in range(45_000))])
     assert pq.read_metadata(read.path).num_row_groups == 3
     assert read.cells("b") == [-n for n in range(45_000)]

@@ -78,7 +78,7 @@ def test_a_column_that_looks_like_row_numbers_is_used_once_declared():
     assert "visit" in read.plan(columns={"visit": Declaration(type="number")}).features
 
 
-@pytest.mark.parametrize("cell", ["<0.1", "1e999", "inf", "private"])
+@pytest.mark.parametrize("cell", ["0.1-0.3", "154 lb", "1e999", "inf", "private"])
 def test_text_among_numbers_is_named_by_line_and_column(cell):
     rows = ward_rows()
     rows[16][1] = cell
@@ -99,15 +99,10 @@ def test_a_value_past_a_declared_limit_is_named_by_line_and_column():
 def test_a_column_with_too_many_levels_is_refused():
     codes = [f"C{n % (limits.MAX_LEVELS + 1)}" for n in range(3000)]
     with refused("too_many_levels", "'code' has 1,001"):
-        upload(ward(3000, code=codes)).plan()
+        upload(ward(3000, code=codes)).plan(features=["code"])
 
 
 def test_too_many_rows_times_levels_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ENCODED_CELLS", 199)
     with refused("too_many_features", "40 rows by 5"):
         upload(ward()).plan()
-
-
-def test_detection_limits_are_named_even_among_few_numbers():
-    with refused("not_a_number", "Line 3", "'troponin'"):
-        upload(ward(troponin=["0.2", "<0.1", ">9", "0.5"] * 10)).plan()

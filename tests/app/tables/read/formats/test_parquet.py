@@ -2,6 +2,7 @@ import datetime
 import io
 from decimal import Decimal
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -14,6 +15,16 @@ def saved(columns, **options):
     file = io.BytesIO()
     pq.write_table(pa.table(columns), file, **options)
     return file.getvalue()
+
+
+def test_durations_are_days_and_periods_are_dates():
+    stay, month = pd.to_timedelta(["36h", None]), pd.PeriodIndex(["2024-03", None], freq="M")
+    read = upload(pd.DataFrame({"stay": stay, "month": month}).to_parquet())
+    assert (read.cells("stay"), read.summary.column("stay").unit) == ([1.5, None], "days")
+    assert (read.cells("month"), read.summary.column("month").type) == (
+        ["2024-03-01", None],
+        "date",
+    )
 
 
 def test_a_data_frames_file_is_read_without_its_index():

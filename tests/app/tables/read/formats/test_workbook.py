@@ -2,6 +2,7 @@ import datetime
 import io
 import re
 import zipfile
+from functools import partial
 
 import openpyxl
 import pytest
@@ -155,6 +156,39 @@ def test_only_formulas_with_no_saved_value_earn_a_warning():
     assert (
         "26, from cell B6" in warning(upload(file.getvalue()).summary, "unsaved_formulas").message
     )
+
+
+def rewritten(content, change):
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(file, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(old.read(name)))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("last", "cells"), [(b"0", [None, None]), (b"2", [0, 2])])
+def test_zeros_are_no_results_if_no_formula_was_calculated(last, cells):
+    content = saved(workbook(data=[["dose", "twice"], [0, "=A2*2"], [1, "=A3*2"]]))
+    for formula, result in (b"A2", b"0"), (b"A3", last):
+        pattern, saved_as = rb"(%s\*2</f>)<v ?/?>(</v>)?" % formula, rb"\1<v>%s</v>" % result
+        content = rewritten(content, partial(re.sub, pattern, saved_as))
+    assert upload(content).cells("twice") == cells
+
+
+def test_escaped_characters_are_read_as_themselves():
+    read = upload(saved(workbook(data=[["body_x000D_\nmass", "site"], [70, "north_x000D_"]])))
+    assert (read.summary.names, read.cells("site")) == (("body mass", "site"), ["north"])
+
+
+def test_a_strict_workbook_is_read():
+    usual = rb"http://schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006/"
+    strict = partial(re.sub, usual, rb"http://purl.oclc.org/ooxml/\1/")
+    assert_is_ward(upload(rewritten(saved(workbook(data=ward_rows())), strict)))
+
+
+def test_a_true_number_and_thousands_that_look_alike_stay_apart():
+    read = upload(saved(workbook(data=[["dose"], [1.234], ["1.234"], ["2,5"]])), decimal=",")
+    assert read.cells("dose") == [1.234, 1234, 2.5]
 
 
 def test_a_zipped_csv_is_told_to_be_unzipped():

@@ -1,0 +1,86 @@
+"""Whether a column's texts tell people apart, however many rows each person has."""
+
+import re
+
+from refclass.core.data.values import Values
+
+FEW = 10  # so few different values are no sign of identifiers or prose, however short the table
+MANY = 50  # more than a column of codes for wards, sites or kinds of admission tends to have
+ROWS_OF_A_PERSON = 5  # levels this thin teach a model little, and point at somebody
+GIVEN_NAME_SHARE = 0.25  # the list is short, so it knows only some of any ward's names
+
+_NAME_HEADING = re.compile(
+    r"\b(sur|fore|first|last|given|family|full|maiden|middle|nick|user|patient(en)?|pat|pt|subject"
+    r"|participant|client|mother|father|kin|vor|nach|familien) ?names?\b"
+    r"|\bname of (the )?patient\b|\b(apellidos?|cognome|achternaam|voornaam|prenom|nazwisko)\b"
+)
+CONTACT_HEADING = re.compile(
+    r"\b(address|adresse|street|strasse|e ?mail|(tele|cell)?phone|tel|telefono?|mobile|fax"
+    r"|zip( ?code)?|post(al)? ?code|plz|passport|initials)\b|^(name|nom|nombre|nome|naam)$"
+)
+# What clinical tables name in many thin levels, or in capitalised words.
+_THING_HEADING = re.compile(
+    r"\b(diagnos[ei]s|diag|dx|disease|condition|complaint|cause|procedure|operation|surgery|drug"
+    r"|medication|regimen|organism|pathogen|gene|mutation|allele|histology|site|cent(er|re)"
+    r"|hospital|clinic|ward|unit|department|specialty|service|country|state|county|region|city"
+    r"|occupation|language|ethnicity|race|religion|insurance|payer|type|class|group|category)\b"
+)
+_WORD = r"\p{Lu}[\pL'’-]*\.?"
+_PARTICLE = r"(?:van|von|de[lnr]?|d[aiou]s?|l[ae]|al|el|bin|ter)"
+_WORDS = rf"(?:{_PARTICLE} )*{_WORD}(?: (?:{_WORD}|{_PARTICLE})){{0,3}}"
+_FULL_NAME = rf"{_WORDS}(?:, ?|[ ^]){_WORDS}"
+_SURNAME_FIRST = rf"{_WORDS}(?:, ?|\^){_WORDS}"
+_CONTACT = (
+    r"[^@\s]+@[^@\s]+\.\pL{2,}"
+    r"|(?:\+\d|\(\d{2,5}\)|0\d{2,4}[ /-])[\d ()./-]{6,}\d|(?:1[-. ])?\d{3}[-. ]\d{2,3}[-. ]\d{4}"
+    r"|(?:Mr|Mrs|Ms|Miss|Dr|Prof|Herr|Frau|Mme|Sra?)\.? \p{Lu}.+"
+    r"|(?i:\d+\pL?,? .+ (?:st|street|rd|road|ave|avenue|ln|lane|drive|way|close|blvd)\b.*)"
+)
+_DIGIT_GROUPS = r"(?:\d[ ./-]?){7,}"  # with few levels, these are bands such as 500-1000
+_PSEUDONYM = r"\pL{0,8}[-_ ]?\d{3,}(?:[-_]\d+)?|(?i:[0-9a-f-]{16,})"
+_GIVEN_NAMES = (
+    "aaron adam ahmed aisha alan albert alex alexander ali alice amanda amy ana andrea andreas "
+    "andrew angela ann anna anne anthony antonio barbara ben betty bob brian carlos carmen carol "
+    "catherine charles chen chris christopher claire daniel david deborah diana donald donna "
+    "dorothy edward elena elizabeth emily emma eric eva fatima francesco frank gary george giulia "
+    "giuseppe hannah hans harry helen henry hiroshi ian ivan jack jacob james jan jane jason jean "
+    "jennifer jessica joan john jorge jose josé joseph joshua juan julia julie jürgen karen karl "
+    "kenneth kevin klaus laura linda lisa lucas lucy luis marco margaret maria marie mark martin "
+    "mary matthew melissa michael michelle mohamed mohammed monika muhammad nancy noah olga oliver "
+    "olivia omar patricia patrick paul pedro peter petra pierre priya rachel raj rebecca richard "
+    "robert rosa ruth sabine samuel sandra sara sarah sharon sofia sophie stefan stephen steven "
+    "susan thomas timothy tom ursula wei william wolfgang yuki"
+)
+_SURNAMES = (
+    "anderson brown davis garcia gonzalez hernandez johnson jones khan kim kumar lee lopez "
+    "martinez miller moore müller nguyen patel rodriguez rossi schmidt silva singh smith "
+    "taylor wang williams wilson zhang"
+)
+_KNOWN_NAME = "|".join(f"{_GIVEN_NAMES} {_SURNAMES}".split())
+_WITH_KNOWN_NAME = rf"(?i)(?:[\pL.'’-]+[ ,^_]+){{0,2}}(?:{_KNOWN_NAME})(?:[ ,^_]+[\pL.'’-]+){{0,2}}"
+
+
+def identifies_people(heading: str, values: Values, distinct: int) -> bool:
+    """heading: the column's name, as lower-case words. distinct: its number of levels."""
+    if distinct <= 2:
+        return False
+    many = distinct > FEW
+    if _NAME_HEADING.search(heading) or (many and CONTACT_HEADING.search(heading)):
+        return True
+    if values.share(_CONTACT) > 0.5 or (many and values.share(_DIGIT_GROUPS) > 0.5):
+        return True
+    if _THING_HEADING.search(heading):
+        return False
+    if values.matching(_WITH_KNOWN_NAME, values.present).sum() > max(
+        2, GIVEN_NAME_SHARE * distinct
+    ):
+        return True
+    if many and values.share(_SURNAME_FIRST) > 0.8:
+        return True
+    if distinct > MANY and values.share(f"{_FULL_NAME}|{_PSEUDONYM}") > 0.8:
+        return True
+    # A category has some common levels. People have a few rows each.
+    thin = values.present & (values.counts <= ROWS_OF_A_PERSON)
+    if many and values.count(thin) > 0.8 * values.cells:
+        return distinct > 2 * FEW or values.share(_FULL_NAME) > 0.8
+    return False
