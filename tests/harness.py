@@ -3,22 +3,33 @@
 import json
 import os
 import shutil
-import sqlite3
 import subprocess
 import sys
 import time
 import uuid
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import psutil
 import pytest
+from sqlalchemy import NullPool, create_engine
 
 ROOT, TOOLS = Path(__file__).parents[1], Path(sys.executable).parent
 REFCLASS = str(TOOLS / "refclass")
 PATIENCE = 120
 ADMIN_KEY, PREDICT_KEY = "admin-secret", "ward-secret"
+HOLDS = {
+    "sqlite": (
+        "CREATE TRIGGER hold BEFORE UPDATE ON jobs WHEN NEW.status = 'running' "
+        "AND OLD.status = 'queued' BEGIN SELECT RAISE(ABORT, 'held'); END",
+        "DROP TRIGGER hold",
+    ),
+    "postgresql": (
+        "ALTER TABLE jobs ADD CONSTRAINT hold CHECK (status <> 'running') NOT VALID",
+        "ALTER TABLE jobs DROP CONSTRAINT hold",
+    ),
+}
 
 
 def need(found, what):
@@ -166,14 +177,24 @@ class Server:
 
     @contextmanager
     def holding_jobs(self):
-        """Keep every job queued, however small, even across a restart. For SQLite only."""
-        hold = "BEFORE UPDATE ON jobs WHEN NEW.status = 'running' AND OLD.status = 'queued'"
-        with closing(sqlite3.connect(self.data_dir / "refclass.sqlite3", PATIENCE)) as database:
-            database.execute(f"CREATE TRIGGER hold {hold} BEGIN SELECT RAISE(ABORT, 'held'); END")
-            try:
-                yield
-            finally:
-                database.execute("DROP TRIGGER hold")
+        """Keep every job queued, however small, even across a restart.
+
+        The database refuses to mark a job as running, so the runner logs a failure and tries again.
+        """
+        url = self.settings.get("database_url", f"sqlite:///{self.data_dir}/refclass.sqlite3")
+        url = url.replace("postgresql:", "postgresql+psycopg:")
+        database = create_engine(url, isolation_level="AUTOCOMMIT", poolclass=NullPool)
+        hold, release = HOLDS[database.name]
+
+        def execute(statement):
+            with database.connect() as connection:
+                connection.exec_driver_sql(statement)
+
+        execute(hold)
+        try:
+            yield
+        finally:
+            execute(release)
 
     def finish(self, job, status="succeeded"):
         ended = self.get(f"/jobs/{job['id']}", wait=PATIENCE - 5)

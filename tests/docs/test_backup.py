@@ -26,14 +26,16 @@ def run(tmp_path):
 
 
 def fill(server):
-    """Return a dataset, what the service holds, and a job that it had no time to finish."""
+    """Return a dataset, what the service holds, and a job that it stopped without doing."""
     with server:
         dataset = server.upload(cohort(120))
         server.train(dataset, name="ward")
         server.train(dataset, "/robust-train", name="ward", promote=True)
         held = contents(server, dataset)
-    with server:
-        return dataset, held, server.submit(dataset, name="later")
+        with server.holding_jobs():
+            unfinished = server.submit(dataset, name="later")
+            server.stop()
+    return dataset, held, unfinished
 
 
 def contents(server, dataset):
