@@ -128,16 +128,17 @@ def test_messages_name_the_pages_controls_and_leave_users_names_alone(blank):
 
 
 def test_a_subgroup_is_shown_if_clearly_better_than_the_rest_and_no_repeat(blank):
-    def group(name, columns, inside, outside):
+    def group(name, terms, inside, outside):
         errors = [{"estimate": at, "low": at - 0.04, "high": at + 0.04} for at in (inside, outside)]
-        rule = {"terms": [{"feature": column} for column in columns]}
+        rule = {"terms": [one | {"fill": one["value"]} for one in terms], "threshold": 7}
         return {"name": name, "rule": rule, "error": errors[0], "error_outside": errors[1]}
 
     groups = [
-        group("best", ["age", "ward"], 0.05, 0.3),
-        group("repeat", ["ward", "age"], 0.06, 0.3),
-        group("no better", ["age", "sex"], 0.1, 0.14),
-        group("another", ["sex", "ward"], 0.2, 0.3),
+        group("best", [AGE, ICU], 0.05, 0.3),
+        group("repeat", [ICU, AGE], 0.06, 0.3),
+        group("no better", [AGE, MALE], 0.1, 0.14),
+        group("never", [MALE, ICU], 0.2, 0.3),
+        group("never again", [MALE], 0.2, 0.3),
     ]
-    pick = "async (all) => (await import('./static/js/card/subgroups.js')).worthShowing(all)"
-    assert [one["name"] for one in blank.page.evaluate(pick, groups)] == ["best", "another"]
+    pick = "async (all) => (await import('./static/js/card/subgroups.js')).worthShowing(...all)"
+    assert [one["name"] for one in blank.page.evaluate(pick, [MODEL, groups])] == ["best", "never"]

@@ -2,6 +2,8 @@
 
 import { exact, threshold } from "./format.js";
 
+export const READABLE_TERMS = 5; // a longer sum tells a reader nothing
+
 const spaced = (name) => name.replaceAll("_", " ").trim() || name;
 
 export const title = (column) => column.label || spaced(column.name);
@@ -55,5 +57,9 @@ export const readable = (model, { text, terms }) =>
   terms.map(({ feature }) => columnOf(model, feature)).filter((column) => !column.label)
     .toSorted((a, b) => b.name.length - a.name.length)
     .reduce((result, column) => result.replaceAll(column.name, () => title(column)), text);
+
+/** Format 1 gives a class as a bare inequality, where later formats give a phrase. */
+export const membership = (model, group) =>
+  `${/^[-\d]/.test(group.text) ? "Patients for whom " : ""}${readable(model, group)}.`;
 
 export const KINDS = { personalized: "Personalized", robust: "Robust" };

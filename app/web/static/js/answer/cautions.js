@@ -11,7 +11,8 @@ export function cautions(model, { warnings, risk_if_known: ifKnown }) {
     ["out_of_range", "Outside the training range, so check the value and its unit"],
     ["unseen_level", "Never seen in training"],
     ["read_as_bound", "Given with < or >, and read as that bound"],
-    ["missing_value_matters", "Blank, and could change the prediction"],
+    ["missing_value_matters", "Blank, and could change the answer"],
+    ["unmeasured_matters", "Blank, and being unmeasured itself moves the risk"],
     ["missing_value", ifKnown ? "Blank, which was rare in training" : "Blank, so a typical value was assumed"],
   ]);
   const isGathered = ({ code, feature }) => gathered.has(code) && columnOf(model, feature);

@@ -4,9 +4,7 @@ import { legend } from "../charts/frame.js";
 import { MOST_ICONS, iconArray, personKey } from "../charts/icons.js";
 import { h, table } from "../dom.js";
 import { chance, count, number, percent, plural, span } from "../format.js";
-import { quoted, readable, termTitle } from "../wording.js";
-
-const READABLE_TERMS = 5; // a longer sum tells a reader nothing
+import { READABLE_TERMS, membership, quoted, termTitle } from "../wording.js";
 
 /** Format 1 has no `similar`. Its nearest record is of the members who get the same prediction. */
 export function similarPatients(model, { reference_class: { similar, same_side: sameSide }, decision_threshold: limit }) {
@@ -21,7 +19,7 @@ export function similarPatients(model, { reference_class: { similar, same_side: 
   return h("section.similar",
     h("div",
       heading,
-      h("p", `The outcome was ${quoted(model, true)} for `, h("strong", share), ` in the class ${who}.`),
+      h("p", `The outcome was “${model.positive_label}” for `, h("strong", share), ` in the class ${who}.`),
       legend([entry(true, positives), entry(false, size - positives)]),
       size > MOST_ICONS && h("p.hint", `They are drawn as ${MOST_ICONS} figures.`)),
     iconArray(size, positives, `${share} turned out ${quoted(model, true)}`));
@@ -35,9 +33,7 @@ export function referenceClass(model, { reference_class: group }) {
     figure(contrast, contrast.others),
   ]);
   const { estimate, low, high } = group.expected_error;
-  const text = readable(model, group).replace(/\.$/, "");
-  // Format 1 gives a bare inequality, where later formats give a sentence.
-  const definition = h("p.definition", /^[-\d]/.test(text) ? `Patients for whom ${text}.` : `${text}.`);
+  const definition = h("p.definition", membership(model, group));
   return h("section.members",
     h("h3", `Reference class: ${plural(group.size, "past patient")}`),
     group.terms.length <= READABLE_TERMS

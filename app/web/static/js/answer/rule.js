@@ -7,7 +7,7 @@ import { isPositive } from "./verdict.js";
 
 const MOST_CARRIED = 3;
 
-const act = (model, holds) => (namesOutcome(model) ? `Predict ${quoted(model, holds)}` : holds ? "Alert" : "No alert");
+export const act = (model, holds) => (namesOutcome(model) ? `Predict ${quoted(model, holds)}` : holds ? "Alert" : "No alert");
 
 export function ruleInWords(model, answer) {
   const { rule, reference_class: group } = answer;
@@ -46,7 +46,7 @@ export function tippingPoints(model, answer) {
 
 export function carriedPoints(model, { rule, risk_terms: { terms } }) {
   const others = terms.filter(({ feature, points }) => points && !rule.terms.some((term) => term.feature === feature));
-  const named = others.map(({ feature, text, points }) => `${retitled(model, feature, text)} (${signed(points)})`);
+  const named = others.map(({ feature, text, points }) => `${feature === null ? "a sub-population" : retitled(model, feature, text)} (${signed(points)})`);
   return h("p.carried", h("strong", "This rule is for this patient only."),
     others.length > 0 && [
       ` Its cut-off carries the other columns’ points, ${signed(others.reduce((sum, { points }) => sum + points, 0))} in all: `,
@@ -64,7 +64,7 @@ function cutText(term, cut, column) {
   return withUnit(number(cut, digits), column);
 }
 
-class RuleWords {
+export class RuleWords {
   constructor(model, rule) {
     const terms = rule.terms.filter((term) => term.weight);
     this.model = model;

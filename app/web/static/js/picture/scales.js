@@ -77,7 +77,8 @@ export const evenScale = (axis, length, positions) => spanning(axis, [], length,
 /** The outer bins have no end, so they are drawn only so far as leaves room for the others' counts. */
 export function binScale(axis, length) {
   const { edges } = axis;
-  if (!edges.length) return spanning(axis, edges, length, [axis.patient]);
+  // Lines at the ticks would look like the edges of boxes.
+  if (!edges.length) return Object.assign(spanning(axis, edges, length, [axis.patient]), { lines: [] });
   const reach = OUTER_BIN * (edges.length > 1 ? edges[1] - edges[0] : Math.min(edges[0] - axis.low, axis.high - edges[0]));
   const drawn = { ...axis, low: Math.max(axis.low, edges[0] - reach), high: Math.min(axis.high, edges.at(-1) + reach) };
   return spanning(drawn, edges, length, [axis.patient]);

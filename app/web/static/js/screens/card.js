@@ -3,6 +3,7 @@ import { curves } from "../card/curves.js";
 import { findings } from "../card/findings.js";
 import { performance } from "../card/performance.js";
 import { inputs, provenance } from "../card/provenance.js";
+import { rule } from "../card/rule.js";
 import { screening } from "../card/screening.js";
 import { subgroups } from "../card/subgroups.js";
 import { versions } from "../card/versions.js";
@@ -31,6 +32,7 @@ export async function cardScreen({ name, version, isAdmin, refresh }) {
     isAdmin && findings(model, audit),
     otherWarnings(model, audit),
     performance(model),
+    model.rule && rule(model),
     shapes && curves(model, shapes),
     model.card.screening && screening(model, isAdmin),
     isAdmin && model.kind === "personalized" && subgroups(model),
