@@ -4,11 +4,10 @@ import json
 import re
 
 from refclass.app.errors import ServiceError
-from refclass.app.schemas.fhir import CodeableConcept, Coding, Issue, OperationOutcome
+from refclass.app.schemas.fhir import CodeableConcept, Issue, OperationOutcome
 from refclass.core.printout.blocks import spelt_out
 
 FHIR_JSON = "application/fhir+json"
-ERROR_CODES = "urn:refclass:error"
 ISSUE_TYPES = {
     400: "structure",
     401: "login",
@@ -34,10 +33,8 @@ def in_dialect(path: str, error: ServiceError, status: int) -> tuple[str, str] |
         issue = Issue(
             severity="error",
             code=ISSUE_TYPES.get(status, "exception"),
-            details=CodeableConcept(
-                coding=[Coding(system=ERROR_CODES, code=error.code)], text=message
-            ),
-            diagnostics=message,
+            details=CodeableConcept(text=message),
+            diagnostics=f"{error.code}: {message}",
         )
         return OperationOutcome(issue=[issue]).as_json(), FHIR_JSON
     return None

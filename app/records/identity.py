@@ -55,7 +55,8 @@ class _Person:
         own_id, first = listed.resource.get("id"), self._first
         if first is None or listed is first:
             return own_id in (None, self._id)
-        if len(self._bases) > 1 or (own_id is None and listed.full_url != first.full_url):
+        has_same_url = listed.full_url is not None and listed.full_url == first.full_url
+        if len(self._bases) > 1 or (own_id is None and not has_same_url):
             return False
         facts = ("id", "birthDate", "gender")
         return all(listed.resource.get(fact) == first.resource.get(fact) for fact in facts)

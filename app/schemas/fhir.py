@@ -146,7 +146,6 @@ class Issue(Element):
     code: str
     details: CodeableConcept | None = None
     diagnostics: str | None = None
-    expression: list[str] | None = None
 
 
 class OperationOutcome(Element):

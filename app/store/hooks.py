@@ -32,7 +32,7 @@ class Hooks:
                 return own
             if inherited := _inherited(connection, self._root, name, version):
                 return inherited
-        message = f"Model '{name}' has no hook. PUT /models/{name}/hook sets one."
+        message = f"Model '{name}' has no hook. An admin sets one with `refclass hook set`."
         raise NotFound("no_hook", message)
 
     def live(self) -> dict[str, Hook]:

@@ -38,8 +38,8 @@ def coded(code, system=LOINC):
     return {"coding": [{"system": system, "code": code}]}
 
 
-def quantity(value, unit, **more):
-    return {"value": value, "system": "http://unitsofmeasure.org", "code": unit, **more}
+def quantity(value, code, **more):
+    return {"value": value, "system": "http://unitsofmeasure.org", "code": code, **more}
 
 
 def person(age=71, **more):

@@ -1,0 +1,294 @@
+"""From a record to a patient. Expected values are worked by hand."""
+
+from datetime import UTC, datetime
+from itertools import permutations
+
+import pytest
+
+from refclass.app.errors import Invalid
+from refclass.app.records.filling import fill, from_bundle
+from refclass.app.records.prefetch import templates
+from refclass.app.schemas.fhir import Bundle
+from refclass.app.schemas.hooks import Hook
+from tests.app.records import charts
+from tests.app.records.charts import HOOK, SNOMED, bundle, coded, condition, quantity
+
+NOW = datetime(2026, 3, 10, 12, tzinfo=UTC)
+NEXT_PAGE = [{"relation": "next", "url": "Condition?page=2"}]
+
+
+def person(**more):
+    return charts.person(birthDate="1960-01-01") | more
+
+
+def observation(value=1.9, when="2026-03-08", **more):
+    return charts.observation(value, when, **more)
+
+
+def filled(record, hook=HOOK):
+    checked = Hook.model_validate(hook)
+    return fill(checked, from_bundle(checked, Bundle.model_validate(record)), NOW)
+
+
+def read(column, *resources, source=(), patient=None, **more):
+    """Return a column's value, and the codes of the warnings."""
+    hook = {"title": "T", "columns": {column: HOOK["columns"][column] | dict(source)}}
+    found = filled(bundle(patient or person(), *resources, **more), hook)
+    return found.patient[column], [warning.code for warning in found.warnings]
+
+
+def test_the_newest_observation_that_stands_is_taken_in_any_order():
+    found = [
+        observation(1, "2026-03-01"),
+        observation(2, "2026-03-05", status="preliminary"),
+        observation(3, "2026-03-07", status="cancelled"),
+        observation(4, "2026-03-08", status="entered-in-error"),
+    ]
+    assert all(read("creatinine", *order) == (2, []) for order in permutations(found))
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ({"when": "2026-03-09T01:00:00+09:00"}, {"when": "2026-03-08T20:00:00-05:00"}),
+        ({"when": "2026-03"}, {"when": "2026-03-02"}),
+        ({"when": "2026-03-08T23:59:58Z"}, {"when": "2026-03-08T23:59:60Z"}),
+        ({}, {"effectiveDateTime": None, "effectiveInstant": "2026-03-09T08:00:00.123Z"}),
+        ({}, {"effectiveDateTime": None, "effectivePeriod": {"start": "2026-03-09"}}),
+        ({}, {"effectiveDateTime": None, "issued": "2026-03-09T08:00:00Z"}),
+        ({"issued": "2026-03-08T09:00:00Z"}, {"issued": "2026-03-08T10:00:00Z"}),
+        ({}, {"status": "corrected"}),
+    ],
+)
+def test_dates_of_every_form_are_compared_as_times(older, newer):
+    pair = [observation(9, id="z", **older), observation(2, id="a", **newer)]
+    assert [read("creatinine", *order) for order in permutations(pair)] == [(2, [])] * 2
+
+
+@pytest.mark.parametrize(
+    ("when", "is_used"),
+    [
+        ("2026-02-08T12:00:00Z", True),
+        ("2026-02-08T12:00:00+01:00", False),
+        ("2026-02-08", True),
+        ("2026-02-07", False),
+        ("2026-03", True),
+        ("2026-02", False),
+        ("2026", False),
+        ("2026-02-30", False),
+        ("0001-01-01T00:00:00+14:00", False),
+    ],
+)
+def test_an_observation_must_surely_be_within_its_age_limit(when, is_used):
+    expected = (1.9, []) if is_used else (None, ["stale_observation"])
+    assert read("creatinine", observation(when=when)) == expected
+
+
+def test_an_undated_observation_is_used_only_with_no_age_limit_and_a_warning():
+    undated = observation(effectiveDateTime=None)
+    assert read("creatinine", undated) == (None, ["stale_observation"])
+    assert read("creatinine", undated, source={"max_age_days": None}) == (
+        1.9,
+        ["undated_observation"],
+    )
+
+
+@pytest.mark.parametrize("newer", [observation(None, "2026-03-09"), observation(7, "2027-01-01")])
+def test_an_observation_with_no_result_or_in_the_future_is_passed_over_aloud(newer):
+    assert read("creatinine", observation(), newer) == (1.9, ["observation_passed_over"])
+    assert read("creatinine", newer) == (None, ["observation_passed_over"])
+
+
+def test_two_results_at_one_time_give_one_value_in_either_order_and_a_warning():
+    pair = [observation(1, id="a"), observation(2, id="b")]
+    assert all(read("creatinine", *o) == (2, ["observations_differ"]) for o in permutations(pair))
+
+
+def test_blood_pressure_is_found_in_its_panel_and_the_panel_is_prefetched():
+    panel = charts.pressure(141, when="2026-03-01")
+    assert read("pressure", panel) == (141, [])
+    with_panel = {"codes": ["http://loinc.org|85354-9", "http://loinc.org|8480-6"]}
+    assert read("pressure", panel, source=with_panel) == (141, [])
+    queries = templates(Hook.model_validate(HOOK))
+    assert sum("8480-6,http://loinc.org|85354-9" in query for query in queries.values()) == 1
+
+
+def test_a_changed_query_has_another_key_and_odd_codes_stay_one_code():
+    def asked(code):
+        ward = HOOK["columns"]["ward"] | {"codes": [code]}
+        return templates(Hook.model_validate({"title": "T", "columns": {"病棟": ward}}))
+
+    one, other = asked("urn:local|a"), asked("urn:local|a,b&c={{x}}")
+    assert one.keys() & other.keys() == {"patient"}
+    assert [*other.values()][1].endswith("&code=urn:local|a%5C%2Cb%26c%3D%7B%7Bx%7D%7D")
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        (quantity(25, "mg/L"), (2.5, [])),
+        (quantity(0, "mg/dL"), (0, [])),
+        ({"value": 2, "unit": "mg/dL"}, (2, [])),
+        ({"value": 2, "unit": "mg/dL", "system": "urn:local", "code": "17"}, (2, [])),
+        (quantity(2, "mg/dl", unit="mg/dL"), (2, [])),
+        (quantity(168, "umol/L"), (None, ["unknown_unit"])),
+        (quantity(168, "umol/L", unit="mg/dL"), (None, ["unknown_unit"])),
+        (quantity(2, "Mg/dL"), (None, ["unknown_unit"])),
+        ({"value": 2}, (None, ["unknown_unit"])),
+        (quantity(2, "mg/L", comparator="<"), (0.2, ["read_as_bound"])),
+        (quantity(float("inf"), "mg/L"), (None, ["unknown_answer"])),
+    ],
+)
+def test_only_a_listed_unit_is_converted_and_an_older_value_does_not_stand_in(result, expected):
+    older = observation(5, "2026-03-01")
+    assert read("creatinine", older, observation(valueQuantity=result)) == expected
+
+
+def test_an_offset_is_added_after_the_factor():
+    units = {"units": [{"unit": "[degF]", "factor": 5 / 9, "offset": -160 / 9}]}
+    assert read("creatinine", observation(212, unit="[degF]"), source=units)[0] == pytest.approx(
+        100
+    )
+
+
+@pytest.mark.parametrize(
+    ("result", "value"),
+    [
+        ({"valueInteger": 3}, 3),
+        ({"valueQuantity": quantity(4, "{score}")}, 4),
+        ({"valueQuantity": quantity(4, "mg")}, None),
+    ],
+)
+def test_with_no_units_listed_only_a_number_with_no_unit_is_taken(result, value):
+    assert read("creatinine", observation(None, **result), source={"units": []})[0] == value
+
+
+@pytest.mark.parametrize(
+    ("result", "value"),
+    [
+        ({"valueCodeableConcept": coded("77176002", SNOMED)}, "smoker"),
+        ({"valueCodeableConcept": coded("77176002", "urn:other")}, None),
+        ({"valueBoolean": False}, "never"),
+        ({"valueString": " Quit "}, "former"),
+        ({"valueRange": {"low": {"value": 1}}}, None),
+        ({"valueInteger": 1}, None),
+    ],
+)
+def test_an_answer_is_read_by_the_hooks_levels(result, value):
+    levels = {f"{SNOMED}|77176002": "smoker", "false": "never", "Quit": "former"}
+    found = read("creatinine", observation(None, **result), source={"units": [], "levels": levels})
+    assert found == (value, [] if value else ["unknown_answer"])
+
+
+@pytest.mark.parametrize(
+    ("listed", "expected"),
+    [
+        ([], "medical"),
+        ([condition()], "icu"),
+        ([condition(None)], "icu"),
+        ([condition("resolved")], "medical"),
+        ([condition("remission")], "medical"),
+        ([condition("active", "refuted")], "medical"),
+        ([condition(None, "entered-in-error")], "medical"),
+        ([condition(None, abatementDateTime="2020")], "medical"),
+        ([condition("recurrence", abatementDateTime="2020")], "icu"),
+        ([condition("resolved"), condition()], "icu"),
+        ([condition(code=coded(charts.SEPSIS, "urn:other"))], "medical"),
+    ],
+)
+def test_a_condition_is_present_unless_it_is_over_or_refuted(listed, expected):
+    assert read("ward", *listed) == (expected, [])
+
+
+def test_a_provisional_condition_is_present_with_a_warning():
+    assert read("ward", condition("active", "provisional")) == ("icu", ["unconfirmed_condition"])
+
+
+def test_a_part_of_a_list_can_show_a_condition_but_not_its_absence():
+    unknown = (None, ["incomplete_record"])
+    failure = {"resourceType": "OperationOutcome", "issue": [{"severity": "error", "code": "x"}]}
+    assert read("ward", condition(), link=NEXT_PAGE) == ("icu", [])
+    assert read("ward", condition("resolved"), link=NEXT_PAGE) == unknown
+    assert read("ward", total=40) == unknown
+    assert read("ward", failure) == unknown
+    assert read("ward", bundle(link=NEXT_PAGE)) == unknown
+
+
+def test_a_page_of_observations_is_doubted_unless_it_is_sorted_newest_first():
+    new, old = observation(2), observation(1, "2026-03-01")
+    assert read("creatinine", new, old, link=NEXT_PAGE) == (2, [])
+    assert read("creatinine", old, new, link=NEXT_PAGE) == (2, ["incomplete_record"])
+
+
+@pytest.mark.parametrize(
+    ("born", "unit", "expected"),
+    [
+        ("1960-03-10", "years", (66, [])),
+        ("1960-03-11", "years", (65, [])),
+        ("1960-02", "years", (66, [])),
+        ("1960", "years", (65, ["partial_birth_date"])),
+        ("2025-12-11", "months", (2, [])),
+        ("2026-03-01", "days", (9, [])),
+        ("2030-01-01", "years", (None, ["unusable_birth_date"])),
+        ("1960-00", "years", (None, ["unusable_birth_date"])),
+        (None, "years", (None, [])),
+    ],
+)
+def test_age_is_in_completed_units(born, unit, expected):
+    assert read("age", patient=person(birthDate=born), source={"unit": unit}) == expected
+
+
+def test_an_unlisted_gender_and_a_death_are_warned_of():
+    patient = person(gender="other", deceasedBoolean=True)
+    assert read("sex", patient=patient) == (None, ["patient_deceased", "unknown_answer"])
+
+
+def about(subject, url="https://a.example/fhir/Patient/p1"):
+    record = bundle(
+        person(identifier=[{"system": "urn:mrn", "value": "7"}]), observation(subject=subject)
+    )
+    record["entry"][0]["fullUrl"] = url
+    return record
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        about({"reference": "urn:uuid:1"}, "urn:uuid:1"),
+        about({"reference": "https://a.example/fhir/Patient/p1/_history/3"}),
+        about({"reference": "Patient?identifier=urn:mrn|7"}),
+        about({"identifier": {"system": "urn:mrn", "value": "7"}}),
+        bundle(person(), person(), observation()),
+        bundle(bundle(person()), bundle(observation())),
+    ],
+)
+def test_a_patient_may_be_referred_to_in_any_way(record):
+    assert filled(record).patient["creatinine"] == 1.9
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        about({"reference": "Patient/p2"}),
+        about({"reference": "urn:uuid:2"}, "urn:uuid:1"),
+        about({"reference": "https://b.example/fhir/Patient/p1"}),
+        about({"reference": "Group/p1"}),
+        about({"reference": "Patient?identifier=urn:mrn|8"}),
+        about({"identifier": {"system": "urn:mrn", "value": "8"}}),
+        bundle(person(), person(id="p2")),
+        bundle(person(), person(birthDate="1999-01-01")),
+        bundle(person(id=None), person(id=None)),
+        bundle(person(), {"resourceType": "Immunization", "patient": {"reference": "Patient/p2"}}),
+        bundle(person(), bundle(condition(subject={"reference": "Patient/p2"}))),
+    ],
+)
+def test_a_bundle_that_mixes_patients_is_refused(record):
+    with pytest.raises(Invalid) as refusal:
+        filled(record)
+    assert refusal.value.code == "mixed_patients"
+
+
+def test_a_bundle_needs_its_patient_but_not_valid_resources_that_no_column_uses():
+    with pytest.raises(Invalid, match="no Patient"):
+        filled(bundle(observation()))
+    assert read("creatinine", observation(), observation("high", code="1-8")) == (1.9, [])
