@@ -1,0 +1,45 @@
+// The card that a record would get, from the hook as it stands on the screen.
+
+import { Refusal, call } from "../api.js";
+import { fill, focusOn, h, table, warning } from "../dom.js";
+import { field, onSubmit } from "../forms.js";
+
+/** draft: returns the hook, or null if its form is not filled in. */
+export function preview(path, draft, reword) {
+  const file = h("input", { type: "file", accept: ".json,application/json,application/fhir+json", required: true });
+  const result = h("div");
+  const form = h("form.panel",
+    h("h2", "Try it on a record"),
+    field("hook-record", "Record", file, "One patient’s FHIR R4 Bundle, as JSON. It is not stored, and the hook need not be saved first."),
+    h("div.problem", { role: "alert" }),
+    h("div.actions", h("button.primary", "Show the card")),
+    result);
+  onSubmit(form, async () => {
+    fill(result);
+    const hook = draft();
+    if (!hook) return;
+    fill(result, card(await call("POST", path, { hook, record: await bundleIn(file.files[0]) })));
+    focusOn(result.querySelector("h3"));
+  }, { busy: "Reading the record…", controlOf: () => null, reword });
+  return form;
+}
+
+async function bundleIn(file) {
+  const record = await file.text().then(JSON.parse).catch(() => null);
+  if (record?.resourceType === "Bundle") return record;
+  throw new Refusal({ detail: "This file is not a FHIR Bundle in JSON. If it has changed since you chose it, choose it again." });
+}
+
+const card = ({ card: { summary, indicator, source }, shown, blocks }) =>
+  h(`section.cds-card.${indicator}`,
+    h("h3", summary),
+    !shown && warning("A record system would get no card: the hook asks for cards only above the threshold."),
+    blocks.map(block),
+    h("p.hint", source.label));
+
+function block({ kind, text, header, rows, numbers }, at) {
+  if (kind === "heading") return h("h4", text);
+  if (kind === "caution") return warning(text);
+  if (kind !== "table") return h("p", text);
+  return table(`Table of ${header[0]}s, part ${at}`, header.map((name) => name || h("span.unseen", "size")), rows, numbers);
+}

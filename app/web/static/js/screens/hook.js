@@ -1,0 +1,84 @@
+// How a FHIR record fills a model's columns, and the card that follows.
+
+import { call, get, getIfAny, modelPath, remove } from "../api.js";
+import { askingButton } from "../dialog.js";
+import { announce, breakable, h, table, warning } from "../dom.js";
+import { field, onSubmit } from "../forms.js";
+import { preview } from "../hook/preview.js";
+import { columnSource } from "../hook/sources.js";
+
+export async function hookScreen({ name, version, refresh }) {
+  const model = await get(modelPath(name, version));
+  const path = modelPath(model.name, model.version, "/hook");
+  const isLive = model.version === model.live_version;
+  let misfit = null;
+  const saved = await getIfAny(path).catch((error) => {
+    if (error.code !== "hook_mismatch") throw error;
+    misfit = error;
+    return null;
+  });
+  const start = misfit ? await get(modelPath(model.name, null, "/hook")) : saved;
+  const written = new Map(Object.entries(start?.columns ?? {}));
+
+  const title = h("input", { name: "title", required: true, maxlength: 60, value: start?.title });
+  const onlyAbove = h("input", { type: "checkbox", checked: start?.only_above_threshold });
+  const sources = model.columns.map((column, at) => columnSource(column, `source-${at}`, written.get(column.name)));
+  const draft = () => ({
+    title: title.value,
+    only_above_threshold: onlyAbove.checked,
+    columns: Object.fromEntries(sources.map(({ name: key, read }) => [key, read()]).filter(([, source]) => source)),
+  });
+  // A column's name may hold a dot, so the longest name that fits is the one at fault.
+  const controlOf = (place) => place === "title" ? title : sources
+    .filter((source) => `${place}.`.startsWith(`columns.${source.name}.`))
+    .sort((one, other) => other.name.length - one.name.length)[0]?.control;
+
+  const form = h("form.panel",
+    h("h2", "The hook"),
+    misfit && warning(`The live hook does not fit this version. ${misfit.errors.map(({ message }) => message).join(" ")}`),
+    h("div.halves",
+      field("hook-title", "Title", title, "What clinicians call this risk. It opens the card."),
+      h("label.choice", onlyAbove, h("span", "Give a card only at or above the alert threshold"))),
+    sources.map(({ element }) => element),
+    h("div.problem", { role: "alert" }),
+    h("div.actions",
+      h("button.primary", "Save the hook"),
+      saved && isLive && askingButton("Remove the hook", {
+        question: `Remove the hook of ${model.name}?`,
+        consequence: "Record systems that call this model will get errors, and clinicians no cards.",
+        verb: "Remove it",
+      }, async () => {
+        await remove(modelPath(model.name, null, "/hook"));
+        await refresh();
+        announce("The hook is removed.");
+      })));
+  onSubmit(form, async () => {
+    await call("PUT", path, draft());
+    await refresh();
+    announce("The hook is saved.");
+  }, { controlOf, reword });
+
+  return h("div.hook",
+    h("div.heading",
+      h("h1", "Record systems: ", breakable(model.name), `, version ${model.version}`),
+      h("div.actions", h("a.button", { href: `#/models/${model.name}/${model.version}` }, "See the model"))),
+    h("p.lead", "A hook says how a FHIR record fills each column. A record system then shows the risk as a card when a patient’s record is opened."),
+    saved && connection(saved, isLive),
+    form,
+    preview(modelPath(model.name, model.version, "/hook/preview"), () => (form.reportValidity() ? draft() : null), reword));
+}
+
+const reword = (message) =>
+  message.replace(/^Dictionary should have at least 1 item.*/, "Choose what fills at least one column, and each of its values.");
+
+function connection(hook, isLive) {
+  const address = (path) => h("code", new URL(path, location.href).href);
+  return h("section.panel",
+    h("h2", isLive ? "The hook is set" : "The hook takes effect when this version goes live"),
+    hook.warnings.map(({ message }) => warning(message)),
+    h("p", "CDS Hooks discovery is at ", address("cds-services"), ", and this service’s id is ", h("code", hook.model.name), "."),
+    h("details",
+      h("summary", "What a record system is asked to send"),
+      table("Table of prefetch templates", ["Key", "Query"],
+        Object.entries(hook.prefetch).map(([key, query]) => [h("code", key), h("code", query)]))));
+}
