@@ -98,9 +98,10 @@ def _parameters(function):
 
 def _estimator(kind):
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.normal(size=(80, 2)), columns=["age", "dose"])
-    outcome = table["age"] + rng.normal(size=80) > 0
-    fitted = kind(max_noise_rate=0.1).fit(table, outcome, groups=np.tile(["a", "b"], 40))
+    table = pd.DataFrame(rng.normal(size=(400, 3)), columns=["age", "dose", "weight"])
+    # Two sub-populations with their own rules, so that `subgroups_` is not empty.
+    outcome = np.where(table["age"] > 0, table["dose"], table["weight"] - table["dose"]) > 0
+    fitted = kind(max_noise_rate=0.1).fit(table, outcome)
     results = dict.fromkeys(_paths("explain()", type(fitted.explain(table.iloc[0]))))
     found = {}
     for name in _public(dir(fitted)):
