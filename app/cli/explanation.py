@@ -1,13 +1,21 @@
 """One patient's answer."""
 
+from collections.abc import Iterable
+
 from refclass.app.cli.terminal import Json, say, say_warning, table
 from refclass.core.printout.answer import answer_blocks
-from refclass.core.printout.blocks import Caution, Heading, Line, Table
+from refclass.core.printout.blocks import Block, Caution, Heading, Line, Table
 from refclass.core.printout.figures import version_name
 
 
 def show_answer(answer: Json) -> None:
-    for position, block in enumerate(answer_blocks(answer)):
+    show_blocks(answer_blocks(answer))
+    say()
+    say(f"Answered by {version_name(answer['model'])}.", "dim")
+
+
+def show_blocks(blocks: Iterable[Block]) -> None:
+    for position, block in enumerate(blocks):
         match block:
             case Heading(text):
                 if position:
@@ -19,5 +27,3 @@ def show_answer(answer: Json) -> None:
                 say_warning(text, indent=2)
             case Table(header, rows, numbers):
                 table(header, rows, numbers)
-    say()
-    say(f"Answered by {version_name(answer['model'])}.", "dim")

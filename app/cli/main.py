@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from refclass.app.cli.commands.datasets import datasets
 from refclass.app.cli.commands.demo import demo
+from refclass.app.cli.commands.hook import hook
 from refclass.app.cli.commands.jobs import jobs
 from refclass.app.cli.commands.models import models
 from refclass.app.cli.commands.predict import evaluate, predict, score
@@ -51,7 +52,7 @@ cli = typer.Typer(
 )
 for command in (demo, serve, train, robust_train, predict, score, evaluate):
     cli.command()(command)
-for group in (models, jobs, datasets):
+for group in (models, jobs, datasets, hook):
     cli.add_typer(group)
 
 

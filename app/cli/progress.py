@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from refclass.app.cli.client import Client
 from refclass.app.cli.failure import Failure
-from refclass.app.cli.terminal import Json, console, note
+from refclass.app.cli.terminal import Json, console, note, warn_of
 from refclass.app.cli.wording import for_the_command_line
 
 ACTIVE = ("queued", "running")
@@ -47,4 +47,5 @@ def follow(client: Client, job: Json) -> Json:
         raise Failure(f"Job {job['id']} was cancelled.")
     if job["status"] == "failed":
         raise Failure(f"Job {job['id']} failed: {for_the_command_line(job['error']['message'])}")
+    warn_of(job["warnings"])
     return job
