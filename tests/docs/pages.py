@@ -10,6 +10,8 @@ from tests.harness import ROOT, TOOLS, clean_environment, with_programs
 
 WILDCARD = "…"
 USUAL_ADDRESS = re.compile(r"(?:http://)?(?:127\.0\.0\.1|localhost):8000")
+# The names of code systems look like addresses, but nothing calls them.
+ADDRESS = re.compile(r"https?://(?!loinc\.org|snomed\.info|unitsofmeasure\.org)\S+")
 RECORDING_CURL = 'curl() { command curl -sS --fail-with-body --noproxy "*" "$@" | tee .reply; }'
 
 
@@ -27,7 +29,7 @@ def run_page(page, folder, url):
     for language, written in blocks(page):
         code = USUAL_ADDRESS.sub(url, written)
         if language in ("sh", "python"):
-            assert all(found.startswith(url) for found in re.findall(r"https?://\S+", code)), code
+            assert all(found.startswith(url) for found in ADDRESS.findall(code)), code
             (shell if language == "sh" else python).append(code)
         elif language == "json":
             shell.append(f"cp .reply .reply-{len(shown)}")
