@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
+import pandas as pd
+
 from refclass.app.schemas.descriptions import (
     CURVES,
     DESCRIPTION,
@@ -21,11 +23,11 @@ from refclass.app.tables.export import csv_lines
 from refclass.app.tables.select.selection import Selection
 from refclass.app.tables.select.training import TrainingSet, training_set
 from refclass.core.curves import Curve
-from refclass.core.data.columns import Declaration
-from refclass.core.model import Progress
+from refclass.core.linear.halfspace import Condition, describe_condition
+from refclass.core.model import Model, Progress
 from refclass.core.personalized.estimator import PersonalizedClassifier
 from refclass.core.personalized.subgroups import Subgroup
-from refclass.core.screening.findings import Findings
+from refclass.core.robust.model import RobustModel
 from refclass.core.screening.weights import Screening
 
 SOFTWARE = ("refclass", "numpy", "scipy", "scikit-learn", "pandas")
@@ -45,9 +47,15 @@ def train(
     progress(READING)
     learner = request.learner()
     learner.set_params(positive_label=rows.positive_label, columns=rows.declarations)
+    by = (
+        None
+        if rows.report_groups is None
+        else pd.Series(rows.report_groups, name=request.report_by)
+    )
     learner.fit(
         rows.features,
-        rows.outcome,
+        pd.Series(rows.outcome, name=request.target, dtype=object),
+        report_by=by,
         groups=rows.groups,
         progress=lambda share: progress(READING + FITTING * share),
     )
@@ -69,10 +77,11 @@ def train(
         options=request.model_dump(mode="json"),
         fingerprint=fingerprint,
         card=card,
+        rule=_rule(model),
     )
     save_model(output, model)
     output.write(DESCRIPTION, description)
-    output.write(FINDINGS, getattr(learner, "findings_", Findings((), ())))
+    output.write(FINDINGS, learner.findings_)
     if isinstance(learner, PersonalizedClassifier):
         output.write(SUBGROUPS, learner.subgroups_, tuple[Subgroup, ...])
     if (curves := model.curves()) is not None:
@@ -83,7 +92,6 @@ def train(
 
 
 def selection_of(request: Training) -> Selection:
-    declared = {name: Declaration(**dict(said)) for name, said in request.columns.items()}
     return Selection(
         target=request.target,
         positive_label=request.positive_label,
@@ -92,8 +100,15 @@ def selection_of(request: Training) -> Selection:
         id_column=request.id_column,
         group_column=request.group_column,
         report_by=request.report_by,
-        columns=declared,
+        columns=request.columns,
     )
+
+
+def _rule(model: Model) -> Condition | None:
+    if not isinstance(model, RobustModel):
+        return None
+    opening = f"{model.positive_label} if "
+    return describe_condition(model.features, model.weights, model.threshold, opening)
 
 
 def _row_weights(rows: TrainingSet, screening: Screening) -> Iterator[str]:
@@ -103,6 +118,7 @@ def _row_weights(rows: TrainingSet, screening: Screening) -> Iterator[str]:
         "weight": screening.weights.tolist(),
         "suspicion": screening.suspicion.tolist(),
         "reason": screening.reasons,
+        "line": rows.lines.tolist(),
     }
     given = {name: cells for name, cells in columns.items() if cells is not None}
     return csv_lines(list(given), zip(*given.values(), strict=True))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from refclass.core.data.columns import Column
+from refclass.core.linear.halfspace import Condition
 from refclass.core.metrics.card import Card
 from refclass.core.notices import Notice
 from refclass.core.screening.weights import ScreeningReport
@@ -39,3 +40,5 @@ class Description:
     fingerprint: str
     """The SHA-256 of the uploaded file."""
     card: ModelCard
+    rule: Condition | None = None
+    """A robust model's one rule. Null for a personalized model, or a version in format 1."""

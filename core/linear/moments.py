@@ -34,6 +34,10 @@ def projections(rows: Floats, normals: Floats) -> Floats:
     return (normals.astype(rows.dtype) @ rows.T).astype(float)
 
 
-def top_variance(rows: Floats, weights: Floats) -> float:
-    """Return the top eigenvalue of the mean of weight × row × rowᵀ, which the paper bounds."""
-    return float(np.linalg.eigvalsh(second_moments(rows, weights))[-1] / len(rows))
+def top_variance(rows: Floats, weights: Floats, spreads: Floats | float = 1.0) -> float:
+    """Return the top eigenvalue of the mean of weight × row × rowᵀ, which the paper bounds.
+
+    spreads: (n_features,), by which the rows are first divided.
+    """
+    moments = second_moments(rows, weights) / np.outer(spreads, spreads)
+    return float(np.linalg.eigvalsh(moments)[-1] / len(rows))

@@ -15,6 +15,7 @@ from refclass.core.metrics.card import Card
 from refclass.core.metrics.caveats import GROUPED
 from refclass.core.metrics.performance import fit_logistic_baseline, logistic_baseline, performance
 from refclass.core.model import Progress
+from refclass.core.robust.fit import TrainingRows
 from refclass.core.robust.paper import PaperMethod
 from refclass.core.robust.tuned import TunedMethod
 
@@ -23,10 +24,12 @@ ENOUGH_ROWS = 10_000  # beyond this a halfspace hardly improves, and an error is
 ENOUGH_CASES = 1_000  # of the rarer outcome; a sample grows until it has about this many
 
 AS_GIVEN = (
-    "Only each fold's training rows were screened. Held-out rows are scored with their labels as "
+    "The audit saw the whole table, but only each fold's training rows were weighed. "
+    "Held-out rows are scored with their labels as "
     "given, so any poison among them counts: it usually makes the error look worse than it will "
     "be on real patients, and it flatters a baseline that has learned the poison."
 )
+UNWEIGHTED = "Each fold learnt with the sample weights, but these figures count every row once."
 SAMPLED = (
     "The table is large, so these figures come from a random part of it. The model itself "
     "learned from every row, so they may be slightly pessimistic."
@@ -35,15 +38,15 @@ SAMPLED = (
 
 def cross_validate(
     method: PaperMethod | TunedMethod,
-    values: Floats,
-    gaps: Bools,
-    outcome: Bools,
+    table: TrainingRows,
+    kept: Bools,
     groups: ArrayLike | None,
     threshold: float,
     random_state: int,
     progress: Progress,
 ) -> Card:
-    """Return out-of-fold figures beside logistic regression's. values: (n_rows, n_features)."""
+    """Return out-of-fold figures beside logistic regression's. kept: the rows to learn from."""
+    values, outcome = table.values, table.outcome
     whole = split_folds(outcome, groups, FOLDS, random_state)
     rng, enough = (
         np.random.default_rng(random_state),
@@ -52,15 +55,14 @@ def cross_validate(
     needed = np.searchsorted(np.cumsum([len(fold.held_out) for fold in whole]), enough) + 1
     folds = [Fold(some_rows(fold.train, enough, rng), fold.held_out) for fold in whole[:needed]]
     risks = Parallel()(
-        delayed(_held_out_risks)(
-            method, values[f.train], gaps[f.train], outcome[f.train], values[f.held_out]
-        )
+        delayed(_held_out_risks)(method, table.take(f.train[kept[f.train]]), values[f.held_out])
         for f in folds
     )
     progress(0.8)
     held_out = np.concatenate([fold.held_out for fold in folds])
     notes = {
         AS_GIVEN: True,
+        UNWEIGHTED: (table.weights != 1).any(),
         SAMPLED: any(len(fold.train) > enough for fold in whole),
         GROUPED: count_groups(groups, len(outcome)) < len(outcome),
     }
@@ -82,15 +84,12 @@ def fit_baseline(values: Floats, outcome: Bools, random_state: int) -> LogisticB
 
 
 def _held_out_risks(
-    method: PaperMethod | TunedMethod,
-    values: Floats,
-    gaps: Bools,
-    outcome: Bools,
-    new_values: Floats,
+    method: PaperMethod | TunedMethod, table: TrainingRows, new_values: Floats
 ) -> Floats:
+    outcome = table.outcome
     if outcome.all() or not outcome.any():
         return np.full(len(new_values), (outcome.sum() + 0.5) / (len(outcome) + 1))
     if isinstance(method, PaperMethod):
         # The whole table met the bound; a part of it that just misses must not fail the training.
         method = replace(method, insist=False)
-    return expit(method.learn(values, gaps, outcome).log_odds(new_values))
+    return expit(method.learn(table).log_odds(new_values))

@@ -1,14 +1,17 @@
 """The scikit-learn estimator that learns one halfspace from a poisoned table."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logit
 
+from refclass.core.arrays import Bools
+from refclass.core.blanks import learn_blanks
 from refclass.core.data.cohort import Cohort
+from refclass.core.data.folds import group_codes
+from refclass.core.data.sampling import some_rows
 from refclass.core.estimator import TableClassifier
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.linear.halfspace import excess
@@ -16,13 +19,15 @@ from refclass.core.metrics.caveats import weaknesses
 from refclass.core.model import Progress, unwatched
 from refclass.core.options import RobustOptions
 from refclass.core.robust.card import cross_validate, fit_baseline
-from refclass.core.robust.fit import LinearFit
-from refclass.core.robust.model import RobustModel
+from refclass.core.robust.fit import LinearFit, TrainingRows
+from refclass.core.robust.model import RobustModel, column_points
 from refclass.core.robust.paper import PaperMethod
 from refclass.core.robust.tuned import TunedMethod
-from refclass.core.screening.scale import robust_scale
+from refclass.core.screening.audit import audit
+from refclass.core.screening.remedy import fold_groups, mend, whole_table
 from refclass.core.screening.weights import explain_flags, noise_notices
 
+SUMMARY_ROWS = 5000  # that show how much each column's points vary
 FIT_SHARE = 0.4  # of the work; the card is the rest
 
 
@@ -34,7 +39,7 @@ class RobustHalfspaceClassifier(TableClassifier):
     max_noise_rate : float in (0, 0.25]
         The largest share of rows, values and label alike, that may be wrong: the paper's η₀.
     method : "tuned" or "paper"
-        "paper" is Algorithms 1 and 2 as published.
+        "paper" is Algorithms 1 and 2 as published, after the audit.
     decision_threshold : float in (0, 1), optional
         The risk from which the positive label is predicted. One half by default.
     margin, radius, failure_probability : float, optional
@@ -50,6 +55,8 @@ class RobustHalfspaceClassifier(TableClassifier):
 
     Attributes
     ----------
+    findings_ : Findings
+        The likely accidents in the table, which were blanked or left out.
     screening_ : Screening
         Each training row's weight, suspicion and reason.
     card_ : Card
@@ -84,43 +91,50 @@ class RobustHalfspaceClassifier(TableClassifier):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, groups: ArrayLike | None = None, progress: Progress = unwatched
+        self,
+        X: Any,
+        y: Any,
+        groups: ArrayLike | None = None,
+        progress: Progress = unwatched,
+        sample_weight: ArrayLike | None = None,
+        report_by: ArrayLike | None = None,
     ) -> Self:
-        """Screen the rows, learn the rule and cross-validate it.
+        """Audit and screen the rows, learn the rule and cross-validate it.
 
         groups: (n_rows,); rows of one group, such as one patient's admissions, share a fold.
+        sample_weight: (n_rows,), how many patients each row stands for.
+        report_by: (n_rows,), each row's site or date, by which the table is audited.
         """
         options = RobustOptions.from_parameters(self.get_params())
-        cohort = self._read_cohort(X, y)
-        values, outcome = cohort.features.values(cohort.cells), cohort.outcome
-        threshold = options.threshold
-        method, gaps = _method(options), cohort.features.gaps(cohort.cells)
-        fit = method.learn(values, gaps, outcome)
+        cohort = self._read_cohort(X, y, sample_weight)
+        leaks = self._warn_of_leaks(cohort)
+        found = audit(cohort, report_by, options.seed)
+        cohort, method = mend(cohort, found), _method(options)
+        table = TrainingRows.of(cohort)
+        kept = table.take(np.flatnonzero(found.kept))
+        fit = method.learn(kept)
         progress(FIT_SHARE)
+        counted = np.flatnonzero(table.weights)
+        codes = group_codes(fold_groups(groups, found), len(cohort.outcome))
         self.card_ = cross_validate(
             method,
-            values,
-            gaps,
-            outcome,
-            groups,
-            threshold,
+            table.take(counted),
+            found.kept[counted],
+            codes[counted],
+            options.threshold,
             options.seed,
             lambda share: progress(FIT_SHARE + (1 - FIT_SHARE) * share),
         )
-        self.screening_ = explain_flags(
-            cohort.features,
-            values,
-            robust_scale(values) if self.method == "paper" else fit.scale,
-            fit.flags,
-            fit.duality_gap,
-        )
+        screening = explain_flags(cohort.features, kept.values, fit.flags, fit.duality_gap)
+        self.findings_, self.screening_ = found.findings, whole_table(screening, found)
         self.warnings_ = (
-            *weaknesses(outcome, self.card_),
-            *noise_notices(outcome, options.max_noise_rate),
+            *leaks,
+            *self.findings_.warnings,
+            *weaknesses(kept.outcome, self.card_),
+            *noise_notices(kept.outcome, options.max_noise_rate),
         )
-        baseline = fit_baseline(values, outcome, options.seed)
-        features = cohort.features.ranging_over(cohort.cells, self.screening_.trusted)
-        self._model = _publish(fit, replace(cohort, features=features), threshold, baseline)
+        baseline = fit_baseline(table.values, table.outcome, options.seed)
+        self._model = _publish(fit, cohort, self.screening_.trusted, options, baseline)
         progress(1.0)
         return self
 
@@ -132,18 +146,33 @@ def _method(options: RobustOptions) -> PaperMethod | TunedMethod:
 
 
 def _publish(
-    fit: LinearFit, cohort: Cohort, decision_threshold: float, baseline: LogisticBaseline
+    fit: LinearFit,
+    cohort: Cohort,
+    trusted: Bools,
+    options: RobustOptions,
+    baseline: LogisticBaseline,
 ) -> RobustModel:
     """Return the fit's rule in the table's own units."""
     with np.errstate(over="ignore"):
-        weights = np.nan_to_num(fit.slopes / fit.scale.spreads)
-    at_centre = float(logit(decision_threshold)) - fit.intercept
+        weights = np.nan_to_num(fit.slopes / fit.scale.spreads) + 0.0
+    at_centre = float(logit(options.threshold)) - fit.intercept
+    features = cohort.features.ranging_over(cohort.cells, trusted)
+    random = np.random.default_rng(options.seed)
+    rows = np.flatnonzero(trusted | ~trusted.any())
+    # The row with the most blanks says how many are too many.
+    emptiest = rows[np.isnan(cohort.cells).sum(axis=1)[rows].argmax()]
+    cells = cohort.cells[np.union1d(some_rows(rows, SUMMARY_ROWS, random), emptiest)]
+    points = column_points(features, weights, cells)
     return RobustModel(
-        cohort.features,
+        features,
         cohort.negative_label,
         cohort.positive_label,
-        decision_threshold,
+        options.threshold,
         weights,
         excess(weights, -at_centre, fit.scale.centres),
         baseline,
+        fit.scale,
+        fit.covariance,
+        learn_blanks(cells, points, random),
+        np.abs(points / len(points)).sum(axis=0),
     )

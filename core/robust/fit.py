@@ -1,10 +1,50 @@
-"""What either method learns from a table: a rule, and how far it trusted each row."""
+"""What either method learns from, and what it learns: a rule, and its trust in each row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
-from refclass.core.arrays import Floats
+import numpy as np
+
+from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.cohort import Cohort
 from refclass.core.screening.flags import RowFlags
 from refclass.core.screening.scale import Scale
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    values: Floats
+    """(n_rows, n_features), in original units."""
+    gaps: Bools
+    """As `FeatureMap.gaps` gives them."""
+    outcome: Bools
+    weights: Floats
+    """(n_rows,): the sample weights."""
+    directions: Floats
+    """(n_features,): 1 or −1 where a slope is declared to have that sign, and else 0."""
+
+    @classmethod
+    def of(cls, cohort: Cohort) -> Self:
+        features, signs = cohort.features, {"increasing": 1.0, "decreasing": -1.0, None: 0.0}
+        directions = [
+            signs[features.columns[feature.column].direction] * (feature.kind == "number")
+            for feature in features.features
+        ]
+        weights = np.ones(len(cohort.outcome)) if cohort.weights is None else cohort.weights
+        values, gaps = features.values(cohort.cells), features.gaps(cohort.cells)
+        return cls(values, gaps, cohort.outcome, weights, np.array(directions))
+
+    def take(self, rows: Ints) -> Self:
+        """rows: distinct, in increasing order."""
+        if len(rows) == len(self.outcome):
+            return self
+        taken = {n: getattr(self, n)[rows] for n in ("values", "gaps", "outcome", "weights")}
+        return replace(self, **taken)
+
+    @property
+    def turns(self) -> Floats:
+        """(n_features,): −1 for a decreasing feature, which times that is an increasing one."""
+        return np.where(self.directions < 0, -1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -14,6 +54,8 @@ class LinearFit:
     scale: Scale
     slopes: Floats
     intercept: float
+    covariance: Floats
+    """(n_features + 1, n_features + 1): of the slopes and the intercept."""
     duality_gap: float
     flags: RowFlags
 

@@ -1,30 +1,82 @@
 """The reweighted hinge loss, minimised over a ball, with a proof of how close the answer is."""
 
+import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import entr, expit
 
-from refclass.core.arrays import Floats
-from refclass.core.linear.moments import first_moments, projections, second_moments
+from refclass.core.arrays import Bools, Floats
+from refclass.core.linear.logistic import Ridge, softplus
+from refclass.core.linear.moments import first_moments
+from refclass.core.linear.newton import newton, scores_of
 
-TOLERANCE = 1e-7  # of the loss per unit of weight; far below its sampling error
-MOST_STEPS = 60  # Newton's method needs about six, and more only on rows that it can separate
 SMOOTHINGS = tuple(4.0**-power for power in range(9))  # each optimum is a good start for the next
+TOLERANCE = 1e-3  # of a step, in widths of the corner; the next would be about its square
+DAMPING = 1e-6  # of the Hessian's diagonal, which float32 rows give to about 1e-7
+FIXED = 1e30  # a precision that holds a coefficient at 0
 
 
 @dataclass(frozen=True)
 class Solution:
-    """The halfspace normal · x + offset ≥ 0."""
-
-    normal: Floats
-    offset: float
-    duality_gap: float = 0.0
+    coefficients: Floats
+    """(n_features + 1,): the normal, and then the offset."""
+    duality_gap: float
     """No halfspace in the ball has a mean loss that is lower by more than this."""
 
-    def scores(self, rows: Floats) -> Floats:
-        return projections(rows, self.normal) + self.offset
+
+@dataclass(frozen=True)
+class HingeLoss:
+    """The mean of max(0, 1 − sign × score). A `smoothing` rounds the corner to a softplus."""
+
+    signs: Floats
+    shares: Floats
+    """(n_rows,): weights that sum to 1."""
+    smoothing: float
+
+    def value(self, scores: Floats) -> float:
+        shortfalls = 1 - self.signs * scores
+        if not self.smoothing:
+            return float(self.shares @ np.maximum(shortfalls, 0))
+        return float(self.smoothing * self.shares @ softplus(shortfalls / self.smoothing))
+
+    def duals(self, scores: Floats) -> Floats:
+        return expit((1 - self.signs * scores) / self.smoothing)
+
+    def derivatives(self, scores: Floats) -> tuple[Floats, Floats]:
+        duals = self.duals(scores)
+        curvatures = duals * (1 - duals) / self.smoothing + 1e-7  # none, far from the corner
+        return -self.shares * duals * self.signs, self.shares * curvatures
+
+
+@dataclass(frozen=True)
+class Ball:
+    """The constraint that the normal is no longer than `radius`, as a penalty for `newton`."""
+
+    radius: float
+    free_offset: bool
+    nonnegative: Bools | None
+
+    def value(self, coefficients: Floats) -> float:
+        return 0.0
+
+    def minimise(self, hessian: Floats, gradient: Floats, here: Floats) -> Floats:
+        """The minimum is that under a ridge, whose size is the constraint's multiplier."""
+        hessian = hessian + np.diag(DAMPING * hessian.diagonal())
+
+        def under(log_ridge: float) -> Floats:
+            precisions = np.full(len(here), math.exp(log_ridge))
+            precisions[-1] = 0 if self.free_offset else FIXED
+            found = Ridge(precisions, 0.0, self.nonnegative).minimise(hessian, gradient, here)
+            return np.append(found[:-1], found[-1] * self.free_offset)
+
+        def beyond(log_ridge: float) -> float:
+            return float(np.linalg.norm(under(log_ridge)[:-1]) - self.radius)
+
+        least, most = math.log(1e-12), math.log(FIXED)
+        return under(least if beyond(least) <= 0 else brentq(beyond, least, most, xtol=1e-10))
 
 
 @dataclass(frozen=True)
@@ -41,84 +93,34 @@ class Hinge:
     free_offset: bool = False
     smoothing: float = 0.0
     """Above 0, the corner is rounded to a softplus of this width."""
+    nonnegative: Bools | None = None
+    """(n_features + 1,): the coefficients that may not fall below 0."""
 
-    def minimise(self, start: Solution | None = None) -> Solution:
-        """Return the best halfspace, by Newton steps that stay in the ball."""
-        best = start or Solution(np.zeros(self.rows.shape[1]), 0.0)
+    def minimise(self, start: Floats | None = None) -> Solution:
+        """Return the best halfspace. start: coefficients that meet the constraints."""
+        ball = Ball(self.radius, self.free_offset, self.nonnegative)
+        loss = HingeLoss(self.signs, self._shares, self.smoothing)
+        best = np.zeros(self.rows.shape[1] + 1) if start is None else start
         for smoothing in (self.smoothing,) if self.smoothing else SMOOTHINGS:
-            rounded = replace(self, smoothing=smoothing)
-            best = rounded._descend(best)
-        shortfalls = self._shortfalls(best)
-        gap = self._loss(shortfalls) - self._lower_bound(expit(shortfalls / rounded.smoothing))
-        return replace(best, duality_gap=max(gap, 0.0))
+            rounded = replace(loss, smoothing=smoothing)
+            best = newton(self.rows, rounded, ball, best, TOLERANCE * smoothing).coefficients
+        scores = scores_of(self.rows, best)
+        gap = loss.value(scores) - self._lower_bound(rounded.duals(scores))
+        return Solution(best, max(gap, 0.0))
 
-    def _shortfalls(self, halfspace: Solution) -> Floats:
-        return 1 - self.signs * halfspace.scores(self.rows)
+    @cached_property
+    def _shares(self) -> Floats:
+        return self.weights / self.weights.sum()
 
-    def _loss(self, shortfalls: Floats) -> float:
-        losses = np.maximum(shortfalls, 0)
-        if self.smoothing:
-            losses += self.smoothing * np.log1p(np.exp(-np.abs(shortfalls) / self.smoothing))
-        return float(self.weights @ losses / self.weights.sum())
-
-    def _lower_bound(self, pulls: Floats) -> float:
-        """Return the dual objective at `pulls`, (n_rows,), each from 0 to 1."""
-        shares = self.weights / self.weights.sum()
+    def _lower_bound(self, duals: Floats) -> float:
+        """Return the dual objective at `duals`, (n_rows,), each from 0 to 1."""
         if self.free_offset:
-            # The dual of a free offset asks both classes to pull equally hard.
+            # The dual of a free offset asks both classes for equal totals.
             side = (self.signs > 0).astype(int)
-            totals = np.bincount(side, shares * pulls, 2) + np.finfo(float).tiny
-            pulls = pulls * (totals.min() / totals)[side]
-        gains = pulls + self.smoothing * (entr(pulls) + entr(1 - pulls))
-        resultant = first_moments(self.rows, shares * pulls * self.signs)
-        return float(shares @ gains - self.radius * np.linalg.norm(resultant))
-
-    def _descend(self, here: Solution) -> Solution:
-        shortfalls = self._shortfalls(here)
-        loss = self._loss(shortfalls)
-        for _ in range(MOST_STEPS):
-            target = self._newton_target(here, expit(shortfalls / self.smoothing))
-            change = self._shortfalls(target) - shortfalls
-            step = 1.0
-            while (reached := self._loss(shortfalls + step * change)) > loss:
-                step /= 2
-                if step < TOLERANCE:
-                    return here
-            here = Solution(
-                here.normal + step * (target.normal - here.normal),
-                here.offset + step * (target.offset - here.offset),
-            )
-            if loss - reached < TOLERANCE * self.smoothing:
-                break
-            shortfalls, loss = shortfalls + step * change, reached
-        return here
-
-    def _newton_target(self, here: Solution, pulls: Floats) -> Solution:
-        """Return the minimum over the ball of the loss's quadratic model."""
-        shares = self.weights / self.weights.sum()
-        slopes = -shares * pulls * self.signs
-        bends = shares * (pulls * (1 - pulls) / self.smoothing + TOLERANCE)
-        gradient, hessian = first_moments(self.rows, slopes), second_moments(self.rows, bends)
-        if not self.free_offset:
-            return Solution(_least_in_ball(hessian, gradient, here.normal, self.radius), 0.0)
-        # The best offset follows from the normal, so eliminate it.
-        centre = first_moments(self.rows, bends) / bends.sum()
-        hessian -= bends.sum() * np.outer(centre, centre)
-        normal = _least_in_ball(hessian, gradient - slopes.sum() * centre, here.normal, self.radius)
-        shift = slopes.sum() / bends.sum() + centre @ (normal - here.normal)
-        return Solution(normal, float(here.offset - shift))
-
-
-def _least_in_ball(hessian: Floats, gradient: Floats, here: Floats, radius: float) -> Floats:
-    """Return the point of the ball at which a quadratic, expanded about `here`, is least."""
-    curvatures, axes = np.linalg.eigh(hessian)
-    curvatures = np.maximum(curvatures, 0) + 1e-12 * (curvatures[-1] + 1)
-    pull = curvatures * (here @ axes) - gradient @ axes
-
-    def slack(ridge: float) -> float:
-        return 1 / np.linalg.norm(pull / (curvatures + ridge)) - 1 / radius
-
-    if np.linalg.norm(pull / curvatures) <= radius:
-        return axes @ (pull / curvatures)
-    ridge = brentq(slack, 0, 2 * np.linalg.norm(pull) / radius, xtol=1e-18, rtol=1e-12)
-    return axes @ (pull / (curvatures + ridge))
+            totals = np.bincount(side, self._shares * duals, 2) + np.finfo(float).tiny
+            duals = duals * (totals.min() / totals)[side]
+        gains = duals + self.smoothing * (entr(duals) + entr(1 - duals))
+        resultant = first_moments(self.rows, self._shares * duals * self.signs)
+        if self.nonnegative is not None:
+            resultant[self.nonnegative[:-1] & (resultant < 0)] = 0
+        return float(self._shares @ gains - self.radius * np.linalg.norm(resultant))

@@ -13,20 +13,20 @@ from scipy.special import expit, logit
 
 from refclass.core.arrays import Floats
 from refclass.core.linear.moments import first_moments, projections
-from refclass.core.robust.hinge import Solution
+from refclass.core.linear.newton import scores_of
 
 POCKET_RIDGE = 0.5  # lower lets a pocket's edge cut round single rows
-POCKET_TAX = 0.05  # nats a row, so that a pocket does not spread over rows the rule explains
+POCKET_PENALTY = 0.05  # nats a row, so that a pocket does not spread over rows the rule explains
 ROOM = 1.2  # times the poison's size: a soft edge takes in some honest rows
 MOST_OF_A_CLASS = 0.5  # or a pocket could take a rare outcome's real rows and leave the poison
-STIFFNESS = 10  # nats a row, at twice the room
+OVERFLOW_PENALTY = 10  # nats a row, at twice the room
 STEPS = 30  # of L-BFGS; more change no decision
 
 
 @dataclass(frozen=True)
 class Mixture:
-    rule: Solution
-    """Its scores are an honest row's log odds."""
+    rule: Floats
+    """(n_features + 1,): the coefficients of an honest row's log odds."""
     flip_rate: float
     pockets: Floats
     """(n_pockets, n_features + 2): the log odds of being in each, as weights on `lift`ed rows."""
@@ -35,7 +35,7 @@ class Mixture:
 
     def verdicts(self, rows: Floats, signs: Floats) -> tuple[Floats, Floats]:
         """Return each row's chance of being from no pocket and, if so, of not being flipped."""
-        agreement = expit(signs * self.rule.scores(rows))
+        agreement = expit(signs * scores_of(rows, self.rule))
         honest = (1 - self.flip_rate) * agreement + 1e-300
         outside = honest + self.flip_rate * (1 - agreement)
         odds = _odds(self.pockets, lift(rows)) * (self.pocket_signs[:, None] == signs)
@@ -110,19 +110,17 @@ class Likelihood:
 
     def _pack(self, mixture: Mixture) -> Floats:
         flips = logit(np.clip(mixture.flip_rate / self.most_flips, 1e-12, 1 - 1e-12))
-        rule = mixture.rule
-        return np.concatenate([[flips, rule.offset], rule.normal, mixture.pockets.ravel()])
+        return np.concatenate([[flips], mixture.rule, mixture.pockets.ravel()])
 
     def _unpack(self, point: Floats, pocket_signs: Floats) -> Mixture:
         end = self.rows.shape[1] + 2
-        rule = Solution(point[2:end], float(point[1]))
         flip_rate = self.most_flips * float(expit(point[0]))
-        return Mixture(rule, flip_rate, point[end:].reshape(-1, end), pocket_signs)
+        return Mixture(point[1:end], flip_rate, point[end:].reshape(-1, end), pocket_signs)
 
     def _loss_and_gradient(self, point: Floats, pocket_signs: Floats) -> tuple[float, Floats]:
         mixture = self._unpack(point, pocket_signs)
-        normal, flip_rate, edges = mixture.rule.normal, mixture.flip_rate, mixture.pockets[:, :-1]
-        agreement = expit(self.signs * mixture.rule.scores(self.rows))
+        normal, flip_rate, edges = mixture.rule[:-1], mixture.flip_rate, mixture.pockets[:, :-1]
+        agreement = expit(self.signs * scores_of(self.rows, mixture.rule))
         odds = _odds(mixture.pockets, self.lifted)
         matching = odds * (pocket_signs[:, None] == self.signs)
         # A row's label has the chance explained / total.
@@ -136,16 +134,18 @@ class Likelihood:
             self.weights @ np.log(total / explained)
             + self.ridge / 2 * normal @ normal
             + POCKET_RIDGE / 2 * np.square(edges).sum()
-            + POCKET_TAX * sizes.sum()
-            + STIFFNESS / 2 * overflow @ (overflow / self._room)
+            + POCKET_PENALTY * sizes.sum()
+            + OVERFLOW_PENALTY / 2 * overflow @ (overflow / self._room)
         )
 
-        pulls = self.weights / explained
-        by_flips = pulls @ (2 * agreement - 1) * flip_rate * (1 - flip_rate / self.most_flips)
-        by_score = (2 * flip_rate - 1) * pulls * agreement * (1 - agreement) * self.signs
-        rents = POCKET_TAX + STIFFNESS * (overflow / self._room) @ counted
-        by_odds = self.weights * inside * (1 + rents[:, None] - rents @ inside) - pulls * matching
+        inverses = self.weights / explained
+        by_flips = inverses @ (2 * agreement - 1) * flip_rate * (1 - flip_rate / self.most_flips)
+        by_score = (2 * flip_rate - 1) * inverses * agreement * (1 - agreement) * self.signs
+        costs = POCKET_PENALTY + OVERFLOW_PENALTY * (overflow / self._room) @ counted
+        by_odds = (
+            self.weights * inside * (1 + costs[:, None] - costs @ inside) - inverses * matching
+        )
         by_pockets = first_moments(self.lifted, by_odds)
         by_pockets[:, :-1] += POCKET_RIDGE * edges
         by_normal = first_moments(self.rows, by_score) + self.ridge * normal
-        return float(loss), np.concatenate([[by_flips, by_score.sum()], by_normal, *by_pockets])
+        return float(loss), np.concatenate([[by_flips], by_normal, [by_score.sum()], *by_pockets])

@@ -1,4 +1,4 @@
-"""A trained robust model: one dense rule."""
+"""A trained robust model: one dense rule, whose terms are the risk's points."""
 
 import math
 from dataclasses import dataclass
@@ -8,11 +8,19 @@ import numpy as np
 from scipy.special import expit, logit
 
 from refclass.core.answer import Answer
-from refclass.core.arrays import Floats
-from refclass.core.format1.notices import value_notices
+from refclass.core.arrays import Bools, Floats
+from refclass.core.blanks import Blanks
+from refclass.core.curves import Curve, CurvePoint
+from refclass.core.data.columns import UNSEEN
+from refclass.core.data.features import FeatureMap
 from refclass.core.linear.baseline import LogisticBaseline
-from refclass.core.linear.halfspace import describe, excess
+from refclass.core.linear.halfspace import LARGEST, describe, excess, excesses
+from refclass.core.metrics.intervals import Z
 from refclass.core.model import Model
+from refclass.core.points import risk_interval, risk_terms
+from refclass.core.screening.scale import Scale
+
+KNOTS = 9  # a line needs two, but its band bends
 
 
 @dataclass(frozen=True)
@@ -25,38 +33,127 @@ class RobustModel(Model):
     """The sum at which the risk equals `decision_threshold`."""
     baseline: LogisticBaseline
     """Fitted with no screening, for comparison on new tables."""
+    scale: Scale
+    covariance: Floats
+    """(n_features + 1, n_features + 1): of the slopes on that scale, and the intercept."""
+    blanks: Blanks
+    importances: Floats
+    """(n_columns,): the mean size of the trusted training rows' points."""
 
     def explain(self, cells: Floats) -> Answer:
-        risk = self._risk(self.features.values(cells))
-        rule = describe(
-            self.features, self.weights, self.threshold, cells, f"{self.positive_label} if "
+        features, values = self.features, self.features.values(cells)
+        weights, threshold = self._rule(cells, values)
+        beyond = excess(weights, threshold, values)
+        risk, log_odds = self._risk(beyond), beyond + self._log_odds_at_threshold
+        points = column_points(features, weights, cells)
+        if_known = self.blanks.assess(
+            features, cells, points, log_odds, self.decision_threshold, self._drawn_points
         )
-        in_rule = {term.feature for term in rule.terms if term.kind != "missing"}
-        positive = risk >= self.decision_threshold
+        row = np.append(self.scale.deviations(values), 1)
+        interval = risk_interval(risk, log_odds, float(row @ self.covariance @ row))
         return Answer(
-            prediction=self.positive_label if positive else self.negative_label,
+            prediction=self.positive_label if beyond >= 0 else self.negative_label,
             positive_label=self.positive_label,
             risk=risk,
             decision_threshold=self.decision_threshold,
-            rule=rule,
+            rule=describe(features, weights, threshold, cells, f"{self.positive_label} if "),
             reference_class=None,
-            warnings=tuple(value_notices(self.features, cells, in_rule)),
+            warnings=(*features.notices(cells), *if_known.warnings),
+            risk_interval=if_known.widen(interval),
+            risk_if_known=if_known.risks,
+            risk_terms=risk_terms(features, cells, self._typical_log_odds, points),
+            worth_measuring=if_known.worth_measuring,
         )
 
     def risks(self, cells: Floats) -> Floats:
-        return np.array([self._risk(values) for values in self.features.values(cells)])
+        values = self.features.values(cells)
+        beyond = excesses(self.weights, self.threshold, values)
+        risks = expit(beyond + self._log_odds_at_threshold)
+        odd = self.blanks.too_many(cells) | _unseen(self.features, cells).any(axis=1)
+        # At the threshold, only the exact sum gives the side that `explain` gives.
+        for row in np.flatnonzero(odd | (np.abs(beyond) < 1e-9 * (1 + abs(self.threshold)))):
+            risks[row] = self._risk(excess(*self._rule(cells[row], values[row]), values[row]))
+        return risks
+
+    def curves(self) -> tuple[Curve, ...]:
+        curves = map(self._curve, np.unique(self.features.sources).tolist())
+        return tuple(sorted(curves, key=lambda curve: (-curve.importance, curve.feature)))
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
         return {"logistic_regression": self.baseline.risks(self.features.values(cells))}
 
-    def _risk(self, values: Floats) -> float:
-        beyond = excess(self.weights, self.threshold, values)
+    def _rule(self, cells: Floats, values: Floats) -> tuple[Floats, float]:
+        """An unseen level earns no points, nor do the blanks of a form that was left unfilled."""
+        weights = self.weights * ~self._flags if self.blanks.too_many(cells) else self.weights
+        unseen = _unseen(self.features, cells)
+        return weights, self.threshold + weights[unseen] @ (values - self._typical)[unseen]
+
+    def _risk(self, beyond: float) -> float:
         risk = float(expit(beyond + self._log_odds_at_threshold))
         # Rounding must not put the risk and the rule on different sides.
         if beyond >= 0:
             return max(risk, self.decision_threshold)
         return min(risk, math.nextafter(self.decision_threshold, 0))
 
+    def _curve(self, index: int) -> Curve:
+        features, column = self.features, self.features.columns[index]
+        shown: list[float | str] = list(column.levels)
+        knots = np.arange(len(shown), dtype=float)
+        if column.low is not None and column.high is not None:
+            shares = np.linspace(0, 1, 2 if (column.low, column.high) == (0, 1) else KNOTS)
+            knots = np.unique((1 - shares) * column.low + shares * column.high)
+            shown = knots.tolist()
+        cells = np.full((len(knots) + 1, len(features.columns)), np.nan)
+        cells[:-1, index] = knots
+        *points, unmeasured = column_points(features, self.weights, cells)[:, index].tolist()
+        own = np.flatnonzero(features.sources == index)
+        moves = self.scale.deviations(features.values(cells[:-1]))
+        moves = (moves - self.scale.deviations(self._typical))[:, own]
+        variances = np.einsum("ij,jk,ik->i", moves, self.covariance[np.ix_(own, own)], moves)
+        bands = zip(shown, points, (Z * np.sqrt(variances.clip(0))).tolist(), strict=True)
+        line = tuple(CurvePoint(value, at, at - reach, at + reach) for value, at, reach in bands)
+        importance = float(self.importances[index])
+        return Curve(column.name, column.type, line, False, unmeasured, importance)
+
+    @cached_property
+    def _flags(self) -> Bools:
+        return _flags(self.features)
+
+    @cached_property
+    def _typical(self) -> Floats:
+        return self.features.fills * ~self._flags
+
+    @cached_property
+    def _typical_log_odds(self) -> float:
+        return excess(self.weights, self.threshold, self._typical) + self._log_odds_at_threshold
+
+    @cached_property
+    def _drawn_points(self) -> Floats:
+        return column_points(self.features, self.weights, self.blanks.draws)
+
     @cached_property
     def _log_odds_at_threshold(self) -> float:
         return float(logit(self.decision_threshold))
+
+
+def column_points(features: FeatureMap, weights: Floats, cells: Floats) -> Floats:
+    """Return what cells, (..., n_columns), add to the log odds of a typical, measured patient."""
+    typical, bound = features.fills * ~_flags(features), LARGEST / (len(weights) + 2)
+    with np.errstate(over="ignore"):
+        moves = np.clip(weights * (features.values(cells) / 2 - typical / 2) * 2, -bound, bound)
+    moves[_unseen(features, cells)] = 0
+    # A column's features lie side by side.
+    starts = np.flatnonzero(np.diff(features.sources, prepend=-1))
+    points = np.zeros(cells.shape)
+    points[..., features.sources[starts]] = np.add.reduceat(moves, starts, axis=-1)
+    return points
+
+
+def _flags(features: FeatureMap) -> Bools:
+    return np.array([feature.kind == "missing" for feature in features.features])
+
+
+def _unseen(features: FeatureMap, cells: Floats) -> Bools:
+    """Return which features, (..., n_features), are of a level that training never saw."""
+    categories = np.array([column.type == "category" for column in features.columns])
+    return np.asarray((cells == UNSEEN) & categories)[..., features.sources]

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.arrays import Floats
 from refclass.core.linear.moments import top_variance
+from refclass.core.linear.newton import scores_of
 from refclass.core.notices import InputError
 from refclass.core.robust.calibration import logistic_curve
-from refclass.core.robust.fit import LinearFit
+from refclass.core.robust.fit import LinearFit, TrainingRows
 from refclass.core.robust.hinge import Hinge
 from refclass.core.robust.outlier_removal import remove_outliers
+from refclass.core.robust.ridge import covariance
 from refclass.core.screening.flags import RowFlags
 from refclass.core.screening.scale import Scale, robust_scale
 
@@ -32,9 +34,9 @@ class PaperMethod:
     insist: bool = True
     """If false, an infeasible program goes on with the weights of least variance."""
 
-    def learn(self, values: Floats, gaps: Bools, outcome: Bools) -> LinearFit:
-        """values: (n_rows, n_features), in original units. The paper knows of no gaps."""
-        scale, constant, all_rows = self._embed(values)
+    def learn(self, table: TrainingRows) -> LinearFit:
+        values, outcome = table.values, table.outcome
+        scale, constant, all_rows = self._embed(values, table.turns)
         limit = self._limit(len(values))
         pruned = np.linalg.norm(all_rows, axis=1) > limit
         if pruned.all():
@@ -48,14 +50,21 @@ class PaperMethod:
         found = remove_outliers(rows, 2 * self.max_noise_rate, bound)
         if found.variance > bound and self.insist:
             raise self._infeasible(found.variance, all_rows)
-        best = Hinge(rows, np.where(labels, 1.0, -1.0), found.weights, 1 / self.margin).minimise()
+        counts, signs = found.weights * table.weights[~pruned], np.where(labels, 1.0, -1.0)
+        declared = np.pad(table.directions != 0, (0, 1 + self.standardize))
+        best = Hinge(rows, signs, counts, 1 / self.margin, nonnegative=declared).minimise()
+        scores = scores_of(rows, best.coefficients)
         # With no intercept, the risk is one half exactly on the paper's own boundary.
-        slope, _ = logistic_curve(best.scores(rows), labels, found.weights, free_intercept=False)
-        normal = slope * best.normal
+        slope, _ = logistic_curve(scores, labels, counts, free_intercept=False)
+        normal, width = slope * best.coefficients[:-1], values.shape[1]
+        # The prior is as wide as the ball.
+        ridge = min(width * (self.margin / slope) ** 2, 1.0)
+        uncertainty = covariance(rows[:, :width], slope * scores, counts, ridge)
 
         weights = np.zeros(len(values))
         weights[~pruned] = found.weights
         flags = RowFlags(
+            scale=robust_scale(values),
             weights=weights,
             suspicion=1 - weights,
             pruned=pruned,
@@ -66,20 +75,20 @@ class PaperMethod:
             variance_before=top_variance(all_rows, np.ones(len(values))),
             variance_after=found.variance,
         )
-        slopes = normal[: values.shape[1]]
-        return LinearFit(scale, slopes, float(normal[-1] * constant), best.duality_gap, flags)
+        intercept = float(normal[-1] * constant)
+        return LinearFit(scale, normal[:width], intercept, uncertainty, best.duality_gap, flags)
 
-    def _embed(self, values: Floats) -> tuple[Scale, float, Floats]:
+    def _embed(self, values: Floats, turns: Floats) -> tuple[Scale, float, Floats]:
         """Return the scale, the constant feature that gives an intercept or 0, and the rows."""
         width = values.shape[1]
         if not self.standardize:
-            scale = Scale(np.zeros(width), np.ones(width))
+            scale = Scale(np.zeros(width), turns)
             return scale, 0.0, scale.deviations(values)
         constant = 1 / math.sqrt(width + 1)
         robust = robust_scale(values)
         with np.errstate(over="ignore"):
             spreads = np.nan_to_num(robust.spreads * (NORMAL_SPREAD / constant))
-        scale = Scale(robust.centres, spreads)
+        scale = Scale(robust.centres, spreads * turns)
         rows = np.column_stack([scale.deviations(values), np.full(len(values), constant)])
         return scale, constant, rows
 

@@ -9,24 +9,25 @@ from scipy.special import expit
 
 from refclass.core.arrays import Bools, Floats
 from refclass.core.linear.moments import first_moments, projections
+from refclass.core.linear.newton import information, scores_of
 from refclass.core.robust.filtering import filter_classes
 from refclass.core.robust.mixture import Likelihood, Mixture, balls_around
-from refclass.core.robust.ridge import RidgeFit, fit_ridge, information
+from refclass.core.robust.ridge import RidgeFit, fit_ridge
 
 MOST_POCKETS = 3
 # A rule held flatter than the larger of these loses a rare outcome's real rows to a pocket.
 MOST_RIDGE = 3.0
 MOST_RIDGE_A_CASE = 0.05
 LEAST_OF_A_CLASS = 0.45  # a mixture that believes less of a class has taken its real rows
-FLIP_PRICE = 2  # nats, for one parameter
+FLIP_PENALTY = 2  # nats, for one parameter
 # On honest rows a pocket gains about 0.18 √(features × loss) nats by luck. It must gain more.
-POCKET_PRICE = 3
+POCKET_PENALTY = 3
 LUCK = 0.25
-PROMISING = 0.5  # of its price: a first pocket that gains this much may pay once it has a second
+PROMISING = 0.5  # of its penalty: a first pocket that gains this much may pay once it has a second
 SEEDS = 32  # badly explained rows, around and towards which to look
 COLUMNS = 16  # along which alone to look, since a site or an age band is one column
 TRIAL_SIZES = (0.4, 0.9)  # of the poison's largest size
-FIRST_SHARPNESS = 4  # log odds per standard deviation across a new pocket's edge
+FIRST_STEEPNESS = 4  # log odds per standard deviation across a new pocket's edge
 
 
 def find_mixture(
@@ -36,38 +37,40 @@ def find_mixture(
     max_noise_rate: float,
     random: np.random.Generator,
 ) -> Mixture:
-    """Return the mixture with the least loss, after each kind of poison in it has paid a price.
+    """Return the mixture with the least loss, after each kind of poison in it is penalised.
 
     rows: (n_rows, n_features), standardised. weights: (n_rows,), all above 0.
     """
     signs, width = np.where(outcome, 1.0, -1.0), rows.shape[1]
-    core = fit_ridge(rows, signs, filter_classes(rows, outcome, weights, max_noise_rate))
-    whole = fit_ridge(rows, signs, weights, core)
+    core = fit_ridge(rows, outcome, filter_classes(rows, outcome, weights, max_noise_rate))
+    whole = fit_ridge(rows, outcome, weights, core)
     cases = min(float(weights @ outcome), float(weights @ ~outcome))
     ridge = min(core.ridge, whole.ridge, max(MOST_RIDGE, MOST_RIDGE_A_CASE * cases))
     likelihood = Likelihood(rows, signs, weights, ridge, max_noise_rate)
 
     def without_pockets(start: RidgeFit, flip_rate: float) -> Mixture:
-        bare = Mixture(start.rule, flip_rate, np.empty((0, width + 2)), np.empty(0))
+        bare = Mixture(start.coefficients, flip_rate, np.empty((0, width + 2)), np.empty(0))
         return likelihood.improve(bare)
 
     clean = replace(without_pockets(whole, 0.0), flip_rate=0.0)
     flipped = [without_pockets(start, likelihood.most_flips / 2) for start in (whole, core)]
-    priced = [(likelihood.loss(m) + FLIP_PRICE * (m is not clean), m) for m in (clean, *flipped)]
+    penalised = [
+        (likelihood.loss(m) + FLIP_PENALTY * (m is not clean), m) for m in (clean, *flipped)
+    ]
     latest = flipped[-1]  # the poison has not drawn this rule towards itself
     loss = likelihood.loss(latest)
-    price = POCKET_PRICE + LUCK * math.sqrt(width * loss)
+    penalty = POCKET_PENALTY + LUCK * math.sqrt(width * loss)
     for count in range(1, MOST_POCKETS + 1):
         starts = list(_with_one_more_pocket(likelihood, latest, random))
         if not starts:
             break
         latest = min(map(likelihood.improve, starts), key=likelihood.loss)
         before, loss = loss, likelihood.loss(latest)
-        priced.append((loss + count * price, latest))
-        if before - loss < (PROMISING if count == 1 else 1) * price:
+        penalised.append((loss + count * penalty, latest))
+        if before - loss < (PROMISING if count == 1 else 1) * penalty:
             break
-    priced.sort(key=lambda pair: pair[0])
-    return next(mixture for _, mixture in priced if _spares_both_classes(likelihood, mixture))
+    penalised.sort(key=lambda pair: pair[0])
+    return next(mixture for _, mixture in penalised if _spares_both_classes(likelihood, mixture))
 
 
 def _spares_both_classes(likelihood: Likelihood, mixture: Mixture) -> bool:
@@ -83,7 +86,7 @@ def _with_one_more_pocket(
     rows, signs = likelihood.rows, likelihood.signs
     outside, unflipped = mixture.verdicts(rows, signs)
     weights = likelihood.weights * outside
-    risks = expit(mixture.rule.scores(rows))
+    risks = expit(scores_of(rows, mixture.rule))
     risks += mixture.flip_rate * (1 - 2 * risks)
     residuals, variances = weights * ((signs > 0) - risks), weights * risks * (1 - risks)
 
@@ -103,10 +106,11 @@ def _with_one_more_pocket(
         best = int(np.argmax(sign * excesses))
         size, shape = divmod(best, len(shapes))
         pocket = np.append(shapes[shape, :-1], -edges[size, shape])
-        pocket *= FIRST_SHARPNESS / (ranked[shape].std() + 1e-6)
+        pocket *= FIRST_STEEPNESS / (ranked[shape].std() + 1e-6)
         rest = weights * unflipped * (1 - members[best])
+        start = RidgeFit(mixture.rule, likelihood.ridge)
         yield Mixture(
-            fit_ridge(rows, signs, rest, RidgeFit(mixture.rule, likelihood.ridge), steps=3).rule,
+            fit_ridge(rows, signs > 0, rest, start, steps=3).coefficients,
             flip_rate * likelihood.most_flips,
             np.vstack([mixture.pockets, pocket]),
             np.append(mixture.pocket_signs, sign),
@@ -124,7 +128,7 @@ def _trial_shapes(
     curves = first_moments(rows, rows.T * residuals)
     axes = np.linalg.eigh(curves).eigenvectors.T
     columns = np.eye(len(axes))[np.argsort(-np.abs(np.diag(curves)))[:COLUMNS]]
-    two_ended = np.vstack([axes[:2], axes[-2:], mixture.rule.normal, columns])
+    two_ended = np.vstack([axes[:2], axes[-2:], mixture.rule[:-1], columns])
     widened = first_moments(rows, projections(rows, seeds) * likelihood.weights)
     normals = np.vstack([two_ended, -two_ended, seeds, widened])
     return np.vstack([np.pad(normals, ((0, 0), (0, 2))), balls_around(seeds)])

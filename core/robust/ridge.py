@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from refclass.core.arrays import Floats
-from refclass.core.linear.moments import first_moments, projections, second_moments
-from refclass.core.robust.hinge import Solution
+from refclass.core.arrays import Bools, Floats
+from refclass.core.linear.logistic import LogLoss, Ridge
+from refclass.core.linear.newton import information, newton
 
 RIDGES = (0.05, 1000.0)  # from rows that a line separates to rows with no signal
 OFFSET_RIDGE = 1e-3  # keeps the offset finite when one class has no weight
@@ -17,57 +17,39 @@ CLOSE = 2e-3  # log odds per standard deviation; the next Newton step would be a
 
 @dataclass(frozen=True)
 class RidgeFit:
-    rule: Solution
-    """Its scores are log odds."""
+    coefficients: Floats
+    """(n_features + 1,), in log odds, with the intercept last."""
     ridge: float
 
 
 def fit_ridge(
     rows: Floats,
-    signs: Floats,
+    outcome: Bools,
     weights: Floats,
     start: RidgeFit | None = None,
     steps: int = MOST_STEPS,
+    nonnegative: Bools | None = None,
 ) -> RidgeFit:
-    """Alternate Newton steps with MacKay's update of the ridge.
-
-    rows: (n_rows, n_features), standardised. signs: (n_rows,), 1 or −1.
-    """
-    width = rows.shape[1]
-    start = start or RidgeFit(Solution(np.zeros(width), 0.0), 3.0)
-    point, ridge = np.append(start.rule.normal, start.rule.offset), start.ridge
-    margins = signs * start.rule.scores(rows)
-
-    def loss(margins: Floats, point: Floats) -> float:
-        return float(weights @ softplus(-margins) + penalties @ point**2 / 2)
-
+    """Alternate Newton steps with MacKay's update of the ridge. rows: standardised."""
+    width, loss = rows.shape[1], LogLoss(outcome, weights)
+    fit = start or RidgeFit(np.zeros(width + 1), 3.0)
     for _ in range(steps):
-        penalties = np.append(np.full(width, ridge), OFFSET_RIDGE)
-        misses = expit(-margins)
-        pulls = weights * misses * signs
-        covariance = np.linalg.inv(
-            information(rows, weights * misses * (1 - misses)) + np.diag(penalties)
-        )
-        step = covariance @ (np.append(first_moments(rows, pulls), pulls.sum()) - penalties * point)
-        change, before = signs * (projections(rows, step[:-1]) + step[-1]), loss(margins, point)
-        while loss(margins + change, point + step) > before and np.abs(step).max() > CLOSE:
-            step, change = step / 2, change / 2
-        point, margins = point + step, margins + change
-        determined = width - ridge * np.trace(covariance[:-1, :-1])
-        ridge = float(np.clip((determined + 1) / (point[:-1] @ point[:-1] + 1e-3), *RIDGES))
-        if np.abs(step).max() <= CLOSE:
+        prior = _prior(width, fit.ridge, nonnegative)
+        found = newton(rows, loss, prior, fit.coefficients, CLOSE, steps=1)
+        determined = width - fit.ridge * np.trace(prior.covariance(found.hessian)[:-1, :-1])
+        ridge = (determined + 1) / (np.square(found.coefficients[:-1]).sum() + 1e-3)
+        fit = RidgeFit(found.coefficients, float(np.clip(ridge, *RIDGES)))
+        if found.converged:
             break
-    return RidgeFit(Solution(point[:-1], float(point[-1])), ridge)
+    return fit
 
 
-def information(rows: Floats, bends: Floats) -> Floats:
-    """Return Σ bend × (row, 1) × (row, 1)ᵀ, (n_features + 1, n_features + 1)."""
-    total = np.empty((rows.shape[1] + 1,) * 2)
-    total[:-1, :-1] = second_moments(rows, bends)
-    total[-1] = total[:, -1] = np.append(first_moments(rows, bends), bends.sum())
-    return total
+def covariance(rows: Floats, log_odds: Floats, weights: Floats, ridge: float) -> Floats:
+    """Return that of the coefficients which give these log odds, by Laplace's approximation."""
+    risks = expit(log_odds)
+    hessian = information(rows, weights * risks * (1 - risks))
+    return _prior(rows.shape[1], ridge).covariance(hessian)
 
 
-def softplus(numbers: Floats) -> Floats:
-    """Return log(1 + exp(numbers)), several times faster than `numpy.logaddexp`."""
-    return np.maximum(numbers, 0) + np.log1p(np.exp(-np.abs(numbers)))
+def _prior(width: int, ridge: float, nonnegative: Bools | None = None) -> Ridge:
+    return Ridge(np.append(np.full(width, ridge), OFFSET_RIDGE), 0.0, nonnegative)

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 
 from refclass.core.arrays import Bools, Floats
+from refclass.core.screening.scale import Scale
 
 WEIGHT_DIGITS = 2  # so that a row that is all but certainly honest, or poison, reads 1 or 0
 
 
 @dataclass(frozen=True)
 class RowFlags:
-    """What a screen saw in each row. Every array is (n_rows,)."""
+    """What a screen saw in each row. Its arrays are (n_rows,)."""
 
+    scale: Scale
+    """The robust one, on which a reason gives a cell's distance."""
     weights: Floats
     suspicion: Floats
     pruned: Bools

@@ -7,9 +7,10 @@ import numpy as np
 from refclass.core.arrays import Floats
 from refclass.core.data.features import FeatureMap
 from refclass.core.screening.flags import RowFlags
-from refclass.core.screening.scale import FARTHEST, Scale
+from refclass.core.screening.scale import FARTHEST
 
 NOTHING = "nothing unusual"
+WEIGHTLESS = "its sample weight is 0"
 UNEXPECTED = "kept in full, but the rule expects the other label"
 FAR = "far from all other rows"
 CROWDED = "one of a crowd of near copies"
@@ -20,10 +21,8 @@ MINOR = 0.25  # of a row's largest loss of weight; a smaller cause is not worth 
 NOTABLE = 5  # robust deviations, which is 3.4 standard deviations of a normal column
 
 
-def give_reasons(
-    features: FeatureMap, values: Floats, scale: Scale, flags: RowFlags
-) -> tuple[str, ...]:
-    """Return one reason a row. values: (n_rows, n_features); scale: their robust scale."""
+def give_reasons(features: FeatureMap, values: Floats, flags: RowFlags) -> tuple[str, ...]:
+    """Return one reason a row. values: (n_rows, n_features)."""
     reasons = [UNEXPECTED if doubted else NOTHING for doubted in flags.suspicion > 0.5]
     marked = np.flatnonzero(flags.weights < 1)
     losses = {
@@ -34,7 +33,7 @@ def give_reasons(
     }
     lost = np.column_stack(list(losses.values()))[marked]
     named = (lost >= MINOR * lost.max(axis=1, keepdims=True)).tolist()
-    deviations = scale.deviations(values[marked])
+    deviations = flags.scale.deviations(values[marked])
     deviations[:, [feature.kind != "number" for feature in features.features]] = 0
     furthest = np.abs(deviations).argmax(axis=1).tolist()
     for place, row in enumerate(marked.tolist()):

@@ -19,6 +19,9 @@ class Scale:
     centres: Floats
     spreads: Floats
 
+    def of(self, feature: int) -> "Scale":
+        return Scale(self.centres[feature], self.spreads[feature])
+
     def deviations(self, values: Floats) -> Floats:
         """Return how many spreads each of values, (n_rows, n_features), is from its centre."""
         with np.errstate(over="ignore"):

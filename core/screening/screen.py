@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from refclass.core.data.cohort import Cohort
 from refclass.core.notices import Notice
+from refclass.core.screening.audit import audit
 from refclass.core.screening.findings import Findings
+from refclass.core.screening.remedy import fold_groups, mend, whole_table
 from refclass.core.screening.weights import Screening, noise_notices, screen_for_local_rules
 
 
@@ -30,11 +33,14 @@ def screen(
     seed: int,
 ) -> Screened:
     """Audit the table. With `max_noise_rate`, also blank bad cells and weigh the rows."""
-    findings = Findings((), ())
+    found = audit(cohort, report_by, seed)
+    findings = found.findings
     if max_noise_rate is None:
         return Screened(findings, cohort, groups, None, findings.warnings)
-    screening = screen_for_local_rules(
-        cohort.features, cohort.cells, cohort.outcome, max_noise_rate, seed
+    cohort, kept = mend(cohort, found), np.flatnonzero(found.kept)
+    cells, outcome = cohort.cells[kept], cohort.outcome[kept]
+    screening = screen_for_local_rules(cohort.features, cells, outcome, max_noise_rate, seed)
+    warnings = (*findings.warnings, *noise_notices(outcome, max_noise_rate))
+    return Screened(
+        findings, cohort, fold_groups(groups, found), whole_table(screening, found), warnings
     )
-    warnings = (*findings.warnings, *noise_notices(cohort.outcome, max_noise_rate))
-    return Screened(findings, cohort, groups, screening, warnings)

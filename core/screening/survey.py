@@ -12,6 +12,7 @@ import numpy as np
 from refclass.core.arrays import Bools, Floats
 from refclass.core.linear.moments import blocks
 from refclass.core.screening.scale import Scale, robust_scale
+from refclass.core.screening.skew import find_skews, straighten
 
 FAR = 2  # times the length that all but twice the noise rate of the rows stay within
 USUAL_REACH = 5  # robust deviations; a row with no cell further out is never pruned
@@ -24,6 +25,7 @@ CHANCE_ALLOWANCE = 2  # real columns are related, so real rows meet more often t
 BEYOND_CHANCE = 2  # standard errors; with few columns, a handful of honest rows meet by luck
 LARGEST_CROWD = 1.5  # times the poison's size; the rest of a larger crowd must be real
 PAIRS = 4_000_000  # distances to measure: all of them up to 2,000 rows, a sample beyond
+SKEW_ROWS = 10_000  # enough to know a skew to ±0.05
 LEAST_LANDMARKS = 400  # enough to see a crowd of 1% of the rows
 
 
@@ -31,6 +33,8 @@ LEAST_LANDMARKS = 400  # enough to see a crowd of 1% of the rows
 class Survey:
     scale: Scale
     """Measured without the pruned rows and the crowds."""
+    skews: Floats
+    """(n_features,): 0 but for a feature with a long tail."""
     deviations: Floats
     """(n_rows, n_features), float32, on that scale and within `REACH`."""
     pruned: Bools
@@ -49,7 +53,10 @@ def survey(
     """values: (n_rows, n_features), in original units. gaps: as `FeatureMap.gaps` gives them."""
     scale = robust_scale(values)
     deviations = scale.compact_deviations(values)
-    pruned = _far_rows(deviations, max_noise_rate)
+    some = slice(None, None, len(values) // SKEW_ROWS + 1)
+    skews = find_skews(deviations[some], gaps[some], max_noise_rate)
+    impossible = _impossible(deviations, max_noise_rate)
+    pruned = impossible | _far_rows(straighten(deviations, skews), max_noise_rate)
     crowding = _crowding(
         np.clip(deviations, -USUAL_REACH, USUAL_REACH), gaps, max_noise_rate, random
     )
@@ -57,10 +64,12 @@ def survey(
     ordinary = ~pruned & (crowding < 2)
     if not ordinary.all():
         scale = robust_scale(values, ordinary, scale)
-        deviations = scale.compact_deviations(values)
+        deviations = straighten(scale.compact_deviations(values), skews)
     pruned |= _beyond_a_gap(deviations, max_noise_rate)
+    for index in np.flatnonzero(skews).tolist():
+        deviations[:, index] = scale.of(index).deviations(values[:, index])
     np.clip(deviations, -REACH, REACH, out=deviations)
-    return Survey(scale, deviations, pruned, np.where(pruned, 1.0, crowding))
+    return Survey(scale, skews, deviations, pruned, np.where(pruned, 1.0, crowding))
 
 
 def _far_rows(deviations: Floats, max_noise_rate: float) -> Bools:
@@ -71,8 +80,12 @@ def _far_rows(deviations: Floats, max_noise_rate: float) -> Bools:
         # asinh keeps a skewed laboratory value from counting as far.
         lengths[block] = np.linalg.norm(np.arcsinh(sizes), axis=1)
     most = 1 - 2 * max_noise_rate
-    far = (lengths > FAR * np.quantile(lengths, most, method="higher")) & (reach > USUAL_REACH)
-    return far | (reach > max(IMPOSSIBLE, np.quantile(reach, most)))
+    return (lengths > FAR * np.quantile(lengths, most, method="higher")) & (reach > USUAL_REACH)
+
+
+def _impossible(deviations: Floats, max_noise_rate: float) -> Bools:
+    reach = np.maximum(deviations.max(axis=1), -deviations.min(axis=1))
+    return reach > max(IMPOSSIBLE, np.quantile(reach, 1 - 2 * max_noise_rate))
 
 
 def _beyond_a_gap(deviations: Floats, max_noise_rate: float) -> Bools:

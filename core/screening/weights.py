@@ -11,12 +11,10 @@ from refclass.core.data.features import FeatureMap
 from refclass.core.linear.moments import top_variance
 from refclass.core.notices import InputError, Notice
 from refclass.core.screening.flags import WEIGHT_DIGITS, RowFlags
+from refclass.core.screening.grouping import LEAST_GROUP, SMALL_GROUPS, Timeline, read_grouping
 from refclass.core.screening.reasons import give_reasons
-from refclass.core.screening.scale import Scale
 from refclass.core.screening.survey import survey
 
-LEAST_GROUP = 5  # rows; any key may read a card, and a smaller group's name could be a patient's
-SMALL_GROUPS = f"(groups of under {LEAST_GROUP} rows)"
 NOTE = (
     "A low weight is a reason to check a row, not proof that it is wrong. On a clean table, "
     "low-weight rows are merely hard to predict, not wrong. Suspect the data when they share a "
@@ -77,21 +75,23 @@ class Screening:
         return self.weights >= 0.5
 
     def report(self, groups: ArrayLike | None = None) -> ScreeningReport:
-        """Return the summary. groups: (n_rows,), each row's label, such as its site."""
+        """Return the summary. groups: (n_rows,), each row's label, such as its site or date."""
         return ScreeningReport(
             rows=len(self.weights),
             rows_left_out=int((self.weights == 0).sum()),
             weight_removed=float(1 - self.weights.mean()),
-            by_group=() if groups is None else self._by_group(np.asarray(groups, dtype=object)),
+            by_group=() if groups is None else self._by_group(groups),
             variance_before=self.variance_before,
             variance_after=self.variance_after,
             duality_gap=self.duality_gap,
             note=NOTE,
         )
 
-    def _by_group(self, groups: np.ndarray) -> tuple[GroupRemoval, ...]:
-        if groups.shape != self.weights.shape:
+    def _by_group(self, given: ArrayLike) -> tuple[GroupRemoval, ...]:
+        if np.shape(given) != self.weights.shape:
             raise InputError("invalid_groups", "groups must have one value a row.", "groups")
+        periods = read_grouping(given, len(self.weights))
+        groups = periods.labels if isinstance(periods, Timeline) else np.asarray(given, object)
         groups = np.where(pd.isna(groups), "", groups)
         codes, _ = pd.factorize(groups)
         groups[np.bincount(codes)[codes] < LEAST_GROUP] = SMALL_GROUPS
@@ -109,7 +109,6 @@ class Screening:
 def explain_flags(
     features: FeatureMap,
     values: Floats,
-    scale: Scale,
     flags: RowFlags,
     duality_gap: float | None,
 ) -> Screening:
@@ -117,7 +116,7 @@ def explain_flags(
     return Screening(
         flags.weights,
         flags.suspicion,
-        give_reasons(features, values, scale, flags),
+        give_reasons(features, values, flags),
         flags.variance_before,
         flags.variance_after,
         duality_gap,
@@ -135,6 +134,7 @@ def screen_for_local_rules(
     seen = survey(values, features.gaps(cells), max_noise_rate, np.random.default_rng(random_state))
     weights, none = seen.weights.round(WEIGHT_DIGITS), np.zeros(len(values))
     flags = RowFlags(
+        scale=seen.scale,
         weights=weights,
         suspicion=1 - seen.weights,
         pruned=seen.pruned,
@@ -145,7 +145,7 @@ def screen_for_local_rules(
         variance_before=top_variance(seen.deviations, np.ones(len(values))),
         variance_after=top_variance(seen.deviations, weights),
     )
-    return explain_flags(features, values, seen.scale, flags, None)
+    return explain_flags(features, values, flags, None)
 
 
 def noise_notices(outcome: Bools, max_noise_rate: float) -> tuple[Notice, ...]:

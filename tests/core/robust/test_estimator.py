@@ -13,7 +13,8 @@ INPUTS, SICK = TABLE.iloc[:, 1:-1], TABLE["outcome"] == "sick"
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_the_estimator_passes_scikit_learns_checks():
-    results = check_estimator(RobustHalfspaceClassifier())
+    expected = {"check_sample_weight_equivalence_on_dense_data": "a repeated row is an accident"}
+    results = check_estimator(RobustHalfspaceClassifier(), expected_failed_checks=expected)
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
@@ -45,7 +46,8 @@ def test_the_card_scores_every_held_out_row_with_its_label_as_given():
 
 @pytest.mark.parametrize(("rate", "codes"), [(0.02, []), (0.03, ["poison_may_outnumber"])])
 def test_it_warns_when_poison_could_rival_the_rare_class(rate, codes):
-    oldest_tenth = INPUTS["age"].rank(method="first") > 540
+    older = INPUTS["age"] + np.random.default_rng(0).normal(0, 12, len(INPUTS))
+    oldest_tenth = older.rank() > 540
     model = RobustHalfspaceClassifier(rate).fit(INPUTS, oldest_tenth)
     assert [notice.code for notice in model.warnings_] == codes
 

@@ -21,19 +21,21 @@ def mean_loss(hinge, normal, offset):
     return hinge.weights @ losses / hinge.weights.sum()
 
 
+@pytest.mark.parametrize("held", [0, 3])
 @pytest.mark.parametrize("smoothing", [0.0, 1.0])
 @pytest.mark.parametrize("free_offset", [False, True])
 @pytest.mark.parametrize(("radius", "noise"), [(0.3, 1), (10, 1), (3, 0)])
-def test_the_optimum_is_an_independent_solvers(radius, noise, free_offset, smoothing):
-    hinge = Hinge(*problem(0, noise), radius, free_offset, smoothing)
+def test_the_optimum_is_an_independent_solvers(radius, noise, free_offset, smoothing, held):
+    hinge = Hinge(*problem(0, noise), radius, free_offset, smoothing, np.arange(7) < held)
     normal, offset = cp.Variable(6), cp.Variable() if free_offset else 0
-    program = cp.Problem(cp.Minimize(mean_loss(hinge, normal, offset)), [cp.norm(normal) <= radius])
+    limits = [cp.norm(normal) <= radius, *(normal[index] >= 0 for index in range(held))]
+    program = cp.Problem(cp.Minimize(mean_loss(hinge, normal, offset)), limits)
     least = program.solve(solver=cp.CLARABEL)
 
     found = hinge.minimise()
-    reached = mean_loss(hinge, cp.Constant(found.normal), found.offset).value
-    assert np.linalg.norm(found.normal) <= radius * (1 + 1e-9)
-    assert free_offset or found.offset == 0
+    reached = mean_loss(hinge, cp.Constant(found.coefficients[:-1]), found.coefficients[-1]).value
+    assert np.linalg.norm(found.coefficients[:-1]) <= radius * (1 + 1e-9)
+    assert free_offset or found.coefficients[-1] == 0
     assert reached == pytest.approx(least, abs=1e-5)
     assert reached - least - 1e-7 <= found.duality_gap < 1e-3
 
@@ -44,5 +46,4 @@ def test_a_weight_of_two_is_the_row_twice():
     repeated = np.repeat(np.arange(len(rows)), counts)
     weighted = Hinge(rows, signs, 1.0 * counts, 2, True, 1.0).minimise()
     copied = Hinge(rows[repeated], signs[repeated], np.ones(len(repeated)), 2, True, 1.0).minimise()
-    assert weighted.normal == pytest.approx(copied.normal, abs=1e-6)
-    assert weighted.offset == pytest.approx(copied.offset, abs=1e-6)
+    assert weighted.coefficients == pytest.approx(copied.coefficients, abs=1e-6)

@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.attacks import FIXED_ATTACKS, Adversary
+from refclass.core.robust.fit import TrainingRows
 from refclass.core.robust.tuned import TunedMethod
 
 SLOPES = np.array([2.0, -1.5, 1.0, 0.5, 0, 0, 0, 0])
@@ -25,7 +26,9 @@ NEW_VALUES, _, NEW_RISKS = draw(5000, seed=1)
 
 
 def learn(values, outcome):
-    return TunedMethod(0.1, random_state=0).learn(values, np.zeros(values.shape, bool), outcome)
+    gaps, directions = np.zeros(values.shape, bool), np.zeros(values.shape[1])
+    rows = TrainingRows(values, gaps, outcome, np.ones(len(values)), directions)
+    return TunedMethod(0.1, random_state=0).learn(rows)
 
 
 def regret(log_odds):
@@ -69,7 +72,7 @@ def test_absurd_cells_neither_overflow_nor_change_the_other_rows_scaling(absurd)
     without = learn(VALUES[30:], OUTCOME[30:])
     assert fit.flags.weights[:30].tolist() == [0] * 30
     assert fit.scale.centres.tolist() == without.scale.centres.tolist()
-    assert fit.scale.spreads.tolist() == without.scale.spreads.tolist()
+    assert fit.flags.scale.spreads.tolist() == without.flags.scale.spreads.tolist()
     assert fit.log_odds(NEW_VALUES) == pytest.approx(without.log_odds(NEW_VALUES), abs=0.05)
 
 

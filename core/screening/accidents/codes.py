@@ -1,0 +1,132 @@
+"""A code that stands for missing: one value that repeats where no measurement would."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtrc
+
+from refclass.core.arrays import Floats, Ints
+from refclass.core.data.cells import spelling
+from refclass.core.options import MOST_NOISE
+from refclass.core.screening.accidents.table import FALSE_ALARMS, MANY_VALUES, Accident, Table
+from refclass.core.screening.grouping import LEAST_GROUP
+
+NINES = np.array([sign * (10.0**digits - 1) for digits in range(1, 10) for sign in (1, -1)])
+MOST_CODES = 3  # side by side, such as 997, 998 and 999
+HEAPING = 3  # an honest value may be this many times as common as its commonest neighbour
+ZERO_STEPS, ZERO_SHARE = 4, 0.1  # the least gap above a false zero: in steps, and of the median
+TELLING_ZERO = 2  # an odds ratio of the outcome
+RELATED, LOW_END = 0.5, 0.2  # a rank correlation, and a share of the related column's values
+
+
+def missing_codes(table: Table) -> Iterator[Accident]:
+    level = FALSE_ALARMS / max(len(table.numbers), 1) / (2 * MOST_CODES + 1)
+    for column in table.numbers:
+        while codes := _codes(table, column, level):
+            for code in codes:
+                rows = table.cells[:, column] == code
+                # So few rows could be patients with one true value.
+                shown = rows.sum() >= LEAST_GROUP or code in NINES or code == 0
+                claim = f"is {spelling(code) if shown else 'one value'}, unlike its other values"
+                cause = "That may be a code for missing: if so, declare it in missing_values."
+                part = table.home_of(rows)
+                accident = table.bad_cells("missing_code", column, rows, part, claim, cause)
+                yield replace(accident, code=code if shown else None)
+
+
+def _codes(table: Table, column: int, level: float) -> list[float]:
+    ordered = table.ordered(column)
+    starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
+    if not 2 < len(starts) < len(ordered):
+        return []
+    values, counts = ordered[starts], np.diff(starts, append=len(ordered))
+    if (
+        _false_zero(values, counts, level)
+        and not _borne_out(table, column)
+        # A pressure of 0 may be a cardiac arrest, which must never be read as a blank.
+        and not table.outcomes_differ(table.cells[:, column] == 0, TELLING_ZERO)
+    ):
+        return [0.0]
+    for codes in (
+        _beyond_the_end(values[::-1], counts[::-1], level),
+        _beyond_the_end(values, counts, level),
+    ):
+        # An odd value that goes with one label may be poison, which a blank would only hide.
+        customary = np.isin(codes, [*NINES, -1]).any()
+        if customary or (
+            codes and not table.outcomes_differ(np.isin(table.cells[:, column], codes))
+        ):
+            return codes
+    return _heap_of_nines(values, counts, level)
+
+
+def _beyond_the_end(values: Floats, counts: Ints, level: float) -> list[float]:
+    """values: distinct, from the outermost inwards.
+
+    Were the tail falling, each empty step of the gap would be as likely as the value beyond it.
+    """
+    for size in range(1, min(MOST_CODES, len(values) - 2) + 1):
+        if counts[size - 1] < 2:
+            break
+        codes, rest = values[:size], values[size:]
+        gap, span = abs(codes[-1] - rest[0]), abs(rest[0] - rest[-1])
+        whole = len(rest) > MANY_VALUES and not (codes % 1).any()
+        only_negatives = (
+            whole and codes.max() < 0 <= rest[0] and counts[:size].sum() < counts.sum() / 2
+        )
+        far = gap >= span / 2 if np.isin(codes, NINES).any() else gap >= span and _measured(counts)
+        steps = max(gap / _step(rest), 2 if only_negatives else 1)
+        unlikely = (counts[:size] - 1).sum() * math.log(steps) > -math.log(level)
+        if (far or only_negatives) and unlikely and 0 not in codes:
+            return list(codes.tolist())
+    return []
+
+
+def _false_zero(values: Floats, counts: Ints, level: float) -> bool:
+    """A true zero, as of a count or a dose, has small values next to it."""
+    if values[0] != 0 or len(values) <= 2 * MANY_VALUES or not _measured(counts):
+        return False
+    steps, totals = values[1] / _step(values[1:]), counts[1:].cumsum()
+    median = values[1:][totals.searchsorted(totals[-1] / 2)]
+    apart = steps >= ZERO_STEPS and values[1] >= ZERO_SHARE * median
+    return bool(apart and counts[0] * math.log(steps) > -math.log(level))
+
+
+def _borne_out(table: Table, column: int) -> bool:
+    """Return whether a related column puts the rows with a zero at its own matching end."""
+    zeros = table.cells[:, column] == 0
+    rows = np.append(np.flatnonzero(zeros)[:200], np.flatnonzero(~zeros)[:500])
+    cells = table.cells[rows][:, table.numbers]
+    ranks = pd.DataFrame(np.where(cells == 0, np.nan, cells)).rank(pct=True).to_numpy() - 0.5
+    known, ranks = ~np.isnan(ranks), np.nan_to_num(ranks)
+    own = ranks[:, table.numbers.index(column)]
+    correlations = own @ ranks / np.sqrt((own @ own) * np.square(ranks).sum(axis=0) + 1e-12)
+    places = ranks[zeros[rows]].sum(axis=0) / np.maximum(known[zeros[rows]].sum(axis=0), 1)
+    at_the_end = -np.sign(correlations) * places > 0.5 - LOW_END
+    return bool((at_the_end & (np.abs(correlations) > RELATED)).any())
+
+
+def _heap_of_nines(values: Floats, counts: Ints, level: float) -> list[float]:
+    """99 or 999 may lie among real values, but is then far commoner than those beside it."""
+    if len(values) <= 2 * MANY_VALUES:
+        return []
+    places = values.searchsorted(NINES[2:]).clip(max=len(values) - 1)
+    for place in places[values[places] == NINES[2:]].tolist():
+        beside = np.append(counts[max(place - 5, 0) : place], counts[place + 1 : place + 6]).max()
+        if bdtrc(counts[place] - 1, counts[place] + beside, HEAPING / (HEAPING + 1)) < level:
+            return [float(values[place])]
+    return []
+
+
+def _measured(counts: Ints) -> bool:
+    """A flag or a grade is none, even if some rows of poison give it many values."""
+    return bool(np.sort(counts)[:-MANY_VALUES].sum() > MOST_NOISE * counts.sum())
+
+
+def _step(values: Floats) -> float:
+    """Return the usual distance between the first few of some distinct values."""
+    steps = np.sort(np.abs(np.diff(values[: MANY_VALUES + 1])))
+    return float(steps[len(steps) // 2])

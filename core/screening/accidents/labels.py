@@ -1,0 +1,174 @@
+"""A group whose outcomes were lost, invented or inverted, judged by the other groups' model."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import expit, log_expit, logit, logsumexp
+
+from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.sampling import enough_rows, some_rows
+from refclass.core.linear.logistic import LogLoss, Ridge
+from refclass.core.linear.newton import newton, scores_of
+from refclass.core.screening.accidents.table import NORMAL_IQR, Accident, Table, paired_bars
+from refclass.core.screening.findings import Finding
+from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part, Timeline
+
+FALSE_ALARMS = 0.05  # a bound, and far above the rate that is measured
+FITTED_ROWS, FITTED_CASES = 3000, 300
+SUREST = 3.5  # log odds from the table's own, so that no one patient condemns a group
+BINS = 29  # of risk; counts in them make each further hypothesis all but free
+# An honest group's log odds are the model's, times one of these slopes, plus a normal offset.
+SLOPES, OFFSETS, LEAST_SCATTER = np.array([0.6, 0.8, 1, 1.2]), np.linspace(-4, 4, 161), 0.4
+SHARES = np.append(np.linspace(0.3, 0.98, 24), 0.999)  # of the labels that an accident touches
+SHARE_PRIOR = np.log(np.append(np.full(24, 0.5 / 24), 0.5))
+# Whether an accident changes positive labels, and negative ones.
+KINDS = {"outcomes_lost": (1, 0), "outcomes_invented": (0, 1), "outcomes_inverted": (1, 1)}
+CAUSES = {
+    "outcomes_lost": "Outcomes may have been lost, or never entered.",
+    "outcomes_invented": "The outcome may have been entered for patients who did not have it.",
+    "outcomes_inverted": "The rows at least risk have it too often, and those at most risk too "
+    "seldom, so the labels may be inverted.",
+}
+
+
+def wrong_labels(
+    table: Table, grouping: Grouping, random: np.random.Generator
+) -> Iterator[Accident]:
+    """Try the likeliest part, then the next, until one is not convicted."""
+    outcome, rows = table.cohort.outcome, _scores(table, grouping)
+    while _both_outcomes(outcome[table.kept]):
+        part = _Evidence(table, grouping, rows, table.kept, random).likeliest()
+        inside, others = part.rows & table.kept, ~part.rows & table.kept
+        # Of two groups that disagree, the larger is believed, unless it has only one label.
+        outnumbers = inside.sum() > others.sum() and np.ptp(1 * outcome[inside])
+        if inside.sum() < LEAST_GROUP or outnumbers or not _both_outcomes(outcome[others]):
+            return
+        evidence = _Evidence(table, grouping, rows, others, random)
+        factors = evidence.bayes_factors(evidence.counts(inside)[None])[0]
+        if logsumexp(factors) < math.log(grouping.comparisons / FALSE_ALARMS):
+            return
+        yield _accident(table, part, list(KINDS)[factors.argmax()], evidence.risks)
+
+
+class _Evidence:
+    """Likelihoods under a ridge regression that is fitted on some of the rows."""
+
+    def __init__(
+        self,
+        table: Table,
+        grouping: Grouping,
+        rows: Floats,
+        among: Bools,
+        random: np.random.Generator,
+    ) -> None:
+        self.table, self.grouping, outcome = table, grouping, table.cohort.outcome
+        enough = enough_rows(outcome[among], FITTED_ROWS, FITTED_CASES)
+        fitted = some_rows(np.flatnonzero(among), enough, random)
+        centre = float(logit(outcome[among].mean()))
+        # A prior under which all the columns together move the log odds by about 2.
+        prior = Ridge(np.append(np.full(rows.shape[1], 1 + rows.shape[1] / 4), 1e-6))
+        start = np.append(np.zeros(rows.shape[1]), centre)
+        found = newton(rows[fitted], LogLoss(outcome[fitted]), prior, start, tolerance=0.1)
+        beyond = np.clip(scores_of(rows, found.coefficients) - centre, -SUREST, SUREST)
+        self.risks = expit(centre + beyond)
+        bins = np.rint((beyond / SUREST + 1) / 2 * (BINS - 1)).astype(int)
+        self.cells = bins + BINS * outcome
+        grid = np.linspace(-SUREST, SUREST, BINS)
+
+        honest = centre + SLOPES[:, None, None] * grid + OFFSETS[:, None]
+        self.honest = log_expit(np.concatenate([-honest, honest], axis=-1))
+        lost, invented = np.array(list(KINDS.values())).T[:, :, None, None] * SHARES[:, None]
+        wrong = expit(centre + grid) * (1 - lost) + expit(-centre - grid) * invented
+        self.wrong = np.log(np.concatenate([1 - wrong, wrong], axis=-1))
+        self.model = log_expit(np.append(-centre - grid, centre + grid))
+        self.by_group = self._counts_by_group(among)
+
+    def counts(self, rows: Bools) -> Ints:
+        return np.bincount(self.cells[rows], minlength=2 * BINS)
+
+    def likeliest(self) -> Part:
+        if not isinstance(self.grouping, Timeline):
+            factors = logsumexp(self.bayes_factors(self.by_group), axis=1)
+            return self.grouping.around(int(factors.argmax()), self.risks)
+        ratios = self.wrong[:, [len(SHARES) // 3, -2]].reshape(-1, 2 * BINS) - self.model
+        kept = self.table.kept
+        runs = [self.grouping.best(np.where(kept, ratio[self.cells], -1)) for ratio in ratios]
+        counts = np.array([self.counts(run.rows & kept) for run in runs])
+        return runs[logsumexp(self.bayes_factors(counts), axis=1).argmax()]
+
+    def bayes_factors(self, counts: Ints) -> Floats:
+        """Return the log of each accident's share of the factor against honesty, (n_parts, 3)."""
+        prior = -np.square(OFFSETS / self._scatter()) / 2
+        prior -= logsumexp(prior) + math.log(len(SLOPES))
+        honest = logsumexp(self.honest @ counts.T + prior[:, None], axis=(0, 1))
+        wrong = logsumexp(self.wrong @ counts.T + SHARE_PRIOR[:, None], axis=1)
+        return np.asarray((wrong - honest).T - math.log(len(KINDS)))
+
+    def _scatter(self) -> float:
+        """Return the standard deviation of honest offsets: the usual one, or more if seen."""
+        counts = self.by_group[self.by_group.sum(axis=1) >= LEAST_GROUP]
+        if len(counts) < 3:
+            return LEAST_SCATTER
+        posterior = self.honest[SLOPES == 1][0] @ counts.T - OFFSETS[:, None] ** 2 / 2
+        offsets = OFFSETS[posterior.argmax(axis=0)]
+        typical = np.median(np.abs(offsets - np.median(offsets)))
+        return max(LEAST_SCATTER, float(2 * typical / NORMAL_IQR))
+
+    def _counts_by_group(self, among: Bools) -> Ints:
+        shape = len(self.grouping.names), 2 * BINS
+        places = (self.grouping.codes * shape[1] + self.cells)[among]
+        return np.bincount(places, minlength=math.prod(shape)).reshape(shape)
+
+
+def _scores(table: Table, grouping: Grouping) -> Floats:
+    """Return the features, standardised with their tails cut. A blank is an average value."""
+    features = table.cohort.features.features
+    scores = np.zeros((len(table.cells), len(features)), np.float32, order="F")
+    for feature, score in zip(features, scores.T, strict=True):
+        values, ordered = table.cells[:, feature.column], table.ordered(feature.column)
+        if feature.kind == "missing" or not len(ordered):
+            continue
+        low, high = ordered[[len(ordered) // 50, -1 - len(ordered) // 50]]
+        known = ~np.isnan(values)
+        if feature.kind == "level":
+            shares = 1.0 * (values[known] == feature.level)
+        else:
+            shares = (np.clip(values[known], low, high) - low) / ((high - low) or 1)
+        # A column that only names the groups would explain any group's labels away.
+        means = np.bincount(grouping.codes[known], shares) / np.maximum(
+            np.bincount(grouping.codes[known]), 1
+        )
+        if np.abs(shares - means[grouping.codes[known]]).max() > 1e-9:
+            score[known] = (shares - shares.mean()) / max(shares.std(), 0.15)
+    return scores
+
+
+def _both_outcomes(outcome: Bools) -> bool:
+    return bool(min(outcome.sum(), (~outcome).sum()) >= LEAST_GROUP)
+
+
+def _accident(table: Table, part: Part, code: str, risks: Floats) -> Accident:
+    cohort, inside, others = table.cohort, part.rows & table.kept, ~part.rows & table.kept
+    thirds = np.quantile(risks[table.kept], [1 / 3, 2 / 3]).searchsorted(risks)
+
+    def rates(rows: Bools) -> Floats:
+        sizes = np.bincount(thirds[rows], minlength=3)
+        cases = np.bincount(thirds[rows], cohort.outcome[rows], 3)
+        return cases / np.where(sizes < LEAST_GROUP, np.nan, sizes)
+
+    picture = paired_bars(
+        f"Share with the outcome {cohort.positive_label}",
+        "Risk by the patients' values",
+        ("lowest third", "middle third", "highest third"),
+        part,
+        rates(inside),
+        rates(others),
+    )
+    message = (
+        f"{part.opening}, {cohort.outcome[inside].sum():,} of {inside.sum():,} rows have the "
+        f"outcome '{cohort.positive_label}', where like patients of {part.others} would give "
+        f"about {risks[inside].sum():,.0f}. {CAUSES[code]}"
+    )
+    finding = Finding(code, cohort.target, part.name, int(inside.sum()), message, picture)
+    return Accident(finding, inside, None)

@@ -1,0 +1,124 @@
+"""The table under audit, and what a test returns about it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from refclass.core.arrays import Bools, Floats
+from refclass.core.data.cohort import Cohort
+from refclass.core.screening.findings import Finding, FindingPicture
+from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part
+
+FALSE_ALARMS = 0.01  # a table, for each test of cells or rows
+MANY_VALUES = 10  # a column with no more distinct values is a flag or a grade, and has no unit
+NORMAL_IQR = 1.349  # standard deviations
+NEARLY_ALL = 0.9
+REAL_ODDS = 3  # rows whose odds of the outcome differ by clearly more are real patients
+
+
+@dataclass(frozen=True)
+class Accident:
+    finding: Finding
+    rows: Bools
+    column: int | None
+    """The column whose cells are bad in those rows. None if the rows themselves are."""
+    code: float | None = None
+    """The value that stands for missing, if that is the accident."""
+
+
+class Table:
+    """A copy of a cohort's cells. What one test finds is blanked, so the next is not misled."""
+
+    def __init__(self, cohort: Cohort, grouping: Grouping | None) -> None:
+        self.cohort, self.grouping = cohort, grouping
+        self.cells = np.array(cohort.cells, order="F")
+        self.kept = np.ones(len(self.cells), bool) if cohort.weights is None else cohort.weights > 0
+        self.cells[~self.kept] = np.nan
+        self.columns = cohort.features.columns
+        by_name = sorted(enumerate(self.columns), key=lambda pair: pair[1].name)
+        self.numbers = [index for index, column in by_name if column.type == "number"]
+        self._ordered: dict[int, Floats] = {}
+
+    def set_aside(self, accident: Accident) -> None:
+        if accident.column is None:
+            self.kept &= ~accident.rows
+            self.cells[accident.rows] = np.nan
+            self._ordered.clear()
+        else:
+            self.cells[accident.rows, accident.column] = np.nan
+            self._ordered.pop(accident.column, None)
+
+    def ordered(self, column: int) -> Floats:
+        """Return a column's values in rising order, without its blanks."""
+        if column not in self._ordered:
+            values = np.sort(self.cells[:, column])
+            self._ordered[column] = values[: values.searchsorted(np.nan)]
+        return self._ordered[column]
+
+    def measurements(self) -> list[int]:
+        """Return the columns that could have a unit."""
+        steps = {column: np.diff(self.ordered(column)) for column in self.numbers}
+        return [column for column in steps if np.count_nonzero(steps[column]) >= MANY_VALUES]
+
+    def home_of(self, rows: Bools) -> Part | None:
+        """Return the part that holds nearly all of these rows, if that is more than chance."""
+        if self.grouping is None or rows.sum() < LEAST_GROUP:
+            return None
+        part = self.grouping.best(rows - rows.mean())
+        inside = (rows & part.rows).sum()
+        if inside < max(NEARLY_ALL * rows.sum(), LEAST_GROUP) or part.rows.mean() > NEARLY_ALL:
+            return None
+        chance = inside * math.log(part.rows.mean()) + math.log(self.grouping.comparisons)
+        return part if chance < math.log(FALSE_ALARMS) else None
+
+    def outcomes_differ(self, rows: Bools, odds: float = REAL_ODDS) -> bool:
+        counts = np.bincount((2 * rows + self.cohort.outcome)[self.kept], minlength=4) + 0.5
+        log_odds_ratio, error = np.log(counts) @ [1, -1, -1, 1], np.sqrt((1 / counts).sum())
+        return bool(abs(log_odds_ratio) > max(math.log(odds), 2.5 * error))
+
+    def bad_cells(
+        self, code: str, column: int, rows: Bools, part: Part | None, claim: str, cause: str
+    ) -> Accident:
+        """claim: what is odd, as it would follow the column's name. cause: a sentence."""
+        values, named = self.cells[:, column], self.columns[column]
+        picture = _beside_the_rest(values[rows], values[~rows & ~np.isnan(values)], part)
+        opening = f"{part.opening}," if part else "In some rows,"
+        message = f"{opening} {named.title} {claim} ({count(rows)}). {cause}"
+        group = part.name if part else None
+        finding = Finding(code, named.name, group, int(rows.sum()), message, picture)
+        return Accident(finding, rows, column)
+
+
+def paired_bars(
+    measure: str, axis: str, bins: tuple[str, ...], part: Part | None, group: Floats, rest: Floats
+) -> FindingPicture:
+    def bars(shares: Floats) -> tuple[float | None, ...]:
+        return tuple(None if math.isnan(share) else round(share, 3) for share in shares.tolist())
+
+    labels = (part.title, part.others) if part else ("these rows", "the other rows")
+    return FindingPicture(measure, axis, bins, labels[0], bars(group), labels[1], bars(rest))
+
+
+def count(rows: Bools) -> str:
+    return "1 row" if rows.sum() == 1 else f"{rows.sum():,} rows"
+
+
+def times(ratio: float) -> str:
+    """Return a ratio in words, to two digits: "88 times" or "1/18 of"."""
+    size = float(f"{max(ratio, 1 / ratio):.2g}")
+    shown = f"{size:,g}" if size < 1e6 else f"{size:.2g}"
+    return f"{shown} times" if ratio > 1 else f"1/{shown} of"
+
+
+def _beside_the_rest(values: Floats, rest: Floats, part: Part | None) -> FindingPicture:
+    """The bins are the rest's own quarters, so that no edge is anyone's value."""
+    edges = np.quantile(rest, [0, 0.25, 0.5, 0.75, 1], method="lower")
+
+    def shares(some: Floats) -> Floats:
+        places = edges[:-1].searchsorted(some, "right") + (some > edges[-1])
+        return np.bincount(places, minlength=6) / len(some)
+
+    bins = ("below all", "1st quarter", "2nd quarter", "3rd quarter", "4th quarter", "above all")
+    axis = "Place among the other values"
+    return paired_bars("Share of values", axis, bins, part, shares(values), shares(rest))

@@ -1,0 +1,145 @@
+"""Accidents planted in a table of six honest sites: what is said, and what is done."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.features import learn_features
+from refclass.core.screening.screen import screen
+
+ROWS = 900
+SITES = pd.Series(np.repeat(list("ABCDEF"), ROWS // 6), name="site")
+AT_D, SOME = (SITES == "D").to_numpy(), np.arange(ROWS) % 20 == 0
+DAYS = pd.Series(pd.date_range("2022-01-01", periods=ROWS))
+
+
+def draw(seed=0):
+    rng = np.random.default_rng(seed)
+    standard = rng.normal(size=(ROWS, 4)) + 0.25 * rng.normal(size=(6, 4)).repeat(ROWS // 6, 0)
+    values = np.exp(standard * [0.3, 0.2, 0.12, 0.15]) * [1, 110, 130, 75]
+    table = pd.DataFrame(values.round(2), columns=["creatinine", "glucose", "systolic", "weight"])
+    return table, rng.random(ROWS) < expit(standard @ [1.2, 1, 0.5, 0] - 0.7)
+
+
+TABLE, OUTCOME = draw()
+
+
+def screened(table=TABLE, outcome=OUTCOME, by=SITES, rate=0.1, weights=None):
+    cohort = Cohort(*learn_features(table, {}), outcome, "no", "yes", weights, "died")
+    return screen(cohort, None, by, rate, 0)
+
+
+def changed(column, rows, values):
+    return TABLE.assign(**{column: TABLE[column].mask(rows, values)})
+
+
+def named(result):
+    return [(found.code, found.column, found.group, found.rows) for found in result.findings]
+
+
+def test_honest_sites_raise_no_alarm_and_what_was_looked_for_is_said():
+    assert [named(screened(*draw(seed), rate=None)) for seed in range(10)] == [[]] * 10
+    assert "at each site" in screened().findings.looked_for[-1]
+    assert "report_by" in screened(by=None).findings.looked_for[-1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "values", "code", "group"),
+    [
+        (AT_D, TABLE["glucose"] * 88, "other_unit", "D"),
+        (AT_D, TABLE["glucose"] / 18, "other_unit", "D"),
+        (AT_D, TABLE["glucose"] * 2.2, "other_unit", "D"),
+        (SOME, TABLE["glucose"] / 18, "other_unit", None),
+        (SOME, TABLE["glucose"] * 10, "decimal_slip", None),
+        (SOME, 999, "missing_code", None),
+        (SOME, -99, "missing_code", None),
+        (SOME, 0, "missing_code", None),
+        (AT_D, 9999, "missing_code", "D"),
+    ],
+    ids=range(9),
+)
+def test_bad_cells_are_named_and_blanked_and_their_rows_kept(rows, values, code, group):
+    result = screened(changed("glucose", rows, values))
+    assert named(result) == [(code, "glucose", group, rows.sum())]
+    assert np.isnan(result.cohort.cells[:, 1]).tolist() == rows.tolist()
+    assert result.screening.weights[rows].mean() > 0.95
+    assert result.findings[0].message[:-1] in result.screening.reasons[rows.argmax()]
+
+
+@pytest.mark.parametrize(
+    ("labels", "code"),
+    [(False, "outcomes_lost"), (True, "outcomes_invented"), (~OUTCOME, "outcomes_inverted")],
+    ids=range(3),
+)
+def test_a_site_with_wrong_labels_is_named_and_left_out(labels, code):
+    result = screened(outcome=np.where(AT_D, labels, OUTCOME))
+    assert named(result) == [(code, "died", "D", 150)]
+    assert (result.screening.weights == 0).tolist() == AT_D.tolist()
+
+
+def test_swapped_columns_are_both_named():
+    table = changed("creatinine", AT_D, TABLE["weight"])
+    table["weight"] = TABLE["weight"].mask(AT_D, TABLE["creatinine"])
+    expected = [("columns_swapped", column, "D", 150) for column in ("creatinine", "weight")]
+    assert named(screened(table)) == expected
+
+
+def test_a_column_that_a_site_never_fills_is_named():
+    found = named(screened(changed("weight", AT_D, np.nan)))
+    assert found == [("never_filled", "weight", "D", 150)]
+
+
+def test_a_repeated_export_is_left_out_and_shares_its_originals_fold():
+    rows = np.append(np.arange(ROWS), np.flatnonzero(AT_D))
+    result = screened(TABLE.iloc[rows], OUTCOME[rows], SITES.iloc[rows])
+    assert named(result) == [("rows_repeated", None, "D", 150)]
+    assert not result.screening.weights[ROWS:].any()
+    assert result.groups.tolist() == rows.tolist()
+
+
+@pytest.mark.parametrize("days", [DAYS, DAYS.astype(str), DAYS.dt.date], ids=range(3))
+def test_a_change_of_unit_is_dated_to_the_day(days):
+    result = screened(changed("glucose", DAYS >= "2024-01-10", TABLE["glucose"] / 18), by=days)
+    assert named(result) == [("other_unit", "glucose", "2024-01-10 to 2024-06-18", 161)]
+    assert len(result.screening.report(days).by_group) == 24
+
+
+def test_without_a_noise_rate_findings_only_warn():
+    table = changed("glucose", AT_D, TABLE["glucose"] * 88)
+    result = screened(table, rate=None)
+    assert result.cohort.cells.tolist() == table.to_numpy().tolist()
+    assert result.screening is None
+    assert result.warnings[0].message.startswith("At site D, glucose is about ")
+
+
+def test_a_code_is_a_blank_in_a_new_patient_but_a_common_zero_stays():
+    features = screened(changed("glucose", SOME, 999)).cohort.features
+    assert np.isnan(features.read_patient({"glucose": 999, "weight": 70})[1])
+    result = screened(changed("glucose", np.arange(ROWS) % 3 == 0, 0))
+    assert named(result) == [("missing_code", "glucose", None, 300)]
+    assert not np.isnan(result.cohort.cells).any()
+
+
+def test_a_zero_that_foretells_the_outcome_is_no_code():
+    assert named(screened(changed("systolic", SOME, 0), OUTCOME | SOME)) == []
+
+
+def test_a_flag_with_a_tenth_of_odd_values_keeps_its_zeros_and_ones():
+    rng = np.random.default_rng(0)
+    flag = np.where(np.arange(ROWS) < 90, rng.normal(0.4, 0.02, ROWS), rng.random(ROWS) < 0.4)
+    assert named(screened(TABLE.assign(flag=flag), by=None)) == []
+
+
+@pytest.mark.parametrize("sigma", [2, 4])
+def test_honest_patients_in_a_long_tail_keep_their_weight(sigma):
+    result = screened(TABLE.assign(marker=np.random.default_rng(0).lognormal(0, sigma, ROWS)))
+    assert named(result) == []
+    assert result.screening.weights.min() > 0
+
+
+def test_rows_with_no_sample_weight_are_not_audited():
+    result = screened(changed("glucose", AT_D, 999), weights=1.0 * ~AT_D)
+    assert named(result) == []
+    assert result.screening.reasons[AT_D.argmax()] == "its sample weight is 0"
