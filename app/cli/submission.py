@@ -1,7 +1,7 @@
 """A job on a user's file. It leaves no rows on the service that nobody asked to keep."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,8 @@ from refclass.app.cli.terminal import Json, note, warn, warn_of
 from refclass.app.cli.uploads import FORMATS, Reading, upload
 
 JOBS_TELL = ("ragged_row", "not_a_number")  # a job that these affect says so itself
+# Training repeats these, unless a declaration has dealt with them.
+TRAINING_TELLS = (*JOBS_TELL, "levels_merged", "maybe_missing_code", "read_as_bound")
 
 
 class _Unfollowed(NoAnswer):
@@ -38,10 +40,12 @@ class Source(Reading):
 
 
 @contextmanager
-def available(client: Client, source: Source, keep: bool, **reading: object) -> Iterator[str]:
+def available(
+    client: Client, source: Source, keep: bool, told: Collection[str], **reading: object
+) -> Iterator[str]:
     """Give the table's dataset id. If the block fails or is interrupted, delete the upload.
 
-    keep: whether the upload stays after a success.
+    keep: whether the upload stays after a success. told: the file's warnings to leave out.
     """
     if source.file is None:
         yield str(source.dataset)
@@ -51,7 +55,7 @@ def available(client: Client, source: Source, keep: bool, **reading: object) -> 
         with postponed() as stop_if_asked:
             dataset = upload(client, source.file, source.fields() | reading, stop_if_asked)
             uploaded = dataset["id"]
-            warn_of(found for found in dataset["warnings"] if found["code"] not in JOBS_TELL)
+            warn_of(found for found in dataset["warnings"] if found["code"] not in told)
         yield uploaded
     except _Unfollowed:
         raise
@@ -91,7 +95,7 @@ def submitted(
 ) -> Iterator[Json]:
     """Give the accepted job on a table, as `available` and `running` do."""
     with (
-        available(client, source, keep, **reading) as dataset_id,
+        available(client, source, keep, JOBS_TELL, **reading) as dataset_id,
         running(client, route, order | {"dataset_id": dataset_id}) as job,
     ):
         yield job

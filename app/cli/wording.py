@@ -5,6 +5,9 @@ import re
 _PHRASES = {
     "features or exclude, not both: features": "--feature or --exclude, not both: --feature",
     "declare the column exact": "name it with --exact",
+    "its type in columns": "its type in --columns",
+    "the column's missing_values": "--missing",
+    "its missing_values": "--missing",
     "missing_values": "--missing",
     "or null if unknown": "or nothing if unknown",
     "GET /models": "`refclass models`",

@@ -12,7 +12,7 @@ from refclass.app.cli.failure import Failure
 from refclass.app.cli.options import AsJson, with_groups
 from refclass.app.cli.progress import follow
 from refclass.app.cli.results import show_training
-from refclass.app.cli.submission import Source, available, running
+from refclass.app.cli.submission import TRAINING_TELLS, Source, available, running
 from refclass.app.cli.terminal import Json, note, print_json, say, say_warning, warn_of
 from refclass.app.cli.wording import for_the_command_line
 
@@ -114,10 +114,10 @@ def _train(route: str, source: Source, body: Json, manner: Manner) -> None:
     client = Client.from_environment()
     selection = {name: body[name] for name in SELECTING}
     if manner.check:
-        with available(client, source, keep=False) as dataset_id:
+        with available(client, source, keep=False, told=TRAINING_TELLS) as dataset_id:
             checked = client.check(dataset_id, selection)
         return _show_check(checked, manner.as_json)
-    with available(client, source, keep=True) as dataset_id:
+    with available(client, source, keep=True, told=TRAINING_TELLS) as dataset_id:
         with suppress(Failure):  # whatever stops the check, training says for itself
             warn_of(_leaks(client.check(dataset_id, selection)))
         with running(client, route, body | {"dataset_id": dataset_id}) as job:

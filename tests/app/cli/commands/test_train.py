@@ -98,6 +98,15 @@ def test_a_declaration_that_makes_no_sense_is_refused_at_once(shell, name, optio
     assert cause in shell.failure(*order, status=2)
 
 
+def test_a_code_for_missing_is_told_once_and_not_after_it_is_declared(shell, name):
+    table = cohort(100)
+    table.loc[:9, "age"] = 999
+    order = ("train", shell.save(table), "--name", name, *OUTCOME, "--check")
+    before, after = shell.run(*order), shell.run(*order, "--missing", "age=999")
+    assert (before.stdout + before.stderr).count("list it in --missing") == 1
+    assert "'age'" not in after.stdout + after.stderr
+
+
 def test_a_check_fails_at_a_leak_and_leaves_nothing(shell, server, name, new_datasets):
     order = ("train", shell.save(LEAKY), "--name", name, *OUTCOME, "--check")
     assert "'treated'" in shell.text(*order, status=1)
