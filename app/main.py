@@ -18,6 +18,7 @@ from refclass.app.api import (
     inference,
     jobs,
     models,
+    monitoring,
     openapi,
     picture,
     predictions,
@@ -53,7 +54,17 @@ def create_app(settings: Settings) -> FastAPI:
         # A tracer would export what validation saw: patients' values.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for part in (predictions, picture, datasets, checks, jobs, models, findings, status):
+    for part in (
+        predictions,
+        picture,
+        datasets,
+        checks,
+        jobs,
+        models,
+        findings,
+        monitoring,
+        status,
+    ):
         app.include_router(part.router)
     for router in (hooks.router, records.router, records.fhir_router, inference.router):
         app.include_router(router)

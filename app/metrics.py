@@ -1,6 +1,6 @@
 """What `/metrics` reports. Labels hold routes, codes and model names, never a user's values."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import product
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
@@ -32,6 +32,7 @@ WARNINGS = (
     "rules_disagree",
     "small_class",
     "too_many_blanks",
+    "unmeasured_matters",
     "unseen_level",
 )
 
@@ -64,9 +65,27 @@ worker_restarts = Counter(
 jobs_ended = Counter(
     "refclass_jobs_ended", "Jobs that ended here.", ["kind", "status"], registry=registry
 )
+ledger_failures = Counter(
+    "refclass_ledger_failures",
+    "Answers that were sent though their entry was not written.",
+    ["model"],
+    registry=registry,
+)
+alerts = Gauge(
+    "refclass_alerts",
+    "1 while the monitor has this alert for the live version.",
+    ["model", "code", "feature"],
+    registry=registry,
+)
+monitored = Gauge(
+    "refclass_monitored",
+    "For a model with a ledger: 1 if this scrape could work out its alerts.",
+    ["model"],
+    registry=registry,
+)
 
 
-def start_at_zero(models: Iterable[str]) -> None:
+def start_at_zero(models: Sequence[str]) -> None:
     """Give the series that an alert may watch a value before their first event."""
     for status in (*SUCCESSES, *REFUSALS, *FAILURES):
         replies.labels(status)
@@ -75,5 +94,7 @@ def start_at_zero(models: Iterable[str]) -> None:
     for model in ("", *models):
         for route, (code, status) in product(PREDICTION_ROUTES, FAULTS.items()):
             errors.labels(route, model, status, code)
-        for code in WARNINGS if model else ():
+    for model in models:
+        ledger_failures.labels(model)
+        for code in WARNINGS:
             warnings.labels(model, code)

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from refclass.app.jobs.runner import Runner
 from refclass.app.jobs.submissions import Submissions
 from refclass.app.jobs.uploads import Uploads
+from refclass.app.monitoring.monitoring import Monitoring
 from refclass.app.prediction import answering
 from refclass.app.prediction.predictions import Predictions
 from refclass.app.settings import Settings
@@ -19,7 +20,8 @@ POLL_SECONDS = 0.5  # how soon a waiting caller learns of a job that ended on an
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.store = Store(settings)
-        self.predictions = Predictions(self.store.models, settings)
+        self.predictions = Predictions(self.store, settings)
+        self.monitoring = Monitoring(self.store)
         self.uploads = Uploads(self.store.datasets)
         self.submissions = Submissions(self.store, self._wake_runners)
         self.closing = False
@@ -34,15 +36,18 @@ class Service:
         self._loop = asyncio.get_running_loop()
         await self.predictions.pool.start(answering.warm_up)
         tending = asyncio.create_task(self.predictions.keep_tended())
+        purging = asyncio.create_task(self.monitoring.keep_purged())
         for runner in self._runners:
             runner.start()
         try:
             yield
         finally:
             tending.cancel()
+            purging.cancel()
             await asyncio.gather(*(asyncio.to_thread(runner.stop) for runner in self._runners))
             self.predictions.pool.stop()
             self.uploads.pool.stop()
+            self.monitoring.pool.stop()
             self.store.database.close()
 
     async def wait_for_job(self, job_id: str, seconds: float) -> JobRecord:

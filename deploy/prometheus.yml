@@ -1,4 +1,5 @@
 # For a Prometheus on the Docker network refclass-metrics. See docs/deployment.md.
+rule_files: [alerts.yml]
 scrape_configs:
   - job_name: refclass
     # Docker's name server gives every replica's address, and each becomes a target of its own.

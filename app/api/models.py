@@ -64,7 +64,7 @@ def get_model(chosen: Chosen, request: Request, service: Running) -> Model:
     return Model(**dict(entry), **dict(_version(chosen)), **vars(description))
 
 
-@router.put("/models/{name}/live", responses=problems(*WITH_BODY, 404, 507))
+@router.put("/models/{name}/live", responses=problems(*WITH_BODY, 404, 409, 507))
 def set_live_version(
     name: ModelName, promotion: Promotion, service: Running, trace: Traced
 ) -> ModelEntry:
@@ -87,6 +87,7 @@ def delete_model(
 ) -> None:
     """Remove a model's files, or one version's. Their numbers are never used again."""
     service.store.models.delete(name, version)
+    service.store.ledgers.purge()
     trace.model, trace.version = name, version
 
 

@@ -6,6 +6,9 @@ from refclass.app.api.callers import while_connected
 from refclass.app.api.observe import Trace
 from refclass.app.api.parameters import WITH_BODY, Running, Traced, guarded_router
 from refclass.app.api.problems import problems
+from refclass.app.api.status import caller
+from refclass.app.errors import FieldError, Invalid
+from refclass.app.monitoring.entries import Encounter
 from refclass.app.schemas.predictions import (
     Batch,
     BatchRequest,
@@ -34,7 +37,9 @@ async def predict(
 ) -> Response:
     """Give one patient's prediction and risk, the rule, and the class on which it holds."""
     record = await answering_version(question, service, trace)
-    answer = await while_connected(request, service.predictions.one(record, question.patient))
+    encounter = Encounter(caller(request).name, question.reference)
+    answering = service.predictions.one(record, question.patient, encounter)
+    answer = await while_connected(request, answering)
     return Response(answer, media_type="application/json")
 
 
@@ -44,5 +49,13 @@ async def predict_batch(
 ) -> Response:
     """Give what `/predict` would for each patient. A bad one is refused by its index."""
     record = await answering_version(question, service, trace)
-    answers = await while_connected(request, service.predictions.batch(record, question.patients))
+    key, references = caller(request).name, question.references
+    if references is None:
+        references = [None] * len(question.patients)
+    elif len(references) != len(question.patients):
+        message = "Give one reference, or null, for each patient."
+        raise Invalid("invalid_request", message, (FieldError("references", message),))
+    encounters = [Encounter(key, reference) for reference in references]
+    answering = service.predictions.batch(record, question.patients, encounters)
+    answers = await while_connected(request, answering)
     return Response(b'{"predictions":[%b]}' % b",".join(answers), media_type="application/json")

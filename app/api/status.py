@@ -13,6 +13,7 @@ from refclass.app.api.problems import problems
 from refclass.app.errors import ServiceError
 from refclass.app.keys import Key
 from refclass.app.schemas.status import Caller, Liveness, Readiness
+from refclass.app.service import Service
 
 router = APIRouter(tags=["status"])
 
@@ -40,8 +41,13 @@ async def check_ready(service: Running, response: Response) -> Readiness:
 
 
 @router.get("/metrics", response_class=PlainTextResponse, responses=problems(401, 403))
-def get_metrics(service: Running) -> Response:
+async def get_metrics(service: Running) -> Response:
     """Give this replica's metrics, for Prometheus."""
+    await asyncio.gather(service.monitoring.publish_alerts(), asyncio.to_thread(_measure, service))
+    return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _measure(service: Service) -> None:
     metrics.queue_depth.labels("predictions").set(service.predictions.pool.waiting)
     metrics.queue_depth.labels("uploads").set(service.uploads.waiting)
     models: list[str] = []
@@ -49,7 +55,6 @@ def get_metrics(service: Running) -> Response:
         metrics.queue_depth.labels("jobs").set(service.store.jobs.queued())
         models = service.store.models.names()
     metrics.start_at_zero(models)
-    return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @router.get("/whoami", responses=problems(401, 403))

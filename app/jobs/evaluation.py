@@ -1,13 +1,14 @@
 """The work of an evaluation job: the model card's figures on another dataset."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from refclass.app.jobs.patients import check_columns, map_chunks, read_chunk
+from refclass.app.monitoring.labels import label_reader
 from refclass.app.prediction.loaded import load
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
 from refclass.app.schemas.scoring import EvaluateRequest, Evaluation, GroupPerformance
@@ -44,14 +45,7 @@ def check_evaluation(
     """Refuse a dataset that cannot be evaluated on. Return the reader of its outcomes."""
     check_columns(summary, description)
     found = summary.column(request.target or description.target, "target")
-    declared = description.options["columns"].get(description.target, {})
-    target = Column(
-        name=found.name,
-        type="category",
-        levels=(description.negative_label, description.positive_label),
-        missing_values=tuple(declared.get("missing_values", ())),
-        decimal=summary.decimal,
-    )
+    target = replace(label_reader(description, summary.decimal), name=found.name)
     if not found.levels or any(target.read(level.name) == UNSEEN for level in found.levels):
         message = (
             f"The target '{found.name}' must hold the model's labels, '{target.levels[0]}' and "

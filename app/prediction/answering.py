@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from refclass.app.errors import FieldError, Invalid
+from refclass.app.monitoring.entries import Gist, gist_of
 from refclass.app.prediction.loaded import Loaded, load
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.predictions import Prediction
@@ -23,6 +24,8 @@ MOST_ERRORS = 20
 class Reply:
     json: bytes
     warning_codes: tuple[str, ...]
+    gist: Gist | None
+    """Only for a ledger."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,9 @@ def warm_up() -> None:
     adapter(Prediction)
 
 
-def answer(folder: Folder, version: ModelVersion, patient: Patient) -> Reply:
+def answer(folder: Folder, version: ModelVersion, patient: Patient, for_ledger: bool) -> Reply:
     loaded = load(folder)
-    return _reply(loaded, version, read_patient(loaded, patient, "patient"))
+    return _reply(loaded, version, read_patient(loaded, patient, "patient"), for_ledger)
 
 
 def read_patient(loaded: Loaded, patient: Patient, field: str) -> Reading:
@@ -77,19 +80,22 @@ def read_batch(folder: Folder, patients: Sequence[Patient]) -> list[Reading]:
     return rows
 
 
-def answer_some(folder: Folder, version: ModelVersion, rows: Sequence[Reading]) -> list[Reply]:
+def answer_some(
+    folder: Folder, version: ModelVersion, rows: Sequence[Reading], for_ledger: bool
+) -> list[Reply]:
     """Answer the first rows: at least one, and as many as fit in a turn."""
     loaded, replies, ends = load(folder), [], time.monotonic() + TURN_SECONDS
     for row in rows:
-        replies.append(_reply(loaded, version, row))
+        replies.append(_reply(loaded, version, row, for_ledger))
         if time.monotonic() > ends:
             break
     return replies
 
 
-def _reply(loaded: Loaded, version: ModelVersion, patient: Reading) -> Reply:
+def _reply(loaded: Loaded, version: ModelVersion, patient: Reading, for_ledger: bool) -> Reply:
     found = loaded.model.explain(patient.cells)
     warnings = found.warnings + patient.warnings
     prediction = Prediction(model=version, **vars(found) | {"warnings": warnings})
     json = adapter(Prediction).dump_json(prediction)
-    return Reply(json, tuple(warning.code for warning in warnings))
+    gist = gist_of(loaded.folder, found, patient.cells) if for_ledger else None
+    return Reply(json, tuple(warning.code for warning in warnings), gist)

@@ -23,6 +23,7 @@ FORGET_SECONDS = 2
 
 @dataclass(frozen=True)
 class Loaded:
+    folder: Folder
     model: Model
     ignored_columns: frozenset[str]
     size: int
@@ -57,7 +58,7 @@ def load(folder: Folder) -> Loaded:
             size = OVERHEAD_BYTES + WORKING_COPIES * folder.size(ARRAYS)
             while models and size + sum(kept.size for kept in models.values()) > _cache.capacity:
                 models.popitem(last=False)
-            models[folder.path] = Loaded(load_model(folder), ignored, size)
+            models[folder.path] = Loaded(folder, load_model(folder), ignored, size)
         models.move_to_end(folder.path)
         return models[folder.path]
 

@@ -1,6 +1,7 @@
 """Answering patients in the prediction pool."""
 
 import asyncio
+import json
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -10,13 +11,16 @@ from typing import Any, TypeVar
 
 from refclass.app import metrics
 from refclass.app.errors import Damaged, Unavailable
+from refclass.app.monitoring.entries import NOT_WRITTEN, Encounter
+from refclass.app.monitoring.recorder import Recorder
 from refclass.app.prediction import answering, loaded
 from refclass.app.prediction.answering import Patient, Reply
 from refclass.app.prediction.picture import picture
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.settings import Settings
 from refclass.app.store.database import READERS
-from refclass.app.store.models import Models, VersionRecord
+from refclass.app.store.models import VersionRecord
+from refclass.app.store.store import Store
 from refclass.app.workers.pool import Pool
 from refclass.app.workers.process import Worker
 
@@ -29,39 +33,69 @@ TURN_ROWS = 64
 
 
 class Predictions:
-    def __init__(self, models: Models, settings: Settings) -> None:
-        self._models = models
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._models = store.models
         workers = [
             Worker("prediction", partial(loaded.set_capacity, settings.model_cache_mb))
             for _ in range(settings.prediction_workers)
         ]
         self.pool = Pool(workers, ANSWER_SECONDS, settings.max_waiting_requests)
+        self._recorder = Recorder(store, others_wait=lambda: self.pool.waiting > 0)
         # Threads of their own, or writers that wait for the database would hold up predictions.
         self._readers = ThreadPoolExecutor(READERS, "resolver")
 
     async def resolve(self, name: str, version: int | None) -> VersionRecord:
         return await asyncio.wrap_future(self._readers.submit(self._models.resolve, name, version))
 
-    async def one(self, record: VersionRecord, patient: Patient) -> bytes:
+    async def one(
+        self, record: VersionRecord, patient: Patient, encounter: Encounter | None = None
+    ) -> bytes:
+        """Return the answer's JSON. With an encounter, it is in the model's ledger by then."""
         self.pool.admit()
         version = ModelVersion(record.name, record.version)
-        reply = await self._run(record, answering.answer, version, patient)
-        return _counted(record, reply)
+        for_ledger = bool(record.ledger and encounter)
+        reply = await self._run(record, answering.answer, version, patient, for_ledger)
+        (answer,) = await self._sent(record, [reply], [encounter] if encounter else [])
+        return answer
 
-    async def batch(self, record: VersionRecord, patients: Sequence[Patient]) -> list[bytes]:
+    async def batch(
+        self,
+        record: VersionRecord,
+        patients: Sequence[Patient],
+        encounters: Sequence[Encounter] | None = None,
+    ) -> list[bytes]:
+        """As `one`, with an encounter for each patient or for none."""
         self.pool.admit()
         version = ModelVersion(record.name, record.version)
+        for_ledger = bool(record.ledger and encounters)
         rows = await self._run(record, answering.read_batch, patients)
         replies: list[Reply] = []
-        while len(rest := rows[len(replies) :]):
-            replies += await self._run(record, answering.answer_some, version, rest[:TURN_ROWS])
+        while turn := rows[len(replies) : len(replies) + TURN_ROWS]:
+            replies += await self._run(record, answering.answer_some, version, turn, for_ledger)
         await self.resolve(record.name, record.version)  # a network folder is slow to show deletion
-        return [_counted(record, reply) for reply in replies]
+        return await self._sent(record, replies, encounters or [])
 
     async def picture(self, record: VersionRecord, patient: Patient, with_points: bool) -> bytes:
         self.pool.admit()
         version = ModelVersion(record.name, record.version)
         return await self._run(record, picture, version, patient, with_points)
+
+    async def _sent(
+        self, record: VersionRecord, replies: Sequence[Reply], encounters: Sequence[Encounter]
+    ) -> list[bytes]:
+        """Count the replies' warnings and write their entries. Return what to send."""
+        for source in (*replies, *encounters):
+            for code in source.warning_codes:
+                metrics.warnings.labels(record.name, code).inc()
+        told = [
+            (encounter, reply.gist, reply.warning_codes)
+            for reply, encounter in zip(replies, encounters, strict=False)
+            if reply.gist
+        ]
+        if not told or await self._recorder.write(record, told):
+            return [reply.json for reply in replies]
+        metrics.ledger_failures.labels(record.name).inc(len(replies))
+        return [_with_warning(reply.json) for reply in replies]
 
     async def _run(self, record: VersionRecord, work: Callable[..., T], *args: Any) -> T:
         """Run `work(folder, *args)` on a version's folder."""
@@ -87,7 +121,7 @@ class Predictions:
             self.pool.tend(answering.warm_up)
 
 
-def _counted(record: VersionRecord, reply: Reply) -> bytes:
-    for code in reply.warning_codes:
-        metrics.warnings.labels(record.name, code).inc()
-    return reply.json
+def _with_warning(written: bytes) -> bytes:
+    answer = json.loads(written)
+    answer["warnings"].append(vars(NOT_WRITTEN))
+    return json.dumps(answer).encode()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 from refclass.app.limits import MAX_COLUMNS, MAX_NAME_CHARACTERS
 
@@ -13,6 +13,15 @@ Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 Version = Annotated[int, Field(ge=1, le=LARGEST_INTEGER)]
 Text = Annotated[str, StringConstraints(max_length=2 * MAX_NAME_CHARACTERS)]
 Names = Annotated[list[Text], Field(max_length=MAX_COLUMNS)]
+Reference = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
+    BeforeValidator(
+        lambda given: str(given) if type(given) is int else given,
+        json_schema_input_type=Annotated[str, Field(min_length=1, max_length=200)] | int,
+    ),
+]
+"""A caller's name for an encounter. 123 and "123" are one."""
 
 
 class Strict(BaseModel):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, WithJsonSchema
 
 from refclass.app.limits import MAX_COLUMNS
-from refclass.app.schemas.base import ModelVersion, Name, Reply, Strict, Version
+from refclass.app.schemas.base import ModelVersion, Name, Reference, Reply, Strict, Version
 from refclass.core.answer import Answer
 from refclass.core.personalized.picture import Picture
 
@@ -39,10 +39,14 @@ class Question(Strict):
 class PredictRequest(Question):
     patient: Patient
     """A value for each column. Null or absent means missing."""
+    reference: Reference | None = None
+    """Your own name for the encounter, for its outcome to be linked. A ledger keeps its hash."""
 
 
 class BatchRequest(Question):
     patients: Annotated[list[Patient], Field(max_length=MAX_BATCH)]
+    references: Annotated[list[Reference | None], Field(max_length=MAX_BATCH)] | None = None
+    """Each patient's `reference`, in the same order."""
 
 
 @dataclass(frozen=True)

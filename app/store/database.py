@@ -36,6 +36,15 @@ def new_id() -> str:
     return f"{time.time_ns():016x}{secrets.token_hex(6)}"
 
 
+def time_of(id: str) -> float:
+    return int(id[:16], 16) / 1e9
+
+
+def first_id_at(seconds: int) -> str:
+    """Return what sorts after the ids made before this time, and before the others."""
+    return f"{seconds * 10**9:016x}"
+
+
 def after_commit(connection: Connection, action: Callable[[], None]) -> None:
     """Do something once this write has been committed, and not at all if it fails."""
     connection.info["after_commit"].append(action)
@@ -71,7 +80,7 @@ class Database:
     def writing(self, at_start: bool = False) -> Iterator[Connection]:
         """Hold the one write lock for a transaction, so that read-then-write cannot race.
 
-        Writes are rare and short (predictions make none), so one lock is enough for many replicas.
+        Writes are short, and a ledger's come in groups, so one lock is enough for many replicas.
         at_start: wait for as long as another replica's migration takes, and take as long.
         """
         with self._explained(), self._writers.connect() as connection:
@@ -178,6 +187,7 @@ def _sqlite(path: Path, **pool: int) -> Engine:
         )
         connection.execute("PRAGMA synchronous=FULL")
         connection.execute("PRAGMA foreign_keys=ON")
+        connection.execute("PRAGMA secure_delete=ON")  # an erased entry is overwritten
         return connection
 
     engine = create_engine(

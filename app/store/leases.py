@@ -1,7 +1,6 @@
 """The records of jobs, as runners see them: claimed under a lease, and ended exactly once."""
 
 import time
-from dataclasses import asdict
 from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, and_, false, insert, or_, select, update
@@ -73,7 +72,8 @@ class Leases:
                 record = VersionRecord(
                     job.name, number, model_kind, job.place, job.dataset_id, job.id, now
                 )
-                connection.execute(insert(versions).values(asdict(record)))
+                row = {column.name: getattr(record, column.name) for column in versions.c}
+                connection.execute(insert(versions).values(row))
                 if job.request["promote"]:
                     self._promote(connection, job, number)
             end_job(connection, job, "succeeded", now, progress=1, version=number)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy import Connection, Integer, bindparam, delete, func, insert, select, update
@@ -12,11 +12,12 @@ from refclass.app.store.database import Database
 from refclass.app.store.discards import discard, sweep
 from refclass.app.store.folders import Folder
 from refclass.app.store.hooks import hand_over
+from refclass.app.store.ledgers import close_ledger
 from refclass.app.store.schema import models, versions
 
 # Every prediction runs this, so it is built once.
 _RESOLVE = (
-    select(versions)
+    select(versions, models.c.ledger)
     .join(models)
     .where(
         models.c.name == bindparam("name"),
@@ -35,6 +36,8 @@ class VersionRecord:
     dataset_id: str
     job_id: str
     created_at: float
+    ledger: int | None = field(default=None, compare=False)
+    """The model's ledger, if it keeps one. Only `resolve` gives it."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,7 @@ class Models:
             doomed = (_resolve(connection, name, version),) if version else model.versions
             if len(doomed) == len(model.versions):
                 set_live(connection, self._root, name, None)
+                close_ledger(connection, name)
             elif version == model.live_version:
                 message = f"Version {version} is live. Promote another first, or delete the model."
                 raise Conflict("version_is_live", message)

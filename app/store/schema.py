@@ -3,12 +3,14 @@
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
     ForeignKeyConstraint,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -35,6 +37,7 @@ models = Table(
     Column("name", Text, primary_key=True),
     Column("last_version", Integer, nullable=False),
     Column("live_version", Integer),
+    Column("ledger", BigInteger),
 )
 
 versions = Table(
@@ -113,3 +116,66 @@ discards = Table(
 
 # On PostgreSQL, one row: the id that the data folder holds too.
 pairing = Table("pairing", metadata, Column("id", Text, primary_key=True))
+
+# The ledgers' tables have no foreign keys: a ledger is turned off at once, and emptied in parts.
+ledgers = Table(
+    "ledgers",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("keep_days", Integer, nullable=False),
+)
+
+entries = Table(
+    "entries",
+    metadata,
+    Column("ledger", BigInteger, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("key", Text),
+    Column("version", Integer, nullable=False),
+    Column("risk", Double, nullable=False),
+    Column("prediction", Text, nullable=False),
+    Column("rule_columns", JSON, nullable=False),
+    Column("warnings", JSON, nullable=False),
+    Column("reference", LargeBinary),
+    Index("entries_by_reference", "ledger", "reference"),
+)
+
+# A day is counted from 1970, in UTC.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("ledger", BigInteger, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("day", Integer, nullable=False),
+    Column("patients", Integer, nullable=False),
+    Column("flagged", Integer, nullable=False),
+    Column("counts", LargeBinary, nullable=False),
+)
+
+outcomes = Table(
+    "outcomes",
+    metadata,
+    Column("ledger", BigInteger, primary_key=True),
+    Column("entry", Text, primary_key=True),
+    Column("reference", LargeBinary, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("day", Integer, nullable=False),
+    Column("risk", Double, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("positive", Boolean, nullable=False),
+    Index("outcomes_by_reference", "ledger", "reference", "version"),
+    Index("outcomes_by_version", "ledger", "version", "entry"),
+)
+
+# The sums of `outcomes`, kept with them, so that the monitor need not read them all.
+outcome_days = Table(
+    "outcome_days",
+    metadata,
+    Column("ledger", BigInteger, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("day", Integer, primary_key=True),
+    Column("outcomes", Integer, nullable=False),
+    Column("positives", Integer, nullable=False),
+    Column("expected", Double, nullable=False),
+)

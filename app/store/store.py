@@ -10,11 +10,14 @@ from refclass.app.store.adoption import adopt_sqlite
 from refclass.app.store.database import Database, is_sqlite
 from refclass.app.store.datasets import Datasets
 from refclass.app.store.discards import sweep
+from refclass.app.store.entries import Entries
 from refclass.app.store.feedback import Feedback
 from refclass.app.store.hooks import Hooks
 from refclass.app.store.jobs import Jobs
 from refclass.app.store.leases import Leases
+from refclass.app.store.ledgers import Ledgers
 from refclass.app.store.models import Models
+from refclass.app.store.outcomes import Outcomes
 from refclass.app.store.pairing import pair, require_unpaired
 from refclass.app.store.schema import models
 
@@ -35,6 +38,8 @@ class Store:
             adopt_sqlite(self.database, self.root)
         self.datasets = Datasets(self.database, self.root, UPLOAD_LEASES * settings.lease_seconds)
         self.models = Models(self.database, self.root)
+        self.ledgers = Ledgers(self.database, self.root)
+        self.entries, self.outcomes = Entries(self.database), Outcomes(self.database)
         self.jobs = Jobs(self.database, self.root, settings.max_queued_jobs)
         self.leases = Leases(self.database, self.root, settings.lease_seconds)
         self.hooks = Hooks(self.database, self.root)

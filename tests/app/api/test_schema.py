@@ -24,6 +24,7 @@ def with_real_names(document, server):
     training = server.order(dataset, name="heart", max_noise_rate=0.1)
     server.finish(server.post("/train", training, 202))
     hook = server.call("PUT", "/models/heart/hook", json=HOOK)
+    server.call("PUT", "/models/heart/ledger", json={"keep_days": 30})
     examples = {
         "Hook": HOOK,
         "PreviewRequest": {"record": bundle(*chart())},
@@ -34,9 +35,12 @@ def with_real_names(document, server):
         "RobustTrainRequest": training,
         "ScoreRequest": {"dataset_id": dataset},
         "EvaluateRequest": {"dataset_id": dataset, "by": "sex"},
-        "PredictRequest": {"model": "heart", "patient": PATIENT},
+        "PredictRequest": {"model": "heart", "patient": PATIENT, "reference": "visit-1"},
         "BatchRequest": {"model": "heart", "patients": [PATIENT]},
         "CheckRequest": {"target": "outcome", "positive_label": "sick"},
+        "LedgerRequest": {"keep_days": 30},
+        "EncounterRequest": {"reference": "visit-1"},
+        "OutcomesRequest": {"outcomes": [{"reference": "visit-1", "label": "sick"}]},
         "Promotion": {"version": 1},
     }
     for name, example in examples.items():

@@ -1,0 +1,137 @@
+"""A model's ledger, its outcomes and its monitor."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from fastapi import Depends, Query, Response
+from sqlalchemy import Row
+
+from refclass.app.api.parameters import (
+    WITH_BODY,
+    Chosen,
+    ModelName,
+    Running,
+    Traced,
+    guarded_router,
+)
+from refclass.app.api.problems import problems
+from refclass.app.api.replies import CsvFile, moment
+from refclass.app.schemas.monitoring import (
+    EncounterRequest,
+    Erasure,
+    Ledger,
+    LedgerEntries,
+    LedgerEntry,
+    LedgerRequest,
+    Linked,
+    Monitor,
+    OutcomesRequest,
+    PeriodLength,
+)
+from refclass.app.store.database import time_of
+from refclass.app.store.ledgers import ledger_off
+from refclass.app.store.models import VersionRecord
+from refclass.app.tables.export import csv_lines
+
+router = guarded_router("monitoring")
+HEADER = (*LedgerEntry.model_fields, "reference_hash")
+
+
+def _live(name: ModelName, service: Running, trace: Traced) -> VersionRecord:
+    record = service.store.models.resolve(name, None)
+    trace.model = name
+    return record
+
+
+Live = Annotated[VersionRecord, Depends(_live)]
+
+
+def _ledger(live: Live) -> int:
+    if live.ledger is None:
+        raise ledger_off()
+    return live.ledger
+
+
+OpenLedger = Annotated[int, Depends(_ledger)]
+
+
+@router.get("/models/{name}/ledger", responses=problems(404))
+def get_ledger(live: Live, service: Running) -> Ledger:
+    """Say whether a model keeps a ledger, and for how long."""
+    return Ledger(name=live.name, keep_days=service.store.ledgers.keep_days(live.name))
+
+
+@router.put("/models/{name}/ledger", responses=problems(*WITH_BODY, 404, 507))
+def set_ledger(live: Live, request: LedgerRequest, service: Running) -> Ledger:
+    """Keep a record of each answer from now on, or change for how long."""
+    service.store.ledgers.turn_on(live.name, request.keep_days)
+    return get_ledger(live, service)
+
+
+@router.delete(
+    "/models/{name}/ledger", status_code=204, response_class=Response, responses=problems(404, 507)
+)
+def delete_ledger(live: Live, service: Running) -> None:
+    """Turn the ledger off, and remove its entries, outcomes and counts."""
+    service.store.ledgers.turn_off(live.name)
+
+
+@router.get("/models/{name}/ledger/entries", response_class=CsvFile, responses=problems(404, 409))
+def export_ledger(ledger: OpenLedger, service: Running) -> CsvFile:
+    """Give every entry, the oldest first."""
+
+    def pages() -> Iterator[str]:
+        yield from csv_lines(HEADER, [])
+        for rows in service.store.entries.pages(ledger):
+            _, *lines = csv_lines(HEADER, map(_cells, rows))
+            yield "".join(lines)
+
+    return CsvFile(pages(), headers={"Content-Disposition": 'attachment; filename="ledger.csv"'})
+
+
+# A reference goes in a body, since proxies log addresses.
+@router.post("/models/{name}/ledger/lookup", responses=problems(*WITH_BODY, 404, 409))
+def look_up_encounter(
+    ledger: OpenLedger, request: EncounterRequest, service: Running
+) -> LedgerEntries:
+    """Give the answers for one encounter."""
+    reference = service.store.ledgers.hasher(ledger)(request.reference)
+    rows = service.store.entries.of_encounter(ledger, reference)
+    return LedgerEntries(entries=[LedgerEntry(**_fields(row)) for row in rows])
+
+
+@router.post("/models/{name}/ledger/erase", responses=problems(*WITH_BODY, 404, 409, 507))
+def erase_encounter(ledger: OpenLedger, request: EncounterRequest, service: Running) -> Erasure:
+    """Remove one encounter's entries and its outcome."""
+    reference = service.store.ledgers.hasher(ledger)(request.reference)
+    return Erasure(erased=service.store.entries.erase(ledger, reference))
+
+
+@router.post("/models/{name}/outcomes", responses=problems(*WITH_BODY, 404, 409, 429, 507))
+async def add_outcomes(live: Live, request: OutcomesRequest, service: Running) -> Linked:
+    """Link outcomes to the ledger's answers. One that is sent again replaces the earlier one."""
+    return await service.monitoring.link(live, request)
+
+
+@router.get("/models/{name}/monitor", responses=problems(404, 429))
+async def get_monitor(
+    chosen: Chosen,
+    service: Running,
+    period: Annotated[
+        PeriodLength | None, Query(description="Without it, what suits the ledger's age.")
+    ] = None,
+) -> Monitor:
+    """Give a version's volume, performance and alerts, in all and by period."""
+    return await service.monitoring.monitor(chosen, period)
+
+
+def _fields(row: Row[Any]) -> dict[str, Any]:
+    found = row._asdict() | {"time": moment(time_of(row.id)), "outcome": row.label}
+    return {name: found[name] for name in LedgerEntry.model_fields}
+
+
+def _cells(row: Row[Any]) -> list[Any]:
+    found = _fields(row)
+    found["time"] = found["time"].isoformat(timespec="milliseconds")
+    found["rule_columns"], found["warnings"] = " | ".join(row.rule_columns), " ".join(row.warnings)
+    return [*found.values(), row.reference and row.reference.hex()]

@@ -1,0 +1,1 @@
+"""Watching a live model: the ledger of its answers, their outcomes, and alerts."""

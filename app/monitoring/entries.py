@@ -1,0 +1,51 @@
+"""What a ledger is told of a question and of its answer."""
+
+from dataclasses import dataclass
+
+from refclass.app.errors import Damaged
+from refclass.app.monitoring.bins import load_bins
+from refclass.app.store.folders import Folder
+from refclass.core.answer import Answer
+from refclass.core.arrays import Floats
+from refclass.core.notices import Notice
+
+NOT_WRITTEN = Notice(
+    "ledger_not_written", "This answer stands, but it may be missing from the model's ledger."
+)
+
+
+@dataclass(frozen=True)
+class Encounter:
+    """Who asked about a patient."""
+
+    key: str | None
+    """The key's name."""
+    reference: str | None = None
+    """The caller's own name for the encounter."""
+    warning_codes: tuple[str, ...] = ()
+    """Those that the caller's route adds to the answer's own."""
+
+
+@dataclass(frozen=True)
+class Gist:
+    """All that leaves a prediction worker for the ledger."""
+
+    risk: float
+    prediction: str
+    flagged: bool
+    rule_columns: tuple[str, ...]
+    slots: bytes
+
+
+def gist_of(version: Folder, answer: Answer, cells: Floats) -> Gist:
+    try:
+        slots = load_bins(version).slots(cells).tobytes()
+    except Damaged:  # the patient is still answered and entered; the monitor reports the damage
+        slots = b""
+    return Gist(
+        answer.risk,
+        answer.prediction,
+        answer.prediction == answer.positive_label,
+        tuple(dict.fromkeys(term.feature for term in answer.rule.terms)),
+        slots,
+    )

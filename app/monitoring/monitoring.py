@@ -1,0 +1,130 @@
+"""Linking outcomes and reading the monitor, in a process that no patient waits for."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar
+
+from refclass.app import metrics
+from refclass.app.errors import Damaged, Invalid, NotFound, ServiceError
+from refclass.app.logs import log
+from refclass.app.monitoring import labels, report
+from refclass.app.monitoring.alerts import CODES
+from refclass.app.schemas.base import ModelVersion
+from refclass.app.schemas.descriptions import DESCRIPTION, Description
+from refclass.app.schemas.monitoring import Alert, Linked, Monitor, OutcomesRequest, PeriodLength
+from refclass.app.store.ledgers import ledger_off
+from refclass.app.store.models import VersionRecord
+from refclass.app.store.outcomes import History
+from refclass.app.store.store import Store
+from refclass.app.workers.pool import Pool
+from refclass.app.workers.process import Worker
+from refclass.core.data.columns import Column
+from refclass.core.metrics.evidence import LONGEST
+
+T = TypeVar("T")
+
+WORKERS = 2  # so that a long file of outcomes does not hold up the monitor
+WORK_SECONDS = 300
+MAX_WAITING = 32
+SCRAPE_SECONDS = 5  # Prometheus gives a scrape 10
+PURGE_SECONDS = 60
+
+
+class Monitoring:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.pool = Pool([Worker("monitor") for _ in range(WORKERS)], WORK_SECONDS, MAX_WAITING)
+
+    async def monitor(self, record: VersionRecord, length: PeriodLength | None) -> Monitor:
+        self.pool.admit()
+        history = await asyncio.to_thread(self._history, record, report.SAMPLED_OUTCOMES)
+        found = await self._run(record, report.report, history, length)
+        return Monitor(
+            model=ModelVersion(record.name, record.version),
+            keep_days=await asyncio.to_thread(self._store.ledgers.keep_days, record.name),
+            cards=await asyncio.to_thread(self._store.feedback.counts, record.name),
+            **found,
+        )
+
+    async def link(self, record: VersionRecord, request: OutcomesRequest) -> Linked:
+        """Store outcomes, whose labels are this version's, or refuse them all."""
+        if (request.outcomes is None) == (request.dataset_id is None):
+            raise Invalid("invalid_option", "Give either outcomes or dataset_id.")
+        if record.ledger is None:
+            raise ledger_off()
+        self.pool.admit()
+        description = await asyncio.to_thread(self._description, record)
+        hashed = await asyncio.to_thread(self._store.ledgers.hasher, record.ledger)
+        if request.dataset_id is None:
+            outcomes = request.outcomes or []
+            found = await asyncio.to_thread(labels.from_json, outcomes, description, hashed)
+        else:
+            await asyncio.to_thread(self._store.datasets.get, request.dataset_id)
+            table = self._store.datasets.folder(request.dataset_id)
+            found = await self.pool.run(labels.from_dataset, table, request, description, hashed)
+        matched = await asyncio.to_thread(
+            self._store.outcomes.link, record.ledger, found.by_reference, self._positives(record)
+        )
+        unmatched = len(found.by_reference) - matched
+        return Linked(matched=matched, unmatched=unmatched, blank_rows=found.blank_rows)
+
+    async def publish_alerts(self) -> None:
+        """Bring the metrics of every live version's alerts up to date."""
+        found: dict[str, list[Alert] | None] = {}
+        try:
+            async with asyncio.timeout(SCRAPE_SECONDS):
+                found = dict.fromkeys(await asyncio.to_thread(self._store.ledgers.names))
+                for name in found:
+                    with suppress(ServiceError):
+                        found[name] = await self._alerts(name)
+        except (TimeoutError, ServiceError):
+            pass  # the other metrics matter most when the database is away
+        metrics.alerts.clear()
+        metrics.monitored.clear()
+        for name, alerts in found.items():
+            metrics.monitored.labels(name).set(alerts is not None)
+            for code in CODES:
+                metrics.alerts.labels(name, code, "")
+            for alert in alerts or ():
+                metrics.alerts.labels(name, alert.code, alert.feature or "").set(1)
+
+    async def keep_purged(self) -> None:
+        while True:
+            try:
+                await asyncio.to_thread(self._store.ledgers.purge)
+            except ServiceError as error:
+                log.warning("ledger_not_purged", extra={"code": error.code})
+            await asyncio.sleep(PURGE_SECONDS)
+
+    async def _alerts(self, name: str) -> list[Alert]:
+        record = await asyncio.to_thread(self._store.models.resolve, name, None)
+        history = await asyncio.to_thread(self._history, record, 0)
+        return await self._run(record, report.alerts_of, history)
+
+    async def _run(self, record: VersionRecord, work: Callable[..., T], *args: Any) -> T:
+        try:
+            return await self.pool.run(work, self._store.models.folder(record), record.name, *args)
+        except Damaged:
+            # Files that vanished under the request are no damage if the version was deleted.
+            await asyncio.to_thread(self._store.models.resolve, record.name, record.version)
+            raise
+
+    def _history(self, record: VersionRecord, sampled: int) -> History:
+        return self._store.outcomes.history(record.ledger or 0, record.version, LONGEST, sampled)
+
+    def _description(self, record: VersionRecord) -> Description:
+        with self._store.models.opened(record) as folder:
+            return folder.read(DESCRIPTION, Description)
+
+    def _positives(self, live: VersionRecord) -> Callable[[int, str], bool | None]:
+        @cache
+        def reader(version: int) -> Column:
+            try:
+                record = self._store.models.resolve(live.name, version)
+            except NotFound:  # its entries outlive it
+                record = live
+            return labels.label_reader(self._description(record))
+
+        return cache(lambda version, label: {0: False, 1: True}.get(reader(version).read(label)))

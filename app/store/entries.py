@@ -1,0 +1,101 @@
+"""A ledger's entries: one for each answer, with nothing of the patient's values."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from sqlalchemy import Row, and_, delete, insert, select
+
+from refclass.app.store.database import Database, time_of
+from refclass.app.store.ledgers import day_of, is_on
+from refclass.app.store.outcomes import unlink
+from refclass.app.store.schema import entries, outcomes
+from refclass.app.store.tallies import SMALLEST, Block, add_blocks, pack
+
+PAGE_ROWS = 2_000
+
+_WITH_OUTCOMES = (
+    select(entries, outcomes.c.label)
+    .outerjoin(
+        outcomes, and_(outcomes.c.ledger == entries.c.ledger, outcomes.c.entry == entries.c.id)
+    )
+    .order_by(entries.c.id)
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    ledger: int
+    id: str
+    """From `new_id`, so it also gives the time."""
+    key: str | None
+    version: int
+    risk: float
+    prediction: str
+    rule_columns: Sequence[str]
+    warnings: Sequence[str]
+    reference: bytes | None
+    """The keyed hash."""
+
+
+@dataclass(frozen=True)
+class Answered:
+    """An entry, and what is kept only as counts."""
+
+    entry: Entry
+    flagged: bool
+    slots: bytes
+    """`Bins.slots` of the patient's cells."""
+
+
+class Entries:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, answers: Sequence[Answered]) -> None:
+        """Commit entries with their counts. Those of a ledger that is off by now are dropped."""
+        by_version = defaultdict(list)
+        for answer in answers:
+            by_version[answer.entry.ledger, answer.entry.version].append(answer)
+        blocks = {own: list(_blocks(group)) for own, group in by_version.items()}
+        with self._database.writing() as connection:
+            for (ledger, version), group in by_version.items():
+                if is_on(connection, ledger):
+                    connection.execute(insert(entries), [vars(answer.entry) for answer in group])
+                    add_blocks(connection, ledger, version, blocks[ledger, version])
+
+    def of_encounter(self, ledger: int, reference: bytes) -> Sequence[Row]:
+        """Return a reference's entries, the oldest first, each with its outcome's `label`."""
+        own = _WITH_OUTCOMES.where(entries.c.ledger == ledger, entries.c.reference == reference)
+        with self._database.reading() as connection:
+            return sorted(connection.execute(own.order_by(None)), key=lambda row: row.id)
+
+    def pages(self, ledger: int) -> Iterator[Sequence[Row]]:
+        """Yield every entry, as `of_encounter` gives them. No connection is held between pages."""
+        after = ""
+        while True:
+            page = _WITH_OUTCOMES.where(entries.c.ledger == ledger, entries.c.id > after)
+            with self._database.reading() as connection:
+                rows = connection.execute(page.limit(PAGE_ROWS)).all()
+            yield rows
+            if len(rows) < PAGE_ROWS:
+                return
+            after = rows[-1].id
+
+    def erase(self, ledger: int, reference: bytes) -> int:
+        """Remove a reference's entries and outcome, and return how many entries there were."""
+        with self._database.writing() as connection:
+            unlink(connection, ledger, [reference])
+            own = (entries.c.ledger == ledger, entries.c.reference == reference)
+            return connection.execute(delete(entries).where(*own)).rowcount
+
+
+def _blocks(answers: Sequence[Answered]) -> Iterator[Block]:
+    for day, group in groupby(answers, lambda answer: day_of(time_of(answer.entry.id))):
+        same_day = list(group)
+        for start in range(0, len(same_day), SMALLEST):
+            part = same_day[start : start + SMALLEST]
+            counts = np.bincount(np.frombuffer(b"".join(one.slots for one in part), np.int32))
+            yield Block(day, len(part), sum(one.flagged for one in part), pack(counts))

@@ -1,0 +1,134 @@
+"""Which models keep a ledger, the key of its references, and removing what is past its time."""
+
+import hmac
+import secrets
+import time
+from functools import lru_cache
+from pathlib import Path
+
+from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select, tuple_, update
+
+from refclass.app.errors import Conflict
+from refclass.app.store.database import Database, first_id_at
+from refclass.app.store.discards import discard, keep, sweep
+from refclass.app.store.folders import Folder
+from refclass.app.store.schema import entries, ledgers, models, outcome_days, outcomes, tallies
+
+DAY = 86_400
+KEY, HASH_BYTES = "key.json", 16
+PURGED_ROWS = 2_000  # in one transaction, so that no answer waits long for the write lock
+UNCLAIMED_SECONDS = 3_600  # then the key of a ledger that was never turned on is removed
+
+
+def day_of(seconds: float) -> int:
+    return int(seconds // DAY)
+
+
+class Ledgers:
+    """A ledger that no model names is off, and its rows are being removed."""
+
+    def __init__(self, database: Database, root: Path) -> None:
+        self._database, self._root = database, root
+
+    def keep_days(self, name: str) -> int | None:
+        query = select(ledgers.c.keep_days).join(models, models.c.ledger == ledgers.c.id)
+        with self._database.reading() as connection:
+            return connection.scalar(query.where(models.c.name == name))
+
+    def names(self) -> list[str]:
+        """Return the models whose ledger is on."""
+        with self._database.reading() as connection:
+            return list(connection.scalars(select(models.c.name).where(models.c.ledger > 0)))
+
+    def turn_on(self, name: str, keep_days: int) -> None:
+        """Begin a model's ledger, or change for how long it keeps its entries."""
+        fresh = time.time_ns()
+        with self._database.writing() as connection:
+            discard(connection, _place(fresh), self._database.now(connection) + UNCLAIMED_SECONDS)
+        folder = self._folder(fresh)
+        folder.create()
+        folder.write(KEY, secrets.token_hex(32))
+        folder.seal()
+        with self._database.writing() as connection:
+            model = connection.execute(select(models).where(models.c.name == name)).one()
+            if model.ledger is None and model.live_version is not None:
+                connection.execute(insert(ledgers).values(id=fresh, keep_days=keep_days))
+                connection.execute(update(models).where(models.c.name == name).values(ledger=fresh))
+                keep(connection, _place(fresh))
+            else:
+                own = ledgers.c.id == model.ledger
+                connection.execute(update(ledgers).where(own).values(keep_days=keep_days))
+                discard(connection, _place(fresh))
+        self.purge()
+
+    def turn_off(self, name: str) -> None:
+        with self._database.writing() as connection:
+            close_ledger(connection, name)
+        self.purge()
+
+    def hasher(self, ledger: int) -> "Hasher":
+        return _hasher(self._folder(ledger))
+
+    def purge(self) -> None:
+        """Remove the rows of ledgers that are off, and the days that are past `keep_days`."""
+        sweep(self._database, self._root)
+        query = select(ledgers, models.c.name).outerjoin(models, models.c.ledger == ledgers.c.id)
+        with self._database.reading() as connection:
+            found, today = connection.execute(query).all(), day_of(self._database.now(connection))
+        for ledger, keep_days, name in found:
+            first_day = today - keep_days if name else today + 365
+            first_id = first_id_at(max(first_day, 0) * DAY)
+            self._remove(entries, entries.c.ledger == ledger, entries.c.id < first_id)
+            self._remove(outcomes, outcomes.c.ledger == ledger, outcomes.c.entry < first_id)
+            for table in (outcome_days, tallies):
+                self._remove(table, table.c.ledger == ledger, table.c.day < first_day)
+            if name is None:
+                self._remove(ledgers, ledgers.c.id == ledger)
+
+    def _remove(self, table: Table, *which: ColumnElement[bool]) -> None:
+        some = select(*table.primary_key).where(*which).correlate(None)
+        while True:
+            with self._database.reading() as connection:
+                if connection.execute(some.limit(1)).first() is None:
+                    return
+            with self._database.writing() as connection:
+                among = tuple_(*table.primary_key).in_(some.limit(PURGED_ROWS))
+                connection.execute(delete(table).where(among))
+
+    def _folder(self, ledger: int) -> Folder:
+        return Folder(self._root / _place(ledger), "this ledger's key")
+
+
+class Hasher:
+    """The key is kept out of the database, so that a dump alone lets no reference be guessed."""
+
+    def __init__(self, key: bytes) -> None:
+        self._key = key
+
+    def __call__(self, reference: str) -> bytes:
+        return hmac.digest(self._key, reference.strip().encode(), "sha256")[:HASH_BYTES]
+
+
+def close_ledger(connection: Connection, name: str) -> None:
+    """Turn a model's ledger off, if it is on. `Ledgers.purge` then empties it."""
+    if ledger := connection.scalar(select(models.c.ledger).where(models.c.name == name)):
+        connection.execute(update(models).where(models.c.name == name).values(ledger=None))
+        discard(connection, _place(ledger))
+
+
+def is_on(connection: Connection, ledger: int) -> bool:
+    return connection.scalar(select(models.c.name).where(models.c.ledger == ledger)) is not None
+
+
+def ledger_off() -> Conflict:
+    message = "This model keeps no ledger. Turn it on with PUT /models/{name}/ledger."
+    return Conflict("ledger_off", message)
+
+
+@lru_cache(1_024)
+def _hasher(folder: Folder) -> Hasher:
+    return Hasher(bytes.fromhex(folder.read(KEY, str)))
+
+
+def _place(ledger: int) -> str:
+    return f"ledgers/{ledger}"

@@ -1,0 +1,58 @@
+# Example rules for Prometheus. See docs/monitoring.md.
+groups:
+  - name: refclass-models
+    rules:
+      # Every replica reads the same ledger, so `max` gives one alert for them all.
+      - alert: RefclassFeedChanged
+        expr: max by (model, code, feature) (refclass_alerts{code=~"unit_change|new_level|more_blanks"}) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.model }}: {{ $labels.code }} in {{ $labels.feature }}"
+          description: "Risks may be wrong. Run refclass monitor {{ $labels.model }}, and check the feed."
+      - alert: RefclassPatientsChanged
+        expr: max by (model, code, feature) (refclass_alerts{code=~"shift|positive_share"}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }}: {{ $labels.code }} {{ $labels.feature }}"
+          description: "The patients differ from training's. Run refclass monitor {{ $labels.model }}."
+      - alert: RefclassCalibrationMoved
+        expr: max by (model) (refclass_alerts{code="calibration"}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }}: the risks no longer match the outcomes"
+          description: "Recalibrate on recent patients with POST /models/{{ $labels.model }}/revise."
+      - alert: RefclassAucFell
+        expr: max by (model) (refclass_alerts{code="auc"}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }}: the AUC is below the card's"
+          description: "Check the columns, or train on recent patients."
+      - alert: RefclassLedgerNotWritten
+        expr: sum by (model) (increase(refclass_ledger_failures_total[10m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.model }}: answers are missing from the ledger"
+          description: "Check the database and its disk."
+      - alert: RefclassNotMonitored
+        expr: max by (model) (refclass_monitored) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }}: no replica can work out its alerts"
+          description: "Run refclass monitor {{ $labels.model }} for the cause."
+  - name: refclass-service
+    rules:
+      - alert: RefclassReplicaDown
+        expr: up{job="refclass"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer"
+      - alert: RefclassRequestsFail
+        expr: sum by (status) (increase(refclass_replies_total{status=~"429|5.."}[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Requests got status {{ $labels.status }}"
