@@ -1,6 +1,7 @@
 """An assessment as a CDS Hooks card."""
 
 import hashlib
+import re
 import uuid
 from collections.abc import Iterator
 
@@ -14,8 +15,9 @@ from refclass.core.printout.blocks import Block, Caution, Heading, Line, Table, 
 from refclass.core.printout.figures import number, percent
 
 SUMMARY_CHARACTERS = 139
-LABEL_CHARACTERS = 30
 RANDOM_BYTES = 12  # of a card's uuid; the other four tie it to its service
+DIGITS = 6
+_LONG_NUMBER = re.compile(r"(?<![\w.])\d+\.\d{9,}(?![\w.])")
 
 
 def card(assessment: Assessment) -> CdsCard:
@@ -51,10 +53,21 @@ def detail(assessment: Assessment) -> Iterator[Block]:
         yield from (Caution(warning.message) for warning in filled.warnings)
     else:
         warnings = [*map(vars, filled.warnings), *answer["warnings"]]
-        yield from answer_blocks(answer | {"warnings": warnings})
+        for block in answer_blocks(answer | {"warnings": warnings}):
+            yield _for_a_card(block) if isinstance(block, Table) else block
     rows = [_value_row(name, reading) for name, reading in filled.readings.items()]
     yield Heading("Values used")
     yield Table(["column", "value", "date", "from the record"], rows, range(0))
+
+
+def _for_a_card(table: Table) -> Table:
+    """Leave out the bars, which need type of a fixed width, and the digits that conversion adds."""
+    kept = len(list(filter(None, table.header)))
+    rows = [
+        [_LONG_NUMBER.sub(lambda long: number(float(long[0]), DIGITS), cell) for cell in row[:kept]]
+        for row in table.rows
+    ]
+    return Table(table.header[:kept], rows, table.numbers)
 
 
 def _is_alert(assessment: Assessment) -> bool:
@@ -71,8 +84,7 @@ def _summary(assessment: Assessment) -> str:
         finding = f"too many values are missing; the risk could be {low} to {high}"
     else:
         side = "at or above" if _is_alert(assessment) else "below"
-        label = _cut(answer["positive_label"], LABEL_CHARACTERS)
-        finding = f"{percent(answer['risk'], 0)} risk of {label}, {side} the alert threshold"
+        finding = f"{percent(answer['risk'], 0)}, {side} the alert threshold"
     return f"{_cut(assessment.hook.title, SUMMARY_CHARACTERS - len(finding) - 2)}: {finding}"
 
 
@@ -83,7 +95,13 @@ def _cut(text: str, characters: int) -> str:
 
 def _value_row(name: str, reading: Reading) -> list[str]:
     value = reading.value
-    shown = "missing" if value is None else number(value, 6) if type(value) is float else str(value)
+    shown = (
+        "missing"
+        if value is None
+        else number(value, DIGITS)
+        if type(value) is float
+        else str(value)
+    )
     # The day is the one that the record writes, in the zone where it was observed.
     return [name, shown, (reading.date or "")[:10], reading.origin]
 

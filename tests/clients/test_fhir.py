@@ -20,7 +20,9 @@ def node(tmp_path_factory):
 
     def run_script(name, given):
         (folder / "given.json").write_text(json.dumps(given))
-        return json.loads(run(program("node"), shutil.copy(SCRIPTS / name, folder), cwd=folder))
+        script = shutil.copy(SCRIPTS / name, folder)
+        # Medplum expects a WebSocket class, which Node.js 20 has only with this flag.
+        return json.loads(run(program("node"), "--experimental-websocket", script, cwd=folder))
 
     return run_script
 
@@ -42,7 +44,7 @@ def test_medplums_client_discovers_calls_and_accepts_a_card(node, keyed, templat
     found = node("call.js", given)
     patient = PATIENT | {"age": 60, "creatinine": 1.1, "pressure": None, "ward": "medical"}
     assert [service["prefetch"] for service in found["services"]] == [templates]
-    assert f" {keyed.predict('heart', patient)['risk']:.0%} risk" in found["cards"][0]["summary"]
+    assert f" {keyed.predict('heart', patient)['risk']:.0%}, " in found["cards"][0]["summary"]
     assert found["receipt"] == {"counted": 1, "unknown": 0}
 
 

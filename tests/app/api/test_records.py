@@ -49,11 +49,14 @@ def test_a_card_has_the_risk_and_the_rule_of_predict_and_each_value_with_its_dat
     resources[1] = observation(11, unit="mg/L")
     answer = server.predict(model, PATIENT | {"age": 60, "creatinine": 1.1})
     (card,) = cards(server, model, templates, resources)
-    assert card["summary"].startswith(f"Kidney risk: {answer['risk']:.0%} risk of sick")
+    assert card["summary"].startswith(f"Kidney risk: {answer['risk']:.0%}, ")
     assert card["indicator"] == ("warning" if answer["prediction"] == "sick" else "info")
     detail = card["detail"].replace("\\", "")
     assert answer["rule"]["text"] in detail
     assert "past patient" in detail
+    (long,) = cards(server, model, templates, [person(), observation(11.1234567891, unit="mg/L")])
+    assert "1.11235" in long["detail"]
+    assert "1.1123456" not in long["detail"]
     day = resources[1]["effectiveDateTime"][:10]
     assert f"| creatinine | 1.1 | {day} | observed as 11 mg/L |" in detail
     assert "| ward | icu | 2020-03 |" in detail

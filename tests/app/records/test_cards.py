@@ -58,15 +58,15 @@ def summary(server, model):
 
 
 def test_a_summary_keeps_its_risk_in_one_line_of_under_140_characters(summary):
-    long = summary("x\n" * 30, positive_label="y" * 300, risk=0.426)
+    long = summary("x\0\n" * 20, risk=0.426)
     assert len(long) < 140
     assert "\n" not in long
-    assert ": 43% risk of yyy" in long
+    assert "…: 43%, " in long
 
 
 def test_rounding_never_gives_certainty(summary):
-    assert "<1% risk" in summary(risk=0.002)
-    assert ">99% risk" in summary(risk=0.998)
+    assert "<1%" in summary(risk=0.002)
+    assert ">99%" in summary(risk=0.998)
 
 
 def test_too_many_blanks_give_a_range_and_no_single_risk(summary):

@@ -29,6 +29,7 @@ def hook(source="observation", **more):
         (hook("gender", levels={"female": "woman"}), SEX, "no level 'woman'"),
         (hook("condition", levels={"present": 1, "absent": 0}), FLAG, None),
         (hook("condition", levels={"present": "often", "absent": 0}), FLAG, "number"),
+        (hook("condition", levels={"present": 10**400, "absent": 0}), FLAG, "number"),
         (hook(units=[{"unit": "mg/dL", "factor": 0.02586}]), LAB, None),
         (hook(units=[{"unit": "mmol/L", "factor": 38.67}]), LAB, "needs no factor"),
         (hook(), LAB, "List the units"),

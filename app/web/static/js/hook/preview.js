@@ -41,5 +41,5 @@ function block({ kind, text, header, rows, numbers }, at) {
   if (kind === "heading") return h("h4", text);
   if (kind === "caution") return warning(text);
   if (kind !== "table") return h("p", text);
-  return table(`Table of ${header[0]}s, part ${at}`, header.map((name) => name || h("span.unseen", "size")), rows, numbers);
+  return table(`Table of ${header[0]}s, part ${at}`, header, rows, numbers);
 }
