@@ -36,7 +36,8 @@ class Tab:
 
     def _hear(self, message):
         """A version may lack these parts, which the page finds out by asking."""
-        if not re.search(r"/(curves|findings)\?", message.location["url"]):
+        optional = re.search(r"/(curves|findings|hook)\?", message.location["url"])
+        if not (optional and "404" in message.text):
             self.complaints.append(message.text)
 
     def open(self, place, heading, key=None):

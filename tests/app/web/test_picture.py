@@ -50,7 +50,7 @@ def test_everyone_is_drawn_on_their_side_of_the_line(tab, server):
         {"age": 66, "creatinine": 0.8, "ward": "icu"},
         {"age": 66, "sex": "female", "ward": "icu"},
         {"age": 7100, "creatinine": 1},
-        {"age": -1e300, "creatinine": 1},
+        {"age": -1e300, "creatinine": 1.005},
     ]
     for patient in patients:
         check_sides(tab, tab.assess(dict.fromkeys(inputs, "") | patient))

@@ -98,7 +98,7 @@ def test_each_numbers_tipping_point_is_given_if_training_saw_such_values(blank):
     cases = {
         5: f"{lead} age below 66 years, or at heart rate above 105.",
         7: f"{lead} age above 86 years.",
-        9: "No one of these values alone would change the answer.",
+        9: "By this rule, no one of these values alone would change the answer.",
     }
     assert {cut: render(blank, "rule", "tippingPoints", terms, cut) for cut in cases} == cases
 

@@ -4,6 +4,7 @@ import { Refusal, get } from "./api.js";
 import { failure, fill, focusOn, h } from "./dom.js";
 import { plain } from "./plain.js";
 import { cardScreen } from "./screens/card.js";
+import { hookScreen } from "./screens/hook.js";
 import { jobScreen } from "./screens/job.js";
 import { keyScreen } from "./screens/key.js";
 import { modelsScreen } from "./screens/models.js";
@@ -22,6 +23,7 @@ const memory = new Map(); // what each entry in the tab's history had on screen;
 const PLACES = new Map([
   ["predict", { section: "predict", screen: patientScreen }],
   ["models", { section: "models", screen: (at) => (at.name ? cardScreen : modelsScreen)(at) }],
+  ["hook", { section: "models", screen: hookScreen }],
   ["train", { section: "train", screen: (at) => (at.name ? trainScreen : uploadScreen)(at) }],
   ["replace", { section: "train", screen: replaceScreen }],
   ["retrain", { section: "train", screen: retrainScreen }],

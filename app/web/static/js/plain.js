@@ -23,12 +23,15 @@ const PHRASES = [
   [new RegExp(`\\b(?:the column's |the |its )?(${FIELD})\\b`, "g"), (_, name) => `“${OPTIONS[name]}”`],
   [/\bname (it|one|them) in features\b/g, "tick $1"],
   [/\bin features\b/g, "ticked"],
-  [/\b([Ee])xclude (it|them)\b/g, (_, first, what) => `${first === "E" ? "U" : "u"}ntick ${what}`],
+  [/\b([Ee])xclude (it|them|the column)\b/g, (_, first, what) => `${first === "E" ? "U" : "u"}ntick ${what}`],
   [/\bare excluded\b/g, "are unticked"],
   [/\b([Dd])eclare (?:it|the column) (?:as )?a (category|number)\b/g,
     (_, first, type) => `${first === "D" ? "S" : "s"}et its type to ${type}`],
   [/\bdeclare (?:it|the column) exact\b/g, "tick “Keep every spelling apart”"],
   [/\bdeclare its type(?: in columns)?/g, "choose its type"],
+  [/\bdeclare it in\b/g, "list it in"],
+  [/\bis the target\b/g, "is the outcome column"],
+  [/\bfeatures, counting\b/g, "columns, counting"],
   [/^Input should be /, "This must be "],
 ];
 

@@ -11,7 +11,7 @@ export const title = (column) => column.label || spaced(column.name);
 export const titleWithUnit = (column) => title(column) +
   (column.unit && !title(column).endsWith(`(${column.unit})`) ? ` (${column.unit})` : "");
 
-export const withUnit = (figure, column) => (column.unit ? `${figure} ${column.unit}` : figure);
+export const withUnit = (figure, column) => (column.unit ? `${figure}${column.unit === "%" ? "" : " "}${column.unit}` : figure);
 
 export const columnOf = (model, name) => model.columns.find((column) => column.name === name);
 

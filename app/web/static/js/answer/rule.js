@@ -14,7 +14,7 @@ export function ruleInWords(model, answer) {
   const words = new RuleWords(model, rule);
   const condition = words.condition();
   const always = answer.risk_terms
-    ? `, whatever the ${words.variables()}, within the range seen in training.`
+    ? `. The rule says so for every value of ${words.variables()} that training saw.`
     : " for everyone in this patient’s reference class.";
   return [
     h("p.rule",
@@ -39,7 +39,7 @@ export function tippingPoints(model, answer) {
     if (cut < column.low || cut > column.high) return [];
     return [`${title(column)} ${term.weight > 0 === isPositive(answer) ? "below" : "above"} ${cutText(term, cut, column)}`];
   });
-  if (!tips.length) return words.flags.length ? null : h("p.tips", "No one of these values alone would change the answer.");
+  if (!tips.length) return words.flags.length ? null : h("p.tips", "By this rule, no one of these values alone would change the answer.");
   return h("p.tips", "With all else as it is, the answer would change at ",
     tips.map((tip, index) => [index > 0 && ", or at ", h("strong", tip)]), ".");
 }

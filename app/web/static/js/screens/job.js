@@ -24,13 +24,17 @@ export async function jobScreen({ name: id, isCurrent }) {
   const complain = (error) => fill(problem, failure(plain(error.message)));
   const cancel = h("button", { type: "button", onclick: () => call("DELETE", path).catch(complain) }, "Cancel");
   const again = h("a.button", { href: `#/train/${job.dataset_id}` }, "Back to the form");
+  const onward = h("a.button.primary", "See the version");
+  const cardAddress = () => `#/models/${job.model.name}/${job.model.version}`;
 
   function show() {
     bar.value = job.progress;
     fill(done, percent(job.progress));
     const text = job.waiting_for ?? STATES[job.status] ?? "Done.";
     if (state.textContent !== text) state.textContent = text;
-    fill(problem, job.error && failure(plain(job.error.message)));
+    fill(problem, job.error && failure(plain(job.error.message)), job.warnings.map(({ message }) => warning(plain(message))));
+    onward.hidden = job.status !== "succeeded";
+    onward.href = cardAddress();
     cancel.hidden = !isActive(job);
     again.hidden = isActive(job) || job.status === "succeeded";
   }
@@ -46,9 +50,7 @@ export async function jobScreen({ name: id, isCurrent }) {
         await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
       }
     }
-    if (job.status === "succeeded" && isCurrent()) {
-      location.replace(`#/models/${job.model.name}/${job.model.version}`);
-    }
+    if (job.status === "succeeded" && !job.warnings.length && isCurrent()) location.replace(cardAddress());
   }
 
   show();
@@ -58,5 +60,5 @@ export async function jobScreen({ name: id, isCurrent }) {
     state,
     h("div.progress", bar, done),
     problem,
-    h("div.actions", cancel, again));
+    h("div.actions", cancel, again, onward));
 }
