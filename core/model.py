@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from refclass.core.answer import Answer
 from refclass.core.arrays import Floats
@@ -19,7 +20,7 @@ def unwatched(share: float) -> None:
 
 @dataclass(frozen=True)
 class Model(ABC):
-    """Everything that a prediction depends on, tuned constants included.
+    """What was learnt from a table.
 
     The fields are the stored format: plain values, arrays, and tuples and dataclasses of those.
     """
@@ -36,6 +37,10 @@ class Model(ABC):
     @abstractmethod
     def risks(self, cells: Floats) -> Floats:
         """Return the `risk` that `explain` gives each row of cells, (n_rows, n_columns)."""
+
+    def with_threshold(self, threshold: float) -> Self:
+        """Return this model with another decision threshold."""
+        return replace(self, decision_threshold=threshold)
 
     def curves(self) -> tuple[Curve, ...] | None:
         """Return each column's points by value, or None if the risk is no sum of such points."""

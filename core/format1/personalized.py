@@ -1,7 +1,8 @@
 """A personalized model of format 1, and how it words one patient's answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -63,6 +64,10 @@ class PersonalizedModel(Model):
 
     def risks(self, cells: Floats) -> Floats:
         return np.array([self._decide(row).risk for row in cells])
+
+    def with_threshold(self, threshold: float) -> Self:
+        search = replace(self.search, threshold=threshold)
+        return replace(self, decision_threshold=threshold, search=search)
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
         values = self.features.values(cells)

@@ -14,6 +14,7 @@ from refclass.core.personalized.explain import sentence
 from refclass.core.personalized.explain.pairs import Pair, Rows, Sparse
 
 MOST_SUBGROUPS = 5
+LEAST_SIDE = 0.02  # of the members, who get the rarer prediction
 MOST_CORRELATION = 0.35  # between the memberships of two subgroups; unrelated ones have 0
 
 
@@ -42,7 +43,7 @@ class Subgroup:
 def find_subgroups(cohort: Cohort, fold: Fold, pairs: Sequence[Pair]) -> tuple[Subgroup, ...]:
     """Return the pairs with the least training error that cover different patients, best first.
 
-    One whose rule does no better inside than outside, in either part of the fold, is left out.
+    A rule must divide its members, and do better on them than on the rest, in both parts.
     """
     rows = Rows(cohort.features, cohort.cells)
     records = [(rows.holds(one.members), rows.holds(one.rule) != cohort.outcome) for one in pairs]
@@ -50,8 +51,10 @@ def find_subgroups(cohort: Cohort, fold: Fold, pairs: Sequence[Pair]) -> tuple[S
     kept: dict[int, Bools] = {}
     for index in np.argsort([(e.sum() + 0.5) / (len(e) + 1) for e in errors], kind="stable"):
         inside, wrong = records[index]
+        flagged = (wrong != cohort.outcome)[inside].mean()
         if (
             len(kept) < MOST_SUBGROUPS
+            and min(flagged, 1 - flagged) >= LEAST_SIDE
             and all(_better(inside[part], wrong[part]) for part in (fold.train, fold.held_out))
             and all(np.corrcoef(inside, other)[0, 1] <= MOST_CORRELATION for other in kept.values())
         ):

@@ -63,9 +63,7 @@ def train(screened: Screened, options: PersonalizedOptions, progress: Progress) 
     threshold = options.threshold
     if options.min_sensitivity is not None:
         threshold = threshold_for(_case_risks(cohort, trusted, results), options.min_sensitivity)
-        results = [
-            replace(one, model=replace(one.model, decision_threshold=threshold)) for one in results
-        ]
+        results = [replace(one, model=one.model.with_threshold(threshold)) for one in results]
     pairs = [result.pairs(cohort) for result in results]
     gaps = [
         gap

@@ -18,15 +18,17 @@ STEPS = 4
 STEP_SIZE = 0.6
 USUAL_TERMS = 3
 LEAST_WEIGHT = 0.25  # of a unit normal; a smaller term costs a reader more than it adds
+PURSUIT_RIDGE = 0.05  # of a standardised column's variance
 SHARES = (0.12, 0.9)  # of the sample, that a class may hold
 
 # What a pair costs, in units of the share of its members that the rule is expected to get wrong.
-RIVAL_DISCOUNT = 0.8  # of the best whole-table rule's errors. At 0, classes seek easy patients
-MISFIT_COST = 0.01  # a unit of Huber loss between the rule's log odds and the model's
-SMALLNESS_COST = 0.01  # halving the class
+RIVAL_DISCOUNT = 0.9  # of the best whole-table rule's errors. At 0, classes seek easy patients
+MISFIT_COST = 0.003  # a unit of Huber loss between the rule's log odds and the model's
+SMALLNESS_COST = 0.003  # halving the class
 LONELINESS_COST = 0.1  # holding none of the rows whose risks are like the patient's
 TERM_COST = 0.01  # each term beyond the usual number
-DRIVER_COST = 1.0  # forgoing all of the main drivers' points
+DRIVER_COST = 0.1  # forgoing all of the main drivers' points
+MOST_FORGONE = 0.2  # of those points; a rule that forgoes more is not tried
 NEAR_RISK, NEAR_ROWS = 0.1, 25
 
 
@@ -81,8 +83,8 @@ class ClassFinder:
         regions: (n_regions, n_features), the normals of the sub-populations that hold the patient.
         """
         influences = [sum(term.influence for term in rule) for rule in rules]
-        handicaps = [DRIVER_COST * (1 - own / (influences[0] or 1)) for own in influences]
-        worthy = [place for place, cost in enumerate(handicaps) if cost < 0.1 or not place]
+        forgone = [1 - own / (influences[0] or 1) for own in influences]
+        worthy = [place for place, share in enumerate(forgone) if share < MOST_FORGONE or not place]
         rules, patient = [rules[place] for place in worthy], self._scaling.standardise(values)
         losses = self._losses(rules, patient, log_odds)
         normals = self._descend(losses, patient, usable)
@@ -91,7 +93,7 @@ class ClassFinder:
             normals = np.concatenate([normals, np.repeat(unit(wide)[:, None], len(rules), axis=1)])
         costs, edges = self._best_cuts(normals, losses, patient, log_odds)
         extra = np.maximum(np.count_nonzero(normals, axis=-1) - USUAL_TERMS, 0)
-        costs += TERM_COST * extra + np.array(handicaps)[worthy]
+        costs += TERM_COST * extra + DRIVER_COST * np.array(forgone)[worthy]
         iterate, rule = divmod(int(costs.argmin()), len(rules))
         return Found(rules[rule], normals[iterate, rule], float(edges[iterate, rule]))
 
@@ -114,14 +116,40 @@ class ClassFinder:
         return np.where(margins >= 0, self._if_yes, self._if_no) + huber
 
     def _descend(self, losses: Floats, patient: Floats, usable: Bools) -> Floats:
-        """Return the first and the last iterate, (2, n_rules, n_features)."""
+        """Return the iterates to choose among, (2, n_rules, n_features).
+
+        One descent starts towards the rows where the rule does well, and one towards the patient.
+        """
         centred = losses - losses.mean(axis=1, keepdims=True)
-        starts = unit(-(centred @ self._sample.rows) * usable)
+        gradients = centred @ self._sample.rows * usable
+        starts = np.vstack([self._pursue(-centred, usable), np.abs(gradients) * patient])
         cone = Cone(unit(patient * usable), self._terms, usable)
-        path = list(descend(self._sample, centred, starts, self._search.step_sizes, cone))
-        normals = np.array([path[0], path[-1]])
+        twice = np.vstack([centred, centred])
+        *_, normals = descend(self._sample, twice, unit(starts), self._search.step_sizes, cone)
         sizes = np.abs(normals)
-        return unit(normals * (sizes >= LEAST_WEIGHT * sizes.max(axis=-1, keepdims=True)))
+        normals = unit(normals * (sizes >= LEAST_WEIGHT * sizes.max(axis=-1, keepdims=True)))
+        return normals.reshape(2, len(losses), -1)
+
+    def _pursue(self, targets: Floats, usable: Bools) -> Floats:
+        """Fit a few features to each row of targets, by orthogonal matching pursuit.
+
+        The gradient's largest weights would often be on columns that say the same.
+        """
+        sample, every = self._sample, np.arange(len(targets))[:, None]
+        chosen, residuals = np.zeros((len(targets), 0), int), targets
+        for count in range(1, min(self._terms, len(usable)) + 1):
+            scores = np.abs(residuals @ sample.rows) * usable
+            scores[every, chosen] = -1
+            chosen = np.column_stack([chosen, scores.argmax(axis=1)])
+            columns = sample.columns[chosen]
+            gram = columns @ columns.mT + PURSUIT_RIDGE * len(sample.rows) * np.eye(
+                count, dtype="f"
+            )
+            slopes = np.linalg.solve(gram, columns @ targets[..., None])
+            residuals = targets - (slopes.mT @ columns)[:, 0]
+        normals = np.zeros((len(targets), len(usable)), np.float32)
+        normals[every, chosen] = slopes[..., 0]
+        return normals
 
     def _best_cuts(
         self, normals: Floats, losses: Floats, patient: Floats, log_odds: float

@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from refclass.core.arrays import Floats
+from refclass.core.data.columns import Column
 from refclass.core.personalized.risk.risk import Parts, Risk
 
 DRIVERS = 4  # the columns with the most points, among which a rule is chosen
@@ -112,7 +113,7 @@ class Adjuster:
             tipping = self._refined(column, patient, *crossing)
             weight = margin / (value - tipping) if margin and value != tipping else weight
         else:
-            seen = self._features.columns[column]
+            seen = self._rounded[column]
             end = seen.low if downwards else seen.high
             if end is not None and (distance := value - end if downwards else end - value) > 0:
                 weight = math.copysign(min(abs(weight), ROOM * abs(margin) / distance), weight)
@@ -154,6 +155,11 @@ class Adjuster:
     @property
     def _local(self) -> bool:
         return bool(self._risk.subpopulations)
+
+    @cached_property
+    def _rounded(self) -> list[Column]:
+        """The columns as any key sees them, with their ranges rounded outward."""
+        return [column.rounded() for column in self._features.columns]
 
     @cached_property
     def _order(self) -> np.ndarray:

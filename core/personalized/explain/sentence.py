@@ -1,10 +1,12 @@
 """A class as a sentence in the user's units."""
 
-from itertools import product
+from itertools import compress, product
+from operator import le
 
 import numpy as np
 
 from refclass.core.arrays import Floats
+from refclass.core.data.columns import Column
 from refclass.core.data.features import FeatureMap
 from refclass.core.linear.halfspace import rounded
 from refclass.core.personalized.explain.pairs import Sparse
@@ -46,28 +48,36 @@ def condition(features: FeatureMap, group: Sparse, values: Floats) -> str:
         if kind == "number":
             part = title if size == "1" else f"{size} × {title}"
         else:
-            part = f"{size} if {_level(features, feature, True)}"
+            column = features.column_of(feature)
+            part = f"{size} if {column.title} is {features.level_of(feature) or 'blank'}"
         parts.append(f"{'minus' if weight[0] == '-' else 'plus'} {part}" if parts else part)
     return f"{', '.join(parts)}{',' * (len(parts) > 1)} comes to {bound}"
 
 
 def _levels(features: FeatureMap, group: Sparse) -> str:
     """Return the least combinations of levels that admit a patient. Empty if none is needed."""
-    sizes, floor = np.abs(group.weights), float(group.weights.clip(max=0).sum())
-    enough = [
-        {place for place, has in enumerate(met) if has}
-        for met in product((1, 0), repeat=len(sizes))
-        if floor + sizes @ met >= group.threshold
-    ]
-    least = [sorted(met) for met in enough if not any(other < met for other in enough)]
+    scores: dict[Column, list[float]] = {}
+    for feature, weight in zip(group.used, group.weights.tolist(), strict=True):
+        column, level = features.column_of(feature), features.features[feature].level
+        if level is None:
+            return ""
+        scores.setdefault(column, [0.0] * len(column.levels))[level] = weight
+    floors = product(*(sorted(set(own), reverse=True) for own in scores.values()))
+    enough = [met for met in floors if sum(met) >= group.threshold]
+    least = [a for a in enough if not any(a != b and all(map(le, b, a)) for b in enough)]
     return ", or ".join(
-        " and ".join(_level(features, group.used[at], group.weights[at] > 0) for at in met)
+        " and ".join(
+            _among(column, [score >= floor for score in own])
+            for (column, own), floor in zip(scores.items(), met, strict=True)
+            if floor > min(own)
+        )
         for met in least
     )
 
 
-def _level(features: FeatureMap, feature: int, present: bool) -> str:
-    column, level = features.column_of(feature), features.level_of(feature)
-    if not present and level and len(column.levels) == 2:
-        return f"{column.title} is {column.levels[0]}"
-    return f"{column.title} is {'' if present else 'not '}{level or 'blank'}"
+def _among(column: Column, admitted: list[bool]) -> str:
+    inside = list(compress(column.levels, admitted))
+    outside = [level for level in column.levels if level not in inside]
+    if len(inside) <= len(outside):
+        return f"{column.title} is {'either ' * (len(inside) > 1)}{' or '.join(inside)}"
+    return f"{column.title} is {'neither' if len(outside) > 1 else 'not'} {' nor '.join(outside)}"

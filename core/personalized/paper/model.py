@@ -1,7 +1,7 @@
 """The published method's model. Its risk is the record of the rule's side of the class."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -36,6 +36,10 @@ class PaperModel(PersonalizedModel):
 
     def single_rule_risks(self, cells: Floats) -> Floats:
         return self.search.single_rule_risks(self.features.values(cells))
+
+    def with_threshold(self, threshold: float) -> Self:
+        search = replace(self.search, threshold=threshold)
+        return replace(self, decision_threshold=threshold, search=search)
 
     def pair(self, cells: Floats) -> Pair:
         return self._pair(self._decide(cells), cells)
