@@ -1,6 +1,6 @@
 """Worst test error, and detection of poisoned rows, for the robust learner and four peers.
 
-Run as `python -m benchmarks.poisoning DATA`.
+Run as `python -m benchmarks.poisoning [DATA]`.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,8 +20,13 @@ from sklearn.svm import LinearSVC
 from benchmarks.attacks import FIXED_ATTACKS, Adversary, Poisoned
 from benchmarks.tables import Table, data_parser, load_tables
 from refclass.core.arrays import Bools, Floats
+from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
+from refclass.core.robust.fit import TrainingRows
 from refclass.core.robust.tuned import TunedMethod
+from refclass.core.screening.audit import audit
+from refclass.core.screening.remedy import mend, whole_table
+from refclass.core.screening.weights import Screening
 
 RATES = (0.05, 0.1, 0.2)
 RATE_IF_CLEAN = 0.1  # what a learner is told to expect of a table that has no poison
@@ -40,8 +45,17 @@ Learner = Callable[[Floats, Bools, float], Trained]
 
 def refclass(values: Floats, outcome: Bools, rate: float) -> Trained:
     """The rule of `RobustHalfspaceClassifier`, without the time that its card takes."""
-    lesson = TunedMethod(rate, random_state=0).learn(values, np.zeros(values.shape, bool), outcome)
-    return Trained(lesson.log_odds, lesson.findings.suspicion)
+    given = Cohort(*learn_features(pd.DataFrame(values).add_prefix("x"), {}), outcome, "no", "yes")
+    found = audit(given, None, 0)
+    cohort = mend(given, found)
+    fit = TunedMethod(rate, 0).learn(TrainingRows.of(cohort).take(np.flatnonzero(found.kept)))
+    flags = Screening(fit.flags.weights, fit.flags.suspicion, ("",) * found.kept.sum(), 0, 0, None)
+
+    def scores(new: Floats) -> Floats:
+        cells = cohort.features.read_table(pd.DataFrame(new).add_prefix("x"))
+        return fit.log_odds(cohort.features.values(cells))
+
+    return Trained(scores, whole_table(flags, found).suspicion)
 
 
 def unscreened(make: Callable[[], object], values: Floats, outcome: Bools, rate: float) -> Trained:
@@ -78,7 +92,7 @@ LEARNERS: dict[str, Learner] = {
 }
 
 
-def trials(table: Table, seed: int, name: str) -> Iterator[dict[str, object]]:
+def trials(table: Table, seed: int, name: str, rates: list[float]) -> Iterator[dict[str, object]]:
     """Yield one learner's figures on one split: clean, then under each attack at each rate."""
     train, test = table.split(seed)
     train, learner = train.take(slice(MOST_ROWS)), LEARNERS[name]
@@ -91,7 +105,7 @@ def trials(table: Table, seed: int, name: str) -> Iterator[dict[str, object]]:
         return float(np.mean((scores >= 0) != train.outcome))
 
     cases = [(0.0, "none", Poisoned(values, train.outcome, np.zeros(len(values), bool)))]
-    for rate in RATES:
+    for rate in rates:
         budget = round(rate * len(values))
         adversary = Adversary(values, train.outcome, budget, np.random.default_rng(seed))
         cases += [(rate, attack, make(adversary)) for attack, make in FIXED_ATTACKS.items()]
@@ -131,14 +145,16 @@ def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--splits", type=int, default=2)
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
+    parser.add_argument("--rates", type=float, nargs="+", default=RATES)
+    parser.add_argument("--tables", nargs="+", help="by default, all")
     options = parser.parse_args()
     report(
         pd.DataFrame(
             figures
-            for table in load_tables(options.data)
+            for table in load_tables(options.data, options.tables)
             for seed in range(options.splits)
             for name in options.learners
-            for figures in trials(table, seed, name)
+            for figures in trials(table, seed, name, options.rates)
         )
     )
 

@@ -44,7 +44,7 @@ def scattered_shifts(table: Table) -> Iterator[Shift]:
             if side < 0 and not edge % 1 and inner - edge <= COUNTING:
                 continue
             sized = np.abs(values) if signed else values
-            rows = (side * sized >= side * edge) & (sized > 0)
+            rows = (side * sized > side * math.sqrt(edge) * math.sqrt(inner)) & (sized > 0)
             if not table.outcomes_differ(rows):
                 offset = np.median(outwards[-size:]) - np.median(outwards[:-size])
                 yield Shift(column, rows, table.home_of(rows), math.exp(side * min(offset, 700)))

@@ -135,13 +135,16 @@ def _scores(table: Table, grouping: Grouping) -> Floats:
             shares = 1.0 * (values[known] == feature.level)
         else:
             shares = (np.clip(values[known], low, high) - low) / ((high - low) or 1)
-        # A column that only names the groups would explain any group's labels away.
-        means = np.bincount(grouping.codes[known], shares) / np.maximum(
-            np.bincount(grouping.codes[known]), 1
-        )
-        if np.abs(shares - means[grouping.codes[known]]).max() > 1e-9:
+        few = np.count_nonzero(np.diff(ordered)) < len(grouping.names)
+        if not (few and _names_groups(shares, grouping.codes[known])):
             score[known] = (shares - shares.mean()) / max(shares.std(), 0.15)
     return scores
+
+
+def _names_groups(values: Floats, codes: Ints) -> bool:
+    """A feature that is constant in each group would explain any group's labels away."""
+    means = np.bincount(codes, values) / np.maximum(np.bincount(codes), 1)
+    return bool(np.abs(values - means[codes]).max() <= 1e-9)
 
 
 def _both_outcomes(outcome: Bools) -> bool:

@@ -17,7 +17,7 @@ from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part
 USUAL_SCATTER = 0.4
 HONEST_REACH = 2.5  # times that scatter
 LEAST_RATIO = 1.5  # the closest units in use, such as haemoglobin's, differ by 1.6
-CASE_MIX_ROWS = 1000
+SAMPLE = 1000  # rows of a group, to find a suspect; the test that convicts reads all
 FAR_APART = 4  # standard deviations: so far off, a smaller ratio is another scale all the same
 
 
@@ -108,7 +108,7 @@ def _case_mix(table: Table, column: int, values: Floats, inside: Bools) -> float
     """Return the offset that a group's other columns predict: sicker patients differ in many."""
     known = ~np.isnan(values)
     own, rest = (np.flatnonzero(rows & known) for rows in (inside, ~inside))
-    own, rest = (rows[:: len(rows) // CASE_MIX_ROWS + 1] for rows in (own, rest))
+    own, rest = (rows[:: len(rows) // SAMPLE + 1] for rows in (own, rest))
     others = [index for index in table.numbers if index != column]
     cells = pd.DataFrame(table.cells[np.append(own, rest)][:, others])
     # Ranks are bounded, so a second column in the wrong unit explains little.
@@ -137,7 +137,7 @@ def _quartiles(table: Table, columns: list[int], codes: Ints) -> tuple[Ints, Flo
     counts = np.empty((2, len(members), len(columns)), dtype=int)
     quartiles = np.empty((2, len(members), 3, len(columns)))
     for group, rows in enumerate(members):
-        cells = table.cells.T[np.ix_(columns, rows)]
+        cells = table.cells.T[np.ix_(columns, rows[:: len(rows) // SAMPLE + 1])]
         for scale, values in enumerate((log_sizes(cells), cells)):
             values.sort()
             counts[scale, group] = known = np.count_nonzero(~np.isnan(values), axis=1)

@@ -7,6 +7,7 @@ import numpy as np
 
 from refclass.core.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
+from refclass.core.data.sampling import some_rows
 from refclass.core.screening.findings import Finding, FindingPicture
 from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part
 
@@ -14,6 +15,7 @@ FALSE_ALARMS = 0.01  # a table, for each test of cells or rows
 MANY_VALUES = 10  # a column with no more distinct values is a flag or a grade, and has no unit
 NORMAL_IQR = 1.349  # standard deviations
 NEARLY_ALL = 0.9
+SAMPLE = 10_000  # rows
 REAL_ODDS = 3  # rows whose odds of the outcome differ by clearly more are real patients
 
 
@@ -38,6 +40,7 @@ class Table:
         self.columns = cohort.features.columns
         by_name = sorted(enumerate(self.columns), key=lambda pair: pair[1].name)
         self.numbers = [index for index, column in by_name if column.type == "number"]
+        self._sample = some_rows(np.arange(len(self.cells)), SAMPLE, np.random.default_rng(0))
         self._ordered: dict[int, Floats] = {}
 
     def set_aside(self, accident: Accident) -> None:
@@ -50,10 +53,14 @@ class Table:
             self._ordered.pop(accident.column, None)
 
     def ordered(self, column: int) -> Floats:
-        """Return a column's values in rising order, without its blanks."""
+        """Return a column's values in rising order, without its blanks.
+
+        Sorting is most of the audit's cost, so a large table gives a sample, if that shows all.
+        """
         if column not in self._ordered:
-            values = np.sort(self.cells[:, column])
-            self._ordered[column] = values[: values.searchsorted(np.nan)]
+            values = self.cells[:, column]
+            some = _sorted(values[self._sample])
+            self._ordered[column] = some if _stands_for(some, values) else _sorted(values)
         return self._ordered[column]
 
     def measurements(self) -> list[int]:
@@ -88,6 +95,21 @@ class Table:
         group = part.name if part else None
         finding = Finding(code, named.name, group, int(rows.sum()), message, picture)
         return Accident(finding, rows, column)
+
+
+def _sorted(values: Floats) -> Floats:
+    return np.sort(values[~np.isnan(values)])
+
+
+def _stands_for(some: Floats, values: Floats) -> bool:
+    """Return whether no value lies far beyond an ordered sample, or far nearer to 0."""
+    if len(values) <= SAMPLE:
+        return True
+    if len(some) < SAMPLE / 10:
+        return False
+    slack, least = (some[-1] - some[0]) / 2, np.fmin.reduce(values)
+    floor = some[0] / 2 if some[0] > 0 else some[0] - slack * (some[0] < 0)
+    return bool(least >= floor and np.fmax.reduce(values) <= some[-1] + slack)
 
 
 def paired_bars(

@@ -143,3 +143,13 @@ def test_rows_with_no_sample_weight_are_not_audited():
     result = screened(changed("glucose", AT_D, 999), weights=1.0 * ~AT_D)
     assert named(result) == []
     assert result.screening.reasons[AT_D.argmax()] == "its sample weight is 0"
+
+
+def test_in_a_large_table_every_slip_is_found_though_a_sample_is_sorted():
+    rng, rows = np.random.default_rng(0), np.arange(40_000)
+    table = pd.DataFrame(rng.lognormal(3, 0.2, (len(rows), 3)), columns=list("abc"))
+    table.loc[7, "a"] *= 100
+    table.loc[9, "b"] /= 100
+    table.loc[rows % 50 == 0, "c"] /= 18
+    found = named(screened(table, rng.random(len(rows)) < 0.3, None, None))
+    assert [(column, size) for _, column, _, size in found] == [("c", 800), ("a", 1), ("b", 1)]

@@ -13,16 +13,16 @@ from tests.core.by_hand import holds
 from tests.planted import planted
 
 
-def test_a_slip_of_unit_is_named_with_its_column_and_distance():
+def test_a_far_row_is_named_with_its_column_and_distance():
     table = cohort(401)
     usual = table["creatinine"].drop(7)
     centre = np.quantile(usual, 0.5, method="lower")
     distances = (usual - centre).abs()
-    table.loc[7, "creatinine"] = centre + 410 * distances[distances > 0].quantile(0.5, "lower")
+    table.loc[7, "creatinine"] = centre - 410 * distances[distances > 0].quantile(0.5, "lower")
     model = RobustHalfspaceClassifier().fit(table.iloc[:, 1:-1], table["outcome"])
     screening = model.screening_
     assert (screening.weights[7], screening.suspicion[7]) == (0, 1)
-    assert screening.reasons[7].endswith("creatinine is 410 robust deviations above the median")
+    assert screening.reasons[7].endswith("creatinine is 410 robust deviations below the median")
     assert len(screening.reasons) == len(table)
     assert all(screening.reasons)
 
@@ -62,7 +62,8 @@ def labs(rows, seed):
 def test_patients_who_lack_the_same_tests_are_no_crowd_but_copies_with_gaps_are():
     table, outcome = labs(500, seed=0)
     table.iloc[:50, 1:] = np.nan
-    table.iloc[50:80] = [1, -1, 0.5, np.nan, np.nan, 2, 0, 1]
+    jitter = np.random.default_rng(0).normal(0, 0.001, (30, 8))
+    table.iloc[50:80] = jitter + np.array([1, -1, 0.5, np.nan, np.nan, 2, 0, 1])
     weights = PersonalizedClassifier(max_noise_rate=0.1).fit(table, outcome).screening_.weights
     assert weights[:50].mean() > 0.95
     assert weights[50:80].max() < 0.1
