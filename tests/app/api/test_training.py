@@ -115,8 +115,9 @@ def test_row_weights_point_to_a_wild_row_by_its_place_and_identifier(server):
     rows = list(csv.DictReader(io.StringIO(server.get(f"/models/{name}/row-weights"))))
     assert [int(row["row"]) for row in rows] == [row for row in range(300) if row != 3]
     wild = next(row for row in rows if row["row"] == "40")
-    assert (wild["id"], float(wild["weight"])) == ("'=HYPERLINK(1)", 0)
-    assert "creatinine" in wild["reason"]
+    assert (wild["id"], wild["line"]) == ("'=HYPERLINK(1)", "42")
+    assert float(wild["suspicion"]) == max(float(row["suspicion"]) for row in rows)
+    assert wild["reason"].startswith("cell blanked: In some rows, creatinine")
     assert "surgical" in str(server.get(f"/models/{name}")["card"]["screening"])
 
 

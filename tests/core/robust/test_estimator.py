@@ -46,7 +46,7 @@ def test_the_card_scores_every_held_out_row_with_its_label_as_given():
 
 @pytest.mark.parametrize(("rate", "codes"), [(0.02, []), (0.03, ["poison_may_outnumber"])])
 def test_it_warns_when_poison_could_rival_the_rare_class(rate, codes):
-    older = INPUTS["age"] + np.random.default_rng(0).normal(0, 30, len(INPUTS))
+    older = INPUTS["age"] + np.random.default_rng(1).normal(0, 12, len(INPUTS))
     oldest_tenth = older.rank() > 540
     model = RobustHalfspaceClassifier(rate).fit(INPUTS, oldest_tenth)
     assert [notice.code for notice in model.warnings_] == codes

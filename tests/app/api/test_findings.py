@@ -1,0 +1,27 @@
+import numpy as np
+import pandas as pd
+
+from tests.cohort import cohort
+
+
+def test_a_sites_unit_is_a_finding_and_a_warning_without_a_noise_rate(server):
+    table = cohort().assign(site=np.tile(list("ABCD"), 75))
+    table.loc[table["site"] == "D", "creatinine"] *= 88
+    name = server.train(server.upload(table), report_by="site", exclude=["site"])
+    (found,) = server.get(f"/models/{name}/findings")["items"]
+    assert (found["column"], found["group"], found["rows"]) == ("creatinine", "D", 75)
+    assert found["message"].startswith("At site D, creatinine is about")
+    assert found["message"] in str(server.get(f"/models/{name}")["card"]["warnings"])
+
+
+def test_outcomes_that_stop_on_some_day_are_named_under_the_target(server):
+    days = pd.date_range("2023-01-01", periods=300).strftime("%d/%m/%Y")
+    table = cohort().assign(admitted=days)
+    table.loc[220:, "outcome"] = "well"
+    name = server.train(server.upload(table), "/robust-train", report_by="admitted")
+    (found,) = server.get(f"/models/{name}/findings")["items"]
+    assert (found["code"], found["column"]) == ("outcomes_lost", "outcome")
+    assert found["group"].startswith("2023-08")
+    model = server.get(f"/models/{name}")
+    assert model["card"]["screening"]["rows_left_out"] >= 75
+    assert model["rule"]["text"].startswith("sick if ")
