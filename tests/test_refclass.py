@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -56,3 +57,27 @@ def test_cross_validation_finds_the_planted_signal(pipeline):
 def test_a_fitted_pipeline_survives_pickling(pipeline):
     restored = pickle.loads(pickle.dumps(pipeline))
     np.testing.assert_array_equal(restored.predict_proba(NEW), pipeline.predict_proba(NEW))
+
+
+def test_an_answer_prints_for_people_and_keeps_names_as_text_in_a_notebook(pipeline):
+    table = TABLE[["age", "creatinine"]].rename(columns={"age": "<b>age"}).head(80)
+    answer = clone(pipeline[-1]).fit(table, TABLE["outcome"].head(80)).explain(table.iloc[0])
+    assert str(answer).startswith("Risk of sick: ")
+    assert answer.rule.text in str(answer)
+    assert "&lt;b&gt;age" in answer._repr_html_()
+    assert "<b>" not in answer._repr_html_()
+
+
+def test_fit_warns_of_a_leak(pipeline):
+    table = TABLE[["age"]].assign(treated=TABLE["outcome"] == "sick")
+    with pytest.warns(UserWarning, match="'treated'"):
+        model = clone(pipeline[-1]).fit(table, TABLE["outcome"])
+    assert model.warnings_[0].code == "outcome_leak"
+
+
+def test_weights_move_the_mean_risk_to_the_weighted_rate(pipeline):
+    sick = TABLE["outcome"] == "sick"
+    weights = np.where(sick, 1.0, 4.0)
+    model = clone(pipeline[-1]).fit(TABLE[["pressure"]], TABLE["outcome"], sample_weight=weights)
+    risks = model.predict_proba(TABLE[["pressure"]])[:, 0]
+    assert risks.mean() == pytest.approx(np.average(sick, weights=weights), abs=0.04)

@@ -32,12 +32,13 @@ class Client:
             raise Failure("REFCLASS_API_KEY has a character that no key has. Copy it again.")
         self.url = str(address.copy_with(userinfo=b"")).rstrip("/")
         self._has_key, self._has_answered = bool(key), False
+        secure = address.scheme == "https"  # plain HTTP need not wait for certificates to load
         self._http = httpx.Client(
             base_url=address,
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=TIMEOUT,
             # With a transport of our own, a proxy that is set for the web never sees local rows.
-            transport=httpx.HTTPTransport() if address.host in LOOPBACK else None,
+            transport=httpx.HTTPTransport(verify=secure) if address.host in LOOPBACK else None,
         )
 
     @classmethod

@@ -16,6 +16,7 @@ from refclass.app.cli.findings import show_findings
 from refclass.app.cli.options import AsJson, Limit, Model, Version, Yes, leaves_it_to_a_subcommand
 from refclass.app.cli.results import check_output, findings_of
 from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table
+from refclass.app.cli.wording import for_the_command_line
 from refclass.core.printout.answer import membership
 from refclass.core.printout.figures import (
     count,
@@ -218,4 +219,5 @@ def _for_people(row: Json) -> Json:
     """People know a row by its line in the file. A version in format 1 has only its position."""
     place = {"line": row["line"]} if "line" in row else {"row from 0": row["row"]}
     rest = {name: cell for name, cell in row.items() if name not in ("row", "line")}
+    rest["reason"] = for_the_command_line(row["reason"])
     return place | rest | {name: f"{row[name]:.3f}" for name in ("weight", "suspicion")}

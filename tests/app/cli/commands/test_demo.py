@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 import socket
 import subprocess
 
@@ -10,13 +9,13 @@ import pytest
 from refclass.app.cli.commands.demo import choose_port
 from refclass.app.cli.failure import Failure
 from tests.app.cli.shell import Demo
-from tests.harness import is_gone, need, until
+from tests.harness import is_gone, program, until
 
 
 def test_the_demo_explains_a_patient_and_leaves_nothing_even_when_killed(tmp_path):
     deployment = {"data_dir": tmp_path / "deployed", "api_keys": "ops:admin:s3cret"}
     with Demo(tmp_path, **deployment).serving() as demo:
-        need(shutil.which("curl"), "curl")
+        program("curl")
         line = re.search("^curl .*", demo.output, re.MULTILINE)[0]
         answer = json.loads(subprocess.check_output(line, shell=True))
         assert f"Prediction: {answer['prediction']}" in demo.output

@@ -2,6 +2,9 @@ import io
 import re
 
 import pandas as pd
+import pytest
+
+from tests.cohort import cohort
 
 
 def test_versions_are_listed_promoted_and_deleted(shell, server, dataset):
@@ -37,6 +40,8 @@ def test_row_weights_lead_with_the_most_suspect_and_are_saved_whole(shell, serve
     worst = pd.read_csv(io.StringIO(whole)).nlargest(3, "suspicion")
     command = ("models", "row-weights", robust_model, "--limit", 3)
     assert re.findall(r"P0-\d+", shell.text(*command)) == list(worst["id"])
+    lines = re.findall(r"^ +(\d+) +P0-(\d+)", shell.text(*command), re.MULTILINE)
+    assert [int(line) - int(row) for line, row in lines] == [2, 2, 2]
     assert [row["row"] for row in shell.json(*command, "-o", "all.csv")] == list(worst["row"])
     assert (shell.folder / "all.csv").read_bytes().decode() == whole
 
@@ -58,3 +63,36 @@ def test_an_audit_that_finds_nothing_says_what_it_looked_for(shell, server, mode
     shown = shell.text("models", "findings", model)
     assert "No findings\n  Other faults may remain" in shown
     assert shown.count("\n  - ") == len(audit["looked_for"])
+
+
+def test_a_card_leads_with_a_finding_and_its_picture_and_says_it_once(shell, server):
+    table = cohort(200).assign(site=["north", "south", "east", "west"] * 50)
+    table.loc[table["site"] == "west", "creatinine"] *= 88
+    name = server.train(server.upload(table), id_column="mrn", report_by="site")
+    finding = server.get(f"/models/{name}/findings")["items"][0]
+    shown = shell.text("models", "show", name)
+    first = shown.partition("Out of fold")[0]
+    assert first.count(finding["message"]) == shown.count(finding["message"]) == 1
+    picture = finding["picture"]
+    tallest = max(zip(picture["group"], picture["bins"], strict=True))[1]
+    assert re.search(rf"^  {re.escape(tallest)} +\d+% █+", first, re.MULTILINE)
+
+
+def test_a_robust_card_has_a_rule_that_gives_the_prediction(shell, server, robust_model):
+    shown = shell.text("models", "show", robust_model).partition("\nRule\n")[2]
+    rule = server.predict(robust_model, {"age": 70})["rule"]
+    assert float(re.search(r"reaches (\S+)\.\n", shown)[1]) == pytest.approx(
+        rule["threshold"], 1e-5
+    )
+    weight = next(term["weight"] for term in rule["terms"] if term["feature"] == "age")
+    assert float(re.search(r"^  age +(\S+)", shown, re.MULTILINE)[1]) == pytest.approx(weight, 1e-5)
+
+
+def test_a_curve_shows_the_points_that_a_patient_earns(shell, server, model):
+    shown = shell.text("models", "curves", model, "age")
+    age, points = re.findall(r"^  (\d+) +([-+]\S+) ", shown, re.MULTILINE)[-2]
+    terms = server.predict(model, {"age": int(age)})["risk_terms"]["terms"]
+    earned = next(term["points"] for term in terms if term["feature"] == "age")
+    assert float(points) == pytest.approx(earned, abs=0.005)
+    assert "creatinine" not in shown
+    assert "no curve for 'agee'" in shell.failure("models", "curves", model, "agee")

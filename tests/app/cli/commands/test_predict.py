@@ -46,7 +46,7 @@ def test_the_explanation_can_be_checked_by_hand(shell, server, model):
 def test_a_robust_answer_marks_what_was_assumed_and_has_no_class(shell, robust_model):
     shown = shell.text("predict", robust_model, "age=80", "sex=male", "ward=icu")
     assert re.search(r"^  creatinine .*\(assumed\)", shown, re.MULTILINE)
-    assert "WARNING: creatinine is missing" in shown
+    assert "WARNING: creatinine is blank" in shown
     assert "Reference class" not in shown
 
 
