@@ -8,7 +8,9 @@ from datetime import UTC, datetime
 from fastapi import Request
 
 from refclass.app.api.callers import while_connected
+from refclass.app.api.status import caller
 from refclass.app.errors import Invalid
+from refclass.app.monitoring.entries import Encounter
 from refclass.app.records.assessment import Assessment
 from refclass.app.records.filling import fill
 from refclass.app.records.record import Record
@@ -19,15 +21,29 @@ from refclass.app.store.models import VersionRecord
 
 
 async def assess(
-    request: Request, version: VersionRecord, hook: Hook, read: Callable[[], Record]
+    request: Request,
+    version: VersionRecord,
+    hook: Hook,
+    read: Callable[[], Record],
+    reference: str | None = None,
+    is_preview: bool = False,
 ) -> Assessment:
-    """read: gives the record. It runs in a thread, since a record may be large."""
+    """read: gives the record. It runs in a thread, since a record may be large.
+
+    reference: the encounter's name in the ledger. Without it, the Patient's id.
+    """
     service: Service = request.app.state.service
     service.predictions.pool.admit()
     now, model = datetime.now(UTC), ModelVersion(version.name, version.version)
     filled = await asyncio.to_thread(lambda: fill(hook, read(), now))
+    named = reference or (filled.subject and filled.subject.resource.get("id")) or ""
+    codes = tuple(warning.code for warning in filled.warnings)
+    encounter = Encounter(caller(request).name, str(named).strip() or None, codes)
     try:
-        answer = await while_connected(request, service.predictions.one(version, filled.patient))
+        answering = service.predictions.one(
+            version, filled.patient, None if is_preview else encounter
+        )
+        answer = await while_connected(request, answering)
     except Invalid as refusal:
         request.state.trace.code = refusal.code
         return Assessment(hook, model, filled, now, refusal)

@@ -69,13 +69,13 @@ async def preview_card(
     question: PreviewRequest, chosen: Chosen, request: Request, service: Running
 ) -> Preview:
     """Give the card for a record, with the value that each column got. No ledger records it."""
-    hooks, hook = service.store.hooks, question.hook
-    if hook:
+    hooks = service.store.hooks
+    if hook := question.hook:
         require_fit(hook, await asyncio.to_thread(hooks.columns, chosen.name, chosen.version))
-    used = hook or await asyncio.to_thread(hooks.get, chosen.name, chosen.version)
-    found = await assess(
-        request, chosen, used, partial(from_bundle, used, question.record, "record")
-    )
+    else:
+        hook = await asyncio.to_thread(hooks.get, chosen.name, chosen.version)
+    read = partial(from_bundle, hook, question.record, "record")
+    found = await assess(request, chosen, hook, read, is_preview=True)
     readings = found.filled.readings.items()
     return Preview(
         card=cards.card(found),

@@ -1,21 +1,26 @@
 """The Open Inference Protocol. Its own specification describes it, so OpenAPI leaves it out."""
 
 import asyncio
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Request, Response
+from pydantic import ValidationError
 
 from refclass.app.api import tensors
 from refclass.app.api.callers import while_connected
 from refclass.app.api.parameters import ModelName, Running, Traced
-from refclass.app.api.status import check_live, check_ready
-from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion
+from refclass.app.api.status import caller, check_live, check_ready
+from refclass.app.errors import Invalid
+from refclass.app.monitoring.entries import Encounter
+from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion, Reference
 from refclass.app.schemas.inference import (
     ModelMetadata,
     ModelReadiness,
     ServerMetadata,
     TensorMetadata,
 )
+from refclass.app.service import Service
+from refclass.app.store.folders import adapter
 from refclass.app.store.models import VersionRecord
 
 router = APIRouter(prefix="/v2", include_in_schema=False)
@@ -23,6 +28,7 @@ router.add_api_route("/health/live", check_live)
 router.add_api_route("/health/ready", check_ready)
 
 MODEL, VERSION = "/models/{name}", "/models/{name}/versions/{version}"
+REFERENCE = "reference"
 
 
 async def _served(
@@ -80,10 +86,33 @@ async def infer(
     """Clients send no Content-Type with binary tensors, so none is asked for."""
     body = await asyncio.to_thread(tensors.unpacked, await request.body(), content_encoding.lower())
     question, patients = await asyncio.to_thread(tensors.read_request, body, header)
-    answers = await while_connected(request, service.predictions.batch(served, patients))
+    references = await asyncio.to_thread(_take_references, service, served, patients)
+    key = caller(request).name
+    encounters = [Encounter(key, reference) for reference in references]
+    answers = await while_connected(
+        request, service.predictions.batch(served, patients, encounters)
+    )
     model = ModelVersion(served.name, served.version)
     json, binary = await asyncio.to_thread(tensors.write_reply, question, model, answers)
     if binary is None:
         return Response(json, media_type="application/json")
     headers = {tensors.HEADER_LENGTH: str(len(json))}
     return Response(json + binary, headers=headers, media_type="application/octet-stream")
+
+
+def _take_references(
+    service: Service, served: VersionRecord, patients: list[dict[str, Any]]
+) -> list[str | None]:
+    """Take the input that names the encounters out of the patients, unless it is a column."""
+    if not patients or REFERENCE not in patients[0]:
+        return [None] * len(patients)
+    if REFERENCE in (one.name for one in service.store.hooks.columns(served.name, served.version)):
+        return [None] * len(patients)
+    given = [patient.pop(REFERENCE) for patient in patients]
+    try:
+        return [
+            None if one in (None, "") else adapter(Reference).validate_python(one) for one in given
+        ]
+    except ValidationError:
+        message = f"The input '{REFERENCE}' takes whole numbers, or texts of up to 200 characters."
+        raise Invalid("invalid_tensor", message) from None

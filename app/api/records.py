@@ -63,8 +63,9 @@ async def call_cds_service(
     """Give the card for the patient whose record was opened."""
     version = await answering_version(Question(model=id), service, trace)
     hook = await asyncio.to_thread(service.store.hooks.get, id, version.version)
-    read = partial(from_prefetch, hook, call.prefetch or {}, call.context.patient_id)
-    found = await assess(request, version, hook, read)
+    context = call.context
+    read = partial(from_prefetch, hook, call.prefetch or {}, context.patient_id)
+    found = await assess(request, version, hook, read, context.encounter_id or context.patient_id)
     return CdsCards(cards=[cards.card(found)] if cards.is_shown(found) else [])
 
 
@@ -93,7 +94,9 @@ async def assess_risk(
     """Give a FHIR R4 RiskAssessment for the patient in a Bundle."""
     chosen = await answering_version(Question(model=name, version=version), service, trace)
     hook = await asyncio.to_thread(service.store.hooks.get, name, chosen.version)
-    return risk_assessment(await assess(request, chosen, hook, partial(from_bundle, hook, bundle)))
+    read = partial(from_bundle, hook, bundle)
+    reference = bundle.identifier.value if bundle.identifier else None
+    return risk_assessment(await assess(request, chosen, hook, read, reference))
 
 
 def _service(name: str, hook: Hook) -> CdsService:

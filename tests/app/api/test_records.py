@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from tests.app.records.charts import HOOK, bundle, call, chart, observation, person
+from tests.app.records.charts import HOOK, bundle, call, chart, days_ago, observation, person
 from tests.cohort import PATIENT, cohort
 from tests.harness import PREDICT_KEY
 
@@ -161,6 +161,31 @@ def test_feedback_counts_only_for_this_services_cards(server, model, robust_mode
     sent = {"feedback": [done | {"card": id} for id in (card["uuid"], str(uuid.uuid4()), "x")]}
     assert server.post(f"/cds-services/{model}/feedback", sent) == {"counted": 1, "unknown": 2}
     assert server.post(f"/cds-services/{robust_model}/feedback", sent)["counted"] == 0
+
+
+def test_every_transport_but_the_preview_writes_the_ledger_and_feedback_reaches_the_monitor(keyed):
+    name = keyed.train(keyed.upload(cohort(60)), "/robust-train", id_column="mrn")
+    keyed.call("PUT", f"/models/{name}/ledger", json={"keep_days": 1})
+    resources = [person(), observation(unit="umol/L")]
+    asked = call(set_hook(keyed, name)["prefetch"], resources)
+    asked["context"]["encounterId"] = "by-card"
+    (card,) = keyed.post(f"/cds-services/{name}", asked)["cards"]
+    keyed.post(f"/models/{name}/risk-assessment", bundle(*resources))
+    keyed.post(f"/models/{name}/risk-assessment", bundle(*resources, identifier={"value": "named"}))
+    keyed.post(f"/models/{name}/hook/preview", {"record": bundle(*resources)})
+    tensors = [("age", "FP64", 70), ("reference", "BYTES", "by-tensor")]
+    inputs = [{"name": n, "datatype": kind, "shape": [1], "data": [v]} for n, kind, v in tensors]
+    keyed.post(f"/v2/models/{name}/infer", {"inputs": inputs})
+    for reference in ("by-card", "p1", "named", "by-tensor"):
+        (entry,) = keyed.post(f"/models/{name}/ledger/lookup", {"reference": reference})["entries"]
+        assert entry["key"] == "steward"
+        assert ("unknown_unit" in entry["warnings"]) == (reference != "by-tensor")
+
+    done = {"card": card["uuid"], "outcome": "accepted", "outcomeTimestamp": days_ago(0)}
+    keyed.post(f"/cds-services/{name}/feedback", {"feedback": [done, done]})
+    monitor = keyed.get(f"/models/{name}/monitor")
+    assert (monitor["predictions"], monitor["cards"]) == (4, {"accepted": 1, "overridden": 0})
+    keyed.call("DELETE", f"/models/{name}", 204)
 
 
 def test_a_predict_key_may_call_but_not_change_a_hook(keyed):

@@ -1,9 +1,11 @@
 """From a record to a patient. Expected values are worked by hand."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import permutations
 
 import pytest
+from pydantic import ValidationError
 
 from refclass.app.errors import Invalid
 from refclass.app.records.filling import fill, from_bundle
@@ -292,3 +294,22 @@ def test_a_bundle_needs_its_patient_but_not_valid_resources_that_no_column_uses(
     with pytest.raises(Invalid, match="no Patient"):
         filled(bundle(observation()))
     assert read("creatinine", observation(), observation("high", code="1-8")) == (1.9, [])
+
+
+def spoilt(part):
+    """Yield copies in which one element, at any depth, has another shape."""
+    yield from (None, "", "x", 10**400, True, [], [[]], {}, {"x": {}})
+    if isinstance(part, dict):
+        yield from (part | {name: other} for name in part for other in spoilt(part[name]))
+    elif isinstance(part, list):
+        for at, item in enumerate(part):
+            yield from ([*part[:at], other, *part[at + 1 :]] for other in spoilt(item))
+
+
+def test_a_malformed_element_is_refused_or_gives_plain_values():
+    panel = charts.pressure(when="2026-03-01")
+    read_values = []
+    for record in spoilt(bundle(person(), observation(), panel, condition(), link=NEXT_PAGE)):
+        with suppress(Invalid, ValidationError):
+            read_values += filled(record).patient.values()
+    assert {type(value) for value in read_values} == {int, float, str, type(None)}
