@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 import pandas as pd
 
+from refclass.app.monitoring.bins import save_bins
 from refclass.app.schemas.descriptions import (
     CURVES,
     DESCRIPTION,
@@ -80,6 +81,7 @@ def train(
         rule=_rule(model),
     )
     save_model(output, model)
+    save_bins(output, model, rows.features, rows.groups)
     output.write(DESCRIPTION, description)
     output.write(FINDINGS, learner.findings_)
     if isinstance(learner, PersonalizedClassifier):
