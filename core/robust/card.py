@@ -24,10 +24,10 @@ ENOUGH_ROWS = 10_000  # beyond this a halfspace hardly improves, and an error is
 ENOUGH_CASES = 1_000  # of the rarer outcome; a sample grows until it has about this many
 
 AS_GIVEN = (
-    "The audit saw the whole table, but only each fold's training rows were weighed. "
-    "Held-out rows are scored with their labels as "
-    "given, so any poison among them counts: it usually makes the error look worse than it will "
-    "be on real patients, and it flatters a baseline that has learned the poison."
+    "The audit saw the whole table, but only each fold's training rows were weighed. Held-out rows "
+    "are scored with their labels as given, so any poison among them counts: it usually makes the "
+    "error look worse than it will be on real patients, and it flatters a baseline that has "
+    "learned the poison."
 )
 UNWEIGHTED = "Each fold learnt with the sample weights, but these figures count every row once."
 SAMPLED = (

@@ -1,8 +1,9 @@
 """A trained robust model: one dense rule, whose terms are the risk's points."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -78,6 +79,11 @@ class RobustModel(Model):
     def curves(self) -> tuple[Curve, ...]:
         curves = map(self._curve, np.unique(self.features.sources).tolist())
         return tuple(sorted(curves, key=lambda curve: (-curve.importance, curve.feature)))
+
+    def with_threshold(self, threshold: float) -> Self:
+        """Move the rule's threshold with the decision's, so that no risk changes."""
+        shift = float(logit(threshold)) - self._log_odds_at_threshold
+        return replace(self, decision_threshold=threshold, threshold=self.threshold + shift)
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
         return {"logistic_regression": self.baseline.risks(self.features.values(cells))}

@@ -66,6 +66,11 @@ def test_a_curve_gives_the_points_of_an_answer(model):
         assert knot.low < knot.points < knot.high
 
 
+def test_another_threshold_changes_no_risk(model):
+    cells = model._model.features.read_table(INPUTS)
+    assert model._model.with_threshold(0.1).risks(cells) == pytest.approx(model._model.risks(cells))
+
+
 def test_the_interval_covers_the_true_risk():
     new, _, risks = labs(40, seed=99)
     covered = []
