@@ -112,7 +112,8 @@ def _points(answer: Json, unsure: bool) -> Iterator[Block]:
     baseline, terms = answer["risk_terms"]["baseline"], answer["risk_terms"]["terms"]
     shown = [term for term in terms[:SHOWN_POINTS] if term["points"]]
     rest = [term for term in terms if term not in shown]
-    earned, notes = [], []
+    earned: list[tuple[str, float]] = []
+    notes: list[Line] = []
     for term in shown if len(rest) > 1 else terms:
         text = term["text"]
         if term["feature"] is None and len(text) > LONGEST_TERM:
