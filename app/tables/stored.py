@@ -47,8 +47,9 @@ def write_table(path: Path, width: int, blocks: Iterable[Block]) -> None:
     schema = pa.schema([("line", pa.int64()), ("ragged", pa.int64()), *cells])
     schema = schema.with_metadata({"refclass_table": FORMAT_VERSION})
     rows = size = 0
+    # Compression would halve the file, and add a sixth to the time of an upload.
     with pq.ParquetWriter(
-        path, schema, compression="lz4", use_dictionary=False, write_statistics=False
+        path, schema, compression="none", use_dictionary=False, write_statistics=False
     ) as writer:
         group: list[pa.RecordBatch] = []
         for block in blocks:

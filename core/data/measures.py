@@ -63,16 +63,17 @@ def measure(values: Values, name: str, declared_unit: str | None = None) -> Meas
 
 
 def in_own_decimal(values: Values, name: str) -> Values:
-    """Return the column as the other decimal mark reads it, if only that reads all its units.
+    """Return the column as the other decimal mark reads it, if only that reads it whole.
 
-    `36,2 °C` is text to the program that wrote the file, so it keeps the mark it was typed with.
+    `36,2 °C` and `<0,01` are text to the program that wrote the file, and keep their own mark.
     """
     if not values.matching(r".*\d[.,]\d.*", values.is_word).any():
         return values
     reading = replace(values.reading, decimal="," if values.reading.decimal == "." else ".")
     other = replace(values, numbers=read_values(values.texts, reading).numbers, reading=reading)
     usual, rival = measure(values, name), measure(other, name)
-    better = rival.units and usual.values.is_word.any() and not rival.values.is_word.any()
+    typed_in = rival.units or rival.is_bound.any()
+    better = typed_in and usual.values.is_word.any() and not rival.values.is_word.any()
     return other if better else values
 
 

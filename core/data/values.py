@@ -74,12 +74,12 @@ class Values:
 
     @cached_property
     def different_numbers(self) -> Floats:
-        """In rising order."""
-        return np.unique(self.numbers[self.is_number])
+        # Bits hash faster than floats do. Adding 0 gives -0 the bits of 0.
+        return pd.unique((self.numbers[self.is_number] + 0.0).view(np.int64)).view(float)
 
     def count(self, chosen: Bools) -> int:
         """Return how many cells have one of the chosen texts."""
-        return int(self.counts @ chosen)
+        return int(self.counts.sum(where=chosen))
 
     def first_row(self, chosen: Bools) -> int:
         """Return the first row that has one of the chosen texts."""
@@ -154,7 +154,7 @@ def read_values(cells: pa.Array, reading: Reading, merge_repeats: bool = True) -
         texts if present.all() else texts.filter(present), reading.decimal
     )
     numbers[np.isinf(numbers)] = np.nan
-    counts = np.bincount(codes, minlength=len(texts))
+    counts = np.bincount(codes, minlength=len(texts)) if merge_repeats else np.ones_like(codes)
     return Values(texts, codes, counts, present, numbers, reading)
 
 

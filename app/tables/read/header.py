@@ -1,8 +1,9 @@
 """Which row holds the column names, and what the columns are called."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import filterfalse, zip_longest
 from statistics import median, mode
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from refclass.core.notices import InputError
 HEAD_ROWS = 100  # the rows that are looked at: a long title still leaves half of them data
 LEAST_COUNTED_NAMES = 4  # pandas names columns 0, 1, 2, 3; a shorter run could be a patient
 
+_PLAIN = re.compile(r"-?[0-9]{1,15}([.,][0-9]+)?")
 _SIGNS = ("%", "°C", "°F", "€", "$", "£", "kg", "cm", "mmHg")
 
 
@@ -45,7 +47,11 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 def is_number(cell: str) -> bool:
     # The decimal mark is not known yet, and <0.1 or 35% is no name either. `24 h` may be one.
-    if read_number(cell, ".") is not None or read_number(cell, ",") is not None:
+    if (
+        _PLAIN.fullmatch(cell)
+        or read_number(cell, ".") is not None
+        or read_number(cell, ",") is not None
+    ):
         return True
     found = read_quantity(cell, ".") or read_quantity(cell, ",")
     return found is not None and (not found.unit or found.unit in _SIGNS)
@@ -61,10 +67,15 @@ def shared_cells(row: Row, head: list[Row]) -> list[bool]:
     """Return, for each of the row's values, whether a later row has it in the same column."""
     others = [other.cells for other in head if other.line > row.line and other.cells != row.cells]
     return [
-        level_key(cell) in map(level_key, set(column))
+        _is_among(cell, set(column))
         for cell, column in zip(row.cells, zip_longest(*others, fillvalue=""), strict=False)
         if not is_missing(cell)
     ]
+
+
+def _is_among(cell: str, cells: set[str]) -> bool:
+    rivals = cells if is_number(cell) else filterfalse(_PLAIN.fullmatch, cells)
+    return level_key(cell) in map(level_key, rivals)
 
 
 def find_layout(head: list[Row], header_row: int | None, fixed_length: bool) -> Layout:

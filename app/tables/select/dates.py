@@ -15,7 +15,7 @@ _GERMAN_MONTHS = {"mär": "mar", "mai": "may", "okt": "oct", "dez": "dec"}
 def read_days(values: Values) -> np.ndarray | None:
     """Return each row's day or NaT, (n_rows,), or None if the column leaves them in doubt."""
     numbers = values.different_numbers
-    if not values.is_word.any() and len(numbers) and numbers[-1] < 2 * RECENT_DAYS.stop:
+    if not values.is_word.any() and len(numbers) and numbers.max() < 2 * RECENT_DAYS.stop:
         days = _SPREADSHEET_EPOCH + np.floor(values.numbers).astype("timedelta64[D]")
         return days[values.codes]
     timeless = pc.replace_substring_regex(values.texts, f"(?i)(^|[t ,:]+){TIME}$", "")

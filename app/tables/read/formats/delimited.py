@@ -44,6 +44,8 @@ def _find_separator(head: list[str]) -> str:
     """Ask CleverCSV, because `csv.Sniffer` is misled by a title and by decimal commas."""
     starts = (line[:SAMPLE_LINE].rstrip("\r\n").replace("\0", "") for line in head)
     sample = "\n".join(starts)[:SAMPLE_CHARACTERS]
+    if set(_SEPARATORS) & set(sample) <= {","}:
+        return ","
     dialect = clevercsv.Detector().detect(sample, delimiters=list(_SEPARATORS))
     return (dialect and dialect.delimiter) or ","
 

@@ -40,10 +40,12 @@ def read_plain(lines: list[str], first_line: int, separator: str, width: int) ->
         )
     except pa.ArrowInvalid:
         return None
-    numbers = np.flatnonzero([line not in _EMPTY_LINES for line in lines]) + first_line
-    if len(numbers) != len(table):
+    numbers = np.arange(len(lines)) + first_line
+    if len(table) < len(lines):
+        numbers = numbers[[line not in _EMPTY_LINES for line in lines]]
+    if not 0 < len(numbers) == len(table):
         return None
-    columns = [column.combine_chunks() for column in table.columns]
+    columns = [column.chunk(0) for column in table.columns]
     filled = np.zeros(len(numbers), dtype=bool)
     for column in columns:
         filled |= pc.binary_length(trimmed(column)).to_numpy() > 0

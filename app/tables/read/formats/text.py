@@ -1,6 +1,7 @@
 """From a text file's bytes to its lines."""
 
 import codecs
+import io
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,13 +17,15 @@ from refclass.core.notices import InputError
 _DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 # Python's own codecs, some of which decode to halves of characters.
 _NOT_FOR_FILES = {"unicode-escape", "raw-unicode-escape", "utf-7", "idna", "punycode"}
-_COUNTED_CHARACTERS = 2**20
+_PIECE = 2**17  # characters
+# The byte order mark, and what `splitlines` alone takes for the end of a line.
+_RARE_MARKS = "\ufeff\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 
 
 def choose_encoding(path: Path, given: str | None) -> str:
     """Return the standard name of the encoding that was given, or else of the file's own."""
     if given is None:
-        content = path.read_bytes()  # The first accent may be on the last line.
+        content = _telling_bytes(path)
         found = chardet.detect(content, include_encodings=_DETECTED, max_bytes=len(content) + 1)
         if (given := found["encoding"]) is None:
             message = (
@@ -41,11 +44,19 @@ def choose_encoding(path: Path, given: str | None) -> str:
     return name
 
 
+def _telling_bytes(path: Path) -> bytes:
+    """Return the whole file, as its first accent may be on the last line, or its start if none."""
+    with path.open("rb") as file:
+        plain = all(piece.isascii() for piece in iter(partial(file.read, _PIECE), b""))
+        file.seek(0)
+        return file.read(_PIECE if plain else -1)
+
+
 def count_lines(path: Path, encoding: str) -> int:
     """Return how many lines the file has, in a small part of the time that parsing them takes."""
     ends, last = 0, "\n"
     with _opened(path, encoding, newline=None) as file:
-        for text in iter(partial(file.read, _COUNTED_CHARACTERS), ""):
+        for text in iter(partial(file.read, _PIECE), ""):
             ends, last = ends + text.count("\n"), text[-1]
     return ends + (last != "\n")
 
@@ -53,9 +64,13 @@ def count_lines(path: Path, encoding: str) -> int:
 def read_lines(path: Path, encoding: str) -> Generator[str, None, None]:
     """Yield the file's lines with their ends, and without a byte order mark."""
     with _opened(path, encoding, newline="") as file:
-        for line in iter(partial(file.readline, MAX_ROW_CHARACTERS + 1), ""):
-            check_limit(len(line), MAX_ROW_CHARACTERS, "characters in one row")
-            yield line.removeprefix("\ufeff")
+        while text := file.read(_PIECE) + file.readline(MAX_ROW_CHARACTERS + 1):
+            if any(mark in text for mark in _RARE_MARKS):
+                lines = [line.removeprefix("\ufeff") for line in io.StringIO(text, newline="")]
+            else:
+                lines = text.splitlines(keepends=True)
+            check_limit(max(map(len, lines)), MAX_ROW_CHARACTERS, "characters in one row")
+            yield from lines
 
 
 @contextmanager

@@ -47,8 +47,9 @@ def test_merged_levels_earn_a_warning_and_exact_keeps_them_apart(cells):
     assert (column.levels, scored(read, column)[:2]) == (tuple(cells), [0, 1])
 
 
-def test_a_bound_is_its_number_with_a_warning():
-    read = with_column(["0.2", "<0.01", "> 60", "≤0.5"])
+@pytest.mark.parametrize("dialect", [{}, {"sep": ";", "decimal": ","}])
+def test_a_bound_is_its_number_with_a_warning(dialect):
+    read = with_column(["0.2", "<0.01", "> 60", "≤0.5"], **dialect)
     assert "30 of the rows, first on line 3" in warning(read.summary, "read_as_bound").message
     assert read.training().features["x"][:4].tolist() == [0.2, 0.01, 60, 0.5]
     assert warning(read.training(), "read_as_bound").feature == "x"
