@@ -60,13 +60,14 @@ def apart(work: Callable[..., object], *arguments: object) -> object:
 
 def main() -> None:
     print("| File | Upload | Times pandas | Preparing to train | Peak memory |")
+    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for kind, rows, columns in SHAPES:
             path = Path(folder) / f"table.{kind}"
             apart(write, path, rows, columns)
             print(f"| {kind}, {rows:,} by {columns} | {apart(measure, path)} |")
         seconds = refuse(Path(folder) / "long.csv")
-        print(f"A CSV with one row too many is refused in {seconds:.2f} s.")
+        print(f"\nA CSV with one row too many is refused in {seconds:.2f} s.")
 
 
 if __name__ == "__main__":

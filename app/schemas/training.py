@@ -1,6 +1,6 @@
 """The requests that train a model. Each job's row keeps its own."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -11,33 +11,11 @@ from refclass.app.schemas.base import (
     Strict,
     Text,
 )
-from refclass.core.data.columns import Direction
+from refclass.core.data.declarations import ColumnDeclaration
 from refclass.core.options import Options, PersonalizedOptions, RobustOptions
 from refclass.core.personalized.cost import check_cost
 from refclass.core.personalized.estimator import PersonalizedClassifier
 from refclass.core.robust.estimator import RobustHalfspaceClassifier
-
-
-class ColumnDeclaration(Strict):
-    """What you know about a column."""
-
-    type: Literal["number", "category"] | None = None
-    """Overrides how the upload read it, as for levels that are coded 1, 2, 3."""
-    label: Text | None = None
-    """The column's name in rules and forms."""
-    unit: Text | None = None
-    min: float | None = None
-    """Lower values are refused."""
-    max: float | None = None
-    """Higher values are refused."""
-    required: bool = False
-    """A patient who lacks this value is refused."""
-    direction: Direction | None = None
-    """The risk may move only this way as the number rises."""
-    missing_values: Annotated[tuple[Text | float, ...], Field(max_length=100)] = ()
-    """Values that stand for "not measured", such as 0 or 999."""
-    exact: bool = False
-    """The column is a category, and every spelling of a level is a level of its own."""
 
 
 class Training(Strict):

@@ -119,7 +119,7 @@ class Values:
         """Return the first two rows that spell one level in different ways, if any do."""
         seen: dict[str, tuple[str, int]] = {}
         texts = self.texts.filter(self.present).to_pylist()
-        for code, text in zip(np.flatnonzero(self.present), texts, strict=True):
+        for code, text in zip(np.flatnonzero(self.present).tolist(), texts, strict=True):
             first, its_code = seen.setdefault(level_key(text, self.reading), (spelling(text), code))
             if first != spelling(text):
                 return int(np.argmax(self.codes == its_code)), int(np.argmax(self.codes == code))

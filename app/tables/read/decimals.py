@@ -38,7 +38,7 @@ def choose_decimal(
     shown, doubtful = _evidence(table, names, with_units=False)
     if not shown.total():
         shown, doubtful = _evidence(table, names, with_units=True)
-    mark = "," if shown[","] > shown["."] else "."
+    mark: DecimalMark = "," if shown[","] > shown["."] else "."
     other = _OTHER[mark]
     unopposed = shown[mark] and not shown[other] and not (mark == "," and expects_point)
     if other in doubtful and not unopposed:

@@ -30,8 +30,8 @@ def read_days(values: Values) -> np.ndarray | None:
 def _parse(texts: pd.Series) -> np.ndarray | None:
     parts = texts.str.extract(_YEAR_LAST)
     year_last = parts[0].notna()
-    day_first, month_first = ((parts[at].astype(float) > 12).any() for at in (0, 2))
-    day_first = day_first or (not month_first and (parts[1] == ".").any())
+    day_first, month_first = (bool((parts[at].astype(float) > 12).any()) for at in (0, 2))
+    day_first = day_first or (not month_first and bool((parts[1] == ".").any()))
     if year_last.any() and day_first == month_first:
         return None
     texts = texts.replace(_GERMAN_MONTHS, regex=True)
@@ -39,7 +39,7 @@ def _parse(texts: pd.Series) -> np.ndarray | None:
     texts = texts.str.replace(r"^([a-z]+)[-. ]+(\d\d)$", r"1 \1 \2", regex=True)
     others = ~year_last & (~texts.str.isdigit() | texts.str.fullmatch(PACKED_DATE))
     days = np.full(len(texts), np.datetime64("NaT", "D"))
-    for chosen, order in (year_last, bool(day_first)), (others, False):
+    for chosen, order in (year_last, day_first), (others, False):
         days[chosen] = pd.to_datetime(
             texts[chosen], format="mixed", dayfirst=order, errors="coerce"
         )

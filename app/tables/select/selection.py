@@ -1,7 +1,7 @@
 """What a training request asks of a dataset, checked against the summary alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from refclass.app import limits
 from refclass.app.schemas.summary import ColumnSummary, TableSummary
@@ -81,8 +81,7 @@ def plan(summary: TableSummary, selection: Selection) -> Plan:
 def declaration_of(summary: TableSummary, selection: Selection, name: str) -> Declaration:
     """Return what the user declared of a column, with what the file says of it filled in."""
     column = summary.column(name)
-    said = vars(selection.columns.get(name, ColumnDeclaration()))
-    declared = Declaration(**{part.name: said[part.name] for part in fields(ColumnDeclaration)})
+    declared = Declaration(**asdict(selection.columns.get(name, ColumnDeclaration())))
     all_numbers = column.numbers == summary.rows - column.missing
     numeric = column.type == "number" or (column.type != "category" and all_numbers)
     kind = declared.type or ("number" if numeric and not declared.exact else "category")

@@ -52,7 +52,7 @@ def scan_markup(sheet: Any) -> Markup:
     return found
 
 
-class SheetParser(WorkSheetParser):  # type: ignore[misc]
+class SheetParser(WorkSheetParser):
     """openpyxl's parser of rows, which also tells a formula with no result from an empty cell."""
 
     def __init__(self, xml: IO[bytes], sheet: Any, markup: Markup) -> None:

@@ -74,7 +74,7 @@ def open_package(path: Path, package: Package, options: ReadOptions) -> Source:
                 return
 
     rest = parts()
-    first = next(rest, [()] * about.number_columns)
+    first: Columns = next(rest, None) or [() for _ in about.column_names]
     levels = [
         _level_names(about.variable_value_labels.get(name, {}), cells)
         for name, cells in zip(about.column_names, first, strict=True)
