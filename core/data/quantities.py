@@ -21,9 +21,9 @@ _UNIT = re.compile(
     rf"[%‰$€£¥]|[°º] ?[CF]?|mm Hg|cm ?H2O"
     rf"|(?:[x×] ?10[\^*E]?\d+|{_WORD})?(?:/(?:1[.,]73 ?)?{_WORD}){{0,3}}"
 )
-# Ordinals, stages such as 3b, hours of the day and months.
+# Ordinals, stages such as 3b, decades such as 40s, hours of the day and months.
 _NO_UNIT = re.compile(
-    r"st|nd|rd|th|[^glmhdsyu%‰°º$€£¥]| ?([ap]m|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)",
+    r"st|nd|rd|th|[^glmhdyu%‰°º$€£¥]| ?([ap]m|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)",
     re.IGNORECASE,
 )
 _MEASURE = (

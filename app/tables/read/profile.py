@@ -98,7 +98,7 @@ def _warnings(column: ColumnSummary) -> Iterator[Notice]:
         yield Notice("not_a_number", message, column.name)
     if _may_be_record_numbers(column):
         message = (
-            f"'{column.name}' has long whole numbers that never repeat. If they are record "
+            f"'{column.name}' has long whole numbers, all of one size. If they are record "
             "numbers, exclude it when training, or make it the id_column."
         )
         yield Notice("maybe_identifier", message, column.name)
@@ -134,7 +134,9 @@ def _may_be_record_numbers(column: ColumnSummary) -> bool:
     if column.low is None or column.high is None or column.low % 1 or column.high % 1:
         return False
     alike = column.low >= LEAST_RECORD_NUMBER and column.high < 10 * column.low
-    return alike and column.distinct == column.numbers > LISTED_LEVELS
+    unrounded = bool(column.low % 100 or column.high % 100)
+    unrepeated = column.distinct == column.numbers
+    return alike and column.distinct > LISTED_LEVELS and (unrepeated or unrounded)
 
 
 def _levels(values: Values, chosen: Bools, lines: Ints) -> tuple[Level, ...]:

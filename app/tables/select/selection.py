@@ -8,6 +8,7 @@ from refclass.app.schemas.summary import ColumnSummary, TableSummary
 from refclass.app.tables.select.inputs import check_levels, checked_width
 from refclass.app.tables.select.target import find_label, two_labels
 from refclass.core.data.declarations import ColumnDeclaration, Declaration
+from refclass.core.data.measures import describe_mixed_units
 from refclass.core.notices import InputError, Notice
 
 _LEFT_OUT = {
@@ -122,24 +123,26 @@ def _check_names(summary: TableSummary, selection: Selection) -> None:
 def _choose_features(
     summary: TableSummary, selection: Selection
 ) -> tuple[list[ColumnSummary], list[Notice]]:
+    declared = {name for name, said in selection.columns.items() if said.type or said.exact}
     if selection.features is None:
         aside = {selection.target, selection.id_column, selection.group_column, *selection.exclude}
         offered = set(summary.names) - aside
-        insisted = {
-            name for name, declared in selection.columns.items() if declared.type or declared.exact
-        }
+        insisted = declared
     else:
         offered = insisted = set(selection.features)
     features, warnings = [], []
     for column in (column for column in summary.columns if column.name in offered):
         if column.type not in _LEFT_OUT or (column.name in insisted and column.distinct):
             features.append(column)
+            if column.units and column.type == "category" and column.name not in declared:
+                message = describe_mixed_units(column.name, column.units)
+                warnings.append(Notice("mixed_units", message, column.name))
             continue
         message = f"'{column.name}' was left out: {_LEFT_OUT[column.type]}."
         if column.distinct:
             message += " To use it all the same, declare its type in columns."
         warnings.append(Notice("column_left_out", message, column.name))
-    exact = {name for name, declared in selection.columns.items() if declared.exact}
+    exact = {name for name, said in selection.columns.items() if said.exact}
     if not any(one.distinct + bool(one.missing) > 1 or one.name in exact for one in features):
         message = (
             "No column is left to learn from: the others are excluded, constant, identifiers, "

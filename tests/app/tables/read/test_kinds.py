@@ -86,8 +86,9 @@ def test_a_word_among_bounds_is_named():
     assert "Line 7, column 'crp'" in warning(read.summary, "not_a_number").message
 
 
-def test_long_numbers_that_never_repeat_are_used_with_a_warning():
-    read = upload(ward(N, ref=100_000 + 997 * RANDOM.permutation(900)[:N]))
+@pytest.mark.parametrize("people", [N, N // 3])
+def test_long_numbers_of_one_size_are_used_with_a_warning(people):
+    read = upload(ward(N, ref=np.resize(100_001 + 997 * RANDOM.permutation(900)[:people], N)))
     assert warning(read.summary, "maybe_identifier").feature == "ref"
     assert "ref" in read.plan().features
     with refused("id_reused", "'ref'"):

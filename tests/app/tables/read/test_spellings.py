@@ -63,6 +63,7 @@ def test_a_bound_is_its_number_with_a_warning(dialect):
         ["10 mg", "20 mg", "placebo"],
         ["3a", "3b", "4a"],
         ["1st", "2nd"],
+        ["20s", "30s"],
         ["4 North", "5 North"],
     ],
 )
@@ -100,6 +101,12 @@ def test_two_units_are_both_named():
     assert "kg and lb" in warning(read.summary, "mixed_units").message
     with refused("mixed_units", "'x'", "kg and lb"):
         read.plan()
+
+
+def test_a_few_levels_in_two_units_are_warned_of_until_they_are_declared_a_category():
+    read = with_column(["6 months", "1 year"])
+    assert "months and year" in warning(read.plan(), "mixed_units").message
+    assert not read.plan(columns={"x": Declaration(type="category")}).warnings
 
 
 def test_a_declared_unit_must_be_that_of_the_cells():
