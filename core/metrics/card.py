@@ -1,6 +1,6 @@
 """How good a model is on rows that it did not learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from refclass.core.metrics.intervals import Estimate
 
@@ -40,6 +40,21 @@ class Calibration:
 
 
 @dataclass(frozen=True)
+class DecisionPoint:
+    """What acting on every risk from one threshold up would give."""
+
+    threshold: float
+    net_benefit: float
+    """True positives a row, less false ones at threshold / (1 − threshold) each."""
+    treat_all: float
+    """The net benefit of acting on everyone. That of acting on nobody is 0."""
+    true_positives: int
+    """How many positive rows reach the threshold."""
+    false_positives: int
+    """How many negative rows reach it."""
+
+
+@dataclass(frozen=True)
 class Performance:
     """Figures with 95% intervals. One that these rows cannot give is null."""
 
@@ -65,6 +80,10 @@ class Performance:
     """How the risks compare with what happened."""
     roc: tuple[RocPoint, ...]
     """The ROC curve, from (0, 0) to (1, 1). Empty if the rows have one outcome."""
+    decision_curve: tuple[DecisionPoint, ...] = ()
+    """By rising threshold. Empty in figures that were stored in format 1."""
+    patients: int | None = None
+    """How many groups of `group_column` the rows are, if fewer. The intervals allow for it."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +94,29 @@ class Baseline:
     """`logistic_regression` or `best_sparse_rule`. Later releases may add others."""
     performance: Performance
     """Its figures, on the same rows and at the same decision threshold."""
+
+
+@dataclass(frozen=True)
+class ValidationGroup:
+    """One site or period, scored by a model that was built without it."""
+
+    level: str
+    performance: Performance
+    trained_on: int
+    """How many rows that model learnt from."""
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How the way of training carries over to another site, or to a later time."""
+
+    by: str
+    """The column that was given as `validate_by`."""
+    groups: tuple[ValidationGroup, ...]
+    in_time: bool
+    """Whether each group was scored by a model of the rows before it, and not of all others."""
+    notes: tuple[str, ...]
+    """How the groups were made, and which rows were left out."""
 
 
 @dataclass(frozen=True)
@@ -89,3 +131,5 @@ class Card:
     """Simpler models, for comparison."""
     notes: tuple[str, ...]
     """How to read these figures."""
+    validation: Validation | None = field(default=None, kw_only=True)
+    """Each group of `validate_by`, held out in turn. Null without that option."""

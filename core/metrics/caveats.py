@@ -7,10 +7,7 @@ from refclass.core.metrics.card import Card
 from refclass.core.notices import Notice
 
 FEW_OUTCOMES = 30  # with fewer, a sensitivity's interval is wider than ±15 points
-GROUPED = (
-    "Rows of one group were held out together. The intervals take rows to be independent, "
-    "so they are somewhat too narrow."
-)
+GROUPED = "Rows of one group were held out together, and the intervals allow for their being alike."
 
 
 def weaknesses(outcome: Bools, card: Card) -> Iterator[Notice]:

@@ -1,11 +1,15 @@
-"""95% intervals for shares."""
+"""95% intervals. With `groups`, such as each row's patient, rows of one group may be alike."""
 
 import math
 from dataclasses import dataclass
 
-from refclass.core.arrays import Bools
+import numpy as np
+from scipy.special import stdtrit
+
+from refclass.core.arrays import Bools, Floats, Ints
 
 Z = 1.959963984540054  # a 95% interval reaches this many standard errors to each side
+COIN_VARIANCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -29,10 +33,54 @@ def wilson(share: float, rows: float) -> Estimate:
     return Estimate(float(share), float(low), float(high))
 
 
-def share_of(hits: Bools) -> Estimate:
+def share_of(hits: Bools, groups: Ints | None = None) -> Estimate:
     """Return the share of one or more trials that are true."""
-    return wilson(float(hits.mean()), len(hits))
+    share = float(hits.mean())
+    if groups is None:
+        return wilson(share, len(hits))
+    units = independent_units(len(hits), groups)
+    rows = effective_rows(share, variance_of_mean(hits.astype(float), groups), units)
+    return wilson(share, min(max(rows, units), len(hits)))
 
 
-def share_if_any(hits: Bools) -> Estimate | None:
-    return share_of(hits) if len(hits) else None
+def share_if_any(hits: Bools, groups: Ints | None = None) -> Estimate | None:
+    return share_of(hits, groups) if len(hits) else None
+
+
+def of_rows(groups: Ints | None, rows: Bools | Ints) -> Ints | None:
+    return None if groups is None else groups[rows]
+
+
+def independent_units(n_rows: int, groups: Ints | None) -> float:
+    """Return how many rows these are worth if each group's rows are all alike: Kish's count."""
+    return n_rows if groups is None else n_rows**2 / float(np.sum(np.bincount(groups) ** 2))
+
+
+def variance_of_sum(influences: Floats, groups: Ints | None, units: float) -> float:
+    """Return a figure's variance from each row's part in its error, (n_rows,), which sum to 0.
+
+    A variance from few groups is rough, so it is raised until `Z` reaches as far as Student's t.
+    """
+    totals = influences if groups is None else np.bincount(groups, influences)
+    freedom = max(units - 1, 1)
+    widening = 1 if groups is None else (stdtrit(freedom, 0.975) / Z) ** 2
+    return float(totals @ totals * (freedom + 1) / freedom * widening)
+
+
+def variance_of_mean(values: Floats, groups: Ints | None) -> float:
+    influences = (values - values.mean()) / len(values)
+    return variance_of_sum(influences, groups, independent_units(len(values), groups))
+
+
+def effective_rows(share: float, variance: float, units: float) -> float:
+    """Return the number of independent trials whose share would have this variance.
+
+    At 0 or 1 the rows show no variance at all, so one more unit is added that is a coin's toss.
+    There the answer is `units`; far from there the coin hardly counts.
+    """
+    return (share * (1 - share) + COIN_VARIANCE / units) / (variance + COIN_VARIANCE / units**2)
+
+
+def normal(estimate: float, variance: float) -> Estimate:
+    reach = Z * math.sqrt(variance)
+    return Estimate(float(estimate), float(estimate - reach), float(estimate + reach))

@@ -114,7 +114,7 @@ class PersonalizedClassifier(TableClassifier):
             screened = screen(cohort, groups, report_by, options.max_noise_rate, options.seed)
             training = train(screened, sized(options, *shape), progress)
         self._model = training.model
-        self.card_ = training.card
+        self.card_, self._held_out = training.card, training.held_out
         self.warnings_ = (*leaks, *training.warnings, *screened.warnings)
         self.findings_ = screened.findings
         self.screening_ = screened.screening

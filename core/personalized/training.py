@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.arrays import Bools, Floats, Ints
 from refclass.core.data.cohort import Cohort
-from refclass.core.data.folds import count_groups, split_folds
-from refclass.core.metrics.card import Baseline, Card
+from refclass.core.data.folds import group_codes, split_folds
+from refclass.core.metrics.card import Card
 from refclass.core.metrics.caveats import GROUPED, weaknesses
-from refclass.core.metrics.performance import performance
+from refclass.core.metrics.held_out import HeldOut, Scored
+from refclass.core.metrics.performance import repeating
 from refclass.core.model import Progress
 from refclass.core.notices import Notice
 from refclass.core.options import PersonalizedOptions
@@ -38,6 +39,7 @@ SUREST_THRESHOLD = 1e-9
 class Training:
     model: PersonalizedModel
     card: Card
+    held_out: HeldOut
     warnings: tuple[Notice, ...]
     subgroups: tuple[Subgroup, ...]
 
@@ -70,7 +72,8 @@ def train(screened: Screened, options: PersonalizedOptions, progress: Progress) 
         for one, own in zip(results, pairs, strict=True)
         for gap in one.gaps(cohort, weights, own)
     ]
-    n_groups = count_groups(screened.groups, n_rows)
+    groups = group_codes(screened.groups, n_rows)
+    n_groups = len(np.unique(groups))
     model = replace(
         model,
         features=cohort.features.ranging_over(cohort.cells, trusted),
@@ -78,10 +81,11 @@ def train(screened: Screened, options: PersonalizedOptions, progress: Progress) 
         trusted=trusted,
         optimism=learn_optimism(float(np.mean(gaps or 0)), n_groups / n_rows),
     )
-    card = _card(cohort, results, options, grouped=n_groups < n_rows)
+    held_out = _held_out(cohort, results, groups, trusted)
+    card = held_out.card(len(folds), threshold, _notes(cohort, held_out.scored, options))
     subgroups = find_subgroups(cohort, folds[0], pairs[0])
     progress(1.0)
-    return Training(model, card, tuple(_warnings(cohort, card, options)), subgroups)
+    return Training(model, card, held_out, tuple(_warnings(cohort, card, options)), subgroups)
 
 
 def threshold_for(risks: Floats, sensitivity: float) -> float:
@@ -115,23 +119,25 @@ def _case_risks(cohort: Cohort, trusted: Bools, results: Sequence[FoldResult]) -
     )
 
 
-def _card(
-    cohort: Cohort, results: Sequence[FoldResult], options: PersonalizedOptions, grouped: bool
-) -> Card:
-    threshold, n_rows = results[0].model.decision_threshold, len(cohort.outcome)
-    outcome = cohort.outcome[np.concatenate([result.patients for result in results])]
+def _held_out(
+    cohort: Cohort, results: Sequence[FoldResult], groups: Ints, trusted: Bools
+) -> HeldOut:
+    rows = np.concatenate([result.patients for result in results])
     risks = np.concatenate([one.model.risks(cohort.cells[one.patients]) for one in results])
     rivals = [one.model.baseline_risks(cohort.cells[one.patients]) for one in results]
-    baselines = tuple(
-        Baseline(name, performance(outcome, np.concatenate([r[name] for r in rivals]), threshold))
-        for name in rivals[0]
-    )
+    baselines = {name: np.concatenate([own[name] for own in rivals]) for name in rivals[0]}
+    scored = Scored(rows, cohort.outcome[rows], risks, repeating(groups[rows]))
+    return HeldOut(scored, trusted[rows], baselines)
+
+
+def _notes(cohort: Cohort, scored: Scored, options: PersonalizedOptions) -> tuple[str, ...]:
+    outcome, n_rows = scored.outcome, len(cohort.outcome)
     notes = {
         "Each row was scored by a model built without it, on fewer rows than this one has.": True,
         f"The figures are from {len(outcome):,} of the {n_rows:,} rows, drawn at random.": (
             len(outcome) < n_rows
         ),
-        GROUPED: grouped,
+        GROUPED: scored.groups is not None,
         "The rows were weighted in training, but each counts once here.": cohort.weights
         is not None,
         "The decision threshold was chosen on the held-out rows, so the sensitivity here is no "
@@ -139,8 +145,7 @@ def _card(
         "The table was screened before it was split. Held-out rows count with their labels as "
         "given, so poison among them makes these figures look worse.": options.max_noise_rate,
     }
-    applying = tuple(note for note, applies in notes.items() if applies)
-    return Card(len(results), performance(outcome, risks, threshold), baselines, applying)
+    return tuple(note for note, applies in notes.items() if applies)
 
 
 def _warnings(cohort: Cohort, card: Card, options: PersonalizedOptions) -> Iterator[Notice]:
