@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 NOISE = 0.02
 
@@ -30,3 +31,11 @@ def planted(kind, rows=1500, width=6, seed=0):
     units = 3.0 ** (np.arange(width) % 5)
     inputs = pd.DataFrame((standard + 6) * units, columns=[f"lab_{i}" for i in range(width)])
     return Planted(inputs, outcome, in_first_half)
+
+
+def population(rows, seed, width=4, offset=0.0):
+    """Return inputs, outcomes and the true risks. Only the first two columns matter."""
+    rng = np.random.default_rng(seed)
+    inputs = pd.DataFrame(rng.normal(size=(rows, width))).add_prefix("lab_")
+    risks = expit(1.5 * inputs["lab_0"] - inputs["lab_1"] + offset).to_numpy()
+    return inputs, rng.random(rows) < risks, risks

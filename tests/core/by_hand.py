@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
+from scipy.special import expit, logit
 
 TERM = re.compile(r"(?:^|if |(?<= )([-+]) )(-?[\d.]+(?:e[-+]?\d+)?) × ")
 
@@ -29,7 +31,8 @@ def assert_true_answer(answer, patient, inputs, outcome):
     assert holds(rule, alone)[0] == text_holds(rule) == positive
     assert (answer.risk >= answer.decision_threshold) == positive
     assert holds(group, alone)[0]
-    assert text_holds(group)
+    assert all(term.kind != "missing" and not term.imputed for term in rule.terms if term.weight)
+    assert_adds_up(answer)
     inside, says_yes, outcome = holds(group, inputs), holds(rule, inputs), np.asarray(outcome)
     alike = inside & (says_yes == positive)
     assert group.size == inside.sum() >= len(inputs) / 10
@@ -38,6 +41,15 @@ def assert_true_answer(answer, patient, inputs, outcome):
     assert group.same_side.positives == (alike & outcome).sum()
     error = group.expected_error
     assert 0 <= error.low <= error.estimate <= error.high <= 1
+
+
+def assert_adds_up(answer):
+    """The points and the rule each give the risk, which lies in its interval."""
+    points = answer.risk_terms.baseline + sum(term.points for term in answer.risk_terms.terms)
+    excess = sum(term.weight * term.value for term in answer.rule.terms) - answer.rule.threshold
+    assert expit(points) == pytest.approx(answer.risk, abs=1e-9)
+    assert expit(excess + logit(answer.decision_threshold)) == pytest.approx(answer.risk, abs=1e-3)
+    assert answer.risk_interval.low <= answer.risk <= answer.risk_interval.high
 
 
 def _values(term, cells):

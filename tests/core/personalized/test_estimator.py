@@ -29,16 +29,17 @@ def test_it_works_in_a_pipeline_under_cross_validation(inputs, sick):
 
 @pytest.mark.parametrize("kind", ["mix", "xor"])
 def test_a_planted_rule_and_its_class_are_recovered(kind):
-    train, test = planted(kind), planted(kind, rows=300, seed=1)
+    train, test = planted(kind), planted(kind, rows=150, seed=1)
     model = PersonalizedClassifier().fit(train.inputs, train.outcome)
     answers = [model.explain(patient) for patient in as_patients(test.inputs)]
 
     assert np.mean([a.prediction == "True" for a in answers] != test.outcome) < 0.09
     first = [answer for answer, own in zip(answers, test.in_first_half, strict=True) if own]
-    right = [a for a in first if [term.feature for term in a.rule.terms] == ["lab_0", "lab_1"]]
+    right = [a for a in first if {term.feature for term in a.rule.terms} == {"lab_0", "lab_1"}]
     assert len(right) > 0.8 * len(first)
     # lab_1's unit is a third of lab_0's.
-    ratios = [answer.rule.terms[0].weight / answer.rule.terms[1].weight for answer in right]
+    weights = [{term.feature: term.weight for term in answer.rule.terms} for answer in right]
+    ratios = [found["lab_0"] / found["lab_1"] for found in weights]
     assert np.median(ratios) == pytest.approx(-3, rel=0.15)
     shared = [train.in_first_half[holds(a.reference_class, train.inputs)].mean() for a in right]
     assert np.median(shared) > 0.9

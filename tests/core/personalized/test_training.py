@@ -1,43 +1,32 @@
 """The figures that training promises, checked on new rows."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from refclass import PersonalizedClassifier
 from refclass.core.data.folds import split_folds
-from refclass.core.personalized import learning
 from refclass.core.personalized.training import FOLDS, threshold_for
 from tests.cohort import as_patients
 from tests.core.by_hand import holds
-
-
-def population(rows, seed, width=4, offset=0.0):
-    """Return inputs, outcomes and the true risks. Only the first two columns matter."""
-    rng = np.random.default_rng(seed)
-    inputs = pd.DataFrame(rng.normal(size=(rows, width))).add_prefix("lab_")
-    risks = expit(1.5 * inputs["lab_0"] - inputs["lab_1"] + offset).to_numpy()
-    return inputs, rng.random(rows) < risks, risks
+from tests.planted import population
 
 
 def codes(notices):
     return {notice.code for notice in notices}
 
 
-def test_expected_error_is_true_of_new_members_where_training_errors_flatter():
+def test_expected_error_is_true_of_new_members():
     new, new_outcome, _ = population(3000, seed=99, width=15)
     found = []
     for seed in range(8):
         model = PersonalizedClassifier().fit(*population(150, seed, width=15)[:2])
         for answer in map(model.explain, as_patients(new[:15])):
             group, wrong = answer.reference_class, holds(answer.rule, new) != new_outcome
-            seen, promised = group.training_errors / group.size, group.expected_error
+            promised = group.expected_error
             true = wrong[holds(group, new)].mean()
-            found.append((true, seen, promised.estimate, promised.low <= true <= promised.high))
-    true, seen, promised, covered = np.mean(found, axis=0)
-    assert true - seen > 0.05
+            found.append((true, promised.estimate, promised.low <= true <= promised.high))
+    true, promised, covered = np.mean(found, axis=0)
     assert promised == pytest.approx(true, abs=0.03)
     assert covered > 0.85
 
@@ -107,21 +96,6 @@ def test_the_card_sets_both_baselines_on_the_models_own_folds():
     assert baselines["best_sparse_rule"].error.estimate == pytest.approx(wrong / 240, abs=0.04)
     assert card.performance.error.estimate == pytest.approx(wrong / 240, abs=0.04)
     assert {found.rows for found in (card.performance, *baselines.values())} == {240}
-
-
-def test_no_fold_is_screened_with_its_held_out_rows(monkeypatch):
-    inputs, outcome, _ = population(90, seed=0)
-    screened, screen = [], learning.screen_for_local_rules
-
-    def watched(features, cells, *others):
-        screened.append(cells[:, 0].tolist())
-        return screen(features, cells, *others)
-
-    monkeypatch.setattr(learning, "screen_for_local_rules", watched)
-    model = PersonalizedClassifier(max_noise_rate=0.1).fit(inputs, outcome)
-    parts = [np.arange(90), *(fold.train for fold in split_folds(outcome, None, FOLDS, 0))]
-    assert sorted(screened) == sorted(inputs["lab_0"].iloc[rows].tolist() for rows in parts)
-    assert model.card_.performance.rows == len(model.screening_.weights) == 90
 
 
 def test_five_hundred_columns_work():

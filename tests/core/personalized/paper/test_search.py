@@ -7,7 +7,7 @@ import pytest
 
 from refclass import PersonalizedClassifier
 from refclass.core.personalized.paper.lines import MARGIN, best_on_whole_table, sparse_list
-from tests.core.personalized.test_descent import algorithm_2
+from tests.core.personalized.explain.test_descent import algorithm_2
 from tests.planted import planted
 
 TABLE = planted("mix", rows=60, width=4)
