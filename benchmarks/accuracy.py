@@ -1,70 +1,46 @@
-"""The paper's Table 2 over many splits: test error, AUC and Brier score beside the peers."""
+"""Log loss, AUC and error of the risk, beside a ridge regression, a glass box and black boxes."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from refclass.core.personalized.options import Options
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 
+from benchmarks.markdown import show
 from benchmarks.peers import PEERS, peer
-from benchmarks.tables import PAPER_TABLES, Table, data_parser, load_tables
+from benchmarks.tables import Table, data_parser, load_tables
 from refclass import PersonalizedClassifier
-from refclass.core.arrays import Bools, Floats
-from refclass.core.data.features import learn_features
-from refclass.core.personalized.learning import learn_search
 
-MODELS = ("tuned", "sparse", *PEERS)
-SPARSE_ROWS = 32  # of Algorithm 4's list; the paper takes 48 to 204
-MOST_PATIENTS = 1100
+SUREST = 1e-4  # a forest gives risks of 0, whose log loss can be infinite
 
 
-def figures(outcome: Bools, scores: Floats, is_risk: bool) -> dict[str, float]:
-    """scores: risks, or else margins that are positive for the outcome."""
-    return {
-        "error": np.mean((scores >= (0.5 if is_risk else 0)) != outcome),
-        "auc": roc_auc_score(outcome, scores),
-        "brier": np.mean((scores - outcome) ** 2) if is_risk else np.nan,
-    }
-
-
-def measure(name: str, train: Table, test: Table) -> dict[str, float]:
-    if name == "sparse":
-        return figures(test.outcome, sparse_risks(train, test), is_risk=True)
-    model = PersonalizedClassifier() if name == "tuned" else peer(name)
-    model.fit(train.inputs, train.outcome)
-    if hasattr(model, "predict_proba"):
-        return figures(test.outcome, model.predict_proba(test.inputs)[:, 1], is_risk=True)
-    return figures(test.outcome, model.decision_function(test.inputs), is_risk=False)
-
-
-def sparse_risks(train: Table, test: Table) -> Floats:
-    """The paper's SPARSE: the rule of Algorithm 4's list with the least training error."""
-    features, cells = learn_features(train.inputs, {})
-    options = Options(method="paper", list_rows=SPARSE_ROWS)
-    search, _ = learn_search(features, cells, train.outcome, options)
-    return search.single_rule_risks(features.values(features.read_table(test.inputs)))
-
-
-def results(tables: list[Table], models: list[str], splits: int) -> Iterator[dict]:
-    for table in tables:
-        for seed in range(splits):
-            train, test = table.split(seed)
-            for name in models:
-                found = measure(name, train, test.take(slice(MOST_PATIENTS)))
-                yield {"table": table.name, "model": name, "split": seed, **found}
+def trials(table: Table, splits: int) -> Iterator[dict[str, object]]:
+    for seed in range(splits):
+        train, test = table.split(seed)
+        for name in ("refclass", *PEERS):
+            model = PersonalizedClassifier() if name == "refclass" else peer(name)
+            risks = model.fit(train.inputs, train.outcome).predict_proba(test.inputs)[:, 1]
+            yield {
+                "Table": table.name,
+                "Learner": name,
+                "Log loss": log_loss(test.outcome, risks.clip(SUREST, 1 - SUREST)),
+                "AUC": roc_auc_score(test.outcome, risks),
+                "Error": np.mean((risks >= 0.5) != test.outcome),
+            }
 
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--tables", nargs="+", default=PAPER_TABLES)
-    parser.add_argument("--models", nargs="+", default=MODELS, choices=MODELS)
-    parser.add_argument("--splits", type=int, default=20)
+    parser.add_argument("--tables", nargs="+")
+    parser.add_argument("--splits", type=int, default=2)
     args = parser.parse_args()
-    found = pd.DataFrame(results(load_tables(args.data, args.tables), args.models, args.splits))
-    for figure in ("error", "auc", "brier"):
-        means = found.pivot_table(figure, "model", "table", sort=False)
-        print(f"\n{figure}\n{means.assign(mean=means.mean(axis=1)).round(4).to_string()}")
+    tables = load_tables(args.data, args.tables)
+    found = pd.DataFrame(row for table in tables for row in trials(table, args.splits))
+    losses = found.pivot_table("Log loss", "Table", "Learner", sort=False)
+    means = found.groupby("Learner", sort=False).mean(numeric_only=True)
+    wins = losses.idxmin(axis=1).value_counts().reindex(means.index, fill_value=0)
+    show(means.assign(**{f"Least log loss, of {len(losses)} tables": wins}))
+    show(losses.rename_axis("Log loss on"))
 
 
 if __name__ == "__main__":

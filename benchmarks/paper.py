@@ -1,56 +1,54 @@
-"""The published algorithms on one split and 50 patients a table, beside `tuned` and SPARSE."""
-
-import time
+"""The published method's test error on all test patients, beside its Table 2 and SPARSE."""
 
 import numpy as np
 import pandas as pd
-from refclass.core.personalized.options import Options
 
+from benchmarks.markdown import show
 from benchmarks.tables import PAPER_TABLES, Table, data_parser, load_tables
 from refclass import PersonalizedClassifier
+from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
-from refclass.core.personalized.cost import sized
-from refclass.core.personalized.learning import learn_search
+from refclass.core.options import PersonalizedOptions
+from refclass.core.personalized.learning import learn_model
 
-PATIENTS = 50
+# The rows that the authors' lists pass through, and their method's error.
+PUBLISHED = {
+    "haberman": (204, 0.275),
+    "pima": (192, 0.246),
+    "hepatitis": (103, 0.154),
+    "hypothyroid": (64, 0.038),
+    "wdbc": (48, 0.047),
+}
 
 
-def measure(table: Table, options: Options) -> dict:
-    """The search alone: `fit` would also answer held-out patients, for the model card."""
-    train, test = table.split(0)
-    test = test.take(slice(PATIENTS))
-    features, cells = learn_features(train.inputs, {})
-    options = sized(options, len(cells), len(features.features))
-    search, _ = learn_search(features, cells, train.outcome, options)
-    new = features.read_table(test.inputs)
-    values = features.values(new)
-    start = time.process_time()
-    says = [
-        search.choose(patient, features.assumed(given), search.explore(patient)).positive
-        for patient, given in zip(values, new, strict=True)
-    ]
-    seconds = (time.process_time() - start) / len(values)
+def measure(table: Table, seed: int, shortlist: int) -> dict[str, object]:
+    """Only the model is learnt: `fit` would also answer held-out patients, for the card."""
+    train, test = table.split(seed)
+    list_rows, published = PUBLISHED[table.name]
+    cohort = Cohort(*learn_features(train.inputs, {}), train.outcome, "no", "yes")
+    options = PersonalizedOptions(method="paper", list_rows=list_rows, shortlist=shortlist)
+    model = learn_model(cohort, np.ones(len(train.outcome)), slice(None), options)
+    cells = model.features.read_table(test.inputs)
     tuned = PersonalizedClassifier().fit(train.inputs, train.outcome)
     return {
-        "list rows": options.list_rows,
-        "rules": len(search.rules),
-        "steps": len(search.step_sizes),
-        "seconds a patient": seconds,
-        "paper": np.mean(says != test.outcome),
-        "sparse": np.mean((search.single_rule_risks(values) >= 0.5) != test.outcome),
-        "tuned": 1 - tuned.score(test.inputs, test.outcome),
+        "Test error on": table.name,
+        "Published": published,
+        "`paper`": np.mean((model.risks(cells) >= 0.5) != test.outcome),
+        "SPARSE": np.mean((model.single_rule_risks(cells) >= 0.5) != test.outcome),
+        "`tuned`": 1 - tuned.score(test.inputs, test.outcome),
     }
 
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--list-rows", type=int)
-    parser.add_argument("--steps", type=int)
-    parser.add_argument("--step-size", type=float)
+    parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--shortlist", type=int, default=200)
     args = parser.parse_args()
-    options = Options("paper", list_rows=args.list_rows, steps=args.steps, step_size=args.step_size)
-    found = {t.name: measure(t, options) for t in load_tables(args.data, PAPER_TABLES)}
-    print(pd.DataFrame(found).T.round(3).to_string())
+    tables, seeds = load_tables(args.data, PAPER_TABLES), range(args.splits)
+    found = pd.DataFrame(measure(table, seed, args.shortlist) for table in tables for seed in seeds)
+    means = found.groupby("Test error on", sort=False).mean()
+    means.loc["Mean"] = means.mean()
+    show(means)
 
 
 if __name__ == "__main__":

@@ -3,19 +3,27 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import SVC
 
 
-def _xgboost() -> Any:
-    from xgboost import XGBClassifier
+def _lightgbm() -> Any:
+    from lightgbm import LGBMClassifier
 
-    return XGBClassifier(n_jobs=1, random_state=0)
+    # Small, slow trees: the defaults overfit tables of a few hundred rows.
+    sizes = {"n_estimators": 250, "learning_rate": 0.025, "num_leaves": 6, "reg_lambda": 5}
+    return LGBMClassifier(**sizes, colsample_bytree=0.5, n_jobs=1, random_state=0, verbose=-1)
+
+
+def _ridge() -> Any:
+    search = {"C": np.logspace(-3, 1, 9)}
+    return GridSearchCV(LogisticRegression(max_iter=1000), search, scoring="neg_log_loss", cv=3)
 
 
 def _ebm() -> Any:
@@ -26,12 +34,10 @@ def _ebm() -> Any:
 
 
 PEERS: dict[str, Callable[[], Any]] = {
-    "logistic": lambda: LogisticRegression(max_iter=1000),
-    "linear_svm": lambda: SVC(kernel="linear"),
-    "rbf_svm": SVC,
-    "xgboost": _xgboost,
-    "forest": lambda: RandomForestClassifier(random_state=0),
-    "ebm": _ebm,
+    "Ridge regression": _ridge,
+    "EBM": _ebm,
+    "LightGBM": _lightgbm,
+    "Random forest": lambda: RandomForestClassifier(random_state=0),
 }
 
 
