@@ -37,7 +37,8 @@ def test_the_answer_gives_risk_rule_points_similar_patients_and_class_in_that_or
     terms, named = answer["risk_terms"]["terms"], [t["feature"] for t in answer["rule"]["terms"]]
     others = sum(term["points"] for term in terms if term["feature"] not in named)
     assert f"carries the other columns’ points, {signed(others)} in all" in tab.text(".carried")
-    assert f"{terms[0]['text']} {signed(terms[0]['points'])}" in tab.text(".waterfall")
+    age = next(term for term in terms if term["feature"] == "age")
+    assert f"age: 71 {signed(age['points'])}" in tab.text(".waterfall")
     assert tab.text(".waterfall tbody tr:last-child").endswith(f" {answer['risk']:.0%}")
     icons = [tab.page.locator(f".icons {kind}").count() for kind in (".person", ".positive")]
     assert icons == [group["similar"]["size"], group["similar"]["positives"]]

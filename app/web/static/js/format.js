@@ -18,6 +18,12 @@ export function number(value, digits = 3) {
 /** A value that someone entered, without the noise of floating point. */
 export const exact = (value) => number(value, 12);
 
+/** Without the digits that are too fine to matter beside its width. */
+export function range(low, high) {
+  const digits = (end) => Math.min(12, 4 + Math.max(0, Math.floor(Math.log10(Math.abs(end) / (high - low || 1)))));
+  return [low, high].map((end) => number(end, digits(end))).join(" to ");
+}
+
 export const fixed = (value, places) => minus(value.toFixed(places).replace(/^-(?=[0.]*$)/, ""));
 
 export const signed = (value) => `${value >= 0.005 ? "+" : ""}${fixed(value, 2)}`;

@@ -1,8 +1,9 @@
 // What a model's columns, terms and outcomes are called on the page.
 
-import { exact, threshold } from "./format.js";
+import { exact, range, threshold } from "./format.js";
 
 export const READABLE_TERMS = 5; // a longer sum tells a reader nothing
+const LONG_TEXT = 60; // in characters; only a sub-population's definition runs longer
 
 const spaced = (name) => name.replaceAll("_", " ").trim() || name;
 
@@ -42,14 +43,20 @@ export function termTitle(model, term) {
   return `${title(column)} is ${term.level ?? "missing"}`;
 }
 
-export const trainingRange = (column) =>
-  column.low === null ? "" : `${exact(column.low)} to ${exact(column.high)}`;
+export const trainingRange = (column) => (column.low === null ? "" : range(column.low, column.high));
 
 /** A text about a patient starts with the column's raw name. Give it the one on the form. */
 export function retitled(model, feature, text) {
   const column = columnOf(model, feature);
   const raw = column && !column.label && text.startsWith(`${feature} `);
   return raw ? title(column) + text.slice(feature.length) : text;
+}
+
+/** A term of the risk. A colon keeps a name such as "lab 2" apart from its value. */
+export function riskTerm(model, { feature, value, text }) {
+  if (feature === null) return text.length > LONG_TEXT ? "a sub-population" : text;
+  const column = columnOf(model, feature);
+  return typeof value === "number" ? `${title(column)}: ${withUnit(exact(value), column)}` : retitled(model, feature, text);
 }
 
 /** A rule's or a class's text, with the form's names for its columns. */

@@ -2,8 +2,8 @@
 
 import { waterfall } from "../charts/waterfall.js";
 import { h } from "../dom.js";
-import { exact, plural, risk, some, threshold } from "../format.js";
-import { alertLevel, columnOf, retitled, termTitle, title } from "../wording.js";
+import { exact, plural, risk, signed, some, threshold } from "../format.js";
+import { alertLevel, columnOf, readable, riskTerm, termTitle, title } from "../wording.js";
 import { isUnsure } from "./verdict.js";
 
 const SHOWN = 7; // with the rule's own terms, which are always shown
@@ -21,11 +21,13 @@ function gathered(terms) {
 
 export function points(model, answer) {
   const { risk_terms: { baseline, terms }, decision_threshold: limit } = answer;
-  const inRule = new Set(answer.reference_class ? answer.rule.terms.map(({ feature }) => feature) : []);
-  const idle = terms.filter((term) => term.imputed && !term.points);
-  const steps = terms.filter((term) => !idle.includes(term)).map(({ feature, text, points: earned }) =>
-    ({ name: retitled(model, feature, text), points: earned, marked: inRule.has(feature) }));
   const unsure = isUnsure(answer);
+  const inRule = new Set(answer.reference_class && !unsure ? answer.rule.terms.map(({ feature }) => feature) : []);
+  const idle = terms.filter((term) => term.imputed && !term.points);
+  const steps = terms.filter((term) => !idle.includes(term)).map((term) =>
+    ({ name: riskTerm(model, term), points: term.points, marked: inRule.has(term.feature) }));
+  const defined = terms.filter((term) => term.feature === null && riskTerm(model, term) !== term.text);
+  const allColumns = model.columns.map(({ name }) => ({ feature: name }));
   return h("section.points",
     h("h3", "How the risk adds up"),
     waterfall({
@@ -35,6 +37,7 @@ export function points(model, answer) {
       cut: { name: threshold(limit), points: Math.log(limit / (1 - limit)) },
       riskOf: !unsure && ((logOdds, isTotal) => risk(isTotal ? answer.risk : 1 / (1 + Math.exp(-logOdds)), limit)),
     }),
+    defined.map(({ text, points: earned }) => h("p.hint", `${readable(model, { text, terms: allColumns })} (${signed(earned)}).`)),
     h("p.hint",
       `Points are log odds, from the average patient’s. The dashed line is ${alertLevel(model)}.`,
       inRule.size > 0 && " The rule’s variables are in bold.",

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { list, number, signed, some } from "../format.js";
-import { columnOf, namesOutcome, quoted, retitled, title, withUnit } from "../wording.js";
+import { columnOf, namesOutcome, quoted, riskTerm, title, withUnit } from "../wording.js";
 import { isPositive } from "./verdict.js";
 
 const MOST_CARRIED = 3;
@@ -46,7 +46,7 @@ export function tippingPoints(model, answer) {
 
 export function carriedPoints(model, { rule, risk_terms: { terms } }) {
   const others = terms.filter(({ feature, points }) => points && !rule.terms.some((term) => term.feature === feature));
-  const named = others.map(({ feature, text, points }) => `${feature === null ? "a sub-population" : retitled(model, feature, text)} (${signed(points)})`);
+  const named = others.map((term) => `${riskTerm(model, term)} (${signed(term.points)})`);
   return h("p.carried", h("strong", "This rule is for this patient only."),
     others.length > 0 && [
       ` Its cut-off carries the other columns’ points, ${signed(others.reduce((sum, { points }) => sum + points, 0))} in all: `,

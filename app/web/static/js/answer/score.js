@@ -42,7 +42,7 @@ export function scoreTable(model, answer) {
     target.parentElement.nextElementSibling.focus();
     target.parentElement.remove();
   };
-  return h(isLong ? "div.score.summed.folded" : "div.score.summed",
+  return h(isLong ? "div.score.summed.long.folded" : "div.score.summed",
     isLong && h("p.unprinted", button(`Show its ${rows.length} terms, to check by hand`, unfold)),
     table("The rule with this patient’s values", ["Variable", "Patient", "Weight", "Product"],
       [...rows, ["Score", "", "", show(total)]], [1, 2, 3]),

@@ -39,9 +39,10 @@ function gauge({ risk: own, risk_interval: interval, decision_threshold: limit }
     h("span", "0%"), h("div", withRisk && h("span.own")), h("span", percent(end)));
 }
 
-export function blanks(model, { risk_if_known: range, worth_measuring: worth, decision_threshold: limit }, goTo) {
+export function blanks(model, answer, goTo) {
+  const { risk_if_known: range, worth_measuring: worth, decision_threshold: limit } = answer;
   return range && h("p.blanks",
-    "Were the blanks all measured, the risk would likely be ", h("strong", span(range, limit)), ".",
+    !isUnsure(answer) && ["Were the blanks all measured, the risk would likely be ", h("strong", span(range, limit)), "."],
     worth && [" Most worth measuring: ", h("strong", title(columnOf(model, worth))), ". ",
       button("Enter it", () => goTo(worth), "button.link")]);
 }

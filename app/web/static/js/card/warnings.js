@@ -13,7 +13,8 @@ export function leakAlarm(model) {
 }
 
 /** Those that neither the alarm nor the audit shows. */
-export const otherWarnings = (model, audit) =>
-  model.card.warnings
-    .filter((notice) => !isLeak(notice) && !audit?.items.some(({ message }) => message === notice.message))
-    .map(({ message }) => warning(plain(message)));
+export function otherWarnings(model, audit) {
+  const isFound = ({ code, feature, message }) =>
+    audit?.items.some((found) => found.message === message || (code === "maybe_missing_code" && found.column === feature && found.code === "missing_code"));
+  return model.card.warnings.filter((notice) => !isLeak(notice) && !isFound(notice)).map(({ message }) => warning(plain(message)));
+}

@@ -10,7 +10,7 @@ export function pairedBars({ measure, axis, bins, group, group_label: groupLabel
     h("div", h(`span.bar.${kind}`, { "--share": (share ?? 0) / longest }), h("span.unseen", `${label}: `), figure(share));
   const shown = bins.map((_, index) => index).filter((index) => group[index] !== 0 || rest[index] !== 0);
   return h("figure.pairs",
-    h("figcaption", h("strong", measure), axis && `, by ${axis[0].toLowerCase()}${axis.slice(1)}`),
+    h("figcaption", h("strong", measure), axis && ` · ${axis}`),
     h("ul.legend", h("li", h("span.bar.group"), groupLabel), h("li", h("span.bar.rest"), restLabel)),
     h("dl", shown.map((index) => [
       h("dt", bins[index]),

@@ -16,6 +16,7 @@ const CHARACTER = 8; // the width of one, in a tick's label
 const TICK_CHARACTERS = 12; // a longer name goes into the axis's title, with "no" and "yes" as the ticks
 const CROWDED = 250; // members, from which marks are smaller
 const LABEL_OFFSETS = [[66, 0], [-66, 0], [0, -22], [0, 22], [56, -17], [-56, -17], [56, 17], [-56, 17]];
+const ASTRAY = 4; // covered members that are as bad as a corner of the label across the line
 // Multiples of these fill a square evenly, so members who share a band do not cover one another.
 const SCATTER_STEPS = [0.7548776662, 0.569840291];
 
@@ -110,8 +111,11 @@ function patientLabel(plane, patient, places) {
   const [width, height] = [108, 20];
   const spots = LABEL_OFFSETS.map(([right, down]) => [patient[0] + right, patient[1] + down])
     .filter(([x, y]) => Math.abs(2 * x - plane.width) <= plane.width - width && y > 0 && y < plane.height);
+  const own = plane.holdsAt(...patient);
+  const astray = ([x, y]) =>
+    [-1, 1].flatMap((i) => [-1, 1].filter((j) => plane.holdsAt(x + (i * width) / 2, y + (j * height) / 2) !== own)).length;
   const covered = ([x, y]) =>
-    places.filter((place) => Math.abs(place[0] - x) < width / 2 + 3 && Math.abs(place[1] - y) < height / 2 + 3).length;
+    ASTRAY * astray([x, y]) + places.filter((place) => Math.abs(place[0] - x) < width / 2 + 3 && Math.abs(place[1] - y) < height / 2 + 3).length;
   const [x, y] = spots.reduce((best, spot) => (covered(spot) < covered(best) ? spot : best));
   return svg("g.patient-label",
     svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: height / 2 }),

@@ -1,7 +1,7 @@
 // A dataset's columns: how each was read, whether to use it, and what the user declares of it.
 
 import { breakable, button, fill, h, warning } from "../dom.js";
-import { count, exact, list, plural, some } from "../format.js";
+import { count, exact, list, plural, range, some } from "../format.js";
 import { field, options } from "../forms.js";
 import { plain } from "../plain.js";
 import { withUnit } from "../wording.js";
@@ -13,7 +13,7 @@ const DIRECTIONS = [["", "May go either way"], ["increasing", "Can only rise"], 
 function contents(column) {
   const parts = [UNUSUAL[column.type]];
   if (column.type === "number" && column.low !== null) {
-    parts.push(withUnit(`${exact(column.low)} to ${exact(column.high)}`, column));
+    parts.push(withUnit(range(column.low, column.high), column));
   } else if (column.levels.length) parts.push(some(column.levels.map((level) => `“${level.name}”`), 4));
   else if (column.distinct) parts.push(plural(column.distinct, "value"));
   if (column.missing) parts.push(`${count(column.missing)} missing`);
