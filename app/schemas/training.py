@@ -41,6 +41,8 @@ class Training(Strict):
     """The column, such as the site or a date, by which findings and removed weight are reported."""
     promote: bool = False
     """Make the new version live at once. A name's first version always goes live."""
+    reason: Text | None = None
+    """Why this version is made, for the model's history."""
 
     def _parameters(self, declared: type[Options]) -> dict[str, Any]:
         """Return the learner's options, under the estimator's names."""

@@ -84,7 +84,6 @@ def describes_columns(head: list[Row]) -> bool:
 
 def _count_footers(foot: list[Row], head: list[Row], width: int) -> int:
     """Return how many of the last rows are a phrase alone, or a word such as Mean and figures."""
-    numeric = numeric_columns([row.cells for row in head])
     doubts: list[int | None] = []  # for each row from the last: its figures, if it may be a patient
     most_figures = -1
     for row in reversed(foot):
@@ -98,7 +97,8 @@ def _count_footers(foot: list[Row], head: list[Row], width: int) -> int:
         if not all(is_missing(cell) or _FIGURE.fullmatch(cell.strip()) for _, cell in figures):
             break
         short = _SHORT_STATISTICS.fullmatch(word)
-        if _STATISTICS.fullmatch(word) or (short and at in numeric and word[-1] != "%"):
+        among_numbers = short and numeric_columns([other.cells[at : at + 1] for other in head])
+        if _STATISTICS.fullmatch(word) or (among_numbers and word[-1] != "%"):
             most_figures = max(most_figures, len(figures))
             doubts.append(None)
         elif short:

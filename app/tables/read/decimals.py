@@ -61,7 +61,7 @@ def with_commas(table: StoredTable, source: Source) -> Iterator[Block]:
 
 
 def holds(cells: pa.Array, mark: str) -> bool:
-    return mark.encode() in joined_bytes(cells).tobytes()
+    return bool((joined_bytes(cells) == ord(mark)).any())
 
 
 def _evidence(

@@ -150,7 +150,10 @@ def _recurs(row: Row, head: list[Row]) -> bool:
 
 
 def _mostly_numbers(cells: Sequence[str]) -> bool:
-    found = [is_number(cell) for cell in set(cells) if not is_missing(cell)]
+    different = set(cells)
+    others = list(filterfalse(_PLAIN.fullmatch, different))
+    found = [True] * (len(different) - len(others))
+    found += [is_number(cell) for cell in others if not is_missing(cell)]
     return 2 * sum(found) > len(found)
 
 

@@ -74,7 +74,8 @@ def open_package(path: Path, package: Package, options: ReadOptions) -> Source:
                 return
 
     rest = parts()
-    first: Columns = next(rest, None) or [() for _ in about.column_names]
+    no_rows: Columns = [() for _ in about.column_names]
+    first = next(rest, no_rows)
     levels = [
         _level_names(about.variable_value_labels.get(name, {}), cells)
         for name, cells in zip(about.column_names, first, strict=True)
