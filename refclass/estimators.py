@@ -30,6 +30,7 @@ class SavableClassifier(TableClassifier):
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
+        state.pop("_held_out", None)  # only the service stores it
         if "_model" in state:
             state |= plain_reports(state)
             state |= {"_model": plain(self._model), "_format": format_of(self._model)}

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 from refclass.core.arrays import Bools
-from refclass.core.metrics.card import Card
+from refclass.core.metrics.card import Card, Performance
+from refclass.core.metrics.comparison import shortfalls
 from refclass.core.notices import Notice
 
 FEW_OUTCOMES = 30  # with fewer, a sensitivity's interval is wider than ±15 points
+PERFECT_AUC = 0.9995  # shown as 1.000
+NAMED_GROUPS = 5  # in warnings; the card shows them all
 GROUPED = "Rows of one group were held out together, and the intervals allow for their being alike."
 
 
@@ -18,3 +21,26 @@ def weaknesses(outcome: Bools, card: Card) -> Iterator[Notice]:
     if (auc := card.performance.auc) is not None and auc.low <= 0.5:
         text = "On held-out rows the model is not clearly better than chance. Do not rely on it."
         yield Notice("no_better_than_chance", text)
+    yield from perfection(card.performance)
+    if card.validation is not None:
+        by, groups = card.validation.by, card.validation.groups
+        found = {
+            group.level: " ".join(
+                one.message for one in shortfalls(card.performance, group.performance, len(groups))
+            )
+            for group in groups
+        }
+        worse = [f"With {by} '{level}' held out: {said}" for level, said in found.items() if said]
+        if len(worse) > NAMED_GROUPS:
+            worse[NAMED_GROUPS:] = [f"{len(worse)} groups of {by} are worse in all: see the card."]
+        yield from (Notice("worse_in_group", text, by) for text in worse)
+
+
+def perfection(figures: Performance) -> Iterator[Notice]:
+    if (auc := figures.auc) is not None and auc.estimate >= PERFECT_AUC:
+        text = (
+            "The risks part the two outcomes perfectly, or nearly so, which clinical data seldom "
+            "allow. Look for a column that was recorded after the outcome, and for patients who "
+            f"were also learnt from. These rows vouch for an AUC of {int(auc.low * 100) / 100:.2f}."
+        )
+        yield Notice("perfect_auc", text)

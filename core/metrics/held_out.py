@@ -1,7 +1,7 @@
 """The risks behind a card, from which it can be drawn again at another threshold."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from refclass.core.arrays import Bools, Floats, Ints
 from refclass.core.metrics.card import Baseline, Card, Performance
@@ -34,6 +34,11 @@ class HeldOut:
     """Each baseline's risks for the same rows."""
     validation: tuple[Scored, ...] = ()
     """For each group of the card's `validation`."""
+
+    def in_table(self, places: Ints) -> Self:
+        """Number the rows as a larger table does. places: each row's there."""
+        scored, *parts = (replace(s, rows=places[s.rows]) for s in (self.scored, *self.validation))
+        return replace(self, scored=scored, validation=tuple(parts))
 
     def card(self, folds: int, threshold: float, notes: tuple[str, ...]) -> Card:
         baselines = tuple(

@@ -97,6 +97,7 @@ class PersonalizedClassifier(TableClassifier):
         progress: Progress = unwatched,
         sample_weight: ArrayLike | None = None,
         report_by: ArrayLike | None = None,
+        validate_by: ArrayLike | None = None,
     ) -> Self:
         """Learn the risk and the candidate list, and measure them out of fold.
 
@@ -104,6 +105,8 @@ class PersonalizedClassifier(TableClassifier):
         progress: called with the share of the work that is done.
         sample_weight: (n_rows,), how many patients each row stands for.
         report_by: (n_rows,), such as each row's site or date, by which the table is audited.
+        validate_by: (n_rows,), each row's site or date. `card_.validation` then has each site, or
+            each later period, as scored by a model that was built without it.
         """
         options = PersonalizedOptions.from_parameters(self.get_params())
         cohort = self._read_cohort(X, y, sample_weight)
@@ -112,7 +115,7 @@ class PersonalizedClassifier(TableClassifier):
         with one_thread():
             leaks = self._warn_of_leaks(cohort)
             screened = screen(cohort, groups, report_by, options.max_noise_rate, options.seed)
-            training = train(screened, sized(options, *shape), progress)
+            training = train(screened, sized(options, *shape), progress, validate_by)
         self._model = training.model
         self.card_, self._held_out = training.card, training.held_out
         self.warnings_ = (*leaks, *training.warnings, *screened.warnings)

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from refclass.core.arrays import Bools, Floats, Ints
 from refclass.core.data.cohort import Cohort
-from refclass.core.data.folds import group_codes, split_folds
+from refclass.core.data.folds import Fold, group_codes, split_folds
 from refclass.core.metrics.card import Card
 from refclass.core.metrics.caveats import GROUPED, weaknesses
 from refclass.core.metrics.held_out import HeldOut, Scored
@@ -30,6 +31,7 @@ from refclass.core.personalized.model import PersonalizedModel
 from refclass.core.personalized.subgroups import Subgroup, find_subgroups
 from refclass.core.personalized.tuned import TunedModel
 from refclass.core.screening.screen import Screened
+from refclass.core.validation import design_validation, validated
 
 FOLDS = 3
 SUREST_THRESHOLD = 1e-9
@@ -44,18 +46,28 @@ class Training:
     subgroups: tuple[Subgroup, ...]
 
 
-def train(screened: Screened, options: PersonalizedOptions, progress: Progress) -> Training:
+def train(
+    screened: Screened,
+    options: PersonalizedOptions,
+    progress: Progress,
+    validate_by: ArrayLike | None = None,
+) -> Training:
     """options: as `cost.sized` returns them."""
     cohort, n_rows = screened.cohort, len(screened.cohort.outcome)
     weights, trusted = _weights(screened)
     folds = split_folds(cohort.outcome, screened.groups, FOLDS, options.seed)
+    design = None
+    if validate_by is not None:
+        design = design_validation(validate_by, cohort, screened.groups, weights > 0)
+    further = () if design is None else design.folds
+    fit_share = 0.9 / (1 + len(folds) + len(further))
     model = learn_model(cohort, weights, slice(None), options)
     found = len(model.risk.subpopulations) if isinstance(model, TunedModel) else 0
-    progress(0.3)
+    progress(fit_share)
     results = []
     for result in fan_out(run_fold, ((cohort, weights, fold, options, found) for fold in folds)):
         results.append(result)
-        progress(0.3 + 0.5 * len(results) / len(folds))
+        progress(fit_share * (1 + len(results)))
     proven = found and proven_subpopulations(cohort, weights, results)
     model = keeping(model, proven, cohort, weights, options)
     results = [
@@ -83,6 +95,14 @@ def train(screened: Screened, options: PersonalizedOptions, progress: Progress) 
     )
     held_out = _held_out(cohort, results, groups, trusted)
     card = held_out.card(len(folds), threshold, _notes(cohort, held_out.scored, options))
+    if design is not None:
+        scored = []
+        for one in fan_out(_score, ((cohort, weights, fold, options, proven) for fold in further)):
+            scored.append(one)
+            progress(fit_share * (1 + len(folds) + len(scored)))
+        card, held_out = validated(
+            card, held_out, design, scored, cohort.outcome, groups, threshold
+        )
     subgroups = find_subgroups(cohort, folds[0], pairs[0])
     progress(1.0)
     return Training(model, card, held_out, tuple(_warnings(cohort, card, options)), subgroups)
@@ -99,6 +119,13 @@ def threshold_for(risks: Floats, sensitivity: float) -> float:
     # A little under the case itself, so that no row ties with the threshold.
     threshold = ranked[missed] - 0.01 * (ranked[missed] - below)
     return float(np.clip(threshold, SUREST_THRESHOLD, 1 - SUREST_THRESHOLD))
+
+
+def _score(
+    cohort: Cohort, weights: Floats, fold: Fold, options: PersonalizedOptions, subpopulations: int
+) -> tuple[Ints, Floats]:
+    result = run_fold(cohort, weights, fold, options, subpopulations)
+    return result.patients, result.model.risks(cohort.cells[result.patients])
 
 
 def _weights(screened: Screened) -> tuple[Floats, Bools]:
