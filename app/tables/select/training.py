@@ -210,7 +210,7 @@ def _with_missing_code(name: str, lines: Ints) -> list[Notice]:
         return []
     message = (
         f"'{name}' may hold a code for \"not measured\" in {len(lines):,} of the rows, first on "
-        f"line {lines[0]}. If so, list it in missing_values: it was learnt from as a number."
+        f"line {lines[0]}. If so, list it in the column's missing_values."
     )
     return [Notice("maybe_missing_code", message, name)]
 
