@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks.markdown import show
 from benchmarks.robust_training import draw
 from benchmarks.tables import Table, data_parser, load_tables
 from refclass.core.arrays import Bools, Ints
@@ -86,18 +87,24 @@ def seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def cost(rows: int) -> str:
+def cost(rows: int) -> dict[str, float]:
     values, outcome = draw(rows, 30)
     inputs, sites = pd.DataFrame(np.exp(values / 5)).add_prefix("x"), np.arange(rows) % SITES
     cohort = cohort_of(inputs, outcome)
     alone = seconds(lambda: audit(cohort, sites, 0))
     whole = seconds(lambda: RobustHalfspaceClassifier().fit(inputs, outcome, report_by=sites))
-    return f"| {rows:,} | {alone:.2f} s | {whole - alone:.2f} s | {alone / (whole - alone):.0%} |"
+    rest = whole - alone
+    return {
+        "Rows": rows,
+        "Audit, s": alone,
+        "The rest of robust training, s": rest,
+        "Ratio": alone / rest,
+    }
 
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--draws", type=int, default=10)
+    parser.add_argument("--draws", type=int, default=4)
     parser.add_argument("--rows", type=int, nargs="*", default=[1000, 10_000, 100_000])
     options = parser.parse_args()
     results = pd.DataFrame(
@@ -106,11 +113,9 @@ def main() -> None:
         for seed in range(options.draws)
         for trial in trials(table, 1000 * index + seed)
     )
-    print("| Accident | Named | Trials |\n|---|---|---|")
-    for accident, shares in results.groupby("accident", sort=False)["share"]:
-        print(f"| {accident} | {shares.mean():.2f} | {len(shares)} |")
-    print("\n| Rows | Audit | The rest of robust training | Added |\n|---|---|---|---|")
-    print(*map(cost, options.rows), sep="\n")
+    by_accident = results.groupby("accident", sort=False)["share"]
+    show(by_accident.agg(Named="mean", Trials="size").rename_axis("Accident"), 2)
+    show(pd.DataFrame(map(cost, options.rows)), 2)
 
 
 if __name__ == "__main__":

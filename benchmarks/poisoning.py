@@ -18,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from benchmarks.attacks import FIXED_ATTACKS, Adversary, Poisoned
+from benchmarks.markdown import show
 from benchmarks.tables import Table, data_parser, load_tables
 from refclass.core.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
@@ -28,7 +29,7 @@ from refclass.core.screening.audit import audit
 from refclass.core.screening.remedy import mend, whole_table
 from refclass.core.screening.weights import Screening
 
-RATES = (0.05, 0.1, 0.2)
+RATES = (0.1,)
 RATE_IF_CLEAN = 0.1  # what a learner is told to expect of a table that has no poison
 MOST_ROWS = 1000  # to train on; the adaptive attack trains each learner many times
 
@@ -132,18 +133,17 @@ def report(found: pd.DataFrame) -> None:
         "Error under each table's worst attack": (worst, ["rate"]),
         "AUC under each table's worst attack": (by_table["auc"].min(), ["rate"]),
         "Detection AUC, mean over attacks": (means["detection"].dropna(), ["rate"]),
-        "Worst error by table": (worst, ["rate", "table"]),
         "Error by attack": (means["error"], ["rate", "attack"]),
-        "Detection AUC by attack": (means["detection"].dropna(), ["rate", "attack"]),
     }
     for title, (figures, rows) in views.items():
         shown = figures.reset_index().pivot_table(figures.name, rows, "learner", sort=False)
-        print(title, shown.sort_index().round(3).to_string(), "", sep="\n")
+        print(f"{title}:\n")
+        show(shown.sort_index())
 
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--splits", type=int, default=2)
+    parser.add_argument("--splits", type=int, default=1)
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
     parser.add_argument("--rates", type=float, nargs="+", default=RATES)
     parser.add_argument("--tables", nargs="+", help="by default, all")

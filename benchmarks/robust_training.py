@@ -6,6 +6,7 @@ import time
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -13,6 +14,7 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.attacks import FIXED_ATTACKS, Adversary
+from benchmarks.markdown import show
 from refclass import RobustHalfspaceClassifier
 from refclass.core.arrays import Bools, Floats
 
@@ -55,15 +57,20 @@ def main() -> None:
     poisoned = {attack: FIXED_ATTACKS[attack](adversary) for attack in ATTACKS}
     tables = {"none": clean} | {name: (t.values, t.outcome) for name, t in poisoned.items()}
     models = RobustHalfspaceClassifier(RATE), make_pipeline(StandardScaler(), LinearSVC())
+    results = []
     for attack, table in tables.items():
         runs = [[seconds(model, *table) for model in models] for _ in range(REPEATS)]
         ours, theirs = map(statistics.median, zip(*runs, strict=True))
-        print(
-            f"{attack:15} refclass {ours:.1f} s, LinearSVC {theirs:.1f} s: "
-            f"{ours / theirs:.1f} times (target: 3); "
-            f"memory {peak_bytes(*table) / table[0].nbytes:.1f} times the table (target: 5)",
-            flush=True,
+        results.append(
+            {
+                "Poison": attack,
+                "refclass, s": ours,
+                "LinearSVC, s": theirs,
+                "Ratio (target: 3)": ours / theirs,
+                "Memory, in tables (target: 5)": peak_bytes(*table) / table[0].nbytes,
+            }
         )
+    show(pd.DataFrame(results), 1)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """What `max_noise_rate` costs and gains the personalized model, on planted and real tables.
 
-Run as `python -m benchmarks.screening DATA`.
+Run as `python -m benchmarks.screening [DATA]`.
 """
 
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.attacks import FIXED_ATTACKS, Adversary, Poisoned
+from benchmarks.markdown import show
 from benchmarks.tables import Table, data_parser, load_tables
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
 from refclass.core.data.features import learn_features
@@ -56,7 +57,7 @@ def trials(table: Table, seed: int, group: str) -> Iterator[dict[str, object]]:
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--splits", type=int, default=2)
+    parser.add_argument("--splits", type=int, default=1)
     options = parser.parse_args()
     groups = {
         "planted": [planted_table("mix"), planted_table("xor")],
@@ -69,7 +70,7 @@ def main() -> None:
         for seed in range(options.splits)
         for figures in trials(table, seed, group)
     )
-    print(found.groupby(["tables", "attack"], sort=False).mean().round(3).to_string())
+    show(found.groupby(["tables", "attack"], sort=False).mean())
 
 
 if __name__ == "__main__":

@@ -32,6 +32,8 @@ class Mixture:
     """(n_pockets, n_features + 2): the log odds of being in each, as weights on `lift`ed rows."""
     pocket_signs: Floats
     """(n_pockets,): each pocket's label, 1 or −1."""
+    doubt: float = 0.0
+    """From 1 if the pockets only just pay their penalty, to 0 if they gain one more."""
 
     def verdicts(self, rows: Floats, signs: Floats) -> tuple[Floats, Floats]:
         """Return each row's chance of being from no pocket and, if so, of not being flipped."""

@@ -90,9 +90,9 @@ class RobustModel(Model):
 
     def _rule(self, cells: Floats, values: Floats) -> tuple[Floats, float]:
         """An unseen level earns no points, nor do the blanks of a form that was left unfilled."""
-        weights = self.weights * ~self._flags if self.blanks.too_many(cells) else self.weights
+        weights = np.where(self._flags & self.blanks.too_many(cells), 0.0, self.weights)
         unseen = _unseen(self.features, cells)
-        return weights, self.threshold + weights[unseen] @ (values - self._typical)[unseen]
+        return weights, self.threshold + float(weights[unseen] @ (values - self._typical)[unseen])
 
     def _risk(self, beyond: float) -> float:
         risk = float(expit(beyond + self._log_odds_at_threshold))
@@ -108,7 +108,7 @@ class RobustModel(Model):
         if column.low is not None and column.high is not None:
             shares = np.linspace(0, 1, 2 if (column.low, column.high) == (0, 1) else KNOTS)
             knots = np.unique((1 - shares) * column.low + shares * column.high)
-            shown = knots.tolist()
+            shown = [*knots.tolist()]
         cells = np.full((len(knots) + 1, len(features.columns)), np.nan)
         cells[:-1, index] = knots
         *points, unmeasured = column_points(features, self.weights, cells)[:, index].tolist()

@@ -49,8 +49,8 @@ def find_mixture(
     likelihood = Likelihood(rows, signs, weights, ridge, max_noise_rate)
 
     def without_pockets(start: RidgeFit, flip_rate: float) -> Mixture:
-        bare = Mixture(start.coefficients, flip_rate, np.empty((0, width + 2)), np.empty(0))
-        return likelihood.improve(bare)
+        plain = Mixture(start.coefficients, flip_rate, np.empty((0, width + 2)), np.empty(0))
+        return likelihood.improve(plain)
 
     clean = replace(without_pockets(whole, 0.0), flip_rate=0.0)
     flipped = [without_pockets(start, likelihood.most_flips / 2) for start in (whole, core)]
@@ -69,8 +69,10 @@ def find_mixture(
         penalised.append((loss + count * penalty, latest))
         if before - loss < (PROMISING if count == 1 else 1) * penalty:
             break
+    bare = min(loss for loss, mixture in penalised if not len(mixture.pockets))
     penalised.sort(key=lambda pair: pair[0])
-    return next(mixture for _, mixture in penalised if _spares_both_classes(likelihood, mixture))
+    loss, best = next(pair for pair in penalised if _spares_both_classes(likelihood, pair[1]))
+    return replace(best, doubt=float(np.clip(1 - (bare - loss) / penalty, 0, 1)))
 
 
 def _spares_both_classes(likelihood: Likelihood, mixture: Mixture) -> bool:

@@ -78,8 +78,9 @@ class TunedMethod:
         slope, intercept = logistic_curve(scores, outcome, counts)
         log_odds = slope * scores + intercept
         # A flipped label cannot be told from a real exception, so both make the risks less sure.
-        with_flips = seen.weights * outside * table.weights
-        caution, _ = logistic_curve(log_odds, outcome, with_flips, free_intercept=False)
+        # So does a pocket that only just beats luck.
+        believed = seen.weights * (outside + mixture.doubt * (1 - outside)) * table.weights
+        caution, _ = logistic_curve(log_odds, outcome, believed, free_intercept=False)
         slope, intercept = caution * slope, caution * intercept
 
         flags = RowFlags(

@@ -137,7 +137,7 @@ def _quartiles(table: Table, columns: list[int], codes: Ints) -> tuple[Ints, Flo
     counts = np.empty((2, len(members), len(columns)), dtype=int)
     quartiles = np.empty((2, len(members), 3, len(columns)))
     for group, rows in enumerate(members):
-        cells = table.cells.T[np.ix_(columns, rows[:: len(rows) // SAMPLE + 1])]
+        cells = table.cells.T[np.ix_(np.array(columns), rows[:: len(rows) // SAMPLE + 1])]
         for scale, values in enumerate((log_sizes(cells), cells)):
             values.sort()
             counts[scale, group] = known = np.count_nonzero(~np.isnan(values), axis=1)
