@@ -38,7 +38,7 @@ def _term(column: Column, cell: float, points: float) -> RiskTerm:
     if math.isnan(cell):
         text = "was not measured" if points else "is blank"
     elif column.type == "number":
-        value, text = cell, f"{spelling(cell)} {column.unit or ''}".rstrip()
+        value, text = cell, f"{spelling(float(f'{cell:.7g}'))} {column.unit or ''}".rstrip()
     elif cell == UNSEEN:
         text = "has a level that training never saw"
     else:

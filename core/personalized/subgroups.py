@@ -55,11 +55,16 @@ def find_subgroups(cohort: Cohort, fold: Fold, pairs: Sequence[Pair]) -> tuple[S
         if (
             len(kept) < MOST_SUBGROUPS
             and min(flagged, 1 - flagged) >= LEAST_SIDE
+            and all(_shape(pairs[index].rule) != _shape(pairs[other].rule) for other in kept)
             and all(_better(inside[part], wrong[part]) for part in (fold.train, fold.held_out))
             and all(np.corrcoef(inside, other)[0, 1] <= MOST_CORRELATION for other in kept.values())
         ):
             kept[index] = inside
     return tuple(_describe(cohort, fold, pairs[index], *records[index]) for index in kept)
+
+
+def _shape(rule: Sparse) -> set[tuple[int, float]]:
+    return set(zip(rule.used, np.sign(rule.weights).tolist(), strict=True))
 
 
 def _better(inside: Bools, wrong: Bools) -> bool:

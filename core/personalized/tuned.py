@@ -86,7 +86,7 @@ class TunedModel(PersonalizedModel):
 
     def _find(self, cells: Floats, values: Floats, parts: Parts) -> tuple[Pair, Found]:
         rules = self._adjuster.candidates(cells, parts)
-        regions = self._regions[np.array(parts.memberships) > 0]
+        regions = self._regions * np.sign(np.array(parts.memberships) - 0.5)[:, None]
         found = self._finder.find(rules, values, self._usable(cells), parts.log_odds, regions)
         used, weights = zip(*((term.feature, term.weight) for term in found.rule), strict=True)
         # Rounding must not put the risk and the rule on different sides.

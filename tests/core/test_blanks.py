@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from refclass import PersonalizedClassifier, RobustClassifier
+from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
 from tests.core.by_hand import assert_adds_up
 
 LABS = [f"lab_{index}" for index in range(6)]
@@ -22,7 +22,7 @@ def table():
     return labs.assign(age=age, culture=culture), sick
 
 
-@pytest.fixture(scope="module", params=[PersonalizedClassifier, RobustClassifier])
+@pytest.fixture(scope="module", params=[PersonalizedClassifier, RobustHalfspaceClassifier])
 def model(request, table):
     return request.param().fit(*table)
 

@@ -26,7 +26,7 @@ RIVAL_DISCOUNT = 0.9  # of the best whole-table rule's errors. At 0, classes see
 MISFIT_COST = 0.003  # a unit of Huber loss between the rule's log odds and the model's
 SMALLNESS_COST = 0.003  # halving the class
 LONELINESS_COST = 0.1  # holding none of the rows whose risks are like the patient's
-TERM_COST = 0.01  # each term beyond the usual number
+TERM_COST = 0.003  # each term beyond the usual number
 DRIVER_COST = 0.1  # forgoing all of the main drivers' points
 MOST_FORGONE = 0.2  # of those points; a rule that forgoes more is not tried
 NEAR_RISK, NEAR_ROWS = 0.1, 25
@@ -80,7 +80,7 @@ class ClassFinder:
         """Return the best pair.
 
         values, usable: (n_features,), the patient's, and those that a class may rest on.
-        regions: (n_regions, n_features), the normals of the sub-populations that hold the patient.
+        regions: (n_regions, n_features), the sub-populations' normals, turned to the patient.
         """
         influences = [sum(term.influence for term in rule) for rule in rules]
         forgone = [1 - own / (influences[0] or 1) for own in influences]

@@ -4,12 +4,15 @@ import math
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, repeat
 
 import numpy as np
+from scipy.special import expit
 
 from refclass.core.arrays import Floats
-from refclass.core.data.columns import Column
+from refclass.core.data.ranges import LEAST_STEPS
+from refclass.core.personalized.risk.grid import FARTHEST
+from refclass.core.personalized.risk.local import REACH
 from refclass.core.personalized.risk.risk import Parts, Risk
 
 DRIVERS = 4  # the columns with the most points, among which a rule is chosen
@@ -67,6 +70,8 @@ class Adjuster:
 
     def candidates(self, patient: Floats, parts: Parts) -> list[tuple[Term, ...]]:
         """Return the rules on the patient's main drivers, those on the very greatest first."""
+        if local := self._local_rule(patient, parts):
+            return [local]
         terms: list[Term] = []
         cells = patient.tolist()
         for column in self._order[
@@ -80,6 +85,21 @@ class Adjuster:
                 break
         weighty = [term for term in terms if term.weight] or terms[:1] or [self._idle(cells)]
         return list(combinations(weighty, min(self._listed.sparsity, len(weighty))))
+
+    def _local_rule(self, patient: Floats, parts: Parts) -> tuple[Term, ...]:
+        """Return the rule of the patient's sub-population, if any, scaled to give the risk."""
+        holding = zip(self._risk.subpopulations, parts.memberships, strict=True)
+        local = next((one for one, share in reversed([*holding]) if share >= 0.5), None)
+        if local is None or np.isnan(patient[self._features.sources[local.support]]).any():
+            return ()
+        scaling, threshold = self._risk.scaling, expit(self._cut)
+        standard = scaling.exact(self._features.values(patient))[local.support]
+        own = local.slopes @ standard.clip(-REACH, REACH) - local.tipping_sum(threshold)
+        scale = (parts.log_odds - self._cut) / own if own else 0.0
+        if not scale > 0 or np.abs(standard).max() > REACH:
+            return ()
+        weights = scale * local.slopes * scaling.factors[local.support]
+        return tuple(map(Term, local.support.tolist(), weights.tolist(), repeat(1.0)))
 
     def _feature_for(self, column: int, cell: float) -> int | None:
         """A number, the patient's own level, or the one feature of a category with two."""
@@ -113,9 +133,8 @@ class Adjuster:
             tipping = self._refined(column, patient, *crossing)
             weight = margin / (value - tipping) if margin and value != tipping else weight
         else:
-            seen = self._rounded[column]
-            end = seen.low if downwards else seen.high
-            if end is not None and (distance := value - end if downwards else end - value) > 0:
+            low, high = self._ranges[feature]
+            if (distance := value - low if downwards else high - value) > 0:
                 weight = math.copysign(min(abs(weight), ROOM * abs(margin) / distance), weight)
         return math.copysign(min(abs(weight), LARGEST_PRODUCT / (abs(value) or 1e-100)), weight)
 
@@ -157,9 +176,25 @@ class Adjuster:
         return bool(self._risk.subpopulations)
 
     @cached_property
-    def _rounded(self) -> list[Column]:
-        """The columns as any key sees them, with their ranges rounded outward."""
-        return [column.rounded() for column in self._features.columns]
+    def _ranges(self) -> dict[int, tuple[float, float]]:
+        """Each number's training range, widened past the rounded one that any key may see.
+
+        Its ends are whole standard deviations from the mean, or a weight would give them away.
+        """
+        found, scaling = {}, self._risk.scaling
+        for index, (centre, factor) in enumerate(
+            zip(scaling.centres, scaling.factors, strict=True)
+        ):
+            column = self._features.column_of(index)
+            if column.low is None or column.high is None:
+                continue
+            slack = column.high / LEAST_STEPS - column.low / LEAST_STEPS
+            ends = np.array([column.low - slack, column.high + slack])
+            if factor:
+                with np.errstate(over="ignore"):
+                    ends = centre + np.ceil(np.abs(ends - centre) * factor) * (-1, 1) / factor
+            found[index] = tuple(ends.clip(-FARTHEST, FARTHEST).tolist())
+        return found
 
     @cached_property
     def _order(self) -> np.ndarray:

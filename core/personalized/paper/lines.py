@@ -38,7 +38,7 @@ def sparse_list(
     """Return the rules through the first `list_rows` rows, one of all that label the rows alike.
 
     usable: the features. shortlist: keep this many, with the least error; 0 keeps all.
-    The list starts with "always" and "never", so that some rule serves any patient.
+    The best come first, and so win ties. "Always" and "never" are listed, to serve any patient.
     """
     sparsity = min(sparsity, len(usable))
     supports = _subsets(usable.tolist(), sparsity)
@@ -50,7 +50,8 @@ def sparse_list(
     ]
     constant = Rules(supports[[0, 0]], np.zeros((2, sparsity)), np.array([1.0, -1.0]))
     found = join([constant, *fan_out(_good_lines, tasks)])
-    return found.take(np.union1d([0, 1], _good(found, sample, shortlist, threshold)))
+    good = _good(found, sample, shortlist, threshold)
+    return found.take(np.append(good, np.setdiff1d([0, 1], good)))
 
 
 def best_on_whole_table(rules: Rules, sample: Sample, threshold: float = 0.5) -> int:
@@ -88,7 +89,7 @@ def _good_lines(
 
 
 def _good(rules: Rules, sample: Sample, shortlist: int, threshold: float) -> Ints:
-    """Return the places of the distinct rules with the least error, in increasing order."""
+    """Return the places of the distinct rules with the least error, the best first."""
     # Sums of random whole numbers are exact, so only rules with the same labels share one.
     keys = np.random.default_rng(0).integers(2**40, size=len(sample.rows))
     costs = np.where(sample.outcome, -1, 1) * sample.misclassification_costs(threshold)
@@ -97,4 +98,4 @@ def _good(rules: Rules, sample: Sample, shortlist: int, threshold: float) -> Int
         [(block.margins(sample.columns) >= 0) @ tallied for block in blocks_of(rules, sample)]
     ).T
     firsts = np.sort(np.unique(fingerprints, return_index=True)[1])
-    return np.sort(firsts[np.argsort(errors[firsts], kind="stable")[: shortlist or None]])
+    return firsts[np.argsort(errors[firsts], kind="stable")[: shortlist or None]]

@@ -72,8 +72,8 @@ def _fit_by_evidence(
     design: Floats, basis: Basis, loss: LogLoss, bounded: Bools
 ) -> tuple[Floats, Floats]:
     """Return the coefficients and their covariance. MacKay's rule runs between Newton's steps."""
-    keys, groups = np.unique(basis.columns * len(Family) + basis.families, return_inverse=True)
-    families = keys % len(Family)
+    firsts = np.diff(basis.columns * len(Family) + basis.families, prepend=-1) != 0
+    groups, families = firsts.cumsum() - 1, basis.families[firsts]
     variances, found = VARIANCES[families], np.zeros(design.shape[1] + 1)
     cases, controls = np.sum(loss.weights * loss.targets), np.sum(loss.weights * (1 - loss.targets))
     found[-1] = math.log((cases + 0.5) / (controls + 0.5))

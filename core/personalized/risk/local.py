@@ -7,7 +7,7 @@ membership = σ(region · x),  the rule's risk = ε + (1 − 2ε) × σ(rule · 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from refclass.core.arrays import Floats, Ints
 
@@ -55,6 +55,10 @@ class Subpopulation:
     def noise(self) -> float:
         """ε: how often a member's outcome goes against even the clearest rule."""
         return float(expit(self.coefficients[-1])) / 2
+
+    def tipping_sum(self, risk: float) -> float:
+        """Return the Σ slope × feature at which the rule gives a risk. NaN if it never does."""
+        return float(logit((risk - self.noise) / (1 - 2 * self.noise)) - self.coefficients[-2])
 
     def mix(self, columns: Floats, elsewhere: Floats) -> Mixed:
         """elsewhere: (n_rows,), the risks without this sub-population."""

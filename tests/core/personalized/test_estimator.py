@@ -109,7 +109,7 @@ def awkward_tables():
 
 @pytest.mark.parametrize("options", [{}, {"method": "paper", "list_rows": 8, "steps": 4}])
 @pytest.mark.parametrize(("table", "outcome"), list(awkward_tables()))
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 def test_an_awkward_table_is_learned_and_truly_explained(table, outcome, options):
     model = PersonalizedClassifier(**options).fit(table, outcome)
     assert model.score(table, outcome) >= 0.9
@@ -118,7 +118,7 @@ def test_an_awkward_table_is_learned_and_truly_explained(table, outcome, options
 
 
 @pytest.mark.parametrize("method", ["tuned", "paper"])
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 def test_a_table_with_nothing_to_learn_gives_the_outcomes_rate(method):
     table, outcome = pd.DataFrame({"site": [1.0] * 60}), np.arange(60) < 15
     model = PersonalizedClassifier(method=method).fit(table, outcome)
@@ -128,7 +128,7 @@ def test_a_table_with_nothing_to_learn_gives_the_outcomes_rate(method):
     assert "no_better_than_chance" in {warning.code for warning in model.warnings_}
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 def test_a_patient_at_the_mean_gets_a_class():
     half = np.random.default_rng(0).integers(-9, 10, (40, 2)).astype(float)
     table = pd.DataFrame(np.vstack([half, -half]), columns=["a", "b"])

@@ -59,6 +59,7 @@ def test_every_answer_can_be_checked_by_hand(index, patient):
     assert len(answer.reference_class.terms) <= options.get("class_terms", 99)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @settings(max_examples=25)
 @given(batch=st.lists(patients, min_size=2, max_size=5), index=st.sampled_from([0, 3, 6]))
 def test_a_patient_gets_the_same_bits_alone_or_in_a_batch(batch, index):

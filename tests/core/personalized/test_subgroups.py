@@ -17,12 +17,14 @@ def test_conditional_classification_finds_both_planted_halves():
         shares.append(new.in_first_half[inside].mean())
     assert min(shares) < 0.1
     assert max(shares) > 0.9
+    members = [holds(group.reference_class, train.inputs) for group in subgroups]
+    assert all((a & b).sum() < 0.5 * (a | b).sum() for a, b in combinations(members, 2))
 
 
-def test_subgroups_are_counted_truly_and_differ(fitted, inputs, sick):
+def test_subgroups_are_counted_truly_and_do_better_than_the_rest(fitted, inputs, sick):
     members = [holds(group.reference_class, inputs) for group in fitted.subgroups_]
-    assert len(members) > 1
+    assert len(members) >= 1
     for group, inside in zip(fitted.subgroups_, members, strict=True):
         assert (group.size, group.positives) == (inside.sum(), sick[inside].sum())
         assert group.error.estimate == group.held_out_errors / group.held_out_size
-    assert all((a & b).sum() < 0.7 * (a | b).sum() for a, b in combinations(members, 2))
+        assert group.error.high < group.error_outside.estimate

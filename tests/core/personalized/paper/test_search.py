@@ -48,10 +48,10 @@ def test_the_shortlist_is_the_rules_with_the_least_training_error(model):
 
     def errors(shortlist):
         rules = sparse_list(sample, np.arange(4), 12, 2, shortlist, threshold=0.5)
-        return sorted(((rules.margins(sample.columns) >= 0) != sample.outcome).sum(axis=1)[2:])
+        return ((rules.margins(sample.columns) >= 0) != sample.outcome).sum(axis=1).tolist()
 
     assert len(errors(0)) > 200
-    assert errors(20) == errors(0)[:20]
+    assert errors(20)[:-2] == sorted(errors(0))[:20]
 
 
 def test_the_shown_pair_is_algorithm_3s(model):
