@@ -61,12 +61,11 @@ class TunedMethod:
         counts, declared = weights * table.weights, np.append(table.directions != 0, False)
         if seen.skews.any():
             telling = _telling(searched - centre, outcome[sample], weights[sample])
-            for index in np.flatnonzero(seen.skews).tolist():
+            for index in np.flatnonzero((seen.skews != 0) & ~telling).tolist():
                 # The rule is not clipped, so the fit must see what it does to the whole tail.
                 tail = seen.scale.of(index).deviations(table.values[:, index])
                 rows[:, index] = tail = np.where(weights < NEGLIGIBLE, 0, tail)
-                if not telling[index]:
-                    spreads[index] = max(spreads[index], np.abs(tail).max() / LONGEST_TAIL)
+                spreads[index] = max(spreads[index], np.abs(tail).max() / LONGEST_TAIL)
         spreads *= table.turns
         rows /= spreads.astype(np.float32)
         rough = fit_ridge(rows[sample], outcome[sample], counts[sample], nonnegative=declared)
