@@ -46,7 +46,8 @@ export function tippingPoints(model, answer) {
 
 export function carriedPoints(model, { rule, risk_terms: { terms } }) {
   const others = terms.filter(({ feature, points }) => points && !rule.terms.some((term) => term.feature === feature));
-  const named = others.map((term) => `${riskTerm(model, term)} (${signed(term.points)})`);
+  const named = others.map((term) =>
+    `${term.feature === null ? riskTerm(model, term) : title(columnOf(model, term.feature))} (${signed(term.points)})`);
   return h("p.carried", h("strong", "This rule is for this patient only."),
     others.length > 0 && [
       ` Its cut-off carries the other columns’ points, ${signed(others.reduce((sum, { points }) => sum + points, 0))} in all: `,
