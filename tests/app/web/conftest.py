@@ -23,7 +23,7 @@ def browser():
 
 @pytest.fixture
 def new_tab(browser):
-    """Every tab must end with an empty console, having asked no other host for anything."""
+    """For a test that needs a key, a clock or a service of its own."""
     tabs = []
 
     def make(server, **options):
@@ -33,10 +33,17 @@ def new_tab(browser):
     yield make
     for tab in tabs:
         tab.page.context.close()
-        assert tab.complaints == []
-        assert [url for url in tab.requests if not url.startswith(f"{tab.server.url}/")] == []
+        tab.check_quiet()
+
+
+@pytest.fixture(scope="module")
+def loaded_tab(browser, server):
+    return Tab(browser, server)
 
 
 @pytest.fixture
-def tab(new_tab, server):
-    return new_tab(server)
+def tab(loaded_tab):
+    """A module's tests share one tab, since loading the page costs more than most of them do."""
+    yield loaded_tab
+    loaded_tab.reset()
+    loaded_tab.check_quiet()

@@ -23,6 +23,11 @@ BROKEN_WORDS = """() => {
   }
   return broken;
 }"""
+FORGET = """async () => {
+  (await import("./static/js/train/draft.js")).drafts.clear();
+  document.querySelector("main").replaceChildren();
+  history.pushState(null, "", "#/nowhere");
+}"""
 
 
 class Tab:
@@ -46,6 +51,19 @@ class Tab:
             self.page.get_by_label("API key").fill(key)
             self.press("Continue")
         return self.wait_for(heading)
+
+    def reset(self):
+        """Leave the screen, and drop all that the page remembers of it."""
+        self.page.unroute_all(behavior="ignoreErrors")
+        self.page.set_viewport_size(DESKTOP)
+        self.open("models", re.compile("^Models$|no model yet")).page.evaluate(FORGET)
+
+    def check_quiet(self):
+        """The console is empty, and no other host was asked for anything."""
+        complaints, requests = self.complaints[:], self.requests[:]
+        del self.complaints[:], self.requests[:]
+        assert complaints == []
+        assert [url for url in requests if not url.startswith(f"{self.server.url}/")] == []
 
     def wait_for(self, heading):
         self.page.get_by_role("heading", name=heading).first.wait_for()

@@ -52,7 +52,8 @@ def test_findings_lead_the_card_and_suspect_rows_have_their_lines(tab, server):
     assert len(download.value.path().read_text().splitlines()) == 1 + len(table)
 
 
-def test_the_list_of_models_follows_the_service(tab, server, dataset, model):
+def test_the_list_of_models_follows_the_service(new_tab, server, dataset, model):
+    tab = new_tab(server)
     tab.page.clock.install()
     tab.open("models", "Models")
     name = server.train(dataset, "/robust-train")

@@ -2,8 +2,6 @@
 
 import pytest
 
-from tests.app.web.tab import Tab
-
 MODEL = {
     "positive_label": "sick",
     "negative_label": "well",
@@ -69,8 +67,8 @@ SENTENCES = [
 
 
 @pytest.fixture(scope="module")
-def blank(browser, server):
-    return Tab(browser, server).open("train", "Train a model")
+def blank(loaded_tab):
+    return loaded_tab.open("train", "Train a model")
 
 
 def test_a_short_rule_reads_as_a_sentence(blank):
