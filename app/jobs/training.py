@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
+import numpy as np
 import pandas as pd
 
 from refclass.app.monitoring.bins import save_bins
@@ -19,6 +20,7 @@ from refclass.app.schemas.summary import TableSummary
 from refclass.app.schemas.training import RobustTrainRequest, Training, TrainRequest
 from refclass.app.store.datasets import CELLS, SUMMARY
 from refclass.app.store.folders import Folder
+from refclass.app.store.held_out import save_held_out
 from refclass.app.store.model_files import kind_of, save_model
 from refclass.app.tables.export import csv_lines
 from refclass.app.tables.select.selection import Selection
@@ -48,16 +50,12 @@ def train(
     progress(READING)
     learner = request.learner()
     learner.set_params(positive_label=rows.positive_label, columns=rows.declarations)
-    by = (
-        None
-        if rows.report_groups is None
-        else pd.Series(rows.report_groups, name=request.report_by)
-    )
     learner.fit(
         rows.features,
         pd.Series(rows.outcome, name=request.target, dtype=object),
-        report_by=by,
+        report_by=_named(rows.report_groups, request.report_by),
         groups=rows.groups,
+        validate_by=_named(rows.validation_groups, request.validate_by),
         progress=lambda share: progress(READING + FITTING * share),
     )
     model, screening = learner._model, learner.screening_
@@ -81,6 +79,7 @@ def train(
         rule=_rule(model),
     )
     save_model(output, model)
+    save_held_out(output, learner._held_out.in_table(rows.rows))
     save_bins(output, model, rows.features, rows.groups)
     output.write(DESCRIPTION, description)
     output.write(FINDINGS, learner.findings_)
@@ -102,8 +101,13 @@ def selection_of(request: Training) -> Selection:
         id_column=request.id_column,
         group_column=request.group_column,
         report_by=request.report_by,
+        validate_by=request.validate_by,
         columns=request.columns,
     )
+
+
+def _named(values: np.ndarray | None, name: str | None) -> pd.Series | None:
+    return None if values is None else pd.Series(values, name=name)
 
 
 def _rule(model: Model) -> Condition | None:

@@ -39,6 +39,8 @@ class Training(Strict):
     """Rows that share a value here, such as one patient's admissions, are never split."""
     report_by: Text | None = None
     """The column, such as the site or a date, by which findings and removed weight are reported."""
+    validate_by: Text | None = None
+    """A column of sites, each held out in turn, or of dates. It is not learnt from."""
     promote: bool = False
     """Make the new version live at once. A name's first version always goes live."""
     reason: Text | None = None

@@ -5,6 +5,7 @@ from typing import Self, TypeVar
 
 from refclass.core.arrays import Bools, Floats, Ints
 from refclass.core.metrics.card import Baseline, Card, Performance
+from refclass.core.metrics.intervals import of_rows
 from refclass.core.metrics.performance import performance
 
 AnyCard = TypeVar("AnyCard", bound=Card)
@@ -20,6 +21,10 @@ class Scored:
     risks: Floats
     groups: Ints | None
     """Each row's patient. None if no patient has two rows."""
+
+    def take(self, places: Ints) -> "Scored":
+        groups = of_rows(self.groups, places)
+        return Scored(self.rows[places], self.outcome[places], self.risks[places], groups)
 
     def performance(self, threshold: float) -> Performance:
         return performance(self.outcome, self.risks, threshold, self.groups)

@@ -1,7 +1,6 @@
 """The model card's figures, each with its 95% interval."""
 
 import warnings
-from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import logit
@@ -9,10 +8,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from refclass.core.arrays import Bools, Floats, Ints
-from refclass.core.data.folds import Fold
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.metrics.calibration import calibration
-from refclass.core.metrics.card import Baseline, Performance
+from refclass.core.metrics.card import Performance
 from refclass.core.metrics.decisions import decision_curve
 from refclass.core.metrics.discrimination import auc, roc
 from refclass.core.metrics.intervals import (
@@ -64,20 +62,6 @@ def repeating(groups: Ints | None) -> Ints | None:
         return None
     distinct, codes = np.unique(groups, return_inverse=True)
     return codes if len(distinct) < len(codes) else None
-
-
-def logistic_baseline(
-    values: Floats, outcome: Bools, folds: Sequence[Fold], threshold: float
-) -> Baseline:
-    """Return logistic regression's figures on the folds' held-out rows.
-
-    values: (n_rows, n_features), in original units.
-    """
-    risks = [logistic_risks(values[f.train], outcome[f.train], values[f.held_out]) for f in folds]
-    held_out = np.concatenate([fold.held_out for fold in folds])
-    return Baseline(
-        "logistic_regression", performance(outcome[held_out], np.concatenate(risks), threshold)
-    )
 
 
 def logistic_risks(values: Floats, outcome: Bools, new_values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """A robust model's card: each fold is screened and fitted without its held-out rows."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +8,14 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from refclass.core.arrays import Bools, Floats
-from refclass.core.data.folds import Fold, count_groups, split_folds
+from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.folds import Fold, count_groups, group_codes, split_folds
 from refclass.core.data.sampling import enough_rows, some_rows
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.metrics.card import Card
 from refclass.core.metrics.caveats import GROUPED
-from refclass.core.metrics.performance import fit_logistic_baseline, logistic_baseline, performance
+from refclass.core.metrics.held_out import HeldOut, Scored
+from refclass.core.metrics.performance import fit_logistic_baseline, logistic_risks, repeating
 from refclass.core.model import Progress
 from refclass.core.robust.fit import TrainingRows
 from refclass.core.robust.paper import PaperMethod
@@ -44,7 +46,7 @@ def cross_validate(
     threshold: float,
     random_state: int,
     progress: Progress,
-) -> Card:
+) -> tuple[Card, HeldOut]:
     """Return out-of-fold figures beside logistic regression's. kept: the rows to learn from."""
     values, outcome = table.values, table.outcome
     whole = split_folds(outcome, groups, FOLDS, random_state)
@@ -66,12 +68,27 @@ def cross_validate(
         SAMPLED: any(len(fold.train) > enough for fold in whole),
         GROUPED: count_groups(groups, len(outcome)) < len(outcome),
     }
-    return Card(
-        folds=len(folds),
-        performance=performance(outcome[held_out], np.concatenate(risks), threshold),
-        baselines=(logistic_baseline(values, outcome, folds, threshold),),
-        notes=tuple(note for note, applies in notes.items() if applies),
+    codes = group_codes(groups, len(outcome))
+    scored = Scored(held_out, outcome[held_out], np.concatenate(risks), repeating(codes[held_out]))
+    rival = [logistic_risks(values[f.train], outcome[f.train], values[f.held_out]) for f in folds]
+    found = HeldOut(scored, kept[held_out], {"logistic_regression": np.concatenate(rival)})
+    applying = tuple(note for note, applies in notes.items() if applies)
+    return found.card(len(folds), threshold, applying), found
+
+
+def score_groups(
+    method: PaperMethod | TunedMethod, table: TrainingRows, folds: Sequence[Fold], random_state: int
+) -> Iterator[tuple[Ints, Floats]]:
+    """Yield each fold's held-out rows, and their risks by a rule from its training rows."""
+    rng = np.random.default_rng(random_state)
+    enough = enough_rows(table.outcome, ENOUGH_ROWS, ENOUGH_CASES)
+    risks = Parallel(return_as="generator")(
+        delayed(_held_out_risks)(
+            method, table.take(some_rows(fold.train, enough, rng)), table.values[fold.held_out]
+        )
+        for fold in folds
     )
+    return zip((fold.held_out for fold in folds), risks, strict=True)
 
 
 def fit_baseline(values: Floats, outcome: Bools, random_state: int) -> LogisticBaseline:

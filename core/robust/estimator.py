@@ -1,6 +1,7 @@
 """The scikit-learn estimator that learns one halfspace from a poisoned table."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from refclass.core.linear.halfspace import excess
 from refclass.core.metrics.caveats import weaknesses
 from refclass.core.model import Progress, unwatched
 from refclass.core.options import RobustOptions
-from refclass.core.robust.card import cross_validate, fit_baseline
+from refclass.core.robust.card import cross_validate, fit_baseline, score_groups
 from refclass.core.robust.fit import LinearFit, TrainingRows
 from refclass.core.robust.model import RobustModel, column_points
 from refclass.core.robust.paper import PaperMethod
@@ -26,6 +27,7 @@ from refclass.core.robust.tuned import TunedMethod
 from refclass.core.screening.audit import audit
 from refclass.core.screening.remedy import fold_groups, mend, whole_table
 from refclass.core.screening.weights import explain_flags, noise_notices
+from refclass.core.validation import design_validation, validated
 
 SUMMARY_ROWS = 5000  # that show how much each column's points vary
 FIT_SHARE = 0.4  # of the work; the card is the rest
@@ -98,25 +100,30 @@ class RobustHalfspaceClassifier(TableClassifier):
         progress: Progress = unwatched,
         sample_weight: ArrayLike | None = None,
         report_by: ArrayLike | None = None,
+        validate_by: ArrayLike | None = None,
     ) -> Self:
         """Audit and screen the rows, learn the rule and cross-validate it.
 
         groups: (n_rows,); rows of one group, such as one patient's admissions, share a fold.
         sample_weight: (n_rows,), how many patients each row stands for.
         report_by: (n_rows,), each row's site or date, by which the table is audited.
+        validate_by: (n_rows,), each row's site or date. `card_.validation` then has each site, or
+            each later period, as scored by a model that was built without it.
         """
         options = RobustOptions.from_parameters(self.get_params())
         cohort = self._read_cohort(X, y, sample_weight)
         leaks = self._warn_of_leaks(cohort)
         found = audit(cohort, report_by, options.seed)
         cohort, method = mend(cohort, found), _method(options)
+        codes, design = group_codes(fold_groups(groups, found), len(cohort.outcome)), None
+        if validate_by is not None:
+            design = design_validation(validate_by, cohort, codes, found.kept)
         table = TrainingRows.of(cohort)
         kept = table.take(np.flatnonzero(found.kept))
         fit = method.learn(kept)
         progress(FIT_SHARE)
         counted = np.flatnonzero(table.weights)
-        codes = group_codes(fold_groups(groups, found), len(cohort.outcome))
-        self.card_ = cross_validate(
+        card, held_out = cross_validate(
             method,
             table.take(counted),
             found.kept[counted],
@@ -125,8 +132,16 @@ class RobustHalfspaceClassifier(TableClassifier):
             options.seed,
             lambda share: progress(FIT_SHARE + (1 - FIT_SHARE) * share),
         )
+        if design is not None:
+            scored = score_groups(method, table, design.folds, options.seed)
+            card, held_out = validated(
+                card, held_out, design, scored, cohort.outcome, codes, options.threshold
+            )
         screening = explain_flags(cohort.features, kept.values, fit.flags, fit.duality_gap)
         self.findings_, self.screening_ = found.findings, whole_table(screening, found)
+        rows = counted[held_out.scored.rows]
+        scored_rows, trusted = replace(held_out.scored, rows=rows), self.screening_.trusted[rows]
+        self.card_, self._held_out = card, replace(held_out, scored=scored_rows, trusted=trusted)
         self.warnings_ = (
             *leaks,
             *self.findings_.warnings,

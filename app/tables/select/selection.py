@@ -10,6 +10,7 @@ from refclass.app.tables.select.target import find_label, two_labels
 from refclass.core.data.declarations import ColumnDeclaration, Declaration
 from refclass.core.data.measures import describe_mixed_units
 from refclass.core.notices import InputError, Notice
+from refclass.core.validation import MOST_LEVELS, learnt_from, too_many_levels
 
 _LEFT_OUT = {
     "identifier": "it looks like row numbers, or identifies people",
@@ -37,6 +38,8 @@ class Selection:
     """Rows that share a value here, such as one patient's admissions, are never split."""
     report_by: str | None = None
     """The column, such as the site or a date, by which findings are grouped."""
+    validate_by: str | None = None
+    """The column of sites or dates whose groups are held out in turn."""
     columns: Mapping[str, ColumnDeclaration] = field(default_factory=dict)
     """What the user says about each column."""
 
@@ -100,7 +103,7 @@ def _check_names(summary: TableSummary, selection: Selection) -> None:
     if selection.features is not None and selection.exclude:
         message = "Give features or exclude, not both: features already leaves out the rest."
         raise InputError("features_with_exclude", message, "exclude")
-    for part in ("target", "id_column", "group_column", "report_by"):
+    for part in ("target", "id_column", "group_column", "report_by", "validate_by"):
         if (name := getattr(selection, part)) is not None:
             summary.position(name, part)
     for part in ("features", "exclude", "columns"):
@@ -110,11 +113,14 @@ def _check_names(summary: TableSummary, selection: Selection) -> None:
         "features": selection.features or (),
         "id_column": [selection.id_column],
         "group_column": [selection.group_column],
+        "validate_by": [selection.validate_by],
     }
     for part, names in others.items():
         if selection.target in names:
             message = f"'{selection.target}' is the target, so it cannot be in {part} too."
             raise InputError("target_reused", message, part)
+    if selection.validate_by is not None and selection.validate_by in (selection.features or ()):
+        raise learnt_from(selection.validate_by)
     if selection.id_column in (selection.features or ()):
         message = f"'{selection.id_column}' is the id_column, so it cannot be in features too."
         raise InputError("id_reused", message, "features")
@@ -126,7 +132,7 @@ def _choose_features(
     declared = {name for name, said in selection.columns.items() if said.type or said.exact}
     if selection.features is None:
         aside = {selection.target, selection.id_column, selection.group_column, *selection.exclude}
-        offered = set(summary.names) - aside
+        offered = set(summary.names) - aside - {selection.validate_by}
         insisted = declared
     else:
         offered = insisted = set(selection.features)
@@ -155,6 +161,10 @@ def _choose_features(
 def _check_groupings(summary: TableSummary, selection: Selection) -> None:
     if selection.report_by is not None and summary.column(selection.report_by).type != "date":
         check_levels(summary.column(selection.report_by), "Choose another column.", "report_by")
+    if selection.validate_by is not None:
+        by = summary.column(selection.validate_by)
+        if by.type != "date" and by.distinct > MOST_LEVELS:
+            raise too_many_levels(by.name)
     if selection.group_column is not None:
         groups = summary.column(selection.group_column)
         if groups.distinct + groups.missing < 2:

@@ -46,6 +46,8 @@ class TrainingSet:
     """A number for each value of `group_column`. A row that lacks one is a group by itself."""
     report_groups: np.ndarray | None
     """The level of `report_by`, or `MISSING_GROUP`. For dates, the day as `datetime64`, or NaT."""
+    validation_groups: np.ndarray | None
+    """The same, of `validate_by`."""
     ignored: tuple[str, ...]
     """The dataset's other columns, which a patient may carry."""
     warnings: tuple[Notice, ...]
@@ -68,6 +70,7 @@ def training_set(path: Path, summary: TableSummary, selection: Selection) -> Tra
         ids = None if selection.id_column is None else kept.texts(selection.id_column)
         groups = None if selection.group_column is None else kept.groups(selection.group_column)
         report = None if selection.report_by is None else kept.report(selection.report_by)
+        sites = None if selection.validate_by is None else kept.sites(selection.validate_by)
         warnings = [*planned.warnings, *_without_outcome(everyone.lines[labels.codes < 0])]
         warnings += kept.warnings
         if groups is None:
@@ -91,6 +94,7 @@ def training_set(path: Path, summary: TableSummary, selection: Selection) -> Tra
         ids=ids,
         groups=groups,
         report_groups=report,
+        validation_groups=sites,
         ignored=tuple(name for name in summary.names if name not in declared),
         warnings=(*find_leaks(frame, outcome == planned.positive_label), *warnings),
     )
@@ -154,6 +158,17 @@ class _Rows:
             self.warnings.append(Notice("dates_unread", f"{message} {remedy}", name))
         levels = self.levels(name)
         return np.array([*levels.categories, MISSING_GROUP], dtype=object)[levels.codes]
+
+    def sites(self, name: str) -> np.ndarray:
+        if self._summary.column(name).type != "date":
+            return self.report(name)
+        if (days := read_days(self._values(name))) is None:
+            message = (
+                f"The dates in '{name}' do not show which number is the month, so their order is "
+                "unknown. Write them as 2024-12-31."
+            )
+            raise InputError("dates_unread", message, "validate_by")
+        return days
 
     def groups(self, name: str) -> Ints:
         levels = self.levels(name)
