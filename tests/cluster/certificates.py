@@ -1,7 +1,6 @@
-import shutil
 import subprocess
 
-from tests.harness import need
+from tests.harness import program
 
 
 def self_signed(folder):
@@ -10,6 +9,6 @@ def self_signed(folder):
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=refclass "
         "-addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem"
     )
-    openssl = need(shutil.which("openssl"), "openssl")
+    openssl = program("openssl")
     subprocess.run([openssl, *options.split()], cwd=folder, check=True, capture_output=True)
     return folder / "fullchain.pem", folder / "privkey.pem"

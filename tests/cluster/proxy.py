@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.harness import PATIENCE, REFCLASS, ROOT, Server, need, until
+from tests.harness import PATIENCE, REFCLASS, ROOT, Server, program, until
 from tests.servers import free_port, listens
 
 HOSTS = ("127.0.0.1", "127.0.0.2")  # replicas share a port, as their containers do
@@ -38,7 +38,7 @@ class Proxy:
     """Only addresses and paths differ from the files that Compose mounts."""
 
     def __init__(self, replica_port, hosts=HOSTS, certificates=None):
-        self._nginx = need(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx")
+        self._nginx = program("nginx", package="nginx-light")
         self._replica_port, self._certificates = replica_port, certificates
         self.hosts, self.port = list(hosts), free_port()
         self._scheme = "https" if certificates else "http"
