@@ -12,7 +12,9 @@ from refclass.app.cli.commands.datasets import datasets
 from refclass.app.cli.commands.demo import demo
 from refclass.app.cli.commands.hook import hook
 from refclass.app.cli.commands.jobs import jobs
+from refclass.app.cli.commands.ledger import ledger
 from refclass.app.cli.commands.models import models
+from refclass.app.cli.commands.monitor import monitor, outcomes
 from refclass.app.cli.commands.predict import evaluate, predict, score
 from refclass.app.cli.commands.serve import serve
 from refclass.app.cli.commands.train import robust_train, train
@@ -50,9 +52,9 @@ def _fail(message: str, status: int = 1) -> NoReturn:
 cli = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for command in (demo, serve, train, robust_train, predict, score, evaluate):
+for command in (demo, serve, train, robust_train, predict, score, evaluate, monitor, outcomes):
     cli.command()(command)
-for group in (models, jobs, datasets, hook):
+for group in (models, jobs, datasets, hook, ledger):
     cli.add_typer(group)
 
 

@@ -11,6 +11,7 @@ _PHRASES = {
     "missing_values": "--missing",
     "or null if unknown": "or nothing if unknown",
     "GET /models": "`refclass models`",
+    "PUT /models/{name}/ledger": "`refclass ledger on`",
     "GET /jobs": "`refclass jobs`",
     "POST /train": "`refclass train`",
     "the id that POST /datasets returned": "an id that `refclass datasets` lists",
@@ -19,7 +20,7 @@ _PHRASES = {
 _FIELDS = (
     "class_terms|decision_threshold|failure_probability|group_column|header_row|id_column|"
     "keep_ragged|list_rows|max_noise_rate|min_sensitivity|positive_label|report_by|shortlist|"
-    "step_size"
+    "label_column|reference_column|step_size"
 )
 _AT_FAULT = (
     r"(?:^|(?<=\. ))"

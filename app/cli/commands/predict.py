@@ -36,6 +36,9 @@ def predict(
             metavar="FILE", help="A JSON object of values, which arguments override. - is stdin."
         ),
     ] = None,
+    reference: Annotated[
+        str | None, typer.Option(help="Your name for the encounter, for the model's ledger.")
+    ] = None,
     version: Version = None,
     as_json: AsJson = False,
 ) -> None:
@@ -43,7 +46,7 @@ def predict(
     if not values and not patient:
         raise Misuse("Give the patient, as COLUMN=VALUE or with --patient FILE.")
     known = (read_object(patient) if patient else {}) | _typed(values or [])
-    question = {"model": model, "version": version, "patient": known}
+    question = {"model": model, "version": version, "patient": known, "reference": reference}
     answer = Client.from_environment().call("POST", "/predict", question)
     (print_json if as_json else show_answer)(answer)
 
