@@ -79,7 +79,7 @@ alerts = Gauge(
 )
 monitored = Gauge(
     "refclass_monitored",
-    "For a model with a ledger: 1 if this scrape could work out its alerts.",
+    "For a model with a ledger: 1 if its alerts were worked out in the last five minutes.",
     ["model"],
     registry=registry,
 )

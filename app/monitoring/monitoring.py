@@ -1,6 +1,8 @@
 """Linking outcomes and reading the monitor, in a process that no patient waits for."""
 
 import asyncio
+import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -29,6 +31,7 @@ WORKERS = 2  # so that a long file of outcomes does not hold up the monitor
 WORK_SECONDS = 300
 MAX_WAITING = 32
 SCRAPE_SECONDS = 5  # Prometheus gives a scrape 10
+STALE_SECONDS = 300  # until then, alerts that a scrape had no time to renew stand as they were
 PURGE_SECONDS = 60
 
 
@@ -36,6 +39,8 @@ class Monitoring:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.pool = Pool([Worker("monitor") for _ in range(WORKERS)], WORK_SECONDS, MAX_WAITING)
+        self._known: dict[str, tuple[float, list[Alert]]] = {}
+        """Each model's alerts, and when they were worked out."""
 
     async def monitor(self, record: VersionRecord, length: PeriodLength | None) -> Monitor:
         self.pool.admit()
@@ -72,22 +77,22 @@ class Monitoring:
 
     async def publish_alerts(self) -> None:
         """Bring the metrics of every live version's alerts up to date."""
-        found: dict[str, list[Alert] | None] = {}
-        try:
+        # The other metrics matter most when the database is away.
+        with suppress(TimeoutError, ServiceError):
             async with asyncio.timeout(SCRAPE_SECONDS):
-                found = dict.fromkeys(await asyncio.to_thread(self._store.ledgers.names))
-                for name in found:
+                names = await asyncio.to_thread(self._store.ledgers.names)
+                self._known = {name: self._known.get(name, (-math.inf, [])) for name in names}
+                for name in sorted(names, key=lambda name: self._known[name][0]):
                     with suppress(ServiceError):
-                        found[name] = await self._alerts(name)
-        except (TimeoutError, ServiceError):
-            pass  # the other metrics matter most when the database is away
+                        alerts = await self._alerts(name)
+                        self._known[name] = time.monotonic(), alerts
         metrics.alerts.clear()
         metrics.monitored.clear()
-        for name, alerts in found.items():
-            metrics.monitored.labels(name).set(alerts is not None)
+        for name, (since, alerts) in self._known.items():
+            metrics.monitored.labels(name).set(time.monotonic() - since < STALE_SECONDS)
             for code in CODES:
                 metrics.alerts.labels(name, code, "")
-            for alert in alerts or ():
+            for alert in alerts:
                 metrics.alerts.labels(name, alert.code, alert.feature or "").set(1)
 
     async def keep_purged(self) -> None:
