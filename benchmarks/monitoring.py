@@ -6,13 +6,14 @@ The model, the ledger's blocks and the alerts are the service's own. Only HTTP i
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from benchmarks.markdown import show
 from refclass import PersonalizedClassifier
 from refclass.app.monitoring.alerts import outcome_alerts, patient_alerts
 from refclass.app.schemas.monitoring import Alert
@@ -66,20 +67,28 @@ class Ward:
         cells = self.model.features.read_table(self.training)
         self.bins = learn_bins(self.model.features, cells, self.model.risks)
 
-    def admit(self, rows: int, change: Callable | None = None, rate: float = 1) -> None:
+    def admit(
+        self, rows: int, change: Callable | None = None, rate: float = 1, every: int = SMALLEST
+    ) -> Iterator[int]:
+        """Add patients with their outcomes, and yield how many so far after `every` of them."""
         table, truth = patients(self.rng, rows)
         cells = self.model.features.read_table(change(table) if change else table)
         risks, outcome = self.model.risks(cells), self.rng.random(rows) < rate * truth
-        for start in range(0, rows, SMALLEST):
-            part = slice(start, start + SMALLEST)
-            flagged = risks[part] >= self.model.decision_threshold
-            counts = pack(self.bins.count(cells[part]))
-            self.blocks.insert(0, Block(0, len(flagged), int(flagged.sum()), counts))
-        heads = ((place, 0, block.patients) for place, block in enumerate(self.blocks))
-        self.blocks = [joined([self.blocks[place] for place in run]) for run in runs(heads)]
-        risks = np.concatenate([risks[::-1], self.pairs.risks])[:LONGEST]
-        outcome = np.concatenate([outcome[::-1], self.pairs.outcome])[:LONGEST]
-        self.pairs = Pairs(np.zeros(len(risks), int), risks, outcome)
+        risks_before, outcome_before = self.pairs.risks, self.pairs.outcome
+        for end in range(SMALLEST, rows + 1, SMALLEST):
+            part = slice(end - SMALLEST, end)
+            flagged = int((risks[part] >= self.model.decision_threshold).sum())
+            self.blocks.insert(0, Block(0, SMALLEST, flagged, pack(self.bins.count(cells[part]))))
+            if end % every:
+                continue
+            heads = ((place, 0, block.patients) for place, block in enumerate(self.blocks))
+            self.blocks = [joined([self.blocks[place] for place in run]) for run in runs(heads)]
+            latest = [
+                np.concatenate([new[:end][::-1], old])[:LONGEST]
+                for new, old in ((risks, risks_before), (outcome, outcome_before))
+            ]
+            self.pairs = Pairs(np.zeros(len(latest[0]), int), *latest)
+            yield end
 
     def alerts(self) -> list[Alert]:
         seen = sum(block.patients for block in self.blocks)
@@ -89,8 +98,7 @@ class Ward:
     def until(self, code: str, column: str | None, most: int, **change: object) -> float:
         """Return after how many changed patients this alert stands, and then forget them."""
         before, found = (list(self.blocks), self.pairs), np.inf
-        for seen in range(SMALLEST, most + 1, SMALLEST):
-            self.admit(SMALLEST, **change)
+        for seen in self.admit(most, **change):
             if any((alert.code, alert.feature) == (code, column) for alert in self.alerts()):
                 found = seen
                 break
@@ -108,8 +116,7 @@ def trained(seed: int, rows: int) -> Ward:
 def false_alerts(ward: Ward, monthly: int) -> set[str]:
     """Return the codes raised in a month in which the monitor is read after every block."""
     codes = set()
-    for _ in range(monthly // SMALLEST):
-        ward.admit(SMALLEST)
+    for _ in ward.admit(monthly):
         codes |= {alert.code for alert in ward.alerts()}
     return codes
 
@@ -120,33 +127,37 @@ def in_unit(column: str) -> Callable[[pd.DataFrame], pd.DataFrame]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", type=int, default=100, help="each is watched for one month")
+    parser.add_argument("--models", type=int, default=20, help="each is watched for one month")
     parser.add_argument("--rows", type=int, nargs="+", default=[300, 2000], help="in training")
     parser.add_argument("--monthly", type=int, default=3000, help="patients, all with outcomes")
     parser.add_argument("--ordinary", type=int, default=100_000, help="patients before a change")
     options = parser.parse_args()
-    print(
-        "| Training rows | Months with a false alert | Units named within 100 patients | "
-        "Median patients | Halved rate seen within 500 outcomes | Median outcomes |\n"
-        + "|---" * 6
-        + "|"
-    )
+    results = []
     for rows in options.rows:
         raised, units, rates = [], [], []
         for seed in range(options.models):
             ward = trained(seed, rows)
             raised.append(false_alerts(ward, options.monthly))
             rates.append(ward.until("calibration", None, 500, rate=0.5))
-            if seed % 5 == 0:
-                ward.admit(options.ordinary)
+            if seed % 10 == 0:
+                list(ward.admit(options.ordinary, every=1000))
                 units += [ward.until("unit_change", c, 100, change=in_unit(c)) for c in UNITS]
         codes = ", ".join(sorted(set().union(*raised)))
-        print(
-            f"| {rows:,} | {sum(map(bool, raised))} of {len(raised)}{codes and f' ({codes})'} | "
-            f"{np.isfinite(units).sum()} of {len(units)} | {np.median(units):.0f} | "
-            f"{np.isfinite(rates).sum()} of {len(rates)} | {np.median(rates):.0f} |",
-            flush=True,
+        results.append(
+            {
+                "Training rows": rows,
+                "Months with a false alert": f"{_tally(raised)}{codes and f' ({codes})'}",
+                "Units named within 100 patients": _tally(np.isfinite(units)),
+                "Median patients": np.median(units),
+                "Halved rates seen within 500 outcomes": _tally(np.isfinite(rates)),
+                "Median outcomes": np.median(rates),
+            }
         )
+    show(pd.DataFrame(results), digits=0)
+
+
+def _tally(trials: Sequence) -> str:
+    return f"{sum(map(bool, trials))} of {len(trials)}"
 
 
 if __name__ == "__main__":

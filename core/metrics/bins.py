@@ -66,6 +66,25 @@ class Bins:
         """The training rows in each slot, (n_slots,)."""
         return np.concatenate([column.counts for column in self.columns])
 
+    @cached_property
+    def shares(self) -> tuple[Ints, Ints]:
+        """The shares that may change, (4, n_shares), and each one's column.
+
+        A share is the slots from its first number up to its second, of the third up to the fourth.
+        """
+        parts = []
+        for start, column in zip(self.starts, self.columns, strict=False):
+            first, ladder, end = FIRST_BIN, column.ladder_start, column.width
+            spans = [(BLANK, BLANK + 1, BLANK, ladder)]
+            if column.levels:
+                spans += [(NEW_LEVEL, NEW_LEVEL + 1, NEW_LEVEL, ladder)]
+                spans += [(slot, slot + 1, first, ladder) for slot in range(first, ladder)]
+            else:
+                spans += [(slot, ladder, first, ladder) for slot in range(first + 1, ladder)]
+                spans += [(slot, end, ladder, end) for slot in range(ladder + 1, end)]
+            parts.append(start + np.array(spans))
+        return np.concatenate(parts).T, np.repeat(np.arange(len(parts)), list(map(len, parts)))
+
     def slots(self, cells: Floats) -> Ints:
         """Return the slots that rows of cells, (..., n_columns), fill: one or two for each cell."""
         is_category, edges, centres, ladders = self._layout

@@ -54,7 +54,7 @@ def drifts(bins: Bins, counts: Floats, lengths: Ints, monthly: int) -> list[Drif
     counts: (n_windows, n_slots), for windows of these rising lengths.
     monthly: how many patients come in a month.
     """
-    spans, owners = _shares(bins)
+    spans, owners = bins.shares
     hits, sizes = _within(counts, spans)
     usual_hits, usual_sizes = _within(bins.counts, spans)
     shares, usual = hits / np.maximum(sizes, 1e-9), usual_hits / np.maximum(usual_sizes, 1e-9)
@@ -82,25 +82,6 @@ def drifts(bins: Bins, counts: Floats, lengths: Ints, monthly: int) -> list[Drif
                 if family == NEW_LEVEL:  # the level that it replaces has gone too
                     break
     return sorted(found, key=lambda drift: -drift.effect)
-
-
-def _shares(bins: Bins) -> tuple[Ints, Ints]:
-    """Return the shares to test, (4, n_tests), and each one's column.
-
-    A share is the slots from its first number up to its second, among the third up to the fourth.
-    """
-    parts = []
-    for start, column in zip(bins.starts, bins.columns, strict=False):
-        first, ladder, end = FIRST_BIN, column.ladder_start, column.width
-        spans = [(BLANK, BLANK + 1, BLANK, ladder)]
-        if column.levels:
-            spans += [(NEW_LEVEL, NEW_LEVEL + 1, NEW_LEVEL, ladder)]
-            spans += [(slot, slot + 1, first, ladder) for slot in range(first, ladder)]
-        else:
-            spans += [(slot, ladder, first, ladder) for slot in range(first + 1, ladder)]
-            spans += [(slot, end, ladder, end) for slot in range(ladder + 1, end)]
-        parts.append(start + np.array(spans))
-    return np.concatenate(parts).T, np.repeat(np.arange(len(parts)), list(map(len, parts)))
 
 
 def _within(counts: Floats, spans: Ints) -> tuple[Floats, Floats]:

@@ -1,0 +1,108 @@
+"""What a ledger costs /predict, and how long the monitor takes with a million entries.
+
+python -m benchmarks.ledger [--postgresql]
+"""
+
+import argparse
+import json
+import statistics
+import tempfile
+import time
+from contextlib import ExitStack, closing
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.load import hold
+from benchmarks.markdown import show
+from benchmarks.monitoring import patients
+from refclass.app.monitoring.bins import load_bins
+from refclass.app.settings import Settings
+from refclass.app.store.database import first_id_at
+from refclass.app.store.entries import Answered, Entry
+from refclass.app.store.model_files import load_model
+from refclass.app.store.store import Store
+from tests.cohort import as_patients
+from tests.harness import Server
+from tests.servers import Postgres
+
+DAYS, ROUNDS = 360, 4
+
+
+def fill(store: Store, name: str, entries: int, rng: np.random.Generator) -> None:
+    """Write a year of answers, each with an outcome, as the service would have."""
+    record = store.models.resolve(name, None)
+    folder, hashed = store.models.folder(record), store.ledgers.hasher(record.ledger)
+    model, bins = load_model(folder), load_bins(folder)
+    for day in range(DAYS):
+        table, truth = patients(rng, -(-entries // DAYS))
+        cells = model.features.read_table(table)
+        moment = first_id_at(int(time.time()) - (DAYS - day) * 86_400)
+        answers, labels = [], {}
+        for row, risk in enumerate(model.risks(cells).tolist()):
+            reference, flagged = hashed(f"{day}-{row}"), risk >= model.decision_threshold
+            told = (risk, "sick" if flagged else "well", ["age", "creatinine"], [], reference)
+            entry = Entry(record.ledger, f"{moment}{row:012x}", "ward", record.version, *told)
+            answers.append(Answered(entry, flagged, bins.slots(cells[row]).tobytes()))
+            labels[reference] = "sick" if rng.random() < truth[row] else "well"
+        store.entries.add(answers)
+        store.outcomes.link(record.ledger, labels, lambda _, label: label == "sick")
+
+
+def seconds_for(server: Server, path: str) -> float:
+    began = time.perf_counter()
+    server.get(path)
+    return time.perf_counter() - began
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--entries", type=int, default=1_000_000)
+    parser.add_argument("--clients", type=int, default=32)
+    parser.add_argument("--seconds", type=float, default=6, help="of each round, off and on")
+    parser.add_argument("--postgresql", action="store_true")
+    options, rng = parser.parse_args(), np.random.default_rng(0)
+    table, truth = patients(rng, 2000)
+    with ExitStack() as stack:
+        url = stack.enter_context(Postgres()).new_database() if options.postgresql else ""
+        home = stack.enter_context(tempfile.TemporaryDirectory())
+        server = stack.enter_context(Server(home, prediction_workers="", database_url=url))
+        dataset = server.upload(
+            table.assign(outcome=np.where(rng.random(2000) < truth, "sick", "well"))
+        )
+        off, on = (server.train(dataset, decision_threshold=0.25) for _ in range(2))
+        server.call("PUT", f"/models/{on}/ledger", json={"keep_days": 2 * DAYS})
+        store = Store(Settings(data_dir=server.data_dir, database_url=url or None))
+        with closing(store.database):
+            fill(store, on, options.entries, rng)
+        entries = server.get(f"/models/{on}/monitor")["predictions"]
+        monitor, scrape = (
+            statistics.median(seconds_for(server, path) for _ in range(5))
+            for path in (f"/models/{on}/monitor", "/metrics")
+        )
+        answered = {off: 0, on: 0}
+        for name in [off, on, on, off] * (ROUNDS // 2):
+            bodies = [
+                json.dumps({"model": name, "patient": patient, "reference": row}).encode()
+                for row, patient in enumerate(as_patients(table))
+            ]
+            run, _ = hold(server, bodies, options.clients, options.seconds)
+            answered[name] += len(run.seconds) - run.errors
+        written = server.get(f"/models/{on}/monitor")["predictions"] - entries
+        if written != answered[on]:
+            raise SystemExit(f"{answered[on]:,} answers were sent, but {written:,} were written.")
+    rates = [answered[name] / ROUNDS / options.seconds for name in (off, on)]
+    result = {
+        "Database": "PostgreSQL" if url else "SQLite",
+        "Entries, all with outcomes": entries,
+        "Monitor, s": monitor,
+        "Scrape, s": scrape,
+        "Answers a second, ledger off": round(rates[0]),
+        "Ledger on": round(rates[1]),
+        "Ratio": rates[1] / rates[0],
+    }
+    show(pd.DataFrame([result]), digits=2)
+
+
+if __name__ == "__main__":
+    main()
