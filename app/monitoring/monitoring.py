@@ -132,4 +132,5 @@ class Monitoring:
                 record = live
             return labels.label_reader(self._description(record))
 
-        return cache(lambda version, label: {0: False, 1: True}.get(reader(version).read(label)))
+        meanings = {0.0: False, 1.0: True}
+        return cache(lambda version, label: meanings.get(reader(version).read(label)))

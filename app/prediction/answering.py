@@ -95,7 +95,7 @@ def answer_some(
 def _reply(loaded: Loaded, version: ModelVersion, patient: Reading, for_ledger: bool) -> Reply:
     found = loaded.model.explain(patient.cells)
     warnings = found.warnings + patient.warnings
-    prediction = Prediction(model=version, **vars(found) | {"warnings": warnings})
-    json = adapter(Prediction).dump_json(prediction)
+    fields: dict[str, Any] = vars(found) | {"warnings": warnings}
+    json = adapter(Prediction).dump_json(Prediction(model=version, **fields))
     gist = gist_of(loaded.folder, found, patient.cells) if for_ledger else None
     return Reply(json, tuple(warning.code for warning in warnings), gist)

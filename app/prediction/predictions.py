@@ -84,9 +84,9 @@ class Predictions:
         self, record: VersionRecord, replies: Sequence[Reply], encounters: Sequence[Encounter]
     ) -> list[bytes]:
         """Count the replies' warnings and write their entries. Return what to send."""
-        for source in (*replies, *encounters):
-            for code in source.warning_codes:
-                metrics.warnings.labels(record.name, code).inc()
+        codes = [code for reply in replies for code in reply.warning_codes]
+        for code in codes + [code for one in encounters for code in one.warning_codes]:
+            metrics.warnings.labels(record.name, code).inc()
         told = [
             (encounter, reply.gist, reply.warning_codes)
             for reply, encounter in zip(replies, encounters, strict=False)

@@ -44,7 +44,7 @@ def calibration_moved(
     card: Performance, outcome: Bools, risks: Floats, lengths: Ints, monthly: int
 ) -> Decay | None:
     """Compare the outcome's rate with the mean risk. The rows come newest first."""
-    observed, expected = (np.cumsum(part)[lengths - 1] / lengths for part in (outcome, risks))
+    observed, expected = np.cumsum([outcome, risks], axis=1, dtype=float)[:, lengths - 1] / lengths
     # A bias that the card shows already is no change, and neither is its going away.
     biased = expected + card.calibration.observed_less_expected.estimate
     usual = observed.clip(np.minimum(expected, biased), np.maximum(expected, biased)).clip(0, 1)

@@ -48,7 +48,7 @@ class Drift:
     """For `unit`: about how many times the training values these are."""
 
 
-def drifts(bins: Bins, counts: Floats, lengths: Ints, monthly: int) -> list[Drift]:
+def drifts(bins: Bins, counts: Ints, lengths: Ints, monthly: int) -> list[Drift]:
     """Return the columns' changes, the greatest effect first.
 
     counts: (n_windows, n_slots), for windows of these rising lengths.
@@ -59,7 +59,7 @@ def drifts(bins: Bins, counts: Floats, lengths: Ints, monthly: int) -> list[Drif
     usual_hits, usual_sizes = _within(bins.counts, spans)
     shares, usual = hits / np.maximum(sizes, 1e-9), usual_hits / np.maximum(usual_sizes, 1e-9)
     changes = shares - usual
-    tests = 2 * len(bins.columns) + np.count_nonzero((usual > 0) & (usual < 1))
+    tests = 2 * len(bins.columns) + int(np.sum((usual > 0) & (usual < 1)))
     surplus = evidence(hits, sizes, usual_hits, usual_sizes)
     surplus -= needed(lengths, monthly, tests * len(lengths))[:, None]
     matters = odds_differ(shares, usual, ODDS_RATIO) & (np.abs(changes) >= SHARE)
@@ -84,7 +84,7 @@ def drifts(bins: Bins, counts: Floats, lengths: Ints, monthly: int) -> list[Drif
     return sorted(found, key=lambda drift: -drift.effect)
 
 
-def _within(counts: Floats, spans: Ints) -> tuple[Floats, Floats]:
+def _within(counts: Ints | Floats, spans: Ints) -> tuple[Floats, Floats]:
     before = np.insert(np.cumsum(counts, axis=-1, dtype=float), 0, 0, axis=-1)
     first, last, start, end = (before[..., ends] for ends in spans)
     return last - first, end - start
@@ -93,7 +93,7 @@ def _within(counts: Floats, spans: Ints) -> tuple[Floats, Floats]:
 def _describe(
     column: ColumnBins,
     slot: int,
-    seen: Floats,
+    seen: Ints,
     patients: int,
     share: float,
     usual: float,
@@ -124,7 +124,7 @@ def _describe(
     )
 
 
-def _other_unit(seen: Floats, trained: Floats) -> tuple[float, float] | None:
+def _other_unit(seen: Ints, trained: Floats) -> tuple[float, float] | None:
     """Return the factor, and the share of values that it scales, which fit a ladder best."""
     rungs, steps = np.arange(RUNGS), np.arange(-REACH, REACH + 0.1, 0.25)
     shape = gaussian_filter1d(trained / trained.sum(), 0.6, mode="constant")

@@ -30,10 +30,11 @@ def evidence(hits: Any, size: Any, usual_hits: Any, usual_size: Any) -> Floats:
     Training's share is a sample too, so no number of new patients makes its own error a change.
     """
     pooled = ((hits + usual_hits) / np.maximum(size + usual_size, 1e-9)).clip(1e-12, 1 - 1e-12)
-    found: Floats = sum(
+    new, usual = (
         rel_entr(k, n * pooled) + rel_entr(np.maximum(n - k, 0), n * (1 - pooled))
         for k, n in ((hits, size), (usual_hits, usual_size))
     )
+    found: Floats = new + usual
     return found
 
 
