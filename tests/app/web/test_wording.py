@@ -25,13 +25,14 @@ def term(feature, weight, value, level=None, kind=None):
     return {"feature": feature, "kind": kind, "level": level, "weight": weight, "value": value}
 
 
-def render(tab, file, name, terms, threshold, model=MODEL):
+def render(tab, file, name, terms, threshold, model=MODEL, **more):
     holds = sum(term["weight"] * term["value"] for term in terms) >= threshold
     answer = {
         "prediction": "sick" if holds else "well",
         "positive_label": "sick",
         "rule": {"terms": terms, "threshold": threshold},
         "reference_class": {"size": 100, "same_side": {"size": 50}},
+        **more,
     }
     tab.page.evaluate(RENDER, [file, name, model, answer])
     return tab.text("main")
@@ -99,6 +100,13 @@ def test_each_numbers_tipping_point_is_given_if_training_saw_such_values(blank):
         9: "By this rule, no one of these values alone would change the answer.",
     }
     assert {cut: render(blank, "rule", "tippingPoints", terms, cut) for cut in cases} == cases
+
+
+def test_a_sub_populations_cut_off_is_said_to_hold_only_within_it(blank):
+    member = {"terms": [{"feature": None, "text": "In the sub-population of the elderly"}]}
+    for terms in ([AGE], [AGE, term("heart_rate", -0.02, 80)]):
+        text = render(blank, "rule", "tippingPoints", terms, 5, risk_terms=member)
+        assert text.endswith("as long as the patient stays in the sub-population.")
 
 
 def test_a_rule_with_a_low_threshold_alerts_and_predicts_nothing(blank):

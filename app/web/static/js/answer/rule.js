@@ -31,7 +31,9 @@ export function ruleInWords(model, answer) {
 /** Where each number alone would tip the answer. A rule with one number says so in its sentence. */
 export function tippingPoints(model, answer) {
   const words = new RuleWords(model, answer.rule);
-  if (words.condition() !== null) return null;
+  const isMember = answer.risk_terms?.terms.some(({ feature, text }) => feature === null && text.startsWith("In the"));
+  const proviso = "as long as the patient stays in the sub-population";
+  if (words.condition() !== null) return isMember && h("p.tips", `That holds ${proviso}.`);
   const excess = answer.rule.terms.reduce((sum, term) => sum + term.weight * term.value, -answer.rule.threshold);
   const tips = words.numbers.flatMap((term) => {
     const column = columnOf(model, term.feature);
@@ -41,7 +43,7 @@ export function tippingPoints(model, answer) {
   });
   if (!tips.length) return words.flags.length ? null : h("p.tips", "By this rule, no one of these values alone would change the answer.");
   return h("p.tips", "With all else as it is, the answer would change at ",
-    tips.map((tip, index) => [index > 0 && ", or at ", h("strong", tip)]), ".");
+    tips.map((tip, index) => [index > 0 && ", or at ", h("strong", tip)]), isMember ? `, ${proviso}.` : ".");
 }
 
 export function carriedPoints(model, { rule, risk_terms: { terms } }) {
