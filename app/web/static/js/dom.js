@@ -67,3 +67,10 @@ export const facts = (pairs) =>
 export const warning = (...parts) => h("p.notice", h("span.unseen", "Warning: "), parts);
 
 export const failure = (...parts) => h("p.notice.grave", h("span.unseen", "Error: "), parts);
+
+export function download(csv, filename) {
+  // Without the byte order mark, Excel would misread accents.
+  const href = URL.createObjectURL(new Blob(["\ufeff", csv], { type: "text/csv" }));
+  h("a", { href, download: filename }).click();
+  URL.revokeObjectURL(href);
+}

@@ -8,6 +8,7 @@ import { hookScreen } from "./screens/hook.js";
 import { jobScreen } from "./screens/job.js";
 import { keyScreen } from "./screens/key.js";
 import { modelsScreen } from "./screens/models.js";
+import { monitorScreen } from "./screens/monitor.js";
 import { patientScreen } from "./screens/patient.js";
 import { retrainScreen, trainScreen } from "./screens/train.js";
 import { replaceScreen, uploadScreen } from "./screens/upload.js";
@@ -24,6 +25,7 @@ const PLACES = new Map([
   ["predict", { section: "predict", screen: patientScreen }],
   ["models", { section: "models", screen: (at) => (at.name ? cardScreen : modelsScreen)(at) }],
   ["hook", { section: "models", screen: hookScreen }],
+  ["monitor", { section: "models", screen: monitorScreen }],
   ["train", { section: "train", screen: (at) => (at.name ? trainScreen : uploadScreen)(at) }],
   ["replace", { section: "train", screen: replaceScreen }],
   ["retrain", { section: "train", screen: retrainScreen }],

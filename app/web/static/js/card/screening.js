@@ -1,7 +1,7 @@
 // What the screen for wrong rows did, and the rows to check.
 
 import { getText, modelPath } from "../api.js";
-import { announce, facts, fill, h, table } from "../dom.js";
+import { announce, download, facts, fill, h, table } from "../dom.js";
 import { count, fixed, number, percent } from "../format.js";
 import { later } from "../later.js";
 import { plain } from "../plain.js";
@@ -78,11 +78,4 @@ function suspects(model, csv) {
   show(PAGE_ROWS);
   const onclick = () => download(csv, `${model.name}-${model.version}-row-weights.csv`);
   return [place, h("div.actions", more, h("button", { type: "button", onclick }, "Download all rows"), tally)];
-}
-
-function download(csv, filename) {
-  // Without the byte order mark, Excel would misread accents.
-  const href = URL.createObjectURL(new Blob(["\ufeff", csv], { type: "text/csv" }));
-  h("a", { href, download: filename }).click();
-  URL.revokeObjectURL(href);
 }

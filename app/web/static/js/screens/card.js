@@ -23,6 +23,7 @@ export async function cardScreen({ name, version, isAdmin, refresh }) {
       h("h1", breakable(model.name), `, version ${model.version} `, h(isLive ? "span.badge.live" : "span.badge", isLive ? "Live" : "Not live")),
       h("div.actions",
         isAdmin && h("a.button", { href: `#/hook/${at}` }, "Record systems"),
+        isAdmin && h("a.button", { href: `#/monitor/${at}` }, "Monitor"),
         isAdmin && h("a.button", { href: `#/retrain/${at}` }, "Change and train again"),
         h("a.button.primary", { href: `#/predict/${isLive ? model.name : at}` }, "Assess a patient"))),
     h("p.lead",
