@@ -12,6 +12,9 @@ from refclass.core.metrics.intervals import Estimate, Z, wilson
 
 # The least changes that are worth an alert, however many patients show them.
 FLAGGED_ODDS_RATIO, OUTCOME_ODDS_RATIO, AUC_FALL = 1.5, 1.25, 0.05
+# Windows of about this length get most of calibration's budget of false alerts. Shorter ones seldom
+# show a real change, and longer ones have evidence to spare.
+TELLING_OUTCOMES = 500
 LEAST_EACH_OUTCOME = 10  # with fewer, an AUC's error is far from normal
 
 
@@ -53,7 +56,10 @@ def calibration_moved(
     sharpness = np.clip(rate * (1 - rate) / card.brier.high, 1, 2)
     found = sharpness * evidence(observed * lengths, lengths, usual * card.rows, card.rows)
     matters = odds_differ(observed, usual, OUTCOME_ODDS_RATIO)
-    best = strongest(found - needed(lengths, monthly), observed - usual, matters, lengths)
+    # The card's own error is the same at every look, so the more it weighs, the fewer looks count.
+    distance = np.maximum(TELLING_OUTCOMES / lengths, lengths / TELLING_OUTCOMES)
+    looks = (distance * card.rows / (card.rows + lengths)) ** 2
+    best = strongest(found - needed(lengths, monthly, looks), observed - usual, matters, lengths)
     if not best:
         return None
     return Decay(int(lengths[best]), float(observed[best]), float(expected[best]))
@@ -76,6 +82,6 @@ def auc_fell(
     pairs = (cases - 1) * (1 - middle) / (2 - middle) + (controls - 1) * middle / (1 + middle)
     variance = middle * (1 - middle) * (1 + pairs) / (cases * controls)
     variance += ((usual - card.auc.low) / Z) ** 2
-    surplus = (usual - aucs) ** 2 / (2 * variance) - needed(lengths, monthly)
+    surplus = (usual - aucs) ** 2 / (2 * variance) - needed(lengths, monthly, len(lengths))
     best = strongest(surplus, aucs - usual, usual - aucs >= AUC_FALL, lengths)
     return Decay(int(lengths[best]), float(aucs[best]), usual) if best else None

@@ -11,7 +11,7 @@ from scipy.special import rel_entr
 
 from refclass.core.arrays import Bools, Floats, Ints
 
-FALSE_ALERTS = 0.005  # in a month, for each of four families: columns, flags, calibration, AUC
+FALSE_ALERTS = 0.005  # a month, per check; windows overlap, so calibration's true rate is higher
 SHORTEST, LONGEST = 30, 5_000  # fewer patients may be one person trying the form
 GROWTH = 1.4  # from one window to the next: a change then fills most of one of them
 RECENT = 200  # an alert ends once this many patients no longer show half of its change
@@ -38,7 +38,7 @@ def evidence(hits: Any, size: Any, usual_hits: Any, usual_size: Any) -> Floats:
     return found
 
 
-def needed(lengths: Ints, monthly: int, tests: int = 1) -> Floats:
+def needed(lengths: Ints, monthly: int, tests: float | Floats) -> Floats:
     """Return the evidence that a window must reach: it allows for every look in a month."""
     return np.log(tests * (1 + monthly / lengths) / FALSE_ALERTS)
 
