@@ -18,6 +18,10 @@ FOR_PREDICT_KEYS = {
     "list_models",
     "get_model",
     "get_curves",
+    "list_cds_services",
+    "call_cds_service",
+    "send_card_feedback",
+    "assess_risk",
 }
 
 
