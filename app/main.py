@@ -13,6 +13,7 @@ from fastapi_offline import FastAPIOffline
 from refclass.app.api import (
     checks,
     datasets,
+    evaluations,
     findings,
     hooks,
     inference,
@@ -62,6 +63,7 @@ def create_app(settings: Settings) -> FastAPI:
         jobs,
         models,
         findings,
+        evaluations,
         monitoring,
         status,
     ):

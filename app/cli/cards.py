@@ -4,13 +4,23 @@ from collections.abc import Callable
 
 from refclass.app.cli.findings import show_findings
 from refclass.app.cli.terminal import Json, heading, say, say_warning, table
+from refclass.app.cli.validation import (
+    show_comparison,
+    show_differences,
+    show_thresholds,
+    show_validation,
+)
 from refclass.app.cli.wording import for_the_command_line
 from refclass.core.printout.answer import READABLE_TERMS, variable
 from refclass.core.printout.figures import count, fixed, interval, number, percent, version_name
 
 MOST_FINDINGS = 5  # so that the figures stay in sight; `models findings` has them all
 MOST_GROUPS = 10  # of a screening report, which has the worst first
-BASELINES = {"logistic_regression": "logistic regression", "best_sparse_rule": "best single rule"}
+BASELINES = {
+    "logistic_regression": "logistic regression",
+    "best_sparse_rule": "best single rule",
+    "before_recalibration": "before recalibration",
+}
 FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "error": ("error", percent),
     "sensitivity": ("sensitivity", percent),
@@ -37,10 +47,14 @@ def show_card(model: Json, findings: Json | None) -> None:
         show_findings(findings, MOST_FINDINGS)
     if model.get("rule"):
         _show_rule(model["rule"], model["positive_label"])
-    _show_figures(f"Out of fold, in {card['folds']} folds", card)
+    title = f"Out of fold, in {card['folds']} folds" if card["folds"] else "On the local table"
+    _show_figures(title, card["performance"], _baselines(card))
     for remark in card["notes"]:
         say()
         say(remark, indent=2)
+    if card.get("validation"):
+        show_validation(card["validation"])
+    show_thresholds(card["performance"], model["decision_threshold"])
     if card["screening"]:
         _show_screening(card["screening"], model["options"]["report_by"])
 
@@ -48,7 +62,13 @@ def show_card(model: Json, findings: Json | None) -> None:
 def show_evaluation(model: Json, evaluation: Json) -> None:
     say(version_name(model), "bold")
     _show_warnings(evaluation["warnings"])
-    _show_figures("On this dataset", evaluation)
+    beside = {"on its card": model["card"]["performance"], **_baselines(evaluation)}
+    _show_figures("On this dataset", evaluation["performance"], beside)
+    if evaluation.get("comparison"):
+        show_comparison(model["version"], evaluation["comparison"])
+    if evaluation.get("differences") is not None:
+        show_differences(evaluation["differences"])
+    show_thresholds(evaluation["performance"], model["decision_threshold"])
     if evaluation["groups"]:
         heading(f"By {evaluation['by']}")
         header = [evaluation["by"], "rows", "positives", *(FIGURES[name][0] for name in BY_GROUP)]
@@ -70,17 +90,19 @@ def _show_rule(rule: Json, positive_label: str) -> None:
     table(["variable", "weight", "typical value"], rows, range(1, 3))
 
 
-def _show_figures(title: str, report: Json) -> None:
-    own = report["performance"]
-    compared = {"this model": own}
-    for baseline in report["baselines"]:
-        compared[BASELINES.get(baseline["name"], baseline["name"])] = baseline["performance"]
+def _baselines(report: Json) -> Json:
+    return {BASELINES.get(b["name"], b["name"]): b["performance"] for b in report["baselines"]}
+
+
+def _show_figures(title: str, own: Json, others: Json) -> None:
+    compared = {"this model": own, **others}
     rows = [
         [label, *(interval(figures[name], write) for figures in compared.values())]
         for name, (label, write) in FIGURES.items()
     ]
     slopes = (interval(figures["calibration"]["slope"], fixed) for figures in compared.values())
-    heading(f"{title}: {count(own['rows'], 'row')}, {own['positives']:,} positive")
+    patients = f" of {count(own['patients'], 'patient')}" if own.get("patients") else ""
+    heading(f"{title}: {count(own['rows'], 'row')}{patients}, {own['positives']:,} positive")
     table(["with 95% intervals", *compared], [*rows, ["calibration slope", *slopes]])
 
 

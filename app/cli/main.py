@@ -10,12 +10,13 @@ from typer.core import TyperGroup
 
 from refclass.app.cli.commands.datasets import datasets
 from refclass.app.cli.commands.demo import demo
+from refclass.app.cli.commands.evaluations import evaluate, evaluations
 from refclass.app.cli.commands.hook import hook
 from refclass.app.cli.commands.jobs import jobs
 from refclass.app.cli.commands.ledger import ledger
 from refclass.app.cli.commands.models import models
 from refclass.app.cli.commands.monitor import monitor, outcomes
-from refclass.app.cli.commands.predict import evaluate, predict, score
+from refclass.app.cli.commands.predict import predict, score
 from refclass.app.cli.commands.serve import serve
 from refclass.app.cli.commands.train import robust_train, train
 from refclass.app.cli.failure import Failure, Misuse
@@ -54,7 +55,7 @@ cli = typer.Typer(
 )
 for command in (demo, serve, train, robust_train, predict, score, evaluate, monitor, outcomes):
     cli.command()(command)
-for group in (models, jobs, datasets, hook, ledger):
+for group in (models, evaluations, jobs, datasets, hook, ledger):
     cli.add_typer(group)
 
 

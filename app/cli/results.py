@@ -34,10 +34,11 @@ def show_training(client: Client, model: Json, as_json: bool) -> None:
         say_unbroken(f"  refclass models promote {model['name']} {model['version']}")
 
 
-def show_evaluated(job: Json, evaluation: Json, as_json: bool) -> None:
+def show_evaluated(client: Client, job: Json, evaluation: Json, as_json: bool) -> None:
     if as_json:
-        return print_json({"model": job["model"], **evaluation})
-    show_evaluation(job["model"], evaluation)
+        return print_json({"model": job["model"], "job_id": job["id"], **evaluation})
+    name, version = job["model"]["name"], job["model"]["version"]
+    show_evaluation(client.get(f"/models/{name}", version=version), evaluation)
 
 
 def check_output(output: Path, as_json: bool) -> None:

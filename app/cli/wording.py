@@ -20,7 +20,7 @@ _PHRASES = {
 _FIELDS = (
     "class_terms|decision_threshold|failure_probability|group_column|header_row|id_column|"
     "keep_ragged|list_rows|max_noise_rate|min_sensitivity|positive_label|report_by|shortlist|"
-    "label_column|reference_column|step_size"
+    "label_column|reference_column|step_size|validate_by|compare_with"
 )
 _AT_FAULT = (
     r"(?:^|(?<=\. ))"

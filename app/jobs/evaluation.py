@@ -1,136 +1,165 @@
 """The work of an evaluation job: the model card's figures on another dataset."""
 
-import math
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from refclass.app.jobs.patients import check_columns, map_chunks, read_chunk
-from refclass.app.monitoring.labels import label_reader
-from refclass.app.prediction.loaded import load
+from refclass.app.jobs.outcomes import ScoredDataset, outcome_reader, patient_column, score_dataset
+from refclass.app.monitoring.alerts import drift_alert
+from refclass.app.monitoring.bins import load_bins
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
-from refclass.app.schemas.scoring import EvaluateRequest, Evaluation, GroupPerformance
+from refclass.app.schemas.scoring import (
+    ColumnDifference,
+    Comparison,
+    EvaluateRequest,
+    Evaluation,
+    GroupPerformance,
+)
 from refclass.app.schemas.summary import TableSummary
-from refclass.app.store.datasets import SUMMARY
+from refclass.app.store.datasets import SUMMARY, DatasetRecord
 from refclass.app.store.folders import Folder
-from refclass.app.tables.select.rows import RowChunk
 from refclass.app.tables.select.training import MISSING_GROUP
-from refclass.core.data.columns import UNSEEN, Column, Declaration, learn_column
-from refclass.core.metrics.card import Baseline, Performance
-from refclass.core.metrics.performance import performance
+from refclass.core.arrays import Ints
+from refclass.core.data.columns import Column, Declaration, learn_column
+from refclass.core.metrics.bins import Bins
+from refclass.core.metrics.caveats import perfection
+from refclass.core.metrics.comparison import difference, shortfalls
+from refclass.core.metrics.drift import drifts
+from refclass.core.metrics.held_out import Scored
+from refclass.core.metrics.intervals import independent_units
 from refclass.core.model import Progress
 from refclass.core.notices import InputError, Notice
+from refclass.core.validation import MOST_LEVELS
 
 EVALUATION = "evaluation.json"
-MAX_GROUPS = 200  # each has its own curves; more than this is no report
-MODEL = "model"  # the key of the model's own risks, beside its baselines'
-
-
-@dataclass(frozen=True)
-class _Part:
-    """What one chunk of the dataset gives."""
-
-    rows: pd.DataFrame
-    """The usable rows' `outcome` and `group`."""
-    risks: pd.DataFrame
-    problems: list[str]
-    without_outcome: int
+MOST_DIFFERENCES = 10
 
 
 def check_evaluation(
-    request: EvaluateRequest, summary: TableSummary, description: Description
+    request: EvaluateRequest,
+    summary: TableSummary,
+    description: Description,
+    other: Description | None = None,
 ) -> Column:
-    """Refuse a dataset that cannot be evaluated on. Return the reader of its outcomes."""
-    check_columns(summary, description)
-    found = summary.column(request.target or description.target, "target")
-    target = replace(label_reader(description, summary.decimal), name=found.name)
-    if not found.levels or any(target.read(level.name) == UNSEEN for level in found.levels):
-        message = (
-            f"The target '{found.name}' must hold the model's labels, '{target.levels[0]}' and "
-            f"'{target.levels[1]}', and nothing else. Recode it, or choose another column."
-        )
-        raise InputError("unknown_label", message, "target")
-    if request.by is not None and summary.column(request.by, "by").distinct > MAX_GROUPS:
-        message = f"'{request.by}' has more than {MAX_GROUPS} levels. Choose a column with fewer."
+    """Refuse a dataset that cannot be evaluated on. Return the reader of its outcomes.
+
+    other: the version to compare with.
+    """
+    target = outcome_reader(summary, description, request.target)
+    patient_column(summary, description, request.group_column)
+    if request.by is not None and summary.column(request.by, "by").distinct > MOST_LEVELS:
+        message = f"'{request.by}' has more than {MOST_LEVELS} levels. Choose a column with fewer."
         raise InputError("too_many_levels", message, "by")
+    if other is None:
+        return target
+    if target.read(other.positive_label) != 1:
+        message = (
+            f"Version {request.compare_with} gives the risk of '{other.positive_label}', and this "
+            f"one of '{description.positive_label}', so they cannot be compared."
+        )
+        raise InputError("other_outcome", message, "compare_with")
+    try:
+        outcome_reader(summary, other, target.name)
+    except InputError as error:
+        message = f"For version {request.compare_with}: {error.message}"
+        raise InputError(error.code, message, "compare_with") from None
     return target
 
 
 def evaluate(
     request: EvaluateRequest,
     table: Folder,
-    fingerprint: str,
+    dataset: DatasetRecord,
     version: Folder,
+    other: Folder | None,
     output: Folder,
     progress: Progress,
 ) -> None:
+    """other: the version that `compare_with` names."""
     summary, description = table.read(SUMMARY, TableSummary), version.read(DESCRIPTION, Description)
-    target = check_evaluation(request, summary, description)
-    work = partial(_evaluate_chunk, version, target, request.by)
-    others = [target.name] if request.by is None else [target.name, request.by]
-    parts = list(map_chunks(work, table, summary, description, others, progress))
-    warnings = _warnings(parts, fingerprint == description.fingerprint)
-    if not any(len(part.rows) for part in parts):
-        causes = " ".join(warning.message for warning in warnings)
-        raise InputError("no_usable_rows", f"No row can be evaluated. {causes}")
-    rows = pd.concat([part.rows for part in parts if len(part.rows)], ignore_index=True)
-    risks = pd.concat([part.risks for part in parts if len(part.rows)], ignore_index=True)
-
-    def figures(name: str, members: pd.Index = rows.index) -> Performance:
-        outcome, found = rows["outcome"][members].to_numpy(), risks[name][members].to_numpy()
-        return performance(outcome, found, description.decision_threshold)
-
-    groups = {} if request.by is None else _groups(rows["group"], summary)
+    request = request.model_copy(update={"target": request.target or description.target})
+    own_share, threshold = 1 if other is None else 0.5, description.decision_threshold
+    found = score_dataset(request, table, version, lambda done: progress(own_share * done))
+    scored, figures = found.held_out.scored, found.held_out.card(0, threshold, ())
+    warnings = [*_flattery(dataset, description, "The model"), *found.warnings]
+    warnings += shortfalls(description.card.performance, figures.performance)
+    warnings += perfection(figures.performance)
+    comparison = None
+    if other is not None and request.compare_with is not None:
+        name, described = f"Version {request.compare_with}", other.read(DESCRIPTION, Description)
+        rival = score_dataset(request, table, other, lambda done: progress(0.5 + done / 2))
+        both = (scored, threshold, rival.held_out.scored, described.decision_threshold)
+        comparison = _compare(request.compare_with, *both)
+        warnings += _flattery(dataset, described, name)
+        if (left := len(scored.rows) - comparison.performance.rows) > 0:
+            message = f"Rows left out of the comparison, as {name.lower()} refuses them: {left:,}."
+            warnings.append(Notice("rows_not_compared", message))
+    groups = {} if request.by is None else _groups(found.by, summary)
     evaluation = Evaluation(
-        performance=figures(MODEL),
-        baselines=tuple(Baseline(str(name), figures(str(name))) for name in risks if name != MODEL),
+        performance=figures.performance,
+        baselines=figures.baselines,
         by=request.by,
-        groups=tuple(GroupPerformance(level, figures(MODEL, at)) for level, at in groups.items()),
-        warnings=warnings,
+        groups=tuple(
+            GroupPerformance(level, scored.take(rows).performance(threshold))
+            for level, rows in groups.items()
+        ),
+        warnings=tuple(warnings),
+        filename=dataset.filename,
+        fingerprint=dataset.fingerprint,
+        differences=_differences(load_bins(version), found),
+        comparison=comparison,
     )
     output.write(EVALUATION, evaluation)
 
 
-def _evaluate_chunk(version: Folder, target: Column, by: str | None, chunk: RowChunk) -> _Part:
-    model = load(version).model
-    rows = list(read_chunk(model, chunk))
-    readable = [(row, target.read(row.given[target.name])) for row in rows if not row.problem]
-    usable = [(row, label) for row, label in readable if not math.isnan(label)]
-    risks = {}
-    if usable:
-        cells = np.array([row.cells for row, _ in usable])
-        risks = {MODEL: model.risks(cells), **model.baseline_risks(cells)}
-    known = {
-        "outcome": [label == 1 for _, label in usable],
-        "group": pd.Series([by and row.given[by] for row, _ in usable], dtype=object),
-    }
-    problems = [row.problem for row in rows if row.problem]
-    return _Part(pd.DataFrame(known), pd.DataFrame(risks), problems, len(readable) - len(usable))
+def _flattery(dataset: DatasetRecord, description: Description, who: str) -> Iterator[Notice]:
+    if dataset.fingerprint == description.fingerprint:
+        message = f"{who} was trained on this file, so these figures flatter it. Use its card."
+        yield Notice("training_data", message)
 
 
-def _groups(cells: pd.Series, summary: TableSummary) -> dict[str, pd.Index]:
+def _compare(
+    version: int, own: Scored, threshold: float, other: Scored, other_threshold: float
+) -> Comparison:
+    _, mine, theirs = np.intersect1d(own.rows, other.rows, return_indices=True)
+    if not len(mine):
+        raise InputError("no_usable_rows", "There is no row that both versions can take.")
+    own, risks = own.take(mine), other.risks[theirs]
+    return Comparison(
+        version=version,
+        performance=own.performance(threshold),
+        other=replace(own, risks=risks).performance(other_threshold),
+        difference=difference(own, threshold, risks, other_threshold),
+    )
+
+
+def _differences(bins: Bins, found: ScoredDataset) -> tuple[ColumnDifference, ...]:
+    """The monitor's tests, in one look. A patient's rows together count as one."""
+    rows = len(found.by)
+    weight = independent_units(rows, found.held_out.scored.groups) / rows
+    said: dict[str, list[str]] = {}
+    for drift in drifts(bins, weight * found.counts[None], np.array([rows]), monthly=0):
+        alert = drift_alert(replace(drift, patients=round(drift.patients / weight)), "")
+        said.setdefault(drift.column.name, []).append(alert.message.replace("the feed", "the file"))
+    differing = []
+    for start, column in zip(bins.starts, bins.columns, strict=False):
+        if column.name in said:
+            usual = np.array(column.counts[: column.ladder_start])
+            gaps = found.counts[start : start + len(usual)] / rows - usual / usual.sum()
+            distance = float(np.abs(gaps).sum() / 2)
+            differing.append(ColumnDifference(column.name, distance, " ".join(said[column.name])))
+    return tuple(sorted(differing, key=lambda one: -one.distance)[:MOST_DIFFERENCES])
+
+
+def _groups(cells: pd.Series, summary: TableSummary) -> dict[str, Ints]:
     declared = Declaration(
         type="category", decimal=summary.decimal, reading_version=summary.reading_version
     )
     column = learn_column("", cells, declared)
     codes = column.read_all(cells)
-    groups = {level: cells.index[codes == code] for code, level in enumerate(column.levels)}
+    groups = {level: np.flatnonzero(codes == code) for code, level in enumerate(column.levels)}
     if np.isnan(codes).any():
-        groups[MISSING_GROUP] = cells.index[np.isnan(codes)]
+        groups[MISSING_GROUP] = np.flatnonzero(np.isnan(codes))
     return groups
-
-
-def _warnings(parts: list[_Part], trained_on_it: bool) -> tuple[Notice, ...]:
-    warnings = []
-    if trained_on_it:
-        message = "The model was trained on this file, so these figures flatter it. Use its card."
-        warnings.append(Notice("training_data", message))
-    if problems := [problem for part in parts for problem in part.problems]:
-        message = f"Rows left out as unreadable: {len(problems):,}. The first: {problems[0]}"
-        warnings.append(Notice("bad_rows", message))
-    if count := sum(part.without_outcome for part in parts):
-        message = f"Rows left out because they have no outcome: {count:,}."
-        warnings.append(Notice("rows_without_outcome", message))
-    return tuple(warnings)

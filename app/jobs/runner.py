@@ -129,6 +129,7 @@ class Runner:
     def _perform(self, job: JobRecord) -> str | None:
         store = self._store
         version = None if job.trains else store.models.resolve(job.name, job.version)
+        other = job.request.get("compare_with")
         task = tasks.Task(
             job=job,
             output=store.jobs.folder(job),
@@ -136,6 +137,7 @@ class Runner:
             table=store.datasets.folder(job.dataset_id),
             version=store.models.folder(version) if version else None,
             dask_address=self._settings.dask_address,
+            other=store.models.folder(store.models.resolve(job.name, other)) if other else None,
         )
         work = self._worker.submit(tasks.perform, task)
         self._watch(job, work)

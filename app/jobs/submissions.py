@@ -15,8 +15,10 @@ from refclass.app.schemas.scoring import EvaluateRequest, ScoreRequest
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
 from refclass.app.store.jobs import JobRecord, Submission
+from refclass.app.store.models import VersionRecord
 from refclass.app.store.store import Store
 from refclass.app.tables.select.selection import plan
+from refclass.core.notices import InputError
 
 JobRequest = TrainRequest | RobustTrainRequest | ScoreRequest | EvaluateRequest
 
@@ -61,8 +63,18 @@ class Submissions:
         if isinstance(request, ScoreRequest):
             check_scoring(request, summary, description)
         else:
-            check_evaluation(request, summary, description)
+            check_evaluation(request, summary, description, self._compared(request, record))
         return record.version
+
+    def _compared(self, request: EvaluateRequest, own: VersionRecord) -> Description | None:
+        if request.compare_with is None:
+            return None
+        if request.compare_with == own.version:
+            message = f"Version {own.version} is the one evaluated. Compare it with another."
+            raise InputError("same_version", message, "compare_with")
+        models = self._store.models
+        with models.opened(models.resolve(own.name, request.compare_with)) as folder:
+            return folder.read(DESCRIPTION, Description)
 
 
 def _completed(shape: type[JobRequest], stored: dict[str, Any]) -> dict[str, Any]:

@@ -25,6 +25,8 @@ class Task:
     version: Folder | None
     """The model that the job uses, if it does not train one."""
     dask_address: str | None
+    other: Folder | None = None
+    """The version that an evaluation compares it with."""
 
 
 def perform(task: Task) -> str | None:
@@ -40,6 +42,6 @@ def perform(task: Task) -> str | None:
             score(ScoreRequest(**job.request), task.table, task.version, output, report)
         else:
             asked = EvaluateRequest(**job.request)
-            evaluate(asked, task.table, task.dataset.fingerprint, task.version, output, report)
+            evaluate(asked, task.table, task.dataset, task.version, task.other, output, report)
     output.seal()
     return kind

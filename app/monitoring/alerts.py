@@ -39,7 +39,7 @@ def patient_alerts(
     parts = zip([0, *ends + 1], ends + 1, strict=False)
     counts = np.cumsum([total(blocks[start:end], bins.starts[-1]) for start, end in parts], axis=0)
     which = "" if whole else "the last "
-    found = [_of_drift(one, which) for one in drifts(bins, counts, reached[ends], monthly)]
+    found = [drift_alert(one, which) for one in drifts(bins, counts, reached[ends], monthly)]
     flagged = np.cumsum([block.flagged for block in blocks])[ends]
     if moved := decay.flags_moved(card, flagged, reached[ends], monthly):
         message = (
@@ -84,7 +84,7 @@ def _ends(reached: Ints, whole: bool) -> Ints:
     return windows(reached)
 
 
-def _of_drift(drift: Drift, which: str) -> Alert:
+def drift_alert(drift: Drift, which: str) -> Alert:
     code, said = _wording(drift, f"{which}{drift.patients:,}")
     message = f"{drift.column.title} {said}"
     return Alert(code=code, feature=drift.column.name, message=message, effect=drift.effect)

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, delete, insert, select
 from refclass.app.errors import Conflict, Damaged
 from refclass.app.store.database import Database, DatabaseAway, new_id
 from refclass.app.store.discards import discard, keep, sweep
+from refclass.app.store.evaluations import outlives_dataset
 from refclass.app.store.folders import Folder
 from refclass.app.store.jobs import ACTIVE, JobRecord, unknown_dataset
 from refclass.app.store.models import VersionRecord
@@ -91,7 +92,7 @@ class Datasets:
                 if job.status in ACTIVE:
                     message = f"Job {job.id} needs this dataset. Wait for it, or cancel it."
                     raise Conflict("dataset_in_use", message)
-                if not job.trains:
+                if not job.trains and not outlives_dataset(connection, job):
                     discard(connection, job.place)
             connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
             discard(connection, _place(dataset_id))

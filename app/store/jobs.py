@@ -17,6 +17,7 @@ from refclass.app.store.folders import Folder
 from refclass.app.store.schema import datasets, jobs
 
 ACTIVE = ("queued", "running")
+DELETED = "result_deleted"
 
 Completion = Callable[[dict[str, Any]], dict[str, Any]]
 """Gives a stored request the defaults of the fields that later releases have added."""
@@ -96,13 +97,15 @@ class Jobs:
             raise NotFound("no_such_result", f"This is a {job.kind} job. See its result_url.")
         if job.status != "succeeded":
             raise Conflict("no_result", f"The job has no result: its status is {job.status}.")
+        if job.error_code == DELETED:
+            raise NotFound(DELETED, "The result was deleted.")
         try:
             yield self.folder(job)
         except Damaged:
             with self._database.reading() as connection:
                 if _has_dataset(connection, job):
                     raise
-            raise NotFound("result_deleted", "The result was deleted with its dataset.") from None
+            raise NotFound(DELETED, "The result was deleted with its dataset.") from None
 
     def page(self, before: str | None, limit: int, status: Status | None) -> list[JobRecord]:
         """Return the newest first."""

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Integer, bindparam, delete, func, insert, sel
 from refclass.app.errors import Conflict, Damaged, NotFound
 from refclass.app.store.database import Database
 from refclass.app.store.discards import discard, sweep
+from refclass.app.store.evaluations import delete_kept
 from refclass.app.store.folders import Folder
 from refclass.app.store.hooks import hand_over
 from refclass.app.store.ledgers import close_ledger
@@ -105,6 +106,7 @@ class Models:
                 message = f"Version {version} is live. Promote another first, or delete the model."
                 raise Conflict("version_is_live", message)
             for record in doomed:
+                delete_kept(connection, name, record.version)
                 connection.execute(delete(versions).where(versions.c.job_id == record.job_id))
                 discard(connection, record.folder)
         sweep(self._database, self._root)

@@ -83,7 +83,7 @@ def wait(
         raise Failure(f"Only a scoring job writes a file, and this is {job['kind']}. Leave out -o.")
     result = client.get(follow(client, job)["result_url"])
     if job["kind"] == "evaluate":
-        show_evaluated(job, result, as_json)
+        show_evaluated(client, job, result, as_json)
     else:
         show_training(client, result, as_json)
 

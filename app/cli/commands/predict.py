@@ -1,4 +1,4 @@
-"""`refclass predict`, `score` and `evaluate`: putting a model to use."""
+"""`refclass predict` and `score`: putting a model to use."""
 
 from pathlib import Path
 from typing import Annotated
@@ -19,7 +19,7 @@ from refclass.app.cli.options import (
     with_groups,
 )
 from refclass.app.cli.progress import follow
-from refclass.app.cli.results import check_output, save_scores, show_evaluated, show_scored
+from refclass.app.cli.results import check_output, save_scores, show_scored
 from refclass.app.cli.submission import Source, submitted
 from refclass.app.cli.terminal import Json, print_json
 
@@ -76,27 +76,6 @@ def score(
     ):
         summary = save_scores(client, follow(client, job), file)
     show_scored(summary, output, as_json)
-
-
-@with_groups
-def evaluate(
-    model: Model,
-    source: Source,
-    by: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Give the figures for each of its levels.")
-    ] = None,
-    target: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The outcome. By default, training's.")
-    ] = None,
-    version: Version = None,
-    as_json: AsJson = False,
-) -> None:
-    """Measure a model on another file of patients whose outcomes are known."""
-    client = Client.from_environment()
-    order = {"version": _resolved(client, model, version), "by": by, "target": target}
-    with submitted(client, source, f"/models/{model}/evaluate", order, keep=False) as job:
-        evaluation = client.get(follow(client, job)["result_url"])
-    show_evaluated(job, evaluation, as_json)
 
 
 def _typed(values: list[str]) -> Json:

@@ -4,6 +4,8 @@ import { Refusal, get } from "./api.js";
 import { failure, fill, focusOn, h } from "./dom.js";
 import { plain } from "./plain.js";
 import { cardScreen } from "./screens/card.js";
+import { evaluateScreen } from "./screens/evaluate.js";
+import { evaluationScreen } from "./screens/evaluation.js";
 import { hookScreen } from "./screens/hook.js";
 import { jobScreen } from "./screens/job.js";
 import { keyScreen } from "./screens/key.js";
@@ -26,6 +28,8 @@ const PLACES = new Map([
   ["models", { section: "models", screen: (at) => (at.name ? cardScreen : modelsScreen)(at) }],
   ["hook", { section: "models", screen: hookScreen }],
   ["monitor", { section: "models", screen: monitorScreen }],
+  ["evaluate", { section: "models", screen: evaluateScreen }],
+  ["evaluation", { section: "models", screen: evaluationScreen }],
   ["train", { section: "train", screen: (at) => (at.name ? trainScreen : uploadScreen)(at) }],
   ["replace", { section: "train", screen: replaceScreen }],
   ["retrain", { section: "train", screen: retrainScreen }],

@@ -6,6 +6,7 @@ export const OPTIONS = {
   id_column: "Column that names each row",
   group_column: "Column that names each patient",
   report_by: "Compare groups by",
+  validate_by: "Validate by",
   max_noise_rate: "Rows that may be wrong",
   decision_threshold: "Alert threshold",
   min_sensitivity: "Sensitivity",

@@ -6,11 +6,11 @@ import { count, fixed, percent } from "../format.js";
 import { plain } from "../plain.js";
 import { quoted } from "../wording.js";
 
-const BASELINES = { logistic_regression: "Logistic regression", best_sparse_rule: "Best single rule" };
+const BASELINES = { logistic_regression: "Logistic regression", best_sparse_rule: "Best single rule", before_recalibration: "Before recalibration" };
 const share = (value) => percent(value, 1);
 const score = (value) => fixed(value, 3);
 
-const MEASURES = [
+export const MEASURES = [
   ["Error", "Predictions that were wrong", (p) => p.error, share],
   ["Sensitivity", "Cases that it caught", (p) => p.sensitivity, share],
   ["Specificity", "Non-cases that it cleared", (p) => p.specificity, share],
@@ -27,26 +27,31 @@ export const estimate = (figure, show) =>
     ? [h("strong", show(figure.estimate)), " ", h("span.hint", `${show(figure.low)} to ${show(figure.high)}`)]
     : h("span.hint", "not available");
 
-export function performance(model) {
-  const { card } = model;
-  const own = card.performance;
-  const rivals = [
-    { name: "This model", performance: own },
-    ...card.baselines.map((one) => ({ ...one, name: BASELINES[one.name] ?? one.name })),
-  ];
+/** The model, then the simpler ones, from a card or an evaluation. */
+export const rivalsOf = ({ performance, baselines }) =>
+  [{ name: "This model", performance }, ...baselines.map((one) => ({ ...one, name: BASELINES[one.name] ?? one.name }))];
+
+/** A column for each of `rivals`, a ROC curve for each of `drawn`, and the first one's calibration. */
+export function figures(rivals, drawn, notes) {
   const rows = MEASURES.map(([name, meaning, pick, show]) => [
     [name, " ", h("span.hint", meaning)],
     ...rivals.map((rival) => estimate(pick(rival.performance), show)),
   ]);
+  return h("div.performance",
+    h("div", h("div.measures", table("Figures beside simpler models", ["Measure", ...rivals.map(({ name }) => name)], rows)), notes),
+    h("div.curves", rocChart(drawn), calibrationChart(rivals[0].performance.calibration)));
+}
+
+export function performance(model) {
+  const { card } = model;
+  const own = card.performance;
+  const rivals = rivalsOf(card);
   return h("section.panel",
     h("h2", "How well it predicts"),
     h("p.prose",
-      `On ${count(own.rows)} patients, each held out of training in one of ${card.folds} folds. `,
-      `${count(own.positives)} of them (${percent(own.positives / own.rows)}) were cases: ${quoted(model, true)}. `,
+      `On ${count(own.rows)} ${own.patients ? `rows of ${count(own.patients)} ` : ""}patients`,
+      card.folds ? `, each held out of training in one of ${card.folds} folds. ` : ". ",
+      `${count(own.positives)} of ${own.patients ? "the rows" : "them"} (${percent(own.positives / own.rows)}) were cases: ${quoted(model, true)}. `,
       "Ranges are 95% intervals."),
-    h("div.performance",
-      h("div",
-        h("div.measures", table("Figures beside simpler models", ["Measure", ...rivals.map(({ name }) => name)], rows)),
-        card.notes.map((note) => h("p.hint", plain(note)))),
-      h("div.curves", rocChart(rivals), calibrationChart(own.calibration))));
+    figures(rivals, rivals, card.notes.map((note) => h("p.hint", plain(note)))));
 }

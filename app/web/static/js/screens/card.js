@@ -1,11 +1,14 @@
 import { get, getIfAny, modelPath } from "../api.js";
 import { curves } from "../card/curves.js";
+import { decisions } from "../card/decisions.js";
+import { evaluations } from "../card/evaluations.js";
 import { findings } from "../card/findings.js";
-import { performance } from "../card/performance.js";
+import { performance, rivalsOf } from "../card/performance.js";
 import { inputs, provenance } from "../card/provenance.js";
 import { rule } from "../card/rule.js";
 import { screening } from "../card/screening.js";
 import { subgroups } from "../card/subgroups.js";
+import { validation } from "../card/validation.js";
 import { versions } from "../card/versions.js";
 import { leakAlarm, otherWarnings } from "../card/warnings.js";
 import { breakable, h } from "../dom.js";
@@ -34,6 +37,9 @@ export async function cardScreen({ name, version, isAdmin, refresh }) {
     isAdmin && findings(model, audit),
     otherWarnings(model, audit),
     performance(model),
+    model.card.validation && validation(model),
+    decisions(rivalsOf(model.card), model.decision_threshold),
+    isAdmin && evaluations(model),
     model.rule && rule(model),
     shapes && curves(model, shapes),
     model.card.screening && screening(model, isAdmin),

@@ -8,7 +8,7 @@ import { draftOf, drafts, readDraft, requestOf, restoreDraft, tablePart } from "
 import { askAboutLeaks, isLeak, mayUseName } from "../train/questions.js";
 import { replaceScreen } from "./upload.js";
 
-const ROLES = { id_column: "Row name", group_column: "Patient", target: "Outcome" };
+const ROLES = { validate_by: "Validation", id_column: "Row name", group_column: "Patient", target: "Outcome" };
 const SEPARATORS = { ",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars" };
 const NAME = /^[A-Za-z0-9][\w.-]*$/;
 const BAD_NAME = new Refusal({
@@ -140,7 +140,7 @@ function offerColumns(controls, columns) {
     group("With two values", columns.filter((column) => column.distinct === 2)),
     group("With more: mark the others as not measured, under More",
       columns.filter((column) => column.levels.length > 2)));
-  for (const name of ["id_column", "group_column", "report_by"]) {
+  for (const name of ["id_column", "group_column", "report_by", "validate_by"]) {
     fill(controls[name], options([["", "None"]]), choices(columns));
   }
 }

@@ -80,7 +80,7 @@ async function uploads(onChoose) {
       moment(dataset.created_at),
       askingButton(["Delete", h("span.unseen", ` ${name}`)], {
         question: `Delete ${name}?`,
-        consequence: "The file goes for good, with any scores and evaluations made from it. Models trained on it stay.",
+        consequence: "The file goes for good, with any scores made from it. Models trained on it stay, and so do evaluations made on this page.",
         verb: "Delete the file",
       }, () => discard(dataset, name)),
     ];

@@ -3,10 +3,10 @@
 import { rounded } from "../format.js";
 import { SHARES } from "../plain.js";
 
-const TEXTS = ["name", "target", "positive_label", "id_column", "group_column", "report_by"];
+const TEXTS = ["name", "target", "positive_label", "id_column", "group_column", "report_by", "validate_by"];
 const COUNTS = ["sparsity", "class_terms", "seed"];
 const ON_FORM = new Set([...TEXTS, ...COUNTS, ...SHARES, "dataset_id", "features", "exclude", "columns", "promote"]);
-const ROLES = ["target", "features", "id_column", "group_column", "report_by"];
+const ROLES = ["target", "features", "id_column", "group_column", "report_by", "validate_by"];
 const DEFAULTS = { method: "tuned", standardize: true };
 
 /**

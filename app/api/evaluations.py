@@ -1,0 +1,65 @@
+"""The evaluations that a model has."""
+
+from typing import Annotated
+
+from fastapi import Query, Response
+
+from refclass.app.api.parameters import Cursor, Id, Limit, ModelName, Running, guarded_router
+from refclass.app.api.problems import problems
+from refclass.app.api.replies import cut_page, moment
+from refclass.app.jobs.evaluation import EVALUATION
+from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion
+from refclass.app.schemas.scoring import Evaluation, EvaluationEntry, EvaluationPage
+from refclass.app.store.evaluations import delete_evaluation, evaluations_of
+from refclass.app.store.jobs import JobRecord
+from refclass.app.store.store import Store
+
+router = guarded_router("jobs")
+
+
+@router.get("/models/{name}/evaluations", responses=problems(404))
+def list_evaluations(
+    name: ModelName,
+    service: Running,
+    version: Annotated[
+        int | None, Query(ge=1, le=LARGEST_INTEGER, description="Without it, every version's.")
+    ] = None,
+    cursor: Cursor = None,
+    limit: Limit = 100,
+) -> EvaluationPage:
+    """List a model's evaluations, newest first."""
+    store = service.store
+    store.models.resolve(name, version)
+    found = evaluations_of(store.database, name, version)
+    older = [job for job in found if cursor is None or job.id < cursor]
+    jobs, after = cut_page(older[: limit + 1], limit, lambda job: job.id)
+    return EvaluationPage(items=[_entry(store, job) for job in jobs], next_cursor=after)
+
+
+@router.delete(
+    "/jobs/{id}/evaluation",
+    status_code=204,
+    response_class=Response,
+    responses=problems(404, 409, 507),
+)
+def remove_evaluation(id: Id, service: Running) -> None:
+    """Delete an evaluation, and so take it out of the version's report."""
+    store = service.store
+    with store.jobs.result(id, "evaluate"):
+        delete_evaluation(store.database, store.root, id)
+
+
+def _entry(store: Store, job: JobRecord) -> EvaluationEntry:
+    assert job.version is not None
+    with store.jobs.result(job.id, "evaluate") as folder:
+        found = folder.read(EVALUATION, Evaluation)
+    return EvaluationEntry(
+        job_id=job.id,
+        model=ModelVersion(job.name, job.version),
+        created_at=moment(job.created_at),
+        filename=found.filename,
+        rows=found.performance.rows,
+        auc=found.performance.auc,
+        compared_with=found.comparison.version if found.comparison else None,
+        warnings=found.warnings,
+    )
