@@ -28,6 +28,8 @@ class Decay:
 
 def flagged_share(card: Performance) -> Estimate:
     """Return the share of the card's rows that were predicted positive."""
+    if not (card.sensitivity or card.specificity):  # a revised threshold that was not measured
+        return Estimate(card.positives / card.rows, 0.0, 1.0)
     caught = card.positives * card.sensitivity.estimate if card.sensitivity else 0
     cleared = (card.rows - card.positives) * card.specificity.estimate if card.specificity else 0
     return wilson(round(caught + card.rows - card.positives - cleared) / card.rows, card.rows)
@@ -35,6 +37,8 @@ def flagged_share(card: Performance) -> Estimate:
 
 def flags_moved(card: Performance, flagged: Ints, lengths: Ints, monthly: int) -> Decay | None:
     """Compare the positive predictions in windows of these lengths with the card's share."""
+    if not (card.sensitivity or card.specificity):
+        return None
     usual, shares = flagged_share(card).estimate, flagged / lengths
     surplus = evidence(flagged, lengths, usual * card.rows, card.rows)
     surplus -= needed(lengths, monthly, len(lengths))
