@@ -15,6 +15,7 @@ from refclass.app.api import (
     datasets,
     evaluations,
     findings,
+    governance,
     hooks,
     inference,
     jobs,
@@ -64,6 +65,7 @@ def create_app(settings: Settings) -> FastAPI:
         models,
         findings,
         evaluations,
+        governance,
         monitoring,
         status,
     ):

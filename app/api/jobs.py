@@ -21,9 +21,12 @@ from refclass.app.api.problems import problems
 from refclass.app.api.replies import CsvFile, csv_file, cut_page, moment
 from refclass.app.jobs.evaluation import EVALUATION
 from refclass.app.jobs.scoring import SCORES
+from refclass.app.jobs.submissions import JobRequest
 from refclass.app.schemas.jobs import Job, JobError, JobModel, JobPage, Status
+from refclass.app.schemas.revision import ReviseRequest
 from refclass.app.schemas.scoring import EvaluateRequest, Evaluation, ScoreRequest
 from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
+from refclass.app.service import Service
 from refclass.app.store.jobs import JobRecord
 from refclass.core.notices import Notice
 
@@ -38,7 +41,7 @@ def train(
     request: TrainRequest, service: Running, trace: Traced, key: IdempotencyKey = None
 ) -> Job:
     """Build a personalized model's candidate list from a dataset."""
-    return _traced(service.submissions.submit(request, request.name, key), trace)
+    return _submit(service, request, request.name, key, trace)
 
 
 @router.post("/robust-train", **ACCEPTS)
@@ -46,7 +49,19 @@ def robust_train(
     request: RobustTrainRequest, service: Running, trace: Traced, key: IdempotencyKey = None
 ) -> Job:
     """Learn one halfspace from a dataset that may be partly poisoned, and weigh every row."""
-    return _traced(service.submissions.submit(request, request.name, key), trace)
+    return _submit(service, request, request.name, key, trace)
+
+
+@router.post("/models/{name}/revise", **ACCEPTS)
+def revise(
+    name: ModelName,
+    request: ReviseRequest,
+    service: Running,
+    trace: Traced,
+    key: IdempotencyKey = None,
+) -> Job:
+    """Add a version with another threshold, or one that is recalibrated on a local table."""
+    return _submit(service, request, name, key, trace)
 
 
 @router.post("/models/{name}/score", **ACCEPTS)
@@ -58,7 +73,7 @@ def score(
     key: IdempotencyKey = None,
 ) -> Job:
     """Answer every row of a dataset. A bad row is reported, and does not fail the rest."""
-    return _traced(service.submissions.submit(request, name, key), trace)
+    return _submit(service, request, name, key, trace)
 
 
 @router.post("/models/{name}/evaluate", **ACCEPTS)
@@ -70,7 +85,7 @@ def evaluate(
     key: IdempotencyKey = None,
 ) -> Job:
     """Compute the model card's figures on another dataset, overall and by a column."""
-    return _traced(service.submissions.submit(request, name, key), trace)
+    return _submit(service, request, name, key, trace)
 
 
 @router.get("/jobs")
@@ -117,6 +132,10 @@ def get_evaluation(id: Id, service: Running) -> Evaluation:
         return folder.read(EVALUATION, Evaluation)
 
 
+def _submit(service: Service, request: JobRequest, name: str, key: str | None, trace: Trace) -> Job:
+    return _traced(service.submissions.submit(request, name, key, trace.key), trace)
+
+
 def _traced(record: JobRecord, trace: Trace) -> Job:
     trace.job_id, trace.dataset_id = record.id, record.dataset_id
     trace.model, trace.version = record.name, record.version
@@ -146,6 +165,6 @@ def _job(record: JobRecord) -> Job:
 
 
 def _result_url(record: JobRecord) -> str:
-    if record.trains:
+    if record.adds_version:
         return f"/models/{record.name}?version={record.version}"
     return f"/jobs/{record.id}/{'scores' if record.kind == 'score' else 'evaluation'}"

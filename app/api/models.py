@@ -20,7 +20,7 @@ from refclass.app.api.replies import CsvFile, csv_file, cut_page, moment
 from refclass.app.api.status import caller
 from refclass.app.errors import NotFound
 from refclass.app.prediction.disclosure import with_round_knots
-from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion
+from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion, Reason
 from refclass.app.schemas.descriptions import (
     CURVES,
     DESCRIPTION,
@@ -37,6 +37,7 @@ from refclass.app.schemas.models import (
     Subgroups,
     VersionEntry,
 )
+from refclass.app.store.history import Author
 from refclass.app.store.models import ModelRecord, VersionRecord
 from refclass.core.curves import Curve
 from refclass.core.personalized.subgroups import Subgroup
@@ -66,10 +67,11 @@ def get_model(chosen: Chosen, request: Request, service: Running) -> Model:
 
 @router.put("/models/{name}/live", responses=problems(*WITH_BODY, 404, 409, 507))
 def set_live_version(
-    name: ModelName, promotion: Promotion, service: Running, trace: Traced
+    name: ModelName, promotion: Promotion, request: Request, service: Running, trace: Traced
 ) -> ModelEntry:
     """Promote a version, or roll back to one."""
-    record = service.store.models.promote(name, promotion.version)
+    author = Author(caller(request).name, promotion.reason)
+    record = service.store.models.promote(name, promotion.version, author)
     trace.model, trace.version = name, promotion.version
     return _entry(record)
 
@@ -79,14 +81,16 @@ def set_live_version(
 )
 def delete_model(
     name: ModelName,
+    request: Request,
     service: Running,
     trace: Traced,
     version: Annotated[
         int | None, Query(ge=1, le=LARGEST_INTEGER, description="Without it, every version.")
     ] = None,
+    reason: Annotated[Reason, Query(description="Why, for the model's history.")] = None,
 ) -> None:
     """Remove a model's files, or one version's. Their numbers are never used again."""
-    service.store.models.delete(name, version)
+    service.store.models.delete(name, version, Author(caller(request).name, reason))
     service.store.ledgers.purge()
     trace.model, trace.version = name, version
 

@@ -118,6 +118,9 @@ def _flattery(dataset: DatasetRecord, description: Description, who: str) -> Ite
     if dataset.fingerprint == description.fingerprint:
         message = f"{who} was trained on this file, so these figures flatter it. Use its card."
         yield Notice("training_data", message)
+    elif (revision := description.card.revision) and dataset.fingerprint in revision.fitted_on:
+        message = f"{who} was revised on this file, so these figures are no independent test."
+        yield Notice("training_data", message)
 
 
 def _compare(

@@ -18,7 +18,7 @@ from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import SUMMARY
 from refclass.app.store.folders import Folder
 from refclass.app.tables.select.rows import Cell, RowChunk
-from refclass.core.arrays import Ints
+from refclass.core.arrays import Floats, Ints
 from refclass.core.data.cells import is_missing, level_key
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.data.folds import group_codes
@@ -41,6 +41,8 @@ class ScoredDataset:
     counts: Ints
     """How many of them fall in each slot of the version's bins."""
     warnings: tuple[Notice, ...]
+    cells: Floats
+    """(n_rows, n_columns), if they were asked for. Otherwise it has no rows."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class _Part:
     counts: Ints
     problems: list[str]
     without_outcome: int
+    cells: Floats
 
 
 def outcome_reader(summary: TableSummary, description: Description, target: str | None) -> Column:
@@ -79,12 +82,18 @@ def patient_column(
 
 
 def score_dataset(
-    request: EvaluateRequest, table: Folder, version: Folder, progress: Progress
+    request: EvaluateRequest,
+    table: Folder,
+    version: Folder,
+    progress: Progress,
+    with_cells: bool = False,
 ) -> ScoredDataset:
     summary, description = table.read(SUMMARY, TableSummary), version.read(DESCRIPTION, Description)
     target = outcome_reader(summary, description, request.target)
     patient = patient_column(summary, description, request.group_column)
-    work = partial(_score_chunk, version, load_bins(version), target, request.by, patient)
+    work = partial(
+        _score_chunk, version, load_bins(version), target, request.by, patient, with_cells
+    )
     others = [name for name in (target.name, request.by, patient) if name is not None]
     parts = list(map_chunks(work, table, summary, description, others, progress))
     warnings = _warnings(parts)
@@ -98,7 +107,11 @@ def score_dataset(
     scored = Scored(rows["row"].to_numpy(), rows["outcome"].to_numpy(), risks.pop(MODEL), groups)
     counts = np.sum([part.counts for part in parts], axis=0)
     return ScoredDataset(
-        HeldOut(scored, np.ones(len(rows), bool), risks), rows["by"], counts, warnings
+        HeldOut(scored, np.ones(len(rows), bool), risks),
+        rows["by"],
+        counts,
+        warnings,
+        np.concatenate([part.cells for part in parts]),
     )
 
 
@@ -108,6 +121,7 @@ def _score_chunk(
     target: Column,
     by: str | None,
     patient: str | None,
+    with_cells: bool,
     chunk: RowChunk,
 ) -> _Part:
     model = load(version).model
@@ -125,7 +139,8 @@ def _score_chunk(
         ),
     }
     problems, unknown = [row.problem for row in rows if row.problem], len(readable) - len(usable)
-    return _Part(pd.DataFrame(known), pd.DataFrame(risks), bins.count(cells), problems, unknown)
+    counts, kept = bins.count(cells), cells if with_cells else np.empty((0, cells.shape[1]))
+    return _Part(pd.DataFrame(known), pd.DataFrame(risks), counts, problems, unknown, kept)
 
 
 def _key(cell: Cell) -> object:

@@ -133,7 +133,7 @@ class Runner:
         task = tasks.Task(
             job=job,
             output=store.jobs.folder(job),
-            dataset=store.datasets.get(job.dataset_id),
+            dataset=store.datasets.get(job.dataset_id) if job.reads_dataset else None,
             table=store.datasets.folder(job.dataset_id),
             version=store.models.folder(version) if version else None,
             dask_address=self._settings.dask_address,

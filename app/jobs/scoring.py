@@ -6,6 +6,7 @@ from typing import Any
 
 from refclass.app.jobs.patients import Row, check_columns, map_chunks, read_chunk
 from refclass.app.prediction.loaded import load
+from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
 from refclass.app.schemas.scoring import ScoreRequest
 from refclass.app.schemas.summary import TableSummary
@@ -41,6 +42,8 @@ HEADER = (
     "similar_positives",
     "similar_lowest_risk",
     "similar_highest_risk",
+    "model",
+    "version",
 )
 """Programs may read these by position, so a new one goes last."""
 LARGEST_POINTS = 5  # what fits in a cell; /predict gives them all
@@ -58,20 +61,27 @@ def check_scoring(
 
 
 def score(
-    request: ScoreRequest, table: Folder, version: Folder, output: Folder, progress: Progress
+    request: ScoreRequest,
+    named: ModelVersion,
+    table: Folder,
+    version: Folder,
+    output: Folder,
+    progress: Progress,
 ) -> None:
     summary, description = table.read(SUMMARY, TableSummary), version.read(DESCRIPTION, Description)
     id_column = check_scoring(request, summary, description)
-    work = partial(_score_chunk, version, id_column)
+    work = partial(_score_chunk, named, version, id_column)
     others = [] if id_column is None else [id_column]
     chunks = map_chunks(work, table, summary, description, others, progress)
     output.write_lines(SCORES, chain(csv_lines(HEADER, []), chunks))
 
 
-def _score_chunk(version: Folder, id_column: str | None, chunk: RowChunk) -> str:
+def _score_chunk(
+    named: ModelVersion, version: Folder, id_column: str | None, chunk: RowChunk
+) -> str:
     """Return finished lines: whatever is left to the job's own process is not done in parallel."""
-    model = load(version).model
-    scores = (_score_row(model, row, id_column) for row in read_chunk(model, chunk))
+    model, source = load(version).model, {"model": named.name, "version": named.version}
+    scores = (_score_row(model, row, id_column) | source for row in read_chunk(model, chunk))
     lines = csv_lines(HEADER, ([found.get(name) for name in HEADER] for found in scores))
     return "".join(islice(lines, 1, None))
 

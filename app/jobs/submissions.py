@@ -8,9 +8,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from refclass.app.jobs.evaluation import check_evaluation
+from refclass.app.jobs.revision import check_revision
 from refclass.app.jobs.scoring import check_scoring
 from refclass.app.jobs.training import selection_of
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
+from refclass.app.schemas.revision import ReviseRequest
 from refclass.app.schemas.scoring import EvaluateRequest, ScoreRequest
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
@@ -20,11 +22,13 @@ from refclass.app.store.store import Store
 from refclass.app.tables.select.selection import plan
 from refclass.core.notices import InputError
 
-JobRequest = TrainRequest | RobustTrainRequest | ScoreRequest | EvaluateRequest
+TableRequest = TrainRequest | RobustTrainRequest | ScoreRequest | EvaluateRequest
+JobRequest = TableRequest | ReviseRequest
 
 KINDS = {
     TrainRequest: "train",
     RobustTrainRequest: "robust-train",
+    ReviseRequest: "revise",
     ScoreRequest: "score",
     EvaluateRequest: "evaluate",
 }
@@ -34,23 +38,40 @@ class Submissions:
     def __init__(self, store: Store, on_queued: Callable[[], None]) -> None:
         self._store, self._on_queued = store, on_queued
 
-    def submit(self, request: JobRequest, name: str, idempotency_key: str | None) -> JobRecord:
+    def submit(
+        self, request: JobRequest, name: str, idempotency_key: str | None, by: str | None
+    ) -> JobRecord:
         """Commit a job for the model of this name, or return the one that this key made before."""
         submission = Submission(
             kind=KINDS[type(request)],
             request=request.model_dump(mode="json"),
-            dataset_id=request.dataset_id,
+            dataset_id=request.dataset_id or "",
             name=name,
             idempotency_key=idempotency_key,
+            submitted_by=by,
         )
         # A retry gets its job even if the dataset has gone since.
         if earlier := self._store.jobs.repeated(submission, partial(_completed, type(request))):
             return earlier
-        job = self._store.jobs.submit(replace(submission, version=self._check(request, name)))
+        if isinstance(request, ReviseRequest):
+            revised = self._check_revision(request, name)
+            dataset_id = request.dataset_id or revised.dataset_id
+            submission = replace(submission, version=revised.version, dataset_id=dataset_id)
+        else:
+            submission = replace(submission, version=self._check(request, name))
+        job = self._store.jobs.submit(submission)
         self._on_queued()
         return job
 
-    def _check(self, request: JobRequest, name: str) -> int | None:
+    def _check_revision(self, request: ReviseRequest, name: str) -> VersionRecord:
+        record, summary = self._store.models.resolve(name, request.version), None
+        if request.dataset_id is not None:
+            summary = self._store.datasets.summary(request.dataset_id, TableSummary)
+        with self._store.models.opened(record) as folder:
+            check_revision(request, summary, folder)
+        return record
+
+    def _check(self, request: TableRequest, name: str) -> int | None:
         """Return the version that the job will use, if it uses one."""
         summary = self._store.datasets.summary(request.dataset_id, TableSummary)
         if isinstance(request, TrainRequest | RobustTrainRequest):

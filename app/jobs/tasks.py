@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 from refclass.app.jobs.evaluation import evaluate
+from refclass.app.jobs.revision import revise
 from refclass.app.jobs.scoring import score
 from refclass.app.jobs.training import train
+from refclass.app.schemas.base import ModelVersion
+from refclass.app.schemas.revision import ReviseRequest
 from refclass.app.schemas.scoring import EvaluateRequest, ScoreRequest
 from refclass.app.schemas.training import TRAININGS
 from refclass.app.store.datasets import DatasetRecord
@@ -20,7 +23,8 @@ class Task:
 
     job: JobRecord
     output: Folder
-    dataset: DatasetRecord
+    dataset: DatasetRecord | None
+    """None for a revision without a table."""
     table: Folder
     version: Folder | None
     """The model that the job uses, if it does not train one."""
@@ -35,11 +39,16 @@ def perform(task: Task) -> str | None:
     output.remove()  # records restored from a backup may not know of an attempt that began
     output.create()
     with cluster.backend(task.dask_address):
-        if task.version is None:
+        if job.kind == "revise" or task.dataset is None:
+            assert task.version is not None
+            wanted = ReviseRequest(**job.request | {"version": job.version})
+            kind = revise(wanted, task.table, task.dataset, task.version, output, report)
+        elif task.version is None:
             request = TRAININGS[job.kind].model_validate(job.request)
             kind = train(request, task.table, task.dataset.fingerprint, output, report)
         elif job.kind == "score":
-            score(ScoreRequest(**job.request), task.table, task.version, output, report)
+            named = ModelVersion(job.name, job.version or 0)
+            score(ScoreRequest(**job.request), named, task.table, task.version, output, report)
         else:
             asked = EvaluateRequest(**job.request)
             evaluate(asked, task.table, task.dataset, task.version, task.other, output, report)

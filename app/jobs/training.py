@@ -6,7 +6,10 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
+from refclass.app.jobs.revision import rule_of
+from refclass.app.jobs.strata import save_strata
 from refclass.app.monitoring.bins import save_bins
+from refclass.app.schemas.cohort import COHORT, TrainingTable
 from refclass.app.schemas.descriptions import (
     CURVES,
     DESCRIPTION,
@@ -26,11 +29,10 @@ from refclass.app.tables.export import csv_lines
 from refclass.app.tables.select.selection import Selection
 from refclass.app.tables.select.training import TrainingSet, training_set
 from refclass.core.curves import Curve
-from refclass.core.linear.halfspace import Condition, describe_condition
+from refclass.core.data.characteristics import characterise
 from refclass.core.model import Model, Progress
 from refclass.core.personalized.estimator import PersonalizedClassifier
 from refclass.core.personalized.subgroups import Subgroup
-from refclass.core.robust.model import RobustModel
 from refclass.core.screening.weights import Screening
 
 SOFTWARE = ("refclass", "numpy", "scipy", "scikit-learn", "pandas")
@@ -73,15 +75,17 @@ def train(
         decision_threshold=model.decision_threshold,
         columns=model.features.columns,
         ignored_columns=rows.ignored,
-        options=request.model_dump(mode="json"),
+        options=request.model_dump(mode="json", exclude={"reason"}),
         fingerprint=fingerprint,
         card=card,
-        rule=_rule(model),
+        rule=rule_of(model),
     )
     save_model(output, model)
     save_held_out(output, learner._held_out.in_table(rows.rows))
     save_bins(output, model, rows.features, rows.groups)
     output.write(DESCRIPTION, description)
+    output.write(COHORT, _training_table(model, rows, summary))
+    save_strata(output, table, summary, description, rows.rows[learner._held_out.scored.rows])
     output.write(FINDINGS, learner.findings_)
     if isinstance(learner, PersonalizedClassifier):
         output.write(SUBGROUPS, learner.subgroups_, tuple[Subgroup, ...])
@@ -110,11 +114,11 @@ def _named(values: np.ndarray | None, name: str | None) -> pd.Series | None:
     return None if values is None else pd.Series(values, name=name)
 
 
-def _rule(model: Model) -> Condition | None:
-    if not isinstance(model, RobustModel):
-        return None
-    opening = f"{model.positive_label} if "
-    return describe_condition(model.features, model.weights, model.threshold, opening)
+def _training_table(model: Model, rows: TrainingSet, summary: TableSummary) -> TrainingTable:
+    features, outcome = model.features, rows.outcome == rows.positive_label
+    cohort = characterise(features.columns, features.read_table(rows.features), outcome)
+    patients = None if rows.groups is None else len(set(rows.groups.tolist()))
+    return TrainingTable(cohort, summary.rows - len(outcome), patients)
 
 
 def _row_weights(rows: TrainingSet, screening: Screening) -> Iterator[str]:

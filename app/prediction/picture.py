@@ -9,16 +9,19 @@ from refclass.app.store.folders import Folder, adapter
 from refclass.core.format1 import personalized as format1
 from refclass.core.personalized.model import PersonalizedModel
 from refclass.core.personalized.picture import draw
+from refclass.core.revision.model import as_trained
 
 
 def picture(folder: Folder, version: ModelVersion, patient: Patient, with_points: bool) -> bytes:
     loaded = load(folder)
-    if not isinstance(model := loaded.model, PersonalizedModel | format1.PersonalizedModel):
+    if not isinstance(
+        model := as_trained(loaded.model), PersonalizedModel | format1.PersonalizedModel
+    ):
         message = (
             "A robust model has no reference class to picture. "
             "Its answer gives each term's contribution."
         )
         raise NotFound("no_reference_class", message)
-    answer = model.explain(read_patient(loaded, patient, "patient").cells)
+    answer = loaded.model.explain(read_patient(loaded, patient, "patient").cells)
     drawn = draw(model.features, model.cells, model.outcome, answer, with_points)
     return adapter(ClassPicture).dump_json(ClassPicture(model=version, **vars(drawn)))

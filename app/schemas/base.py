@@ -3,7 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+)
 
 from refclass.app.limits import MAX_COLUMNS, MAX_NAME_CHARACTERS
 
@@ -22,6 +29,14 @@ Reference = Annotated[
     ),
 ]
 """A caller's name for an encounter. 123 and "123" are one."""
+
+
+def tidied(text: str | None) -> str | None:
+    """Blank text is none. PostgreSQL stores no NUL."""
+    return (text or "").replace("\0", "").strip() or None
+
+
+Reason = Annotated[Annotated[str, Field(max_length=2000)] | None, AfterValidator(tidied)]
 
 
 class Strict(BaseModel):

@@ -11,6 +11,33 @@ from refclass.core.screening.weights import ScreeningReport
 
 DESCRIPTION, SUBGROUPS, ROW_WEIGHTS = "description.json", "subgroups.json", "row-weights.csv"
 CURVES, FINDINGS = "curves.json", "findings.json"
+TRAINED = "trained.json"
+"""In a revised version's folder, the description of the version that was trained."""
+
+
+@dataclass(frozen=True)
+class Revision:
+    """How a version was made from another, and what its card was measured on."""
+
+    from_version: int
+    measured_on: str
+    """In words: the rows that the card's figures are from. It is also the first of its notes."""
+    measured_at: float
+    """The figures' threshold. It is the version's own, unless a warning says otherwise."""
+    min_sensitivity: float | None
+    """What the threshold was found by, if it was."""
+    intercept: float
+    slope: float
+    """This version's log odds are `intercept` + `slope` × those of the version that was trained."""
+    recalibrated_on: tuple[str, ...]
+    """The SHA-256 of each file that this line was fitted on. Empty if only the threshold moved."""
+    fingerprint: str | None
+    """The SHA-256 of the local table that the figures are from, if any. `folds` is then 0."""
+
+    @property
+    def fitted_on(self) -> set[str | None]:
+        """The files that had a say in the line or the threshold."""
+        return {*self.recalibrated_on, self.fingerprint if self.min_sensitivity else None}
 
 
 @dataclass(frozen=True)
@@ -23,6 +50,8 @@ class ModelCard(Card):
     seed: int
     software: dict[str, str]
     """The versions of refclass and of the libraries that trained the model."""
+    revision: Revision | None = None
+    """Null for a version that was trained."""
 
 
 @dataclass(frozen=True)

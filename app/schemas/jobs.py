@@ -12,7 +12,7 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 class JobModel(Reply):
     name: str
     version: int | None
-    """Null until a training job has succeeded."""
+    """Null until a training has succeeded. Until a revision has, the version it starts from."""
 
 
 class JobError(Reply):
@@ -26,12 +26,13 @@ class Job(Reply):
 
     id: str
     kind: str
-    """`train`, `robust-train`, `score` or `evaluate`. Later releases may add more."""
+    """`train`, `robust-train`, `revise`, `score` or `evaluate`. Later releases may add more."""
     status: Status
     progress: float
     """From 0 to 1."""
     model: JobModel
     dataset_id: str
+    """For a revision without a table, the one that the model was trained on."""
     result_url: str | None
     """Where the version, the scores or the evaluation is, once the job has succeeded."""
     error: JobError | None

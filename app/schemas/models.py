@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from refclass.app.schemas.base import ModelVersion, Page, Reply, Strict, Version
+from refclass.app.schemas.base import ModelVersion, Page, Reason, Reply, Strict, Version
 from refclass.app.schemas.descriptions import (
     ModelCard,
 )
@@ -40,7 +40,7 @@ class Model(VersionEntry, ModelEntry):
     ignored_columns: tuple[str, ...]
     """The dataset's other columns. A patient may carry them, to no effect."""
     options: dict[str, Any]
-    """The training request, with its defaults filled in."""
+    """The training request, with its defaults filled in, and a revised version's threshold."""
     fingerprint: str
     """The SHA-256 of the file that it was trained on."""
     card: ModelCard
@@ -54,6 +54,8 @@ class ModelPage(Page):
 
 class Promotion(Strict):
     version: Version
+    reason: Reason = None
+    """Why it goes live, for the model's history."""
 
 
 class Curves(Reply):

@@ -8,6 +8,7 @@ from refclass.app.limits import MAX_COLUMNS
 from refclass.app.schemas.base import (
     Name,
     Names,
+    Reason,
     Strict,
     Text,
 )
@@ -43,7 +44,7 @@ class Training(Strict):
     """A column of sites, each held out in turn, or of dates. It is not learnt from."""
     promote: bool = False
     """Make the new version live at once. A name's first version always goes live."""
-    reason: Text | None = None
+    reason: Reason = None
     """Why this version is made, for the model's history."""
 
     def _parameters(self, declared: type[Options]) -> dict[str, Any]:

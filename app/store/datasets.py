@@ -89,10 +89,10 @@ class Datasets:
                 select(jobs).where(jobs.c.dataset_id == dataset_id)
             ).all():
                 job = JobRecord(**row._asdict())
-                if job.status in ACTIVE:
+                if job.status in ACTIVE and job.reads_dataset:
                     message = f"Job {job.id} needs this dataset. Wait for it, or cancel it."
                     raise Conflict("dataset_in_use", message)
-                if not job.trains and not outlives_dataset(connection, job):
+                if not job.adds_version and not outlives_dataset(connection, job):
                     discard(connection, job.place)
             connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
             discard(connection, _place(dataset_id))

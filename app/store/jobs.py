@@ -30,8 +30,15 @@ class Submission:
     dataset_id: str
     name: str
     version: int | None = None
-    """The version that the job uses or, once it has succeeded, the one that it trained."""
+    """The version that the job uses or, once it has succeeded, the one that it added."""
     idempotency_key: str | None = None
+    submitted_by: str | None = None
+    """The name of the caller's key."""
+
+    @property
+    def reads_dataset(self) -> bool:
+        """A revision without a table only names the one that its model was trained on."""
+        return self.kind != "revise" or self.request.get("dataset_id") is not None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,9 +61,13 @@ class JobRecord(Submission):
         return self.kind in ("train", "robust-train")
 
     @property
+    def adds_version(self) -> bool:
+        return self.trains or self.kind == "revise"
+
+    @property
     def place(self) -> str:
         """Where this attempt writes. No user's text is part of it."""
-        return f"{'versions' if self.trains else 'results'}/{self.id}-{self.attempt}"
+        return f"{'versions' if self.adds_version else 'results'}/{self.id}-{self.attempt}"
 
 
 class Jobs:
@@ -75,7 +86,7 @@ class Jobs:
         with self._database.writing() as connection:
             if earlier := _repeated(connection, submission):
                 return earlier
-            if not _has_dataset(connection, submission):
+            if submission.reads_dataset and not _has_dataset(connection, submission):
                 raise unknown_dataset(submission.dataset_id)
             if _queued(connection) >= self._max_queued:
                 message = f"{self._max_queued} jobs are waiting already. Try again later."

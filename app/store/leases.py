@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, and_, false, insert, or_, sele
 from refclass.app.errors import Conflict, Damaged, NotFound, ServiceError, Unavailable
 from refclass.app.store.database import Database
 from refclass.app.store.discards import discard
+from refclass.app.store.history import Author, Change
 from refclass.app.store.jobs import JobRecord, change_job, end_job, get_job
 from refclass.app.store.models import VersionRecord, next_version, set_live
 from refclass.app.store.schema import jobs, versions
@@ -68,14 +69,17 @@ class Leases:
                 return
             now, number = self._database.now(connection), job.version
             if model_kind:
-                number = next_version(connection, job.name)
+                author = Author(job.submitted_by, job.request.get("reason"))
+                change = Change(connection, job.name, author, now)
+                trained_on = _training_dataset(connection, job)
+                number = next_version(change, job.version)
                 record = VersionRecord(
-                    job.name, number, model_kind, job.place, job.dataset_id, job.id, now
+                    job.name, number, model_kind, job.place, trained_on, job.id, now
                 )
                 row = {column.name: getattr(record, column.name) for column in versions.c}
                 connection.execute(insert(versions).values(row))
                 if job.request["promote"]:
-                    self._promote(connection, job, number)
+                    self._promote(change, job, number)
             end_job(connection, job, "succeeded", now, progress=1, version=number)
 
     def fail(self, job: JobRecord, cause: ServiceError) -> None:
@@ -95,13 +99,13 @@ class Leases:
             if _held(connection, job):
                 _requeue(connection, job, job.faults, reason)
 
-    def _promote(self, connection: Connection, job: JobRecord, version: int) -> None:
+    def _promote(self, change: Change, job: JobRecord, version: int) -> None:
         """A version that cannot go live is kept all the same, and the job says why."""
         try:
-            set_live(connection, self._root, job.name, version)
+            set_live(change, self._root, version)
         except (Conflict, Damaged) as refusal:
             message = f"Version {version} is not live. {refusal.message}".replace("\0", "")
-            change_job(connection, job, error_code=refusal.code, error_message=message)
+            change_job(change.connection, job, error_code=refusal.code, error_message=message)
 
     def _abandoned(self, now: float) -> ColumnElement[bool]:
         # No runner could renew while the database was away, so each gets a lease's time to do so.
@@ -133,6 +137,12 @@ def _held(connection: Connection, job: JobRecord) -> bool:
         return current.status == "running"
     discard(connection, job.place)
     return False
+
+
+def _training_dataset(connection: Connection, job: JobRecord) -> str:
+    """A revised version holds the same training rows as the one that it starts from."""
+    revised = select(versions.c.dataset_id).filter_by(name=job.name, version=job.version)
+    return connection.scalar(revised) or job.dataset_id
 
 
 def _deleted_model(connection: Connection, job: JobRecord) -> ServiceError | None:

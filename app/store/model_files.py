@@ -13,6 +13,7 @@ from refclass.core.format1 import robust as robust_1
 from refclass.core.model import Model
 from refclass.core.personalized.paper.model import PaperModel
 from refclass.core.personalized.tuned import TunedModel
+from refclass.core.revision.model import RecalibratedModel, as_trained
 from refclass.core.robust.model import RobustModel
 
 STRUCTURE, ARRAYS = "model.json", "arrays.npz"
@@ -28,7 +29,7 @@ def kind_of(model: Model) -> str:
 
 
 def format_of(model: Model) -> int:
-    """Return the format that the folder of this model must be sealed in."""
+    """Return the format of this model's fields."""
     return _place(model)[0]
 
 
@@ -37,7 +38,7 @@ def _place(model: Model) -> tuple[int, str]:
         (format, kind)
         for format, kinds in SHAPES.items()
         for kind, shape in kinds.items()
-        if isinstance(model, shape)
+        if isinstance(as_trained(model), shape)
     )
 
 
@@ -53,8 +54,9 @@ def save_model(folder: Folder, model: Model) -> None:
             return value.item()
         return {field.name: getattr(value, field.name) for field in fields(value)}
 
-    document = json.dumps({"kind": kind_of(model), "model": model}, default=encode, allow_nan=False)
-    (folder.path / STRUCTURE).write_text(document)
+    # A revised version of format 1 keeps its model's format, in a folder of today's.
+    document = {"kind": kind_of(model), "format": format_of(model), "model": model}
+    (folder.path / STRUCTURE).write_text(json.dumps(document, default=encode, allow_nan=False))
     np.savez(folder.path / ARRAYS, allow_pickle=False, **arrays)
 
 
@@ -67,13 +69,17 @@ def load_model(folder: Folder) -> Model:
             )
     except FileNotFoundError:
         raise folder.damaged() from None
-    return restore_model(document["kind"], document["model"], folder.format)
+    return restore_model(document["kind"], document["model"], document.get("format", folder.format))
 
 
 def restore_model(kind: str, stored: dict[str, Any], format: int) -> Model:
     """Return the model whose fields these are, as nested plain values and arrays."""
+    shape = SHAPES[format][kind]
+    if "trained" in stored:
+        stored = stored | {"trained": restore_model(kind, stored["trained"], format)}
+        shape = RecalibratedModel
     # A bare dataclass takes no config, so it is checked as an optional one.
     checker: TypeAdapter[Model] = TypeAdapter(
-        SHAPES[format][kind] | None, config=ConfigDict(arbitrary_types_allowed=True)
+        shape | None, config=ConfigDict(arbitrary_types_allowed=True)
     )
     return checker.validate_python(stored)

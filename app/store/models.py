@@ -8,10 +8,12 @@ from pathlib import Path
 from sqlalchemy import Connection, Integer, bindparam, delete, func, insert, select, update
 
 from refclass.app.errors import Conflict, Damaged, NotFound
+from refclass.app.schemas.statement import Statement
 from refclass.app.store.database import Database
 from refclass.app.store.discards import discard, sweep
 from refclass.app.store.evaluations import delete_kept
 from refclass.app.store.folders import Folder
+from refclass.app.store.history import NOBODY, Author, Change
 from refclass.app.store.hooks import hand_over
 from refclass.app.store.ledgers import close_ledger
 from refclass.app.store.schema import models, versions
@@ -88,19 +90,33 @@ class Models:
             found = (_find(connection, name) for name in connection.scalars(names).all())
             return [model for model in found if model]
 
-    def promote(self, name: str, version: int) -> ModelRecord:
+    def promote(self, name: str, version: int, author: Author = NOBODY) -> ModelRecord:
         with self._database.writing() as connection:
             _resolve(connection, name, version)
-            set_live(connection, self._root, name, version)
+            set_live(self._change(connection, name, author), self._root, version)
             return _get(connection, name)
 
-    def delete(self, name: str, version: int | None) -> None:
+    def statement(self, name: str) -> Statement:
+        with self._database.reading() as connection:
+            _get(connection, name)
+            written = connection.scalar(select(models.c.statement).filter_by(name=name))
+        return Statement.model_validate_json(written or "{}")
+
+    def describe(self, name: str, statement: Statement, author: Author) -> None:
+        with self._database.writing() as connection:
+            _get(connection, name)
+            written = statement.model_dump_json()
+            connection.execute(update(models).filter_by(name=name).values(statement=written))
+            self._change(connection, name, author).record("described", None)
+
+    def delete(self, name: str, version: int | None, author: Author = NOBODY) -> None:
         """Remove one version, or all of them."""
         with self._database.writing() as connection:
-            model = _get(connection, name)
+            model, change = _get(connection, name), self._change(connection, name, author)
             doomed = (_resolve(connection, name, version),) if version else model.versions
             if len(doomed) == len(model.versions):
-                set_live(connection, self._root, name, None)
+                set_live(change, self._root, None)
+                connection.execute(update(models).filter_by(name=name).values(statement=None))
                 close_ledger(connection, name)
             elif version == model.live_version:
                 message = f"Version {version} is live. Promote another first, or delete the model."
@@ -109,25 +125,40 @@ class Models:
                 delete_kept(connection, name, record.version)
                 connection.execute(delete(versions).where(versions.c.job_id == record.job_id))
                 discard(connection, record.folder)
+                change.record("deleted", record.version)
         sweep(self._database, self._root)
 
+    def _change(self, connection: Connection, name: str, author: Author) -> Change:
+        return Change(connection, name, author, self._database.now(connection))
 
-def next_version(connection: Connection, name: str) -> int:
-    """Take a name's next number, and make it live if nothing else is."""
+
+def next_version(change: Change, revised: int | None) -> int:
+    """Take a name's next number, and make it live if nothing else is.
+
+    revised: the version that it is made from, if it is not trained.
+    """
+    connection, name = change.connection, change.name
     model = connection.execute(select(models).where(models.c.name == name)).first()
-    if model is None:
-        connection.execute(insert(models).values(name=name, last_version=1, live_version=1))
-        return 1
-    number: int = model.last_version + 1
-    numbers = {"last_version": number, "live_version": model.live_version or number}
-    connection.execute(update(models).where(models.c.name == name).values(numbers))
+    number: int = model.last_version + 1 if model else 1
+    live = model and model.live_version
+    statement = update(models).where(models.c.name == name) if model else insert(models)
+    connection.execute(
+        statement.values(name=name, last_version=number, live_version=live or number)
+    )
+    change.record("revised" if revised else "trained", number, revised)
+    if not live:
+        change.record("promoted", number)
     return number
 
 
-def set_live(connection: Connection, root: Path, name: str, version: int | None) -> None:
+def set_live(change: Change, root: Path, version: int | None) -> None:
     """Raises `Conflict`, having changed nothing, if the model's hook does not fit that version."""
+    connection, name = change.connection, change.name
+    before = connection.scalar(select(models.c.live_version).filter_by(name=name))
     hand_over(connection, root, name, version)
     connection.execute(update(models).where(models.c.name == name).values(live_version=version))
+    if version not in (None, before):
+        change.record("promoted", version, before)
 
 
 def _resolve(connection: Connection, name: str, version: int | None) -> VersionRecord:

@@ -38,6 +38,7 @@ models = Table(
     Column("last_version", Integer, nullable=False),
     Column("live_version", Integer),
     Column("ledger", BigInteger),
+    Column("statement", Text),
 )
 
 versions = Table(
@@ -73,8 +74,23 @@ jobs = Table(
     Column("error_message", Text),
     Column("created_at", Double, nullable=False),
     Column("ended_at", Double),
+    Column("submitted_by", Text),
     UniqueConstraint("idempotency_key", name="one_job_per_key"),
     Index("jobs_by_status", "status"),
+)
+
+# A model's history, which outlives its versions.
+events = Table(
+    "events",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("action", Text, nullable=False),
+    Column("version", Integer),
+    Column("from_version", Integer),
+    Column("key", Text),
+    Column("reason", Text),
+    Column("at", Double, nullable=False),
 )
 
 hooks = Table(

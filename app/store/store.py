@@ -12,6 +12,7 @@ from refclass.app.store.datasets import Datasets
 from refclass.app.store.discards import sweep
 from refclass.app.store.entries import Entries
 from refclass.app.store.feedback import Feedback
+from refclass.app.store.history import History
 from refclass.app.store.hooks import Hooks
 from refclass.app.store.jobs import Jobs
 from refclass.app.store.leases import Leases
@@ -38,6 +39,7 @@ class Store:
             adopt_sqlite(self.database, self.root)
         self.datasets = Datasets(self.database, self.root, UPLOAD_LEASES * settings.lease_seconds)
         self.models = Models(self.database, self.root)
+        self.history = History(self.database)
         self.ledgers = Ledgers(self.database, self.root)
         self.entries, self.outcomes = Entries(self.database), Outcomes(self.database)
         self.jobs = Jobs(self.database, self.root, settings.max_queued_jobs)

@@ -1,0 +1,1 @@
+"""One HTML file about a version, for a governance committee."""
