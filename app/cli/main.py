@@ -11,6 +11,7 @@ from typer.core import TyperGroup
 from refclass.app.cli.commands.datasets import datasets
 from refclass.app.cli.commands.demo import demo
 from refclass.app.cli.commands.evaluations import evaluate, evaluations
+from refclass.app.cli.commands.governance import report, revise
 from refclass.app.cli.commands.hook import hook
 from refclass.app.cli.commands.jobs import jobs
 from refclass.app.cli.commands.ledger import ledger
@@ -53,7 +54,19 @@ def _fail(message: str, status: int = 1) -> NoReturn:
 cli = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for command in (demo, serve, train, robust_train, predict, score, evaluate, monitor, outcomes):
+for command in (
+    demo,
+    serve,
+    train,
+    robust_train,
+    revise,
+    predict,
+    score,
+    evaluate,
+    report,
+    monitor,
+    outcomes,
+):
     cli.command()(command)
 for group in (models, evaluations, jobs, datasets, hook, ledger):
     cli.add_typer(group)

@@ -22,6 +22,7 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Model = Annotated[str, typer.Argument(metavar="MODEL", callback=segment, help="The model's name.")]
 Id = Annotated[str, typer.Argument(metavar="ID", callback=segment)]
 Version = Annotated[int | None, typer.Option(min=1, help="Without it, the live version.")]
+Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the model's history.")]
 Limit = Annotated[int, typer.Option(min=1, help="How many to show.")]
 
 

@@ -9,7 +9,7 @@ from refclass.app.cli.terminal import Json, console, note, warn_of
 from refclass.app.cli.wording import for_the_command_line
 
 ACTIVE = ("queued", "running")
-DOING = {"score": "Scoring", "evaluate": "Evaluating"}
+DOING = {"revise": "Revising", "score": "Scoring", "evaluate": "Evaluating"}
 BAR_SECONDS = 0.5  # between a bar's steps
 WAIT_SECONDS = 5  # between looks at a job that nobody watches; its end is answered at once
 

@@ -29,6 +29,7 @@ _AT_FAULT = (
 _SPOKEN_OF = re.compile(
     rf"(?<!\w)'[^']*'|\b(?P<field>{_AT_FAULT}|{_FIELDS})\b|(?<!\.)(?:{'|'.join(_PHRASES)})"
 )
+_REVISE = re.compile(r"POST /models/([\w.-]+)/revise")
 
 
 def for_the_command_line(message: str) -> str:
@@ -37,4 +38,4 @@ def for_the_command_line(message: str) -> str:
             return f"--{found['field'].replace('_', '-')}"
         return _PHRASES.get(found[0], found[0])
 
-    return _SPOKEN_OF.sub(rename, message)
+    return _SPOKEN_OF.sub(rename, _REVISE.sub(r"`refclass revise \1 FILE`", message))

@@ -9,11 +9,20 @@ import typer
 
 from refclass.app.cli.cards import show_card
 from refclass.app.cli.client import Client
+from refclass.app.cli.commands.governance import describe, history
 from refclass.app.cli.curves import show_curves
 from refclass.app.cli.downloads import destination, rows_of
 from refclass.app.cli.failure import Failure
 from refclass.app.cli.findings import show_findings
-from refclass.app.cli.options import AsJson, Limit, Model, Version, Yes, leaves_it_to_a_subcommand
+from refclass.app.cli.options import (
+    AsJson,
+    Limit,
+    Model,
+    Reason,
+    Version,
+    Yes,
+    leaves_it_to_a_subcommand,
+)
 from refclass.app.cli.results import check_output, findings_of
 from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table
 from refclass.app.cli.wording import for_the_command_line
@@ -28,6 +37,8 @@ from refclass.core.printout.figures import (
 )
 
 models = typer.Typer(name="models")
+models.command()(describe)
+models.command()(history)
 
 
 @models.callback(invoke_without_command=True)
@@ -64,7 +75,7 @@ def show(model: Model, version: Version = None, as_json: AsJson = False) -> None
         ]
         for entry in found["versions"]
     )
-    table(["version", "kind", "trained", "dataset"], rows)
+    table(["version", "kind", "made", "dataset"], rows)
 
 
 @models.command()
@@ -104,10 +115,13 @@ def curves(
 def promote(
     model: Model,
     version: Annotated[int, typer.Argument(metavar="VERSION", min=1)],
+    reason: Reason = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a version the one that answers. An older one is a rollback."""
-    entry = Client.from_environment().call("PUT", f"/models/{model}/live", {"version": version})
+    entry = Client.from_environment().call(
+        "PUT", f"/models/{model}/live", {"version": version, "reason": reason}
+    )
     if as_json:
         return print_json(entry)
     say(f"{model} version {entry['live_version']} is live.")
@@ -117,6 +131,7 @@ def promote(
 def delete(
     model: Model,
     version: Annotated[int | None, typer.Option(min=1, help="Without it, every version.")] = None,
+    reason: Reason = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
@@ -124,7 +139,7 @@ def delete(
     client, deleted = Client.from_environment(), {"name": model, "version": version}
     what = version_name(deleted) if version else f"every version of {model}"
     confirm(f"Delete {what}?", yes)
-    client.call("DELETE", f"/models/{model}", version=version)
+    client.call("DELETE", f"/models/{model}", version=version, reason=reason)
     if as_json:
         return print_json(deleted)
     say(f"Deleted {what}.")

@@ -9,7 +9,7 @@ import typer
 from refclass.app.cli.client import Client, segment
 from refclass.app.cli.declarations import Declarations
 from refclass.app.cli.failure import Failure
-from refclass.app.cli.options import AsJson, with_groups
+from refclass.app.cli.options import AsJson, Reason, with_groups
 from refclass.app.cli.progress import follow
 from refclass.app.cli.results import show_training
 from refclass.app.cli.submission import TRAINING_TELLS, Source, available, running
@@ -24,6 +24,7 @@ SELECTING = (
     "id_column",
     "group_column",
     "report_by",
+    "validate_by",
     "columns",
 )
 
@@ -46,6 +47,7 @@ class Training:
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The outcome. It has two values.")]
     positive_label: Annotated[str, typer.Option(help="The outcome whose risk is predicted.")]
     promote: Annotated[bool, typer.Option("--promote", help="Make the version live.")] = False
+    reason: Reason = None
     features: Annotated[
         list[str] | None, _column("Learn from these alone. Repeat it for each.", "--feature")
     ] = None
@@ -53,6 +55,7 @@ class Training:
     id_column: Annotated[str | None, _column("Names each row in reports.")] = None
     group_column: Annotated[str | None, _column("Rows that share it are never split.")] = None
     report_by: Annotated[str | None, _column("Audit the table by this: a site, or a date.")] = None
+    validate_by: Annotated[str | None, _column("Hold out each site, or each later period.")] = None
     decision_threshold: Annotated[
         float | None, _learner("The risk from which it predicts the positive label: 0.5.")
     ] = None

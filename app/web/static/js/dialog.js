@@ -1,6 +1,7 @@
 // A question that must be answered before the work goes on.
 
 import { button, failure, fill, h } from "./dom.js";
+import { field } from "./forms.js";
 import { plain } from "./plain.js";
 
 /** choices: [[value, text, class]]. The first has the focus. Resolves to the value chosen, or null on Escape. */
@@ -21,12 +22,14 @@ export function ask(question, body, choices) {
   });
 }
 
-/** A button that asks first, and then acts. A refusal is shown in its turn. */
-export function askingButton(text, { question, consequence, verb, kind = "danger" }, act) {
+/** A button that asks first, and then acts. A refusal is shown in its turn. With `asksWhy`, `act` is given the reason. */
+export function askingButton(text, { question, consequence, verb, kind = "danger", asksWhy }, act) {
   return button(text, async () => {
-    if (!(await ask(question, h("p", consequence), [[false, "Cancel"], [true, verb, kind]]))) return;
+    const reason = h("input", { maxlength: 2000 });
+    const body = [h("p", consequence), asksWhy && field("why", "Reason", reason, "It goes into the model’s history.")];
+    if (!(await ask(question, body, [[false, "Cancel"], [true, verb, kind]]))) return;
     try {
-      await act();
+      await act(reason.value);
     } catch (error) {
       await ask("That could not be done", failure(plain(error.message)), [[null, "Close"]]);
     }

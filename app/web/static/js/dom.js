@@ -68,9 +68,9 @@ export const warning = (...parts) => h("p.notice", h("span.unseen", "Warning: ")
 
 export const failure = (...parts) => h("p.notice.grave", h("span.unseen", "Error: "), parts);
 
-export function download(csv, filename) {
+export function download(text, filename, type = "text/csv") {
   // Without the byte order mark, Excel would misread accents.
-  const href = URL.createObjectURL(new Blob(["\ufeff", csv], { type: "text/csv" }));
+  const href = URL.createObjectURL(new Blob(["\ufeff", text], { type }));
   h("a", { href, download: filename }).click();
   URL.revokeObjectURL(href);
 }

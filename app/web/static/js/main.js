@@ -12,6 +12,8 @@ import { keyScreen } from "./screens/key.js";
 import { modelsScreen } from "./screens/models.js";
 import { monitorScreen } from "./screens/monitor.js";
 import { patientScreen } from "./screens/patient.js";
+import { reportScreen } from "./screens/report.js";
+import { reviseScreen } from "./screens/revise.js";
 import { retrainScreen, trainScreen } from "./screens/train.js";
 import { replaceScreen, uploadScreen } from "./screens/upload.js";
 
@@ -30,6 +32,8 @@ const PLACES = new Map([
   ["monitor", { section: "models", screen: monitorScreen }],
   ["evaluate", { section: "models", screen: evaluateScreen }],
   ["evaluation", { section: "models", screen: evaluationScreen }],
+  ["revise", { section: "models", screen: reviseScreen }],
+  ["report", { section: "models", screen: reportScreen }],
   ["train", { section: "train", screen: (at) => (at.name ? trainScreen : uploadScreen)(at) }],
   ["replace", { section: "train", screen: replaceScreen }],
   ["retrain", { section: "train", screen: retrainScreen }],

@@ -1,7 +1,7 @@
 // What a version was made from.
 
 import { facts, h, table } from "../dom.js";
-import { percent, plural, some, threshold } from "../format.js";
+import { fixed, percent, plural, some, threshold } from "../format.js";
 import { OPTIONS, SHARES } from "../plain.js";
 import { titleWithUnit, trainingRange } from "../wording.js";
 
@@ -17,6 +17,8 @@ export function provenance({ options, card, fingerprint, ignored_columns: ignore
       OPTIONS[name] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " "),
       SHARES.includes(name) ? threshold(value) : String(value),
     ]),
+    card.revision?.recalibrated_on.length > 0 &&
+      ["Recalibration", `${fixed(card.revision.intercept, 3)} + ${fixed(card.revision.slope, 3)} × the trained log odds`],
     unused.length > 0 && ["Columns not used", some(unused, 30)],
     ["Seed", card.seed],
     ["Software", Object.entries(card.software).map((pair) => pair.join(" ")).join(", ")],

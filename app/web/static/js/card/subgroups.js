@@ -13,7 +13,8 @@ export const subgroups = (model) =>
     h("h2", "Groups that a simple rule predicts best"),
     h("p.prose",
       "Only groups in which the rule is clearly less often wrong than outside are listed. ",
-      "The errors are on held-out patients, who had no say in the rule or the group."),
+      "The errors are on held-out patients, who had no say in the rule or the group.",
+      model.card.revision && " These rules are those of the model as it was trained, before its revision."),
     later(get(modelPath(model.name, model.version, "/subgroups")), (reply) => {
       const groups = worthShowing(model, reply.subgroups);
       return groups.length

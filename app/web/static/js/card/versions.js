@@ -1,6 +1,6 @@
 // A model's versions: making one live, and deleting them.
 
-import { call, modelPath, remove } from "../api.js";
+import { call, modelPath, remove, withQuery } from "../api.js";
 import { askingButton } from "../dialog.js";
 import { announce, h, table } from "../dom.js";
 import { moment, plural } from "../format.js";
@@ -21,8 +21,9 @@ export function versions(model, isAdmin, refresh) {
       consequence: "It will answer every request from now on.",
       verb: "Make it live",
       kind: "primary",
-    }, async () => {
-      await call("PUT", modelPath(model.name, null, "/live"), { version });
+      asksWhy: true,
+    }, async (reason) => {
+      await call("PUT", modelPath(model.name, null, "/live"), { version, reason });
       await goTo(`#/models/${model.name}/${version}`, `Version ${version} is live.`);
     });
   }
@@ -32,8 +33,9 @@ export function versions(model, isAdmin, refresh) {
       question: `Delete version ${version} of ${model.name}?`,
       consequence: "It goes for good, with the training rows that it holds.",
       verb: "Delete the version",
-    }, async () => {
-      await remove(modelPath(model.name, version));
+      asksWhy: true,
+    }, async (reason) => {
+      await remove(withQuery(modelPath(model.name, version), { reason }));
       await goTo(`#/models/${model.name}${version === model.version ? "" : `/${model.version}`}`, `Deleted version ${version}.`);
     });
 
@@ -42,13 +44,14 @@ export function versions(model, isAdmin, refresh) {
       question: `Delete ${model.name}?`,
       consequence: `That removes its ${plural(model.versions.length, "version")} for good. Software that asks this model will get errors.`,
       verb: "Delete the model",
-    }, async () => {
-      await remove(modelPath(model.name));
+      asksWhy: true,
+    }, async (reason) => {
+      await remove(withQuery(modelPath(model.name), { reason }));
       await goTo("#/models", `Deleted ${model.name}.`);
     });
 
   const newestFirst = model.versions.toSorted((one, other) => other.version - one.version);
-  const headings = ["Version", "State", "Kind", "Trained", ...(isAdmin ? [h("span.unseen", "Delete")] : [])];
+  const headings = ["Version", "State", "Kind", "Made", ...(isAdmin ? [h("span.unseen", "Delete")] : [])];
   return h("section.panel",
     h("h2", "Versions"),
     table("Table of versions", headings, newestFirst.map(({ version, kind, created_at }) => [

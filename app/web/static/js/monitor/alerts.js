@@ -7,6 +7,11 @@ const LEAST_ANSWERS = 30; // as in the service's note
 const effect = (share) =>
   share < 0.01 ? "It hardly moves the risk." : `It moves a patient’s risk by about ${Math.round(100 * share)} in 100.`;
 
+function withLink(message) {
+  const [before, name, after] = message.split(/ with POST \/models\/([\w.-]+)\/revise/);
+  return name ? [before, ": ", h("a", { href: `#/revise/${name}` }, "revise the model"), after] : message;
+}
+
 export function alerts(found) {
   const notes = found.notes.map((note) => h("p.hint", note));
   if (!found.alerts.length) {
@@ -18,6 +23,6 @@ export function alerts(found) {
   }
   return h("section.alarm",
     h("h2", "What has changed"),
-    h("ul", found.alerts.map((alert) => h("li", alert.message, alert.effect !== null && h("span.hint", effect(alert.effect))))),
+    h("ul", found.alerts.map((alert) => h("li", withLink(alert.message), alert.effect !== null && h("span.hint", effect(alert.effect))))),
     notes);
 }

@@ -1,8 +1,9 @@
-import { get, getIfAny, modelPath } from "../api.js";
+import { get, getAll, getIfAny, modelPath } from "../api.js";
 import { curves } from "../card/curves.js";
 import { decisions } from "../card/decisions.js";
 import { evaluations } from "../card/evaluations.js";
 import { findings } from "../card/findings.js";
+import { modelHistory } from "../card/history.js";
 import { performance, rivalsOf } from "../card/performance.js";
 import { inputs, provenance } from "../card/provenance.js";
 import { rule } from "../card/rule.js";
@@ -19,6 +20,8 @@ export async function cardScreen({ name, version, isAdmin, refresh }) {
   const model = await get(modelPath(name, version));
   const part = (path) => getIfAny(modelPath(model.name, model.version, path));
   const [audit, shapes] = await Promise.all([isAdmin ? part("/findings") : null, part("/curves")]);
+  const events = isAdmin && (await getAll(modelPath(model.name, null, "/history")));
+  const { revision } = model.card;
   const isLive = model.version === model.live_version;
   const at = `${model.name}/${model.version}`;
   return h("div",
@@ -27,10 +30,12 @@ export async function cardScreen({ name, version, isAdmin, refresh }) {
       h("div.actions",
         isAdmin && h("a.button", { href: `#/hook/${at}` }, "Record systems"),
         isAdmin && h("a.button", { href: `#/monitor/${at}` }, "Monitor"),
+        isAdmin && h("a.button", { href: `#/report/${at}` }, "Report"),
+        isAdmin && h("a.button", { href: `#/revise/${at}` }, "Revise"),
         isAdmin && h("a.button", { href: `#/retrain/${at}` }, "Change and train again"),
         h("a.button.primary", { href: `#/predict/${isLive ? model.name : at}` }, "Assess a patient"))),
     h("p.lead",
-      `${KINDS[model.kind] ?? model.kind} model, trained ${moment(model.created_at)}. It gives the risk that `,
+      `${KINDS[model.kind] ?? model.kind} model, ${revision ? `revised from version ${revision.from_version} on` : "trained"} ${moment(model.created_at)}. It gives the risk that `,
       h("strong", event(model)),
       `, and compares it with ${alertLevel(model)}.`),
     leakAlarm(model),
@@ -45,5 +50,6 @@ export async function cardScreen({ name, version, isAdmin, refresh }) {
     model.card.screening && screening(model, isAdmin),
     isAdmin && model.kind === "personalized" && subgroups(model),
     versions(model, isAdmin, refresh),
+    isAdmin && modelHistory(events),
     h("section.panel", h("h2", "How it was made"), provenance(model), inputs(model)));
 }

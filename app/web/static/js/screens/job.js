@@ -5,32 +5,35 @@ import { plain } from "../plain.js";
 
 const WAIT_SECONDS = 0.5; // the reply comes at once when the job ends, so this only paces the bar
 const RETRY_MILLISECONDS = 2000;
-const STATES = {
+const WORK = { revise: ["Revising", "revision"], evaluate: ["Evaluating", "evaluation"] };
+const states = (doing, work) => ({
   queued: "Waiting for its turn.",
-  running: "Training. You can leave this page: the work goes on.",
-  failed: "The training failed.",
-  cancelled: "The training was cancelled.",
-};
+  running: `${doing}. You can leave this page: the work goes on.`,
+  failed: `The ${work} failed.`,
+  cancelled: `The ${work} was cancelled.`,
+});
 
 export const isActive = (job) => job.status === "queued" || job.status === "running";
 
 export async function jobScreen({ name: id, isCurrent }) {
   const path = `jobs/${encodeURIComponent(id)}`;
   let job = await get(path);
+  const [doing, work] = WORK[job.kind] ?? ["Training", "training"];
+  const form = job.kind in WORK ? `#/${job.kind}/${job.model.name}/${job.model.version}` : `#/train/${job.dataset_id}`;
   const bar = h("progress", { max: 1, "aria-label": "Progress" });
   const done = h("strong");
   const state = h("p", { role: "status" });
   const problem = h("div", { role: "alert" });
   const complain = (error) => fill(problem, failure(plain(error.message)));
   const cancel = h("button", { type: "button", onclick: () => call("DELETE", path).catch(complain) }, "Cancel");
-  const again = h("a.button", { href: `#/train/${job.dataset_id}` }, "Back to the form");
+  const again = h("a.button", { href: form }, "Back to the form");
   const onward = h("a.button.primary", "See the version");
-  const cardAddress = () => `#/models/${job.model.name}/${job.model.version}`;
+  const cardAddress = () => (job.kind === "evaluate" ? `#/evaluation/${job.id}` : `#/models/${job.model.name}/${job.model.version}`);
 
   function show() {
     bar.value = job.progress;
     fill(done, percent(job.progress));
-    const text = job.waiting_for ?? STATES[job.status] ?? "Done.";
+    const text = job.waiting_for ?? states(doing, work)[job.status] ?? "Done.";
     if (state.textContent !== text) state.textContent = text;
     fill(problem, job.error && failure(plain(job.error.message)), job.warnings.map(({ message }) => warning(plain(message))));
     onward.hidden = job.status !== "succeeded";
@@ -56,7 +59,7 @@ export async function jobScreen({ name: id, isCurrent }) {
   show();
   follow();
   return h("div.panel.narrow",
-    h("h1", `Training ${job.model.name}`),
+    h("h1", `${doing} ${job.model.name}`),
     state,
     h("div.progress", bar, done),
     problem,

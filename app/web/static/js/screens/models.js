@@ -52,7 +52,7 @@ export const noModels = (isAdmin) =>
 
 async function unfinishedTrainings() {
   const { items } = await get("jobs?limit=20");
-  return items.filter((job) => job.kind.endsWith("train") && (isActive(job) || job.status === "failed"));
+  return items.filter((job) => /train$|^revise$/.test(job.kind) && (isActive(job) || job.status === "failed"));
 }
 
 function modelRow({ name, live_version: live, versions }) {

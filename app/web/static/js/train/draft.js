@@ -5,7 +5,7 @@ import { SHARES } from "../plain.js";
 
 const TEXTS = ["name", "target", "positive_label", "id_column", "group_column", "report_by", "validate_by"];
 const COUNTS = ["sparsity", "class_terms", "seed"];
-const ON_FORM = new Set([...TEXTS, ...COUNTS, ...SHARES, "dataset_id", "features", "exclude", "columns", "promote"]);
+const ON_FORM = new Set([...TEXTS, ...COUNTS, ...SHARES, "dataset_id", "features", "exclude", "columns", "promote", "reason"]);
 const ROLES = ["target", "features", "id_column", "group_column", "report_by", "validate_by"];
 const DEFAULTS = { method: "tuned", standardize: true };
 
@@ -29,6 +29,7 @@ export function readDraft(form, rows, earlier) {
       features: names(rows.filter((row) => row.isUsed)),
       columns: Object.fromEntries(declared.filter(([, declaration]) => Object.keys(declaration).length)),
       promote: given.has("promote"),
+      reason: given.get("reason"),
     },
     unticked: names(rows.filter((row) => !row.use.checked && row.type.value)),
   };
@@ -58,6 +59,7 @@ export function restoreDraft(form, rows, { route, request, unticked, parent }, d
   controls.decide.value = request.min_sensitivity ? "sensitivity" : "threshold";
   controls.screen.checked = route === "train" && Boolean(request.max_noise_rate);
   controls.promote.checked = request.promote;
+  controls.reason.value = request.reason ?? "";
   const declared = new Map(Object.entries(request.columns));
   for (const row of rows) {
     const { name } = row.column;

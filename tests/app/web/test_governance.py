@@ -1,0 +1,35 @@
+"""Revising a model, its history, and its report."""
+
+from playwright.sync_api import expect
+
+from tests.cohort import cohort
+
+
+def test_a_revision_is_made_promoted_and_reported(tab, server, dataset, tmp_path):
+    name, page = server.train(dataset, "/robust-train"), tab.page
+    cohort(150, seed=4).to_csv(tmp_path / "local.csv", index=False)
+    tab.open(f"models/{name}", "History").follow("Revise")
+    tab.wait_for("Revise")
+    page.get_by_label("So as to catch").check()
+    tab.enter({"Sensitivity": 90, "Local table": "(upload)", "Reason": "<b>Our ward</b>"})
+    tab.control("File").set_input_files(tmp_path / "local.csv")
+    tab.check_access()
+    tab.press("Add the version")
+    tab.wait_for(f"{name}, version 2")
+    assert "150 rows of the local table" in tab.text("main")
+    assert server.get(f"/models/{name}", version=2)["card"]["revision"]["min_sensitivity"] == 0.9
+
+    tab.press("Promote version 2")
+    tab.enter({"Reason": "Approved"})
+    tab.press("Make it live")
+    expect(page.locator(".history tbody tr").first).to_contain_text("in place of 1")
+    assert "Approved" in tab.text(".history")
+    assert "<b>Our ward</b>" in tab.text(".history")
+
+    tab.follow("Report")
+    tab.wait_for("Report on").check_access()
+    tab.enter({"Intended use": "Triage at admission"})
+    with page.expect_download() as download:
+        tab.press("Save and download the report")
+    assert download.value.suggested_filename == f"{name}-2-report.html"
+    assert "Triage at admission" in download.value.path().read_text(encoding="utf-8")
