@@ -13,6 +13,7 @@ from refclass.core.metrics.discrimination import concordance, rarer_units
 from refclass.core.metrics.evidence import odds_differ
 from refclass.core.metrics.held_out import Scored
 from refclass.core.metrics.intervals import (
+    COIN_VARIANCE,
     Estimate,
     Z,
     independent_units,
@@ -56,7 +57,8 @@ def difference(
         own, other = concordance(outcome, scored.risks), concordance(outcome, other_risks)
         units = rarer_units(outcome, groups)
         variance = variance_of_sum(own.influences - other.influences, groups, units)
-        auc = _within_one(own.auc - other.auc, variance if units >= 2 else 1)
+        unseen = COIN_VARIANCE / units**2  # near an AUC of 1, few rows show too little variance
+        auc = _within_one(own.auc - other.auc, variance + unseen if units >= 2 else 1)
     brier = _within_one(losses.mean(), variance_of_mean(losses, groups) if len(losses) > 1 else 1)
     return Difference(auc, brier, _of_shares(-gains, groups), among(outcome), among(~outcome))
 

@@ -121,3 +121,21 @@ def test_a_column_that_cannot_validate_is_refused(values, code):
     with pytest.raises(InputError) as refusal:
         design(values)
     assert (refusal.value.code, refusal.value.field) == (code, "validate_by")
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        PersonalizedClassifier(method="paper", list_rows=10, shortlist=3, steps=2),
+        PersonalizedClassifier(max_noise_rate=0.1, min_sensitivity=0.9),
+        RobustHalfspaceClassifier(method="paper"),
+    ],
+)
+def test_other_methods_validate_too_at_the_threshold_in_use(learner):
+    X, y = table()
+    model = learner.fit(X[:160], y[:160], validate_by=["a", "b"] * 80)
+    for group in model.card_.validation.groups:
+        found = group.performance
+        curve = {point.threshold: point.true_positives for point in found.decision_curve}
+        assert found.auc.low > 0.5
+        assert curve[model.decision_threshold_] / found.positives == found.sensitivity.estimate

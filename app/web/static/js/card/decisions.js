@@ -7,7 +7,7 @@ import { field } from "../forms.js";
 
 const PATIENTS = 1000;
 const [WIDTH, HEIGHT] = [460, 230];
-const BELOW_ZERO = 0.2; // of the highest net benefit; how far down the plot goes
+const BELOW_ZERO = 0.2; // of the highest net benefit; the plot goes at least this far down
 
 const perThousand = (share) => fixed(PATIENTS * share, Math.abs(PATIENTS * share) < 10 && share ? 1 : 0);
 
@@ -22,7 +22,7 @@ function shownPart(curve, own) {
 function chart(rivals, points, end) {
   const { rows, positives } = rivals[0].performance;
   const top = (1.05 * Math.max(positives, 1)) / rows;
-  const bottom = -BELOW_ZERO * top;
+  const bottom = Math.max(-top, Math.min(-BELOW_ZERO * top, ...points.map((point) => 1.05 * point.net_benefit)));
   const across = (value) => (WIDTH * value) / end;
   const up = (benefit) => (HEIGHT * (benefit - bottom)) / (top - bottom);
   const line = (selector, some, name) =>

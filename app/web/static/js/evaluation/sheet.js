@@ -47,11 +47,11 @@ export function sheet(model, job, evaluation) {
       `${count(own.positives)} rows (${percent(own.positives / own.rows)}) were cases: ${quoted(model, true)}.`),
     alarm(warnings.filter(isShortfall)),
     warnings.filter((notice) => !isShortfall(notice)).map(({ message }) => warning(plain(message))),
+    evaluation.differences && differences(model, evaluation.differences),
     h("section.panel",
       h("h2", "How well it predicts"),
       figures([...beside, ...rivals.slice(1)], beside, h("p.hint", "Ranges are 95% intervals. The simpler models were measured on this table."))),
     evaluation.comparison && comparison(model, evaluation.comparison),
-    evaluation.differences && differences(model, evaluation.differences),
     by && h("section.panel", h("h2", `By ${by}`), forest(by, groups, { level: "All rows", performance: own })),
     decisions(rivals, model.decision_threshold),
   ];
