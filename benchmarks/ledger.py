@@ -1,6 +1,6 @@
-"""What a ledger costs /predict, and how long the monitor takes with a million entries.
+"""What a ledger costs /predict, and how long the monitor takes with many entries.
 
-python -m benchmarks.ledger [--postgresql]
+python -m benchmarks.ledger [--entries 1000000] [--postgresql]
 """
 
 import argparse
@@ -57,7 +57,7 @@ def seconds_for(server: Server, path: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--entries", type=int, default=1_000_000)
+    parser.add_argument("--entries", type=int, default=100_000, help="a million take minutes")
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--seconds", type=float, default=6, help="of each round, off and on")
     parser.add_argument("--postgresql", action="store_true")
