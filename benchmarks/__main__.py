@@ -11,7 +11,7 @@ from benchmarks.tables import data_parser
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs/benchmarks.md"
 BLOCK = re.compile(r"<!-- benchmarks\.(\w+)(.*?) -->\n(.*?)<!-- end -->", re.DOTALL)
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+SETTINGS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONWARNINGS": "ignore"}
 
 
 def output_of(name: str, arguments: list[str], data: Path | None) -> str:
@@ -19,7 +19,7 @@ def output_of(name: str, arguments: list[str], data: Path | None) -> str:
     given = [part for word in arguments for part in (folder if word == "DATA" else [word])]
     command = [sys.executable, "-m", f"benchmarks.{name}", *given]
     print(*command[2:], file=sys.stderr)
-    return subprocess.check_output(command, cwd=ROOT, env=os.environ | ONE_THREAD, text=True)
+    return subprocess.check_output(command, cwd=ROOT, env=os.environ | SETTINGS, text=True)
 
 
 def main() -> None:
