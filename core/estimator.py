@@ -47,10 +47,12 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def explain(self, patient: Any) -> Answer:
         """Answer one patient, given as a mapping, a row of a data frame or a row of an array."""
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():  # scikit-learn's own check is slow
+            check_is_fitted(self)
         features, named = self._model.features, self._named(to_pandas(patient))
         answer = self._model.explain(features.read_patient(named))
-        return replace(answer, warnings=(*answer.warnings, *features.reading_notices(named)))
+        notices = features.reading_notices(named)
+        return replace(answer, warnings=(*answer.warnings, *notices)) if notices else answer
 
     def explain_all(self, X: Any) -> list[Answer]:
         """Answer each row of a table as `explain` does. A refusal names the row, from 0."""

@@ -1,13 +1,14 @@
 """A risk as a sum of points, with its uncertainty, as both learners report it."""
 
+import bisect
 import math
 from collections.abc import Iterable
 
+import numpy as np
 from scipy.special import expit
 
 from refclass.core.answer import RiskRange, RiskTerm, RiskTerms
 from refclass.core.arrays import Floats
-from refclass.core.data.cells import spelling
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.data.features import FeatureMap
 from refclass.core.metrics.intervals import Z
@@ -21,8 +22,12 @@ def risk_terms(
     others: Iterable[RiskTerm] = (),
 ) -> RiskTerms:
     """Return one patient's terms. cells, points: (n_columns,). others: those of no column."""
-    own = map(_term, features.columns, cells.tolist(), points.tolist())
-    ranked = sorted([*own, *others], key=lambda term: (-abs(term.points), term.feature or ""))
+    order, sizes = features.by_name, np.abs(points)
+    order = order[np.argsort(-sizes[order], kind="stable")]
+    columns = map(features.columns.__getitem__, order.tolist())
+    ranked = list(map(_term, columns, cells[order].tolist(), (points[order] + 0.0).tolist()))
+    for term in others:
+        bisect.insort_left(ranked, term, key=lambda one: -abs(one.points))
     return RiskTerms(baseline, tuple(ranked))
 
 
@@ -34,14 +39,15 @@ def risk_interval(risk: float, log_odds: float, variance: float) -> RiskRange:
 
 
 def _term(column: Column, cell: float, points: float) -> RiskTerm:
-    value: float | str | None = None
+    title = column.title
     if math.isnan(cell):
         text = "was not measured" if points else "is blank"
-    elif column.type == "number":
-        value, text = cell, f"{spelling(float(f'{cell:.7g}'))} {column.unit or ''}".rstrip()
-    elif cell == UNSEEN:
+        return RiskTerm(column.name, None, points, True, f"{title} {text}")
+    if column.type == "number":
+        text = f"{title} {cell:.7g} {column.unit}" if column.unit else f"{title} {cell:.7g}"
+        return RiskTerm(column.name, cell, points, False, text)
+    if cell == UNSEEN:
         text = "has a level that training never saw"
-    else:
-        value = column.levels[int(cell)]
-        text = f"is {value}"
-    return RiskTerm(column.name, value, points + 0.0, math.isnan(cell), f"{column.title} {text}")
+        return RiskTerm(column.name, None, points, False, f"{title} {text}")
+    level = column.levels[int(cell)]
+    return RiskTerm(column.name, level, points, False, f"{title} is {level}")

@@ -56,6 +56,8 @@ class Column(Declaration):
 
         A table writes `NaN` for an empty cell. As a patient's number it is a failed calculation.
         """
+        if type(cell) is float and self._takes_any_number and math.isfinite(cell):
+            return cell
         value = self._read(cell)
         if self.type == "number":
             if isinstance(cell, str) and math.isnan(value) and self._key(cell) == "nan":
@@ -156,6 +158,10 @@ class Column(Declaration):
 
     def _key(self, cell: Any) -> str:
         return level_key(cell, self.reading)
+
+    @cached_property
+    def _takes_any_number(self) -> bool:
+        return self.type == "number" and not self.missing_values
 
     @cached_property
     def _codes(self) -> dict[str, float]:

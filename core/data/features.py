@@ -116,14 +116,15 @@ class FeatureMap:
 
     def notices(self, cells: Floats) -> list[Notice]:
         """Return the warnings that one patient's given cells earn."""
-        found = (
-            column.notice(cell) for column, cell in zip(self.columns, cells.tolist(), strict=True)
-        )
+        lows, highs = self._ranges
+        unusual = np.flatnonzero((cells < lows) | (cells > highs)).tolist()
+        found = (self.columns[index].notice(float(cells[index])) for index in unusual)
         return [notice for notice in found if notice]
 
     def reading_notices(self, patient: Mapping[str, Any]) -> tuple[Notice, ...]:
         """Return the warnings that a readable patient earns by how it is written, as by `<0.01`."""
-        found = (column.reading_notice(patient.get(column.name)) for column in self.columns)
+        texts = {name: cell for name, cell in patient.items() if isinstance(cell, str)}
+        found = (one.reading_notice(texts[one.name]) for one in self.columns if one.name in texts)
         return tuple(filter(None, found))
 
     def training_notices(self, table: pd.DataFrame) -> list[Notice]:
@@ -160,8 +161,20 @@ class FeatureMap:
         return np.array([feature.column for feature in self.features])
 
     @cached_property
+    def by_name(self) -> Ints:
+        """The columns in the order of their names, so that a table's own order changes no bit."""
+        return np.argsort([column.name for column in self.columns])
+
+    @cached_property
     def fills(self) -> Floats:
         return np.array([feature.fill for feature in self.features])
+
+    @cached_property
+    def _ranges(self) -> tuple[Floats, Floats]:
+        """The least and the greatest cell of each column that training saw."""
+        ends = [(0, math.inf) if one.low is None else (one.low, one.high) for one in self.columns]
+        lows, highs = np.array(ends, float).T.copy()
+        return lows, highs
 
     @cached_property
     def _names(self) -> frozenset[str]:

@@ -4,7 +4,7 @@ import math
 
 from refclass.core.notices import InputError
 from refclass.core.options import PersonalizedOptions
-from refclass.core.personalized.explain import classes
+from refclass.core.personalized.explain import classes, rule
 
 PAPER_STEPS = 12
 PAPER_SAMPLE_ROWS = 2048
@@ -14,7 +14,7 @@ USUAL_RULES = 1_000_000  # the paper's list is sized for this, unless `list_rows
 MOST_USUAL_ROWS = 204  # the most that the paper took
 MOST_SECONDS = 5.0  # for one prediction
 USUAL_SECONDS = 0.5  # without a shortlist, the list is sized for this too
-TUNED_RULES = 6  # the most that a patient's four main drivers give
+TUNED_RULES = 2 * rule.MOST_RULES  # each has two descents
 
 # Fixed rates, not this machine's, so that a request is accepted everywhere or nowhere.
 SECONDS_A_PRODUCT = 4e-11  # a rule × a row × a feature, both matrix products

@@ -86,13 +86,16 @@ class TunedModel(PersonalizedModel):
 
     def _find(self, cells: Floats, values: Floats, parts: Parts) -> tuple[Pair, Found]:
         rules = self._adjuster.candidates(cells, parts)
-        regions = self._regions * np.sign(np.array(parts.memberships) - 0.5)[:, None]
+        regions = self._regions
+        if parts.memberships:
+            regions = regions * np.sign(np.array(parts.memberships) - 0.5)[:, None]
         found = self._finder.find(rules, values, self._usable(cells), parts.log_odds, regions)
-        used, weights = zip(*((term.feature, term.weight) for term in found.rule), strict=True)
         # Rounding must not put the risk and the rule on different sides.
         size = max(abs(parts.log_odds - self._cut), 1e-300)
         margin = size if expit(parts.log_odds) >= self.decision_threshold else -size
-        rule = Sparse.through(list(used), np.array(weights), values, margin)
+        rule = Sparse.through(
+            list(found.rule.features), np.array(found.rule.weights), values, margin
+        )
         return Pair(rule, self._members(self.risk.scaling, found.normal, found.edge, values)), found
 
     def _if_known(self, cells: Floats, parts: Parts) -> IfKnown:

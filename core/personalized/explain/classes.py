@@ -1,5 +1,6 @@
 """Algorithms 2 and 3: a short class for each candidate rule, and the choice of one pair."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,17 +9,17 @@ import numpy as np
 from scipy.special import expit
 
 from refclass.core.arrays import Bools, Floats
-from refclass.core.personalized.explain.descent import Cone, descend, unit
-from refclass.core.personalized.explain.rule import Term
+from refclass.core.personalized.explain.descent import Cone, descend, largest, unit
+from refclass.core.personalized.explain.rule import Candidate
 from refclass.core.personalized.sample import Sample
 from refclass.core.personalized.scaling import Scaling
 
 SAMPLE_ROWS = 1024  # so that the descent's time does not grow with the table
-STEPS = 4
+STEPS = 3
 STEP_SIZE = 0.6
 USUAL_TERMS = 3
 LEAST_WEIGHT = 0.25  # of a unit normal; a smaller term costs a reader more than it adds
-PURSUIT_RIDGE = 0.05  # of a standardised column's variance
+STEEPEST = 1e6  # log odds a standard deviation; a steeper rule could overflow
 SHARES = (0.12, 0.9)  # of the sample, that a class may hold
 
 # What a pair costs, in units of the share of its members that the rule is expected to get wrong.
@@ -28,7 +29,6 @@ SMALLNESS_COST = 0.003  # halving the class
 LONELINESS_COST = 0.1  # holding none of the rows whose risks are like the patient's
 TERM_COST = 0.003  # each term beyond the usual number
 DRIVER_COST = 0.1  # forgoing all of the main drivers' points
-MOST_FORGONE = 0.2  # of those points; a rule that forgoes more is not tried
 NEAR_RISK, NEAR_ROWS = 0.1, 25
 
 
@@ -36,7 +36,7 @@ NEAR_RISK, NEAR_ROWS = 0.1, 25
 class Found:
     """The rule that a patient is shown, and its class: normal · standardised row ≥ edge."""
 
-    rule: tuple[Term, ...]
+    rule: Candidate
     normal: Floats
     edge: float
 
@@ -53,25 +53,26 @@ class ClassSearch:
 
 
 class ClassFinder:
+    """Its arrays are small, so its time goes by the number of numpy calls, not by their size."""
+
     def __init__(self, search: ClassSearch, scaling: Scaling, threshold: float) -> None:
         self._search, self._sample, self._scaling = search, search.sample, scaling
-        self._cut = np.float32(np.log(threshold / (1 - threshold)))
-        self._risks = expit(search.margins).astype(np.float32)
+        self._cut = math.log(threshold / (1 - threshold))
+        self._margins = (search.margins - self._cut).astype(np.float32)
+        self._risks = risks = expit(search.margins).astype(np.float32)
+        self._terms = min(search.class_terms or USUAL_TERMS, USUAL_TERMS, len(scaling.factors))
         # The model's own risks stand in for the outcomes, so that no class can chase their luck.
         # At a threshold of one half, each kind of error costs 1.
-        weights, risks = self._sample.weights, self._risks
-        if_yes, if_no = (
-            weights * (1 - risks) / (2 - 2 * threshold),
-            weights * risks / (2 * threshold),
-        )
+        weights = self._sample.weights
+        if_yes = weights * (1 - risks) / (2 - 2 * threshold)
+        if_no = weights * risks / (2 * threshold)
         forgiven = RIVAL_DISCOUNT * np.where(search.rival_risks >= threshold, if_yes, if_no)
         self._if_yes, self._if_no = if_yes - forgiven, if_no - forgiven
-        self._margins = search.margins.astype(np.float32) - self._cut
-        self._terms = min(search.class_terms or USUAL_TERMS, USUAL_TERMS)
+        self._misfit_costs = MISFIT_COST * weights
 
     def find(
         self,
-        rules: Sequence[tuple[Term, ...]],
+        rules: Sequence[Candidate],
         values: Floats,
         usable: Bools,
         log_odds: float,
@@ -82,106 +83,96 @@ class ClassFinder:
         values, usable: (n_features,), the patient's, and those that a class may rest on.
         regions: (n_regions, n_features), the sub-populations' normals, turned to the patient.
         """
-        influences = [sum(term.influence for term in rule) for rule in rules]
-        forgone = [1 - own / (influences[0] or 1) for own in influences]
-        worthy = [place for place, share in enumerate(forgone) if share < MOST_FORGONE or not place]
-        rules, patient = [rules[place] for place in worthy], self._scaling.standardise(values)
+        patient = self._scaling.standardise(values)
         losses = self._losses(rules, patient, log_odds)
-        normals = self._descend(losses, patient, usable)
+        normals = self._descend(losses, patient, None if usable.all() else usable)
+        handicaps = np.array([DRIVER_COST * rule.forgone for rule in rules])
         if len(regions):
-            wide = _largest(regions.astype(np.float32) * usable, self._search.class_terms)
-            normals = np.concatenate([normals, np.repeat(unit(wide)[:, None], len(rules), axis=1)])
-        costs, edges = self._best_cuts(normals, losses, patient, log_odds)
-        extra = np.maximum(np.count_nonzero(normals, axis=-1) - USUAL_TERMS, 0)
-        costs += TERM_COST * extra + DRIVER_COST * np.array(forgone)[worthy]
-        iterate, rule = divmod(int(costs.argmin()), len(rules))
-        return Found(rules[rule], normals[iterate, rule], float(edges[iterate, rule]))
+            wide = regions.astype(np.float32) * usable
+            wide = unit(wide * largest(wide, self._search.class_terms or len(patient)))
+            normals = np.concatenate([normals, np.repeat(wide[:, None], len(rules), axis=1)])
+            extra = np.maximum(np.count_nonzero(normals, axis=-1) - USUAL_TERMS, 0)
+            handicaps = handicaps + TERM_COST * extra
+        costs, edges = self._cuts(normals, losses, patient, log_odds)
+        start, rule = divmod(int((costs.min(axis=-1) + handicaps).argmin()), len(rules))
+        edge = edges[start, rule, costs[start, rule].argmin()]
+        return Found(rules[rule], normals[start, rule], float(edge))
 
-    def _losses(
-        self, rules: Sequence[tuple[Term, ...]], patient: Floats, log_odds: float
-    ) -> Floats:
+    def _losses(self, rules: Sequence[Candidate], patient: Floats, log_odds: float) -> Floats:
         """Return each rule's loss on each row, (n_rules, n_rows)."""
-        slopes, factors = np.zeros((len(rules), len(patient)), np.float32), self._scaling.factors
-        for place, rule in enumerate(rules):
-            for term in rule:
-                if factors[term.feature]:
-                    slopes[place, term.feature] = min(
-                        max(term.weight / factors[term.feature], -1e6), 1e6
-                    )
-        offsets = np.float32(log_odds) - self._cut - slopes @ patient
-        margins = slopes @ self._sample.columns + offsets[:, None]
+        slopes = np.zeros((len(rules), len(patient)), np.float32)
+        for own, rule in zip(slopes, rules, strict=True):
+            for feature, weight in zip(rule.features, rule.weights, strict=True):
+                if factor := self._factors[feature]:
+                    own[feature] = min(max(weight / factor, -STEEPEST), STEEPEST)
+        margins = slopes @ self._sample.columns
+        margins += (log_odds - self._cut - slopes @ patient)[:, None]
         misfits = np.abs(margins - self._margins)
         bounded = np.minimum(misfits, 1)
         huber = bounded * (misfits - bounded / 2) * self._misfit_costs
         return np.where(margins >= 0, self._if_yes, self._if_no) + huber
 
-    def _descend(self, losses: Floats, patient: Floats, usable: Bools) -> Floats:
-        """Return the iterates to choose among, (2, n_rules, n_features).
+    def _descend(self, losses: Floats, patient: Floats, usable: Bools | None) -> Floats:
+        """Return two classes for each rule, (2, n_rules, n_features).
 
         One descent starts towards the rows where the rule does well, and one towards the patient.
         """
-        centred = losses - losses.mean(axis=1, keepdims=True)
-        gradients = centred @ self._sample.rows * usable
-        starts = np.vstack([self._pursue(-centred, usable), np.abs(gradients) * patient])
-        cone = Cone(unit(patient * usable), self._terms, usable)
-        twice = np.vstack([centred, centred])
-        *_, normals = descend(self._sample, twice, unit(starts), self._search.step_sizes, cone)
+        centred = losses - losses.sum(axis=1, keepdims=True) / losses.shape[1]
+        gains = -centred @ self._sample.rows
+        if usable is not None:
+            gains, patient = gains * usable, patient * usable
+        starts = unit(np.concatenate([self._pursue(gains, usable), np.abs(gains) * patient]))
+        cone, twice = Cone(unit(patient), self._terms, usable), np.concatenate([centred, centred])
+        *_, normals = descend(self._sample, twice, starts, self._search.step_sizes, cone)
         sizes = np.abs(normals)
         normals = unit(normals * (sizes >= LEAST_WEIGHT * sizes.max(axis=-1, keepdims=True)))
         return normals.reshape(2, len(losses), -1)
 
-    def _pursue(self, targets: Floats, usable: Bools) -> Floats:
-        """Fit a few features to each row of targets, by orthogonal matching pursuit.
+    def _pursue(self, gains: Floats, usable: Bools | None) -> Floats:
+        """Fit a few features to each rule's gains, (n_rules, n_features), by matching pursuit.
 
         The gradient's largest weights would often be on columns that say the same.
         """
-        sample, every = self._sample, np.arange(len(targets))[:, None]
-        chosen, residuals = np.zeros((len(targets), 0), int), targets
-        for count in range(1, min(self._terms, len(usable)) + 1):
-            scores = np.abs(residuals @ sample.rows) * usable
-            scores[every, chosen] = -1
-            chosen = np.column_stack([chosen, scores.argmax(axis=1)])
-            columns = sample.columns[chosen]
-            gram = columns @ columns.mT + PURSUIT_RIDGE * len(sample.rows) * np.eye(
-                count, dtype="f"
-            )
-            slopes = np.linalg.solve(gram, columns @ targets[..., None])
-            residuals = targets - (slopes.mT @ columns)[:, 0]
-        normals = np.zeros((len(targets), len(usable)), np.float32)
-        normals[every, chosen] = slopes[..., 0]
+        every, normals, left = np.arange(len(gains)), np.zeros_like(gains), gains
+        for _ in range(self._terms):
+            chosen = np.abs(left).argmax(axis=1)
+            slopes = left[every, chosen]
+            normals[every, chosen] += slopes
+            left = left - slopes[:, None] * self._correlations[chosen]
+            if usable is not None:
+                left *= usable
         return normals
 
-    def _best_cuts(
+    def _cuts(
         self, normals: Floats, losses: Floats, patient: Floats, log_odds: float
     ) -> tuple[Floats, Floats]:
-        """Slide each class's edge along its normal. Return the least cost and its edge."""
-        weights, n_rows = self._sample.weights, len(self._risks)
-        depths = normals @ self._sample.columns
-        order = np.argsort(-depths, axis=-1)
-        depths = np.sort(depths, axis=-1)[..., ::-1]
-        near = np.abs(self._risks - np.float32(expit(log_odds))) < NEAR_RISK
-        wanted = np.float32(min(NEAR_ROWS, max(int(np.count_nonzero(near)), 1)))
-        sizes = weights[order].cumsum(axis=-1)
-        summed = losses.ravel()[order + np.arange(0, losses.size, n_rows)[:, None]].cumsum(axis=-1)
-        company = np.minimum(near[order].cumsum(axis=-1, dtype=np.float32) / wanted, 1)
-        costs = (
-            summed / sizes - SMALLNESS_COST * np.log2(sizes / n_rows) - LONELINESS_COST * company
-        )
-        # An edge lies midway between two rows, so it quotes neither.
-        following = np.concatenate([depths[..., 1:], depths[..., -1:] - 1], axis=-1)
-        edges = (depths + following) / 2
-        allowed = (depths - following > 1e-3 / n_rows) & (edges < (normals @ patient)[..., None])
-        allowed &= sizes >= SHARES[0] * n_rows
-        costs = np.where(allowed, costs + (sizes > SHARES[1] * n_rows), 1e9)
-        costs[..., -1] = np.minimum(costs[..., -1], 1e8)
-        best = costs.argmin(axis=-1)[..., None]
-        return costs.min(axis=-1), np.take_along_axis(edges, best, axis=-1)[..., 0]
+        """Slide each class's edge along its normal. Return each place's cost, and the places."""
+        n_rows, heights = len(self._risks), -normals @ self._sample.columns
+        order = heights.argsort()
+        heights.sort()
+        near = np.abs(self._risks - float(expit(log_odds))) < NEAR_RISK
+        company = near / np.float32(min(NEAR_ROWS, max(int(np.count_nonzero(near)), 1)))
+        sizes = self._sample.weights.take(order).cumsum(axis=-1)
+        costs = losses.take(order + np.arange(0, losses.size, n_rows)[:, None]).cumsum(axis=-1)
+        costs /= sizes
+        costs -= SMALLNESS_COST * np.log2(sizes)
+        costs -= LONELINESS_COST * np.minimum(company.take(order).cumsum(axis=-1), 1)
+        costs += sizes > SHARES[1] * n_rows
+        # An edge lies midway between two rows, so it quotes neither. The last admits every row.
+        gaps = np.ones_like(heights)
+        np.subtract(heights[..., 1:], heights[..., :-1], out=gaps[..., :-1])
+        edges = -heights - gaps / 2
+        barred = (gaps < 1e-3 / n_rows) | (edges >= (normals @ patient)[..., None])
+        barred |= sizes < SHARES[0] * n_rows
+        barred[..., -1] = False
+        costs[barred] = np.inf
+        return costs, edges
 
     @cached_property
-    def _misfit_costs(self) -> Floats:
-        return MISFIT_COST * self._sample.weights
+    def _factors(self) -> list[float]:
+        return self._scaling.factors.tolist()
 
-
-def _largest(normals: Floats, terms: int | None) -> Floats:
-    ranks = np.argsort(np.argsort(-np.abs(normals), axis=1, kind="stable"), axis=1)
-    return normals if terms is None else normals * (ranks < terms)
+    @cached_property
+    def _correlations(self) -> Floats:
+        products = self._sample.columns @ self._sample.rows
+        return products / np.maximum(products.diagonal(), 1)[:, None]

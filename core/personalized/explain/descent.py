@@ -22,8 +22,8 @@ class Cone:
     """How many features a normal may use."""
     usable: Bools | None = None
     """(n_features,): which ones. By default, all."""
-    least_cosines: Floats | np.float32 = np.float32(0)  # noqa: RUF009
-    """Between each rule's normal and the patient. 0 gives the projection of Algorithm 2."""
+    least_cosines: Floats | None = None
+    """Between each rule's normal and the patient. By default 0, as in Algorithm 2."""
 
     def project(self, normals: Floats) -> Floats:
         """Return the nearest unit normals in the cone. normals: (n_rules, n_features)."""
@@ -33,6 +33,8 @@ class Cone:
             kept = largest(normals, self.terms)
             normals, patient = normals * kept, unit(patient * kept)
         along = np.vecdot(normals, patient)
+        if least is None:
+            return unit(normals - np.minimum(along, 0)[:, None] * patient)
         across = normals - along[:, None] * patient
         width = np.sqrt(np.vecdot(across, across) + TINY)
         along = np.maximum(along, width * (least / np.sqrt(1 - least**2)))
@@ -42,7 +44,7 @@ class Cone:
 def largest(normals: Floats, terms: int) -> Bools:
     """Return which weights of each normal, (n_rules, n_features), are its `terms` largest."""
     kept = np.zeros(normals.shape, bool)
-    ranked = np.argsort(-np.abs(normals), axis=1, kind="stable")
+    ranked = (-np.abs(normals)).argsort(kind="stable")
     kept[np.arange(len(normals))[:, None], ranked[:, :terms]] = True
     return kept
 
@@ -83,5 +85,5 @@ def descend(
         gradients: Floats = inside @ sample.rows
         gradients -= np.vecdot(gradients, normals)[:, None] * normals
         gradients = unit(gradients) if normalised else gradients / len(sample.rows)
-        normals = cone.project(normals - np.float32(min(size, LONGEST_STEP)) * gradients)
+        normals = cone.project(normals - min(size, LONGEST_STEP) * gradients)
         yield normals

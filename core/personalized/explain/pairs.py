@@ -53,7 +53,7 @@ class Rows:
 
     def __init__(self, features: FeatureMap, cells: Floats) -> None:
         self._features, self._cells = features, cells
-        self._values: dict[int, Floats] = {}
+        self._values: dict[int, tuple[Floats, float]] = {}
 
     def holds(self, halfspace: Sparse) -> Bools:
         return self._sums(halfspace) >= halfspace.threshold
@@ -69,24 +69,21 @@ class Rows:
             below = sums[sums < last - 4 * clearance]
             edge = last / 2 + below.max() / 2 if len(below) else last - 4 * clearance
         clearance += CLEARANCE * abs(edge)
-        while np.count_nonzero(sums >= edge - clearance) > np.count_nonzero(
-            sums >= edge + clearance
-        ):
+        while np.abs(sums - edge).min() <= clearance:
             edge -= 2 * clearance
         return Sparse(group.used, group.weights, float(edge))
 
     def _sums(self, halfspace: Sparse) -> Floats:
-        total = np.zeros(len(self._cells))
-        with np.errstate(over="ignore", invalid="ignore"):
-            for feature, weight in zip(halfspace.used, halfspace.weights.tolist(), strict=True):
-                if feature not in self._values:
-                    self._values[feature] = self._features.values_of(feature, self._cells)
-                total += weight * self._values[feature]
-            return (
-                total
-                if math.isfinite(total.sum())
-                else np.nan_to_num(total).clip(-LARGEST / 4, LARGEST / 4)
-            )
+        """Each product is bounded, so that no sum overflows."""
+        total: Floats = np.zeros(len(self._cells))
+        for feature, weight in zip(halfspace.used, halfspace.weights.tolist(), strict=True):
+            if feature not in self._values:
+                values = self._features.values_of(feature, self._cells)
+                self._values[feature] = values, float(np.abs(values).max(initial=0))
+            values, largest = self._values[feature]
+            bound = LARGEST / (4 * len(halfspace.used)) / max(abs(weight), 1)
+            total += weight * (values if largest < bound else values.clip(-bound, bound))
+        return total
 
 
 def _clearance(weights: Floats, values: Floats) -> float:

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, repeat
+from itertools import combinations
 
 import numpy as np
 from scipy.special import expit
@@ -16,6 +16,8 @@ from refclass.core.personalized.risk.local import REACH
 from refclass.core.personalized.risk.risk import Parts, Risk
 
 DRIVERS = 4  # the columns with the most points, among which a rule is chosen
+MOST_RULES = 3  # for which a class is sought
+MOST_FORGONE = 0.2  # of the main drivers' points; a rule that forgoes more is not tried
 NEARBY = 0.1  # of a column's usual range; a weight's sign is the curve's over this on each side
 SUBDIVISIONS = 8  # between knots, where a sub-population may bend the risk
 REFINEMENTS = 3  # each finds such a tipping point eight times more closely
@@ -24,10 +26,13 @@ ROOM = 0.9  # of the weight at which a rule would tip at the very end of the obs
 
 
 @dataclass(frozen=True)
-class Term:
-    feature: int
-    weight: float
-    influence: float
+class Candidate:
+    """A rule for one patient, but for its threshold."""
+
+    features: tuple[int, ...]
+    weights: tuple[float, ...]
+    forgone: float = 0.0
+    """The share of the main drivers' points that its columns lack."""
 
 
 @dataclass(frozen=True)
@@ -68,38 +73,46 @@ class Adjuster:
         self._risk, self._listed, self._cut = risk, listed, cut
         self._features, self._grid = risk.features, risk.additive.basis.grid
 
-    def candidates(self, patient: Floats, parts: Parts) -> list[tuple[Term, ...]]:
+    def candidates(self, patient: Floats, parts: Parts) -> list[Candidate]:
         """Return the rules on the patient's main drivers, those on the very greatest first."""
-        if local := self._local_rule(patient, parts):
+        if self._local and (local := self._local_rule(patient, parts)):
             return [local]
-        terms: list[Term] = []
-        cells = patient.tolist()
-        for column in self._order[
-            np.argsort(-parts.influences[self._order], kind="stable")
-        ].tolist():
+        cells, influences = patient.tolist(), parts.influences.tolist()
+        drivers: dict[int, float] = {}
+        for column in sorted(self._order, key=influences.__getitem__, reverse=True):
             feature = self._feature_for(column, cells[column])
-            influence = float(parts.influences[column])
-            if feature is not None and (influence or not terms):
-                terms.append(Term(feature, self._weight(feature, patient, parts), influence))
-            if len(terms) == DRIVERS:
+            if feature is not None and (influences[column] or not drivers):
+                drivers[feature] = influences[column]
+            if len(drivers) == DRIVERS:
                 break
-        weighty = [term for term in terms if term.weight] or terms[:1] or [self._idle(cells)]
-        return list(combinations(weighty, min(self._listed.sparsity, len(weighty))))
+        if not drivers:  # The model knows nothing of this patient, so the rule is its threshold.
+            given = (self._by_column[at] for at in self._order if not math.isnan(cells[at]))
+            return [Candidate((next((one for own in given for one in own.values()), 0),), (0.0,))]
+        sets = combinations(drivers, min(self._listed.sparsity, len(drivers)))
+        points = {features: sum(map(drivers.__getitem__, features)) for features in sets}
+        most = max(points.values())
+        best = sorted(points, key=points.__getitem__, reverse=True)[:MOST_RULES]
+        best = [features for features in best if points[features] >= (1 - MOST_FORGONE) * most]
+        weights = {at: self._weight(at, patient, parts) for at in set().union(*best)}
+        return [
+            Candidate(own, tuple(map(weights.__getitem__, own)), 1 - points[own] / (most or 1))
+            for own in best
+        ]
 
-    def _local_rule(self, patient: Floats, parts: Parts) -> tuple[Term, ...]:
+    def _local_rule(self, patient: Floats, parts: Parts) -> Candidate | None:
         """Return the rule of the patient's sub-population, if any, scaled to give the risk."""
         holding = zip(self._risk.subpopulations, parts.memberships, strict=True)
         local = next((one for one, share in reversed([*holding]) if share >= 0.5), None)
         if local is None or np.isnan(patient[self._features.sources[local.support]]).any():
-            return ()
+            return None
         scaling, threshold = self._risk.scaling, expit(self._cut)
         standard = scaling.exact(self._features.values(patient))[local.support]
         own = local.slopes @ standard.clip(-REACH, REACH) - local.tipping_sum(threshold)
         scale = (parts.log_odds - self._cut) / own if own else 0.0
         if not scale > 0 or np.abs(standard).max() > REACH:
-            return ()
+            return None
         weights = scale * local.slopes * scaling.factors[local.support]
-        return tuple(map(Term, local.support.tolist(), weights.tolist(), repeat(1.0)))
+        return Candidate(tuple(local.support.tolist()), tuple(weights.tolist()))
 
     def _feature_for(self, column: int, cell: float) -> int | None:
         """A number, the patient's own level, or the one feature of a category with two."""
@@ -107,13 +120,6 @@ class Adjuster:
         if math.isnan(cell) or None in own:
             return None if math.isnan(cell) else own[None]
         return own.get(int(cell), own.get(1) if cell == 0 else None)
-
-    def _idle(self, cells: list[float]) -> Term:
-        """For a patient of whom the model knows nothing, a rule that is only its threshold."""
-        given = (
-            own for cell, own in zip(cells, self._by_column, strict=True) if not math.isnan(cell)
-        )
-        return Term(next((feature for own in given for feature in own.values()), 0), 0.0, 0.0)
 
     def _weight(self, feature: int, patient: Floats, parts: Parts) -> float:
         described, listed = self._features.features[feature], float(self._listed.weights[feature])
@@ -197,9 +203,9 @@ class Adjuster:
         return found
 
     @cached_property
-    def _order(self) -> np.ndarray:
+    def _order(self) -> list[int]:
         """The columns that have a feature, by name."""
-        return np.array(list(dict.fromkeys(self._features.sources.tolist())))
+        return list(dict.fromkeys(self._features.sources.tolist()))
 
     @cached_property
     def _by_column(self) -> list[dict[int | None, int]]:

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from refclass.core.arrays import Bools, Floats, Ints
 from refclass.core.data.columns import Column
 from refclass.core.data.features import FeatureMap
-from refclass.core.personalized.risk.grid import Grid, Located, by_name
+from refclass.core.personalized.risk.grid import Grid, Located
 
 WAVES = 5
 LEAST_BLANKS = 5  # fewer cannot show what being unmeasured means
@@ -94,7 +94,7 @@ def learn_basis(features: FeatureMap, grid: Grid, counts: Floats, cases: Floats)
     columns, families = [], []
     tabulated: list[Floats] = [np.zeros(0)]
     waves: Floats
-    for index in by_name(features).tolist():
+    for index in features.by_name.tolist():
         column, slots = features.columns[index], grid.measured(index)
         own, blanks = counts[slots], counts[slots.stop]
         if not own.any():

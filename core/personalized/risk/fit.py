@@ -11,7 +11,7 @@ from refclass.core.linear.newton import newton
 from refclass.core.personalized.risk.additive import Additive
 from refclass.core.personalized.risk.basis import Basis, Family, learn_basis, slot_totals
 from refclass.core.personalized.risk.blend import INTERCEPT_RIDGE, Blend, learn_blend
-from refclass.core.personalized.risk.grid import by_name, learn_grid
+from refclass.core.personalized.risk.grid import learn_grid
 
 MOST_CELLS = 2_500_000  # rows × columns that are fitted; beyond it, the curves hardly move
 LEAST_ROWS = 10_000  # however wide the table
@@ -121,8 +121,6 @@ def _merged(
     features: FeatureMap, cells: Floats, outcome: Bools, weights: Floats
 ) -> tuple[Floats, Bools, Floats]:
     """Sort the rows and merge equal ones, so that neither order nor repetition changes a bit."""
-    keys = np.column_stack(
-        [outcome, np.where(np.isnan(cells), np.inf, cells)[:, by_name(features)]]
-    )
+    keys = np.column_stack([outcome, np.where(np.isnan(cells), np.inf, cells)[:, features.by_name]])
     _, firsts, codes = np.unique(keys, axis=0, return_index=True, return_inverse=True)
     return cells[firsts], outcome[firsts], np.bincount(codes, weights).astype(float)

@@ -81,11 +81,6 @@ class Grid:
         return self.positions[self.starts[1:] - 3]
 
 
-def by_name(features: FeatureMap) -> Ints:
-    """Return the columns in the order of their names, so that a table's own changes no bit."""
-    return np.argsort([column.name for column in features.columns])
-
-
 def learn_grid(features: FeatureMap, cells: Floats, weights: Floats) -> Grid:
     """cells: (n_rows, n_columns). weights: (n_rows,), above 0."""
     knots, sizes = np.full((KNOTS, cells.shape[1]), np.nan), []

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, logit
 
-from refclass.core.arrays import Floats, Ints
+from refclass.core.arrays import Floats
 from refclass.core.blanks import Blanks
 from refclass.core.data.features import FeatureMap
 from refclass.core.personalized.risk.additive import Additive
-from refclass.core.personalized.risk.grid import Located, by_name
+from refclass.core.personalized.risk.grid import Located
 from refclass.core.personalized.risk.local import REACH, Subpopulation, ordered_sum
 from refclass.core.personalized.scaling import Scaling
 
@@ -102,14 +102,10 @@ class Risk:
         return self.points(self.blanks.draws)
 
     def _summed(self, points: Floats) -> Floats:
-        return ordered_sum(points.T[self._order]) + self.additive.baseline
+        return ordered_sum(points.T[self.features.by_name]) + self.additive.baseline
 
     def _columns(self, cells: Floats) -> Floats:
         return self.scaling.standardise(self.features.values(cells)).clip(-REACH, REACH).T
-
-    @cached_property
-    def _order(self) -> Ints:
-        return by_name(self.features)
 
 
 def _logit(risks: Floats) -> Floats:
