@@ -110,17 +110,18 @@ def learn_blanks(cells: Floats, points: Floats, random: np.random.Generator) -> 
 
     Values that go together in the table, such as one organ's tests, then move the risk together.
     """
-    rows = random.permutation(len(cells))[:COPULA_ROWS]
-    mixing = random.normal(size=(DRAWS, len(rows)))
-    draws = np.full((DRAWS, cells.shape[1]), np.nan)
-    for column, (values, earned) in enumerate(zip(cells[rows].T, points[rows].T, strict=True)):
-        if not (known := ~np.isnan(values)).any():
-            continue
-        values, earned = values[known], earned[known]
-        latent = mixing[:, known] @ ndtri(rankdata(earned) / (len(earned) + 1))
-        shares = np.clip((rankdata(latent, "ordinal") - 0.5) / DRAWS, TAIL, 1 - TAIL)
-        draws[:, column] = values[np.lexsort((values, earned))][(shares * len(values)).astype(int)]
-    return Blanks(draws, blank_limit(np.isnan(cells)))
+    rows, limit = random.permutation(len(cells))[:COPULA_ROWS], blank_limit(np.isnan(cells))
+    cells, points, known = cells[rows].T, points[rows].T, ~np.isnan(cells[rows].T)
+    scores, draws = np.zeros(cells.shape), np.full((DRAWS, len(cells)), np.nan)
+    for own, earned, given in zip(scores, points, known, strict=True):
+        own[given] = ndtri(rankdata(earned[given]) / (given.sum() + 1))
+    latent = scores @ random.normal(size=(len(rows), DRAWS))
+    shares = np.clip((latent.argsort().argsort() + 0.5) / DRAWS, TAIL, 1 - TAIL)
+    for column in np.flatnonzero(known.any(axis=1)):
+        values, earned = cells[column, known[column]], points[column, known[column]]
+        ranked = values[np.lexsort((values, earned))]
+        draws[:, column] = ranked[(shares[column] * len(values)).astype(int)]
+    return Blanks(draws, limit)
 
 
 def blank_limit(blank: Bools) -> int:

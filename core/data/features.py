@@ -81,9 +81,11 @@ class FeatureMap:
         values = np.take(cells, self.sources, axis=-1)
         absent = np.isnan(values)
         (levels, codes), flags = self._levels, self._flags
-        values[..., levels] = values[..., levels] == codes
+        if len(levels):
+            values[..., levels] = values[..., levels] == codes
         np.copyto(values, self.fills, where=absent)
-        values[..., flags] = absent[..., flags]
+        if len(flags):
+            values[..., flags] = absent[..., flags]
         return values
 
     def assumed(self, cells: Floats) -> Bools:

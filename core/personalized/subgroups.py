@@ -10,6 +10,7 @@ from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import Fold
 from refclass.core.linear.halfspace import Condition, describe_condition
 from refclass.core.metrics.intervals import Estimate, share_if_any, share_of
+from refclass.core.personalized.crossfit import spread
 from refclass.core.personalized.explain import sentence
 from refclass.core.personalized.explain.pairs import Pair, Rows, Sparse
 
@@ -45,22 +46,25 @@ def find_subgroups(cohort: Cohort, fold: Fold, pairs: Sequence[Pair]) -> tuple[S
 
     A rule must divide its members, and do better on them than on the rest, in both parts.
     """
-    rows = Rows(cohort.features, cohort.cells)
-    records = [(rows.holds(one.members), rows.holds(one.rule) != cohort.outcome) for one in pairs]
-    errors = [wrong[fold.train][inside[fold.train]] for inside, wrong in records]
+    train, held_out = spread(fold.train), spread(fold.held_out)
+    tried = np.append(train, held_out)
+    rows, outcome = Rows(cohort.features, cohort.cells[tried]), cohort.outcome[tried]
+    old, new = slice(len(train)), slice(len(train), None)
+    records = [(rows.holds(one.members), rows.holds(one.rule) != outcome) for one in pairs]
+    errors = [wrong[old][inside[old]] for inside, wrong in records]
     kept: dict[int, Bools] = {}
     for index in np.argsort([(e.sum() + 0.5) / (len(e) + 1) for e in errors], kind="stable"):
         inside, wrong = records[index]
-        flagged = (wrong != cohort.outcome)[inside].mean()
+        flagged = (wrong != outcome)[inside].mean()
         if (
             len(kept) < MOST_SUBGROUPS
             and min(flagged, 1 - flagged) >= LEAST_SIDE
             and all(_shape(pairs[index].rule) != _shape(pairs[other].rule) for other in kept)
-            and all(_better(inside[part], wrong[part]) for part in (fold.train, fold.held_out))
+            and all(_better(inside[part], wrong[part]) for part in (old, new))
             and all(np.corrcoef(inside, other)[0, 1] <= MOST_CORRELATION for other in kept.values())
         ):
             kept[index] = inside
-    return tuple(_describe(cohort, fold, pairs[index], *records[index]) for index in kept)
+    return tuple(_describe(cohort, fold, pairs[index]) for index in kept)
 
 
 def _shape(rule: Sparse) -> set[tuple[int, float]]:
@@ -74,8 +78,10 @@ def _better(inside: Bools, wrong: Bools) -> bool:
     return share_of(wrong[inside]).high < wrong[~inside].mean()
 
 
-def _describe(cohort: Cohort, fold: Fold, pair: Pair, members: Bools, wrong: Bools) -> Subgroup:
-    features, inside, wrong = cohort.features, members[fold.held_out], wrong[fold.held_out]
+def _describe(cohort: Cohort, fold: Fold, pair: Pair) -> Subgroup:
+    features, rows = cohort.features, Rows(cohort.features, cohort.cells)
+    members = rows.holds(pair.members)
+    inside, wrong = members[fold.held_out], (rows.holds(pair.rule) != cohort.outcome)[fold.held_out]
 
     def condition(halfspace: Sparse, prefix: str = "") -> Condition:
         weights = np.zeros(len(features.features))

@@ -146,11 +146,10 @@ class Adjuster:
 
     def _along(self, column: int, patient: Floats, parts: Parts) -> tuple[list[float], list[float]]:
         """Return values of one column, and the log odds less the cut that each would give."""
-        slots = self._grid.measured(column)
-        knots = self._grid.positions[slots]
+        knots, points = self._curves[column]
         if not self._local:
-            rest = parts.log_odds - parts.points[column] - self._cut
-            return knots.tolist(), (self._risk.additive.points[slots] + rest).tolist()
+            rest = parts.log_odds - float(parts.points[column]) - self._cut
+            return knots, [earned + rest for earned in points]
         places = np.arange((len(knots) - 1) * SUBDIVISIONS + 1) / SUBDIVISIONS
         values = np.interp(places, np.arange(len(knots)), knots)
         return values.tolist(), self._margins(column, patient, values).tolist()
@@ -180,6 +179,13 @@ class Adjuster:
     @property
     def _local(self) -> bool:
         return bool(self._risk.subpopulations)
+
+    @cached_property
+    def _curves(self) -> list[tuple[list[float], list[float]]]:
+        """Each column's knots and points. For so few, lists are faster than arrays."""
+        slots = map(self._grid.measured, range(len(self._features.columns)))
+        points = self._risk.additive.points
+        return [(self._grid.positions[own].tolist(), points[own].tolist()) for own in slots]
 
     @cached_property
     def _ranges(self) -> dict[int, tuple[float, float]]:

@@ -8,7 +8,7 @@ from refclass.core.answer import Similar
 from refclass.core.arrays import Bools, Floats
 
 FEWEST, MOST = 15, 200  # more than 200 only stray further
-STRAYING = 0.1  # of the members' own squared distances; at 0, far ones could cancel each other
+STRAYING = 0.5  # of the members' own squared distances; at 0, far ones could cancel each other
 RESOLUTION = 0.1  # of the range; its ends are rounded outward by less, so they quote no patient
 
 

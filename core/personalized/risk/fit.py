@@ -17,6 +17,7 @@ MOST_CELLS = 2_500_000  # rows × columns that are fitted; beyond it, the curves
 LEAST_ROWS = 10_000  # however wide the table
 BLEND_ROWS = 2048  # with more, the blend has next to no share
 NEWTON_STEPS = 10
+SETTLED = 0.02  # a step that moves the log odds less, on average, is the last
 VARIANCES = np.array([0.1, 0.1, 0.02])  # of a coefficient, by family, before any row is seen
 FAMILY_WEIGHT = 10  # coefficients' worth of evidence, for those variances
 COLUMN_WEIGHT = 5  # and for a column's being like its family
@@ -77,10 +78,14 @@ def _fit_by_evidence(
     variances, found = VARIANCES[families], np.zeros(design.shape[1] + 1)
     cases, controls = np.sum(loss.weights * loss.targets), np.sum(loss.weights * (1 - loss.targets))
     found[-1] = math.log((cases + 0.5) / (controls + 0.5))
+    scores = np.full(len(design), found[-1])
     for step in range(NEWTON_STEPS):
         ridge = Ridge(np.append(1 / variances[groups], INTERCEPT_RIDGE), nonnegative=bounded)
         optimum = newton(design, loss, ridge, found, steps=1)
         found, covariance = optimum.coefficients, ridge.covariance(optimum.hessian)
+        if step and np.average((optimum.scores - scores) ** 2, weights=loss.weights) < SETTLED**2:
+            break
+        scores = optimum.scores
         if step:  # the first step falls too short to judge by
             squares = np.bincount(groups, found[:-1] ** 2)
             determined = np.bincount(groups, 1 - covariance.diagonal()[:-1] / variances[groups])

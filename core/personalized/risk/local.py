@@ -82,4 +82,6 @@ class Subpopulation:
 
 def ordered_sum(parts: Floats) -> Floats:
     """Add up the first axis in order, so that a row has the same bits alone and in a batch."""
-    return np.add.accumulate(parts)[-1]
+    if parts.shape[1] == 1:  # numpy would sum a lone column pairwise
+        return np.add.accumulate(parts)[-1]
+    return np.add.reduce(np.ascontiguousarray(parts))
