@@ -14,7 +14,7 @@ from refclass.core.screening.audit import Audit
 from refclass.core.screening.reasons import NOTHING, UNEXPECTED, WEIGHTLESS
 from refclass.core.screening.weights import Screening
 
-CONVENTION = 0.25  # of the rows; so common a zero may mean "none", and new patients have it too
+CONVENTION = 0.25  # of the rows; docs/findings.md says why so common a zero is kept
 
 
 def mend(cohort: Cohort, found: Audit) -> Cohort:

@@ -7,16 +7,19 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import gammainc, gammainccinv
+from scipy.special import bdtrc, chdtri
 
-from refclass.core.arrays import Floats
+from refclass.core.arrays import Bools, Floats
+from refclass.core.screening.accidents.related import Relatives, log_sizes
 from refclass.core.screening.accidents.shifts import Shift
-from refclass.core.screening.accidents.table import FALSE_ALARMS, NORMAL_IQR, Table
+from refclass.core.screening.accidents.table import FALSE_ALARMS, NORMAL_IQR, SAMPLE, Table
 
 LEAST_VALUES = 30
 LEAST_RATIO = 2
-VALLEYS = np.linspace(0.2, 0.8, 7)  # where one is sought, on the way from the bulk to a cluster
-DEPTH = 3  # a cluster is this many times as dense as its valley, or it is a shoulder
+# Widths, in the bulk's standard deviations: of a cluster, and of the valleys tried before it.
+CLUSTER, VALLEYS = 3, np.array([1, 2, 4, 8, 16])
+DEPTH = 2  # a cluster is this many times as dense as its valley, or it is a shoulder
+REAL_RATIO = 10  # real subgroups lie less far apart, so a nearer cluster needs a deeper valley
 LIKENESS = 2.5  # the most by which a copy's spread differs from the bulk's
 FEW, TAIL, LEAST_GAP = 8, 50, 3  # lone cells; the cells that show the tail; a ratio
 COUNTING = 5  # so few whole numbers apart, as 1 is from 4, is a gap only in the logarithms
@@ -24,72 +27,123 @@ COUNTING = 5  # so few whole numbers apart, as 1 is from 4, is a gap only in the
 
 def scattered_shifts(table: Table) -> Iterator[Shift]:
     columns = table.measurements()
-    level = FALSE_ALARMS / (4 * max(len(columns), 1))  # two tests, two sides
+    relatives = Relatives(table, columns)
+    level = FALSE_ALARMS / (6 * max(len(columns), 1))  # three tests, two sides
     for column in columns:
-        ordered = table.ordered(column)
-        sign = 1 if ordered[len(ordered) // 2] >= 0 else -1
-        sizes = (sign * ordered)[::sign]
-        positive = sizes[sizes.searchsorted(0, "right") :]
-        # Where both signs are usual, sizes near zero are no sign of a unit.
-        signed = sizes.searchsorted(0) > 0.01 * len(sizes)
-        if len(positive) < LEAST_VALUES:
-            continue
-        logs = np.log(positive)
-        for side in (1,) if signed else (1, -1):
-            outwards = (side * logs)[::side]
-            if not (size := _cluster(outwards, level) or _lone_cells(outwards, level)):
-                continue
-            values, edge = sign * table.cells[:, column], positive[::side][-size]
-            inner = positive[::side][-size - 1]
-            if side < 0 and not edge % 1 and inner - edge <= COUNTING:
-                continue
-            sized = np.abs(values) if signed else values
-            rows = (side * sized > side * math.sqrt(edge) * math.sqrt(inner)) & (sized > 0)
-            if not table.outcomes_differ(rows):
-                offset = np.median(outwards[-size:]) - np.median(outwards[:-size])
-                yield Shift(column, rows, table.home_of(rows), math.exp(side * min(offset, 700)))
+        for side in (1, -1):
+            found = _alone(table, column, side, level)
+            found = found or _beside_a_relative(table, relatives, column, side, level)
+            if found and not table.outcomes_differ(rows := found[0]):
+                ratio = math.exp(side * min(found[1], 700))
+                yield Shift(column, rows, table.home_of(rows), ratio)
 
 
-def _cluster(logs: Floats, level: float) -> int:
-    """Return how many of the largest `logs`, which are in order, lie beyond a valley."""
+def _alone(table: Table, column: int, side: int, level: float) -> tuple[Bools, float] | None:
+    """Return the rows that lie apart on one side, and by how much in the logarithms."""
+    ordered = table.ordered(column)
+    sign = 1 if ordered[len(ordered) // 2] >= 0 else -1
+    sizes = (sign * ordered)[::sign]
+    positive = sizes[sizes.searchsorted(0, "right") :][::side]
+    # Where both signs are usual, sizes near zero are no sign of a unit.
+    signed = sizes.searchsorted(0) > 0.01 * len(sizes)
+    if len(positive) < LEAST_VALUES or (signed and side < 0):
+        return None
+    logs = side * np.log(positive)
+    size = _cluster(logs, level) or _lone_cells(logs, level)
+    if not size or not _is_copy(logs[-size:], logs[:-size]):
+        return None
+    inner, edge = positive[-size - 1], positive[-size]
+    if side < 0 and _is_rounding(edge, positive[:-size]):
+        return None
+    values = sign * table.cells[:, column]
+    sized = np.abs(values) if signed else values
+    rows = (side * sized > side * math.sqrt(edge) * math.sqrt(inner)) & (sized > 0)
+    return rows, float(np.median(logs[-size:]) - np.median(logs[:-size]))
+
+
+def _is_rounding(edge: float, larger: Floats) -> bool:
+    """Small counts, and small rounded values, have gaps in their logarithms alone."""
+    values, counts = np.unique(larger, return_counts=True)
+    gap, step = values[0] - edge, np.ptp(values[:2])
+    return bool((not edge % 1 and gap <= COUNTING) or (counts[0] > 1 and gap < 1.5 * step))
+
+
+def _beside_a_relative(
+    table: Table, relatives: Relatives, column: int, side: int, level: float
+) -> tuple[Bools, float] | None:
+    """The same for cells that are hidden in their column's tail, but not given its relative."""
+    some = relatives.residuals(column, slice(None, None, len(table.cells) // SAMPLE + 1))
+    if some is None:
+        return None
+    logs = np.sort(side * some[~np.isnan(some)])
+    if not (size := _cluster(logs, level)):
+        return None
+    residuals = relatives.residuals(column)
+    assert residuals is not None
+    rows = side * residuals > logs[-size - 1 :][:2].mean()
+    offset = float(np.median(logs[-size:]) - np.median(logs[:-size]))
+    own = side * log_sizes(table.cells[:, column])
+    rest = np.sort(own[~rows & ~np.isnan(own)])
+    # Otherwise it is the relative that is wrong, or these are patients of another kind.
+    moved = abs(np.median(own[rows]) - np.median(rest) - offset) < offset / 3
+    return (rows, offset) if moved and _is_copy(np.sort(own[rows]), rest) else None
+
+
+def _cluster(given: Floats, level: float) -> int:
+    """Return how many of the largest logarithms, which are in order, lie beyond a valley.
+
+    Of the cells in a valley and the stretch after it, a falling tail puts few in the stretch.
+    """
+    logs = _without_a_heap(given)
+    if len(logs) < LEAST_VALUES:
+        return 0
     half = len(logs) // 2
     widths = logs[half:] - logs[:-half]
     start = int(widths.argmin())
     bulk, spread = logs[start + half // 2], widths[start] / NORMAL_IQR
-    centres = logs[-np.unique((1.5 ** np.arange(2, math.log(half, 1.5))).astype(int))]
-    centres = centres[centres - bulk > max(math.log(LEAST_RATIO), 4 * spread)]
-    if not spread or not len(centres):
+    edges = np.unique(logs[-(1.2 ** np.arange(8, math.log(half, 1.2))).astype(int)])
+    edges = edges[edges - bulk > max(math.log(LEAST_RATIO), 3 * spread), None]
+    if not spread or not len(edges):
         return 0
-
-    def near(places: Floats) -> Floats:
-        return logs.searchsorted(places + spread, "right") - logs.searchsorted(places - spread)
-
-    valleys = bulk + np.outer(centres - bulk, VALLEYS)
-    between, beyond = near(valleys), near(centres)[:, None]
-    deep = beyond >= DEPTH * np.maximum(between, 1)
-    if not deep.any():
-        return 0
+    firsts = logs.searchsorted(edges)
+    beyond = logs.searchsorted(edges + CLUSTER * spread) - firsts
+    between = firsts - logs.searchsorted(edges - VALLEYS * spread)
+    nearness = REAL_RATIO * np.exp(bulk - edges - CLUSTER / 2 * spread)
+    deep = beyond / CLUSTER >= DEPTH * np.maximum(nearness, 1) * np.maximum(between, 1) / VALLEYS
     # The tail may go on falling as it fell from the bulk to the most that the valley could hold.
-    level /= 2 * valleys.size
-    most = gammainccinv(between + 1, level)
-    expected = most * np.minimum(most / near(bulk), 1) ** (1 / VALLEYS - 1)
-    chances = np.where(deep, gammainc(beyond - 1, expected), 1)
-    if chances.min() > level:
+    most = (between + 2 * np.sqrt(between) + 3) / VALLEYS
+    distances = np.maximum((edges - bulk) / spread - VALLEYS / 2, 1)
+    falls = np.maximum(np.log(half / NORMAL_IQR / most), 1e-6) / distances
+    shares = np.expm1(-falls * CLUSTER) / np.expm1(-falls * (CLUSTER + VALLEYS))
+    shares *= np.exp(-falls * VALLEYS)
+    # The edge is itself a cell, so that one is no evidence.
+    chances = np.where(deep, bdtrc(beyond - 2, beyond + between - 1, shares), 1)
+    edge, valley = np.unravel_index(chances.argmin(), chances.shape)
+    if chances[edge, valley] > level / chances.size:
         return 0
-    centre = chances.min(axis=1).argmin()
-    emptiest = valleys[centre, between[centre].argmin()]
-    first, last = logs.searchsorted([emptiest - spread, emptiest + spread])
-    cut = first + int(np.diff(logs[first - 1 : last + 1]).argmax())
-    return len(logs) - cut if cut > half and _is_copy(logs[cut:], logs[:cut]) else 0
+    last = int(firsts[edge, 0])
+    first = max(last - int(between[edge, valley]), half + 1)
+    cut = first + int(np.diff(logs[first - 1 : max(last, first) + 1]).argmax())
+    return len(given) - int(given.searchsorted(logs[cut]))
+
+
+def _without_a_heap(logs: Floats) -> Floats:
+    """A value that was filled in for blanks would make the bulk look narrow."""
+    values, counts = np.unique(logs, return_counts=True)
+    return np.repeat(values, np.minimum(counts, np.sort(counts)[-2:].min(initial=len(logs))))
 
 
 def _is_copy(cluster: Floats, bulk: Floats) -> bool:
     """A limit of detection, or a planted cluster, is far narrower than the column."""
-
-    def width(logs: Floats) -> float:
-        return float(logs[3 * len(logs) // 4] - logs[len(logs) // 4])
-
-    return len(cluster) <= FEW or LIKENESS * width(cluster) > width(bulk)
+    if len(cluster) < 3:
+        return True
+    if cluster[len(cluster) // 4] == cluster[3 * len(cluster) // 4]:
+        return False
+    spread = (bulk[3 * len(bulk) // 4] - bulk[len(bulk) // 4]) / NORMAL_IQR
+    strays, freedom = len(cluster) // 20, len(cluster) - 1
+    by_chance = math.sqrt(chdtri(freedom, 1 - FALSE_ALARMS) / freedom)
+    seen = cluster[strays : len(cluster) - strays].std(ddof=1)
+    return bool(seen > min(by_chance, 1 / LIKENESS) * spread)
 
 
 def _lone_cells(logs: Floats, level: float) -> int:

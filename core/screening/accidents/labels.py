@@ -2,24 +2,26 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, log_expit, logit, logsumexp
+from scipy.special import expit, log_expit, log_softmax, logit, logsumexp
 
 from refclass.core.arrays import Bools, Floats, Ints
 from refclass.core.data.sampling import enough_rows, some_rows
 from refclass.core.linear.logistic import LogLoss, Ridge
 from refclass.core.linear.newton import newton, scores_of
-from refclass.core.screening.accidents.table import NORMAL_IQR, Accident, Table, paired_bars
+from refclass.core.screening.accidents.table import FALSE_ALARMS, Accident, Table, paired_bars
 from refclass.core.screening.findings import Finding
 from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part, Timeline
 
-FALSE_ALARMS = 0.05  # a bound, and far above the rate that is measured
 FITTED_ROWS, FITTED_CASES = 3000, 300
 SUREST = 3.5  # log odds from the table's own, so that no one patient condemns a group
 BINS = 29  # of risk; counts in them make each further hypothesis all but free
 # An honest group's log odds are the model's, times one of these slopes, plus a normal offset.
 SLOPES, OFFSETS, LEAST_SCATTER = np.array([0.6, 0.8, 1, 1.2]), np.linspace(-4, 4, 161), 0.4
+SCATTERS = LEAST_SCATTER * 1.1 ** np.arange(18)
+DRAWS = 400  # of accidents, which give a Bayes factor's chance to about a fifth of itself
 SHARES = np.append(np.linspace(0.3, 0.98, 24), 0.999)  # of the labels that an accident touches
 SHARE_PRIOR = np.log(np.append(np.full(24, 0.5 / 24), 0.5))
 # Whether an accident changes positive labels, and negative ones.
@@ -45,8 +47,10 @@ def wrong_labels(
         if inside.sum() < LEAST_GROUP or outnumbers or not _both_outcomes(outcome[others]):
             return
         evidence = _Evidence(table, grouping, rows, others, random)
-        factors = evidence.bayes_factors(evidence.counts(inside)[None])[0]
-        if logsumexp(factors) < math.log(grouping.comparisons / FALSE_ALARMS):
+        counts = evidence.counts(inside)
+        factors = evidence.bayes_factors(counts[None])[0]
+        factor, parts = float(logsumexp(factors)), grouping.comparisons
+        if factor < math.log(parts) or evidence.chance(factor, counts) > FALSE_ALARMS / parts:
             return
         yield _accident(table, part, list(KINDS)[factors.argmax()], evidence.risks)
 
@@ -62,7 +66,8 @@ class _Evidence:
         among: Bools,
         random: np.random.Generator,
     ) -> None:
-        self.table, self.grouping, outcome = table, grouping, table.cohort.outcome
+        self.table, self.grouping, self.random = table, grouping, random
+        outcome = table.cohort.outcome
         enough = enough_rows(outcome[among], FITTED_ROWS, FITTED_CASES)
         fitted = some_rows(np.flatnonzero(among), enough, random)
         centre = float(logit(outcome[among].mean()))
@@ -88,37 +93,56 @@ class _Evidence:
         return np.bincount(self.cells[rows], minlength=2 * BINS)
 
     def likeliest(self) -> Part:
+        """A wrong part draws this fit towards itself, which would inflate the scatter."""
         if not isinstance(self.grouping, Timeline):
-            factors = logsumexp(self.bayes_factors(self.by_group), axis=1)
+            factors = logsumexp(self.bayes_factors(self.by_group, LEAST_SCATTER), axis=1)
             return self.grouping.around(int(factors.argmax()), self.risks)
         ratios = self.wrong[:, [len(SHARES) // 3, -2]].reshape(-1, 2 * BINS) - self.model
         kept = self.table.kept
         runs = [self.grouping.best(np.where(kept, ratio[self.cells], -1)) for ratio in ratios]
         counts = np.array([self.counts(run.rows & kept) for run in runs])
-        return runs[logsumexp(self.bayes_factors(counts), axis=1).argmax()]
+        return runs[logsumexp(self.bayes_factors(counts, LEAST_SCATTER), axis=1).argmax()]
 
-    def bayes_factors(self, counts: Ints) -> Floats:
+    def bayes_factors(self, counts: Ints, scatter: float | None = None) -> Floats:
         """Return the log of each accident's share of the factor against honesty, (n_parts, 3)."""
-        prior = -np.square(OFFSETS / self._scatter()) / 2
-        prior -= logsumexp(prior) + math.log(len(SLOPES))
+        prior = _offset_prior(scatter or self._scatter) - math.log(len(SLOPES))
         honest = logsumexp(self.honest @ counts.T + prior[:, None], axis=(0, 1))
         wrong = logsumexp(self.wrong @ counts.T + SHARE_PRIOR[:, None], axis=1)
         return np.asarray((wrong - honest).T - math.log(len(KINDS)))
 
+    def chance(self, factor: float, counts: Ints) -> float:
+        """Return the chance that honest patients with these risks reach this log Bayes factor.
+
+        It is the mean of 1 / factor over simulated accidents, where those that fall short count 0.
+        """
+        patients = counts[:BINS] + counts[BINS:]
+        kinds = self.random.integers(len(KINDS), size=DRAWS)
+        shares = self.random.choice(len(SHARES), DRAWS, p=np.exp(SHARE_PRIOR))
+        cases = self.random.binomial(patients, np.exp(self.wrong[kinds, shares, BINS:]))
+        drawn = logsumexp(self.bayes_factors(np.hstack([patients - cases, cases])), axis=1)
+        return float(np.exp(-np.append(drawn[drawn >= factor], factor)).sum() / (DRAWS + 1))
+
+    @cached_property
     def _scatter(self) -> float:
-        """Return the standard deviation of honest offsets: the usual one, or more if seen."""
+        """The likeliest standard deviation of honest offsets, if a group or two may be wrong."""
         counts = self.by_group[self.by_group.sum(axis=1) >= LEAST_GROUP]
         if len(counts) < 3:
             return LEAST_SCATTER
-        posterior = self.honest[SLOPES == 1][0] @ counts.T - OFFSETS[:, None] ** 2 / 2
-        offsets = OFFSETS[posterior.argmax(axis=0)]
-        typical = np.median(np.abs(offsets - np.median(offsets)))
-        return max(LEAST_SCATTER, float(2 * typical / NORMAL_IQR))
+        by_offset = logsumexp(self.honest @ counts.T, axis=0, b=1 / len(SLOPES))
+        priors = np.array([_offset_prior(scatter) for scatter in SCATTERS])
+        honest = logsumexp(by_offset + priors[:, :, None], axis=1)
+        wrong = logsumexp(self.wrong @ counts.T + SHARE_PRIOR[:, None], axis=(0, 1))
+        either = np.logaddexp(honest, wrong - math.log(len(KINDS) * len(counts)))
+        return float(SCATTERS[either.sum(axis=1).argmax()])
 
     def _counts_by_group(self, among: Bools) -> Ints:
         shape = len(self.grouping.names), 2 * BINS
         places = (self.grouping.codes * shape[1] + self.cells)[among]
         return np.bincount(places, minlength=math.prod(shape)).reshape(shape)
+
+
+def _offset_prior(scatter: float) -> Floats:
+    return np.asarray(log_softmax(-np.square(OFFSETS / scatter) / 2))
 
 
 def _scores(table: Table, grouping: Grouping) -> Floats:

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import hypergeom
+from scipy.special import bdtrc, ndtr, ndtri
 
 from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.screening.accidents.related import Relatives, log_sizes
 from refclass.core.screening.accidents.table import FALSE_ALARMS, NORMAL_IQR, Table
 from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part
 
-# Honest groups' medians scatter. The scatter is estimated from the groups, starting from this
+# Honest groups' values scatter. The scatter is estimated from the groups, starting from this
 # many standard deviations of a patient, as if two groups had shown it.
 USUAL_SCATTER = 0.4
 HONEST_REACH = 2.5  # times that scatter
 LEAST_RATIO = 1.5  # the closest units in use, such as haemoglobin's, differ by 1.6
 SAMPLE = 1000  # rows of a group, to find a suspect; the test that convicts reads all
+PLACES = np.array([0.1, 0.3, 0.5, 0.7, 0.9, 0.98])  # quantiles of the rest, at which to count
 FAR_APART = 4  # standard deviations: so far off, a smaller ratio is another scale all the same
 
 
@@ -29,35 +31,31 @@ class Shift:
     rows: Bools
     part: Part | None
     ratio: float | None
-    """Of the medians, if that is large enough for another unit."""
+    """Of its values to the rest's, if that is large enough for another unit."""
     deviations: float = 0.0
-    """How far the median is from the rest's, in the standard deviations of a patient."""
+    """How far its values are from the rest's, in the standard deviations of a patient."""
 
 
 def group_shifts(table: Table, grouping: Grouping) -> Iterator[Shift]:
-    """Yield each group and column whose median is beyond an honest one's reach."""
+    """Yield each group and column whose values are beyond an honest group's reach."""
     columns = table.measurements()
     if not columns:
         return
-    level = FALSE_ALARMS / (4 * len(columns) * grouping.comparisons)  # two scales, two sides
+    relatives = Relatives(table, columns)
+    level = FALSE_ALARMS / (6 * len(columns) * grouping.comparisons)  # three views, two sides
     counts, quartiles = _quartiles(table, columns, grouping.codes)
     for place, column in enumerate(columns):
         found = np.zeros(len(table.cells), dtype=bool)
         for scale, logarithmic in enumerate((True, False)):
-            sizes, summary = counts[scale, :, place], quartiles[scale, :, :, place]
-            for shift in _shifts(table, grouping, column, logarithmic, sizes, summary, level):
+            summary = counts[scale, :, place], quartiles[scale, :, :, place]
+            for shift in _shifts(relatives, grouping, column, logarithmic, *summary, level):
                 if not (found & shift.rows).any():
                     found |= shift.rows
                     yield shift
 
 
-def log_sizes(values: Floats) -> Floats:
-    """Zero is zero in any unit, so it counts as a blank."""
-    return np.log(np.abs(np.where(values == 0, np.nan, values)))
-
-
 def _shifts(
-    table: Table,
+    relatives: Relatives,
     grouping: Grouping,
     column: int,
     logarithmic: bool,
@@ -66,42 +64,89 @@ def _shifts(
     level: float,
 ) -> Iterator[Shift]:
     """sizes: (n_groups,), the values in each group. quartiles: (n_groups, 3)."""
-    groups = np.flatnonzero(sizes >= LEAST_GROUP)
+    table, groups = relatives.table, np.flatnonzero(sizes >= LEAST_GROUP)
     if len(groups) < 2:
         return
-    sizes, (lows, medians, highs) = sizes[groups], quartiles[groups].T
-    centre = _weighted_median(medians, sizes)
-    spread = _weighted_median(highs - lows, sizes) / NORMAL_IQR
-    offsets = medians - centre
+    sizes, quartiles = sizes[groups], quartiles[groups]
+    middles = quartiles.mean(axis=1)  # a median jumps between the modes of a column with two
+    centre = _weighted_median(middles, sizes)
+    spread = _weighted_median(quartiles[:, 2] - quartiles[:, 0], sizes) / NORMAL_IQR
+    offsets = middles - centre
+    # Nearer than this, the test could not convict, and it reads every row.
+    suspect = np.abs(offsets) > spread * (HONEST_REACH * USUAL_SCATTER / 2 + 2 / np.sqrt(sizes))
+    suspect &= np.abs(offsets) > logarithmic * math.log(LEAST_RATIO) / 2
+    # Where groups differ by more than patients do, the groups set the scale.
     seen = 2 / NORMAL_IQR * np.sort(np.abs(offsets))[(len(groups) - 1) // 2]
-    scatter = math.hypot(math.sqrt(len(groups)) * seen, math.sqrt(2) * USUAL_SCATTER * spread)
-    reach = HONEST_REACH * scatter / math.sqrt(len(groups) + 2)
-    # Within a standard error of that, the exact test could not convict, and it reads every row.
-    suspect = np.abs(offsets) > reach + spread / np.sqrt(sizes)
+    suspect &= np.abs(offsets) > FAR_APART * seen * (seen > spread)
     if not spread or not suspect.any():
         return
     values = log_sizes(table.cells[:, column]) if logarithmic else table.cells[:, column].copy()
-    ordinary = ~np.isin(grouping.codes, groups[np.abs(offsets) > reach + FAR_APART * spread])
+    residuals = relatives.residuals(column) if logarithmic else None
+    ordinary = ~np.isin(grouping.codes, groups[np.abs(offsets) > FAR_APART * max(spread, seen)])
     for place in sorted(np.flatnonzero(suspect), key=lambda place: -abs(offsets[place])):
         side = np.sign(offsets[place])
         halfway = centre + offsets[place] / 2
         part = grouping.around(groups[place], np.nan_to_num(np.sign(side * (values - halfway))))
         known = ~np.isnan(values)
-        inside, rest = values[part.rows & known], values[~part.rows & known & ordinary]
-        if min(len(inside), len(rest)) < LEAST_GROUP:
+        inside, rest = part.rows & known, ~part.rows & known & ordinary
+        if min(inside.sum(), rest.sum()) < LEAST_GROUP:
             continue
-        if _chance_of_median(side * inside, side * rest + reach) > level:
+        offset = _offset(values[inside], values[rest])
+        large = logarithmic and side * offset >= math.log(LEAST_RATIO)
+        views = [view for view in (values, residuals) if view is not None]
+        if logarithmic != large or all(
+            _chance(side * view, inside, rest, grouping.codes) > level for view in views
+        ):
             continue
-        offset = float(np.median(inside) - np.median(rest))
         near = abs(offset) < FAR_APART * spread
         if near and side * _case_mix(table, column, values, part.rows) > abs(offset) / 2:
             continue
-        large = logarithmic and abs(offset) >= math.log(LEAST_RATIO)
-        if large or not logarithmic:
-            rows = part.rows & ~np.isnan(table.cells[:, column])
-            ratio = float(np.exp(np.clip(offset, -700, 700))) if large else None
-            yield Shift(column, rows, part, ratio, offset / spread)
+        rows = part.rows & ~np.isnan(table.cells[:, column])
+        ratio = float(np.exp(np.clip(offset, -700, 700))) if large else None
+        yield Shift(column, rows, part, ratio, offset / spread)
         values[part.rows] = np.nan
+
+
+def _offset(values: Floats, others: Floats) -> float:
+    deciles = np.linspace(0.1, 0.9, 9)
+    return float(np.median(np.quantile(values, deciles) - np.quantile(others, deciles)))
+
+
+def _chance(values: Floats, inside: Bools, rest: Bools, codes: Ints) -> float:
+    """Return the chance of so many high values in an honest group.
+
+    Other patients fill the same range in other shares, so such a group is shifted in normal scores.
+    Another unit also moves the ends of the range, which counts at the outer quantiles show.
+    """
+    known = ~np.isnan(values)
+    own, rows = values[inside & known], np.flatnonzero(rest & known)
+    if min(len(own), len(rows)) < LEAST_GROUP:
+        return 1.0
+    rows = rows[:: len(rows) // (10 * SAMPLE) + 1]
+    others = np.sort(values[rows])
+    ranks = others.searchsorted(values[rows]) + others.searchsorted(values[rows], "right")
+    reach = HONEST_REACH * _scatter(ndtri(ranks / (2 * len(rows))), codes[rows])
+    places = (PLACES * len(rows)).astype(int)
+    # Each quantile may lie a standard error lower than it seems to.
+    below = (places + 1) / (len(rows) + 1)
+    below = np.maximum(below - np.sqrt(below * (1 - below) / len(rows)), 0)
+    # Ranks cannot say how far beyond the range a few values are, so the last count is a reach out.
+    _, _, median, _, high, highest = limits = others[places]
+    limits = np.append(limits, high + reach * (highest - median) / ndtri(PLACES[-1]))
+    shares = np.append(ndtr(reach - ndtri(below)), 1 - below[-2])
+    above = (own[:, None] > limits).sum(axis=0)
+    return len(limits) * float(bdtrc(above - 1, len(own), shares).min())
+
+
+def _scatter(scores: Floats, codes: Ints) -> float:
+    """Return the standard deviation of the groups' mean scores, less what sampling explains."""
+    sizes = np.bincount(codes)
+    sums, sizes = np.bincount(codes, scores)[sizes > 0], sizes[sizes > 0]
+    squares = np.square(sums / sizes)
+    # A second group with the same accident must not excuse the first.
+    usual = squares <= HONEST_REACH**2 * max(USUAL_SCATTER**2, 2 * np.median(squares)) + 9 / sizes
+    seen = max(float((squares - 1 / sizes)[usual].sum()), 0)
+    return math.sqrt((seen + 2 * USUAL_SCATTER**2) / (usual.sum() + 1))
 
 
 def _case_mix(table: Table, column: int, values: Floats, inside: Bools) -> float:
@@ -117,15 +162,6 @@ def _case_mix(table: Table, column: int, values: Floats, inside: Bools) -> float
     targets = np.clip(values[rest], *np.quantile(values[rest], [0.02, 0.98]))
     slopes = np.linalg.solve(theirs.T @ theirs + np.eye(len(others)), theirs.T @ targets)
     return float(np.median((ranks[: len(own)] - centre) @ slopes))
-
-
-def _chance_of_median(values: Floats, others: Floats) -> float:
-    """Return the exact chance of so high a median, were all drawn from one distribution."""
-    middle = np.sort(values)[(len(values) - 1) // 2]
-    own, theirs = np.count_nonzero(values >= middle), np.count_nonzero(others >= middle)
-    if own / len(values) <= theirs / len(others):
-        return 1.0
-    return float(hypergeom.sf(own - 1, len(values) + len(others), own + theirs, len(values)))
 
 
 def _quartiles(table: Table, columns: list[int], codes: Ints) -> tuple[Ints, Floats]:

@@ -8,6 +8,7 @@ import numpy as np
 from refclass.core.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.sampling import some_rows
+from refclass.core.options import MOST_NOISE
 from refclass.core.screening.findings import Finding, FindingPicture
 from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part
 
@@ -65,8 +66,7 @@ class Table:
 
     def measurements(self) -> list[int]:
         """Return the columns that could have a unit."""
-        steps = {column: np.diff(self.ordered(column)) for column in self.numbers}
-        return [column for column in steps if np.count_nonzero(steps[column]) >= MANY_VALUES]
+        return [column for column in self.numbers if _has_a_unit(self.ordered(column))]
 
     def home_of(self, rows: Bools) -> Part | None:
         """Return the part that holds nearly all of these rows, if that is more than chance."""
@@ -95,6 +95,15 @@ class Table:
         group = part.name if part else None
         finding = Finding(code, named.name, group, int(rows.sum()), message, picture)
         return Accident(finding, rows, column)
+
+
+def _has_a_unit(ordered: Floats) -> bool:
+    """A flag has none, even if some rows of poison give it many values."""
+    counts = np.diff(np.flatnonzero(np.diff(ordered, prepend=-np.inf)), append=len(ordered))
+    if len(counts) <= MANY_VALUES:
+        return False
+    third, second, first = np.sort(counts)[-3:]
+    return bool(first + second < (1 - MOST_NOISE) * len(ordered) or second < LEAST_GROUP * third)
 
 
 def _sorted(values: Floats) -> Floats:

@@ -153,3 +153,42 @@ def test_in_a_large_table_every_slip_is_found_though_a_sample_is_sorted():
     table.loc[rows % 50 == 0, "c"] /= 18
     found = named(screened(table, rng.random(len(rows)) < 0.3, None, None))
     assert [(column, size) for _, column, _, size in found] == [("c", 800), ("a", 1), ("b", 1)]
+
+
+def test_a_slip_hidden_in_its_columns_tail_is_found_beside_a_related_column():
+    rng = np.random.default_rng(0)
+    kappa = rng.lognormal(0, 0.8, ROWS)
+    slipped = TABLE.assign(kappa=kappa * np.where(SOME, 10, 1))
+    assert named(screened(slipped)) == []
+    related = slipped.assign(light_chains=2 * kappa * rng.lognormal(0, 0.1, ROWS))
+    assert named(screened(related)) == [("decimal_slip", "kappa", None, SOME.sum())]
+
+
+def test_a_unit_is_found_in_a_column_with_two_modes():
+    rng = np.random.default_rng(0)
+    pressure = rng.choice([55, 125], ROWS, p=[0.6, 0.4]) * rng.lognormal(0, 0.15, ROWS)
+    found = named(screened(TABLE.assign(pressure=pressure * np.where(AT_D, 2.2, 1))))
+    assert found == [("other_unit", "pressure", "D", 150)]
+
+
+@pytest.mark.parametrize("rows", [4, 40])
+def test_results_at_a_limit_of_detection_are_no_slip(rows):
+    assert named(screened(changed("creatinine", np.arange(ROWS) % (ROWS // rows) == 0, 0.01))) == []
+
+
+def test_a_site_that_lost_most_of_its_outcomes_is_named():
+    found = named(screened(outcome=OUTCOME & ~(AT_D & (np.arange(ROWS) % 4 > 0))))
+    assert found == [("outcomes_lost", "died", "D", 150)]
+
+
+def test_a_code_in_two_fifths_of_the_rows_is_blanked():
+    rows = np.arange(ROWS) % 5 < 2
+    cells = screened(changed("glucose", rows, 999)).cohort.cells
+    assert np.isnan(cells[:, 1]).tolist() == rows.tolist()
+
+
+def test_a_flags_ones_are_no_other_unit_beside_stray_values_near_zero():
+    rng = np.random.default_rng(0)
+    strays = rng.choice([0.02, 0.7], ROWS, p=[0.8, 0.2]) * rng.lognormal(0, 0.3, ROWS)
+    flag = np.where(np.arange(ROWS) % 5 == 0, strays, rng.random(ROWS) < 0.1)
+    assert named(screened(TABLE.assign(flag=flag), by=None)) == []
