@@ -10,7 +10,10 @@ from refclass.core.notices import Notice
 FEW_OUTCOMES = 30  # with fewer, a sensitivity's interval is wider than ±15 points
 PERFECT_AUC = 0.9995  # shown as 1.000
 NAMED_GROUPS = 5  # in warnings; the card shows them all
-GROUPED = "Rows of one group were held out together, and the intervals allow for their being alike."
+GROUPED = (
+    "Rows of one group were held out together, and the intervals allow for their being alike. "
+    "They do not allow for how the folds' models differ from this one, as they do with few groups."
+)
 
 
 def weaknesses(outcome: Bools, card: Card) -> Iterator[Notice]:
