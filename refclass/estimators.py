@@ -19,6 +19,7 @@ class SavableClassifier(TableClassifier):
 
     _kind: ClassVar[str]
     _warns = True
+    _keeps_held_out = False
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted estimator as a folder, which `refclass.load` opens without running code.
@@ -30,7 +31,6 @@ class SavableClassifier(TableClassifier):
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
-        state.pop("_held_out", None)  # only the service stores it
         if "_model" in state:
             state |= plain_reports(state)
             state |= {"_model": plain(self._model), "_format": format_of(self._model)}

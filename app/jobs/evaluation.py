@@ -143,7 +143,8 @@ def _differences(bins: Bins, found: ScoredDataset) -> tuple[ColumnDifference, ..
     rows = len(found.by)
     weight = independent_units(rows, found.held_out.scored.groups) / rows
     said: dict[str, list[str]] = {}
-    for drift in drifts(bins, weight * found.counts[None], np.array([rows]), monthly=0):
+    counts = np.rint(weight * found.counts[None]).astype(int)
+    for drift in drifts(bins, counts, np.array([rows]), monthly=0):
         alert = drift_alert(replace(drift, patients=round(drift.patients / weight)), "")
         said.setdefault(drift.column.name, []).append(alert.message.replace("the feed", "the file"))
     differing = []
@@ -162,7 +163,9 @@ def _groups(cells: pd.Series, summary: TableSummary) -> dict[str, Ints]:
     )
     column = learn_column("", cells, declared)
     codes = column.read_all(cells)
-    groups = {level: np.flatnonzero(codes == code) for code, level in enumerate(column.levels)}
+    groups: dict[str, Ints] = {
+        level: np.flatnonzero(codes == code) for code, level in enumerate(column.levels)
+    }
     if np.isnan(codes).any():
         groups[MISSING_GROUP] = np.flatnonzero(np.isnan(codes))
     return groups

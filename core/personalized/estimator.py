@@ -58,6 +58,7 @@ class PersonalizedClassifier(TableClassifier):
     findings_: Findings
     screening_: Screening | None
     subgroups_: tuple[Subgroup, ...]
+    _keeps_held_out = True  # for the service, which stores it with the version
 
     def __init__(
         self,
@@ -117,7 +118,9 @@ class PersonalizedClassifier(TableClassifier):
             screened = screen(cohort, groups, report_by, options.max_noise_rate, options.seed)
             training = train(screened, sized(options, *shape), progress, validate_by)
         self._model = training.model
-        self.card_, self._held_out = training.card, training.held_out
+        self.card_ = training.card
+        if self._keeps_held_out:
+            self._held_out = training.held_out
         self.warnings_ = (*leaks, *training.warnings, *screened.warnings)
         self.findings_ = screened.findings
         self.screening_ = screened.screening

@@ -67,6 +67,7 @@ class RobustHalfspaceClassifier(TableClassifier):
     """
 
     _model: RobustModel
+    _keeps_held_out = True  # for the service, which stores it with the version
 
     def __init__(
         self,
@@ -139,9 +140,11 @@ class RobustHalfspaceClassifier(TableClassifier):
             )
         screening = explain_flags(cohort.features, kept.values, fit.flags, fit.duality_gap)
         self.findings_, self.screening_ = found.findings, whole_table(screening, found)
-        rows = counted[held_out.scored.rows]
-        scored_rows, trusted = replace(held_out.scored, rows=rows), self.screening_.trusted[rows]
-        self.card_, self._held_out = card, replace(held_out, scored=scored_rows, trusted=trusted)
+        self.card_ = card
+        if self._keeps_held_out:
+            rows = counted[held_out.scored.rows]
+            own, trusted = replace(held_out.scored, rows=rows), self.screening_.trusted[rows]
+            self._held_out = replace(held_out, scored=own, trusted=trusted)
         self.warnings_ = (
             *leaks,
             *self.findings_.warnings,

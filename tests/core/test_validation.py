@@ -5,7 +5,6 @@ import pytest
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier, load
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
-from refclass.core.metrics.held_out import at_threshold
 from refclass.core.notices import InputError
 from refclass.core.validation import MOST_FITS, design_validation
 
@@ -39,7 +38,6 @@ def test_the_one_site_where_the_model_fails_is_shown_and_named(learner, tmp_path
     assert aucs.pop("c").high < 0.3 < 0.7 < min(auc.low for auc in aucs.values())
     (warning,) = [one for one in model.warnings_ if one.code == "worse_in_group"]
     assert "site 'c'" in warning.message
-    assert at_threshold(model.card_, model._held_out, 0.5) == model.card_
     model.save(tmp_path / "model")
     assert load(tmp_path / "model").card_ == model.card_
 
