@@ -1,47 +1,49 @@
-"""Time and memory of training on large and wide tables, beside a 100-tree forest on one core."""
+"""How the time and the memory of `fit` grow with ten times the rows, and the columns."""
 
 import argparse
 import resource
 import time
 
+import pandas as pd
+import psutil
 from loky import ProcessPoolExecutor
-from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
+from benchmarks.markdown import show
 from refclass import PersonalizedClassifier
-from tests.planted import planted
+from tests.planted import population
 
-RUNS = (
-    ("refclass", 10_000, 50),
-    ("refclass", 100_000, 50),
-    ("forest", 100_000, 50),
-    ("refclass", 10_000, 500),
-)
+SIZES = ((10_000, 50), (100_000, 50), (1_000_000, 50), (10_000, 500))
 
 
-def measure(learner: str, rows: int, width: int) -> str:
-    """Times are the processor's. Memory is the whole process's peak, with the table in it."""
-    train, test = planted("mix", rows, width), planted("mix", 500, width, seed=1)
-    model = RandomForestClassifier() if learner == "forest" else PersonalizedClassifier()
+def measure(rows: int, width: int) -> dict[str, object]:
+    """Memory is the process's peak, the table included, less what the libraries take."""
+    idle = psutil.Process().memory_info().rss
+    inputs, outcome, _ = population(rows, seed=0, width=width)
     with threadpool_limits(1):
         start = time.process_time()
-        model.fit(train.inputs, train.outcome)
-        report = f"train {time.process_time() - start:6.1f} s"
-        report += f"  error {1 - model.score(test.inputs, test.outcome):.3f}"
-        if learner == "refclass":
-            patients, start = test.inputs[:200].to_dict("records"), time.process_time()
-            for patient in patients:
-                model.explain(patient)
-            report += f"  explain {1e3 * (time.process_time() - start) / len(patients):.1f} ms"
-    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:5.0f} MB  {report}"
+        model = PersonalizedClassifier().fit(inputs, outcome)
+        seconds = time.process_time() - start
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - idle
+        model.explain_all(inputs[:50])
+        start = time.process_time()
+        model.explain_all(inputs[:50])
+    return {
+        "Table": f"{rows:,} by {width}",
+        "Training, s": seconds,
+        "Memory, MB": round(peak / 1e6),
+        "Times the table's": peak / (rows * width * 8),
+        "One explanation, ms": 1e3 * (time.process_time() - start) / 50,
+    }
 
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    for learner, rows, width in RUNS:
+    found = []
+    for size in SIZES:
         with ProcessPoolExecutor(1) as fresh:
-            report = fresh.submit(measure, learner, rows, width).result()
-        print(f"{learner:9} {rows:7,} × {width:3}  {report}", flush=True)
+            found.append(fresh.submit(measure, *size).result())
+    show(pd.DataFrame(found), 1)
 
 
 if __name__ == "__main__":

@@ -118,7 +118,8 @@ class PersonalizedModel(Model):
             same_side=SameSide(_count(alike), _count(alike & self.outcome)),
             profile=self._profiler.profile(verdict.normal, 0.0, inside),
         )
-        return group, cautions.of_class(group, _count(inside & self.outcome))
+        fewer = min(_count(inside & self.outcome), _count(inside & ~self.outcome))
+        return group, cautions.of_class(group, fewer, "its rarer outcome")
 
     def _says_yes(self, rule: int) -> Bools:
         """Return a rule's output on every training row."""

@@ -102,7 +102,8 @@ class PersonalizedModel(Model):
             profile=self._profiler.profile(normal, edge, inside),
             similar=similar,
         )
-        return found, cautions.of_class(found, _count(inside & self.outcome))
+        cases = _count(inside & (self.outcome == positive))
+        return found, cautions.of_class(found, cases, "the predicted outcome")
 
     @cached_property
     def _measures(self) -> Bools:

@@ -9,8 +9,8 @@ LEAST_OUTCOMES = 5
 MOST_DISSENT = 1 / 3
 
 
-def of_class(group: ReferenceClass, positives: int) -> list[Notice]:
-    """positives: how many members had the positive outcome."""
+def of_class(group: ReferenceClass, cases: int, outcome: str) -> list[Notice]:
+    """cases: how many members had the outcome, which is given in words."""
     found = []
     if group.size < LEAST_MEMBERS:
         text = f"The reference class holds only {group.size} patients, too few to say much."
@@ -21,10 +21,10 @@ def of_class(group: ReferenceClass, positives: int) -> list[Notice]:
             "so its record says little about patients like this one."
         )
         found.append(Notice("small_class", text))
-    if (fewer := min(positives, group.size - positives)) < LEAST_OUTCOMES:
+    if cases < LEAST_OUTCOMES:
         text = (
-            f"{'Only ' + str(fewer) if fewer else 'None'} of the class's {group.size} members "
-            "had its rarer outcome, too few to show how well the rule finds such patients."
+            f"{'Only ' + str(cases) if cases else 'None'} of the class's {group.size} members "
+            f"had {outcome}, too few to show how well the rule finds such patients."
         )
         found.append(Notice("few_outcomes", text))
     return found

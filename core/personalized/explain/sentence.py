@@ -3,8 +3,6 @@
 from itertools import compress, product
 from operator import le
 
-import numpy as np
-
 from refclass.core.arrays import Floats
 from refclass.core.data.columns import Column
 from refclass.core.data.features import FeatureMap

@@ -17,9 +17,11 @@ def test_a_small_table_gives_a_warning_of_a_small_class(inputs, sick):
     assert ("small_class", None) in warned(model, PATIENT)
 
 
-def test_a_class_with_few_outcomes_earns_a_warning(inputs):
+def test_a_class_with_few_of_the_predicted_outcome_earns_a_warning(inputs):
     oldest = inputs["age"].rank(method="first") > len(inputs) - 4
-    assert ("few_outcomes", None) in warned(PersonalizedClassifier().fit(inputs, oldest), PATIENT)
+    model = PersonalizedClassifier(decision_threshold=0.05).fit(inputs, oldest)
+    assert ("few_outcomes", None) in warned(model, PATIENT | {"age": 95})
+    assert ("few_outcomes", None) not in warned(model, PATIENT)
 
 
 def test_a_risk_that_could_well_lie_across_the_threshold_earns_a_warning(fitted):
