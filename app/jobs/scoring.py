@@ -1,13 +1,24 @@
 """The work of a scoring job: a CSV file with an answer for every row of a dataset."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any
 
-from refclass.app.jobs.patients import Row, check_columns, map_chunks, read_chunk
+import numpy as np
+
+from refclass.app.jobs.patients import (
+    CHUNK_ROWS,
+    Row,
+    check_columns,
+    map_chunks,
+    read_at_once,
+    read_chunk,
+)
 from refclass.app.prediction.loaded import load
 from refclass.app.schemas.base import ModelVersion
-from refclass.app.schemas.descriptions import DESCRIPTION, Description
+from refclass.app.schemas.descriptions import CURVES, DESCRIPTION, Description
 from refclass.app.schemas.scoring import ScoreRequest
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import SUMMARY
@@ -15,6 +26,7 @@ from refclass.app.store.folders import Folder
 from refclass.app.tables.export import csv_lines
 from refclass.app.tables.select.rows import RowChunk
 from refclass.core.answer import RiskRange, Similar
+from refclass.core.data.columns import SELDOM_MISSING
 from refclass.core.model import Model, Progress
 
 SCORES = "scores.csv"
@@ -47,6 +59,7 @@ HEADER = (
 )
 """Programs may read these by position, so a new one goes last."""
 LARGEST_POINTS = 5  # what fits in a cell; /predict gives them all
+QUICK_CELLS = 400_000  # to a chunk without explanations: a tenth of a second, and a few megabytes
 
 
 def check_scoring(
@@ -70,31 +83,67 @@ def score(
 ) -> None:
     summary, description = table.read(SUMMARY, TableSummary), version.read(DESCRIPTION, Description)
     id_column = check_scoring(request, summary, description)
-    work = partial(_score_chunk, named, version, id_column)
+    work = partial(_score_chunk, named, version, id_column, request.explain)
     others = [] if id_column is None else [id_column]
-    chunks = map_chunks(work, table, summary, description, others, progress)
+    size = CHUNK_ROWS
+    if not request.explain and version.has(CURVES):  # any other model searches for each risk
+        size = max(size, QUICK_CELLS // max(len(description.columns), len(HEADER)))
+    chunks = map_chunks(work, table, summary, description, others, progress, size)
     output.write_lines(SCORES, chain(csv_lines(HEADER, []), chunks))
 
 
 def _score_chunk(
-    named: ModelVersion, version: Folder, id_column: str | None, chunk: RowChunk
+    named: ModelVersion, version: Folder, id_column: str | None, explain: bool, chunk: RowChunk
 ) -> str:
     """Return finished lines: whatever is left to the job's own process is not done in parallel."""
     model, source = load(version).model, {"model": named.name, "version": named.version}
-    scores = (_score_row(model, row, id_column) | source for row in read_chunk(model, chunk))
-    lines = csv_lines(HEADER, ([found.get(name) for name in HEADER] for found in scores))
+    ids = [None] * len(chunk.lines) if id_column is None else chunk.columns[id_column]
+    answers = (
+        map(partial(_explained, model), read_chunk(model, chunk))
+        if explain
+        else _risks(model, chunk)
+    )
+    scores = (
+        {"row": position, "id": name, "line": line, **answer, **source}
+        for position, name, line, answer in zip(count(chunk.start), ids, chunk.lines, answers)
+    )
+    lines = csv_lines(HEADER, (map(found.get, HEADER) for found in scores))
     return "".join(islice(lines, 1, None))
 
 
-def _score_row(model: Model, row: Row, id_column: str | None) -> dict[str, Any]:
-    found: dict[str, Any] = {"row": row.position, "error": row.problem, "line": row.line}
-    if id_column is not None:
-        found["id"] = row.given[id_column]
+def _risks(model: Model, chunk: RowChunk) -> Iterator[dict[str, Any]]:
+    """Yield each row's risk and prediction, with the warnings that its cells alone earn."""
+    features, labels = model.features, (model.negative_label, model.positive_label)
+    cells, doubtful = read_at_once(model, chunk)
+    errors: dict[int, str | None] = {}
+    warnings: defaultdict[int, list[str]] = defaultdict(list)
+    for at, row in zip(doubtful.tolist(), read_chunk(model, chunk, doubtful), strict=True):
+        if row.cells is None:
+            errors[at] = row.problem
+        else:
+            notices = *features.notices(row.cells), *features.reading_notices(row.given)
+            warnings[at] += [notice.message for notice in notices]
+    for column, values in zip(features.columns, cells.T, strict=True):
+        if column.missing_share < SELDOM_MISSING:
+            for at in np.flatnonzero(np.isnan(values)).tolist():
+                warnings[at].append(f"{column.title} is blank, which training seldom saw.")
+    readable = np.delete(cells, list(errors), axis=0)
+    risks = iter(model.risks(readable).tolist() if len(readable) else ())
+    for at in range(len(cells)):
+        if at in errors:
+            yield {"error": errors[at]}
+        else:
+            risk = next(risks)
+            prediction = labels[risk >= model.decision_threshold]
+            yield {"prediction": prediction, "risk": risk, "warnings": " ".join(warnings[at])}
+
+
+def _explained(model: Model, row: Row) -> dict[str, Any]:
     if row.cells is None:
-        return found
+        return {"error": row.problem}
     answer = model.explain(row.cells)
     warnings = answer.warnings + model.features.reading_notices(row.given)
-    found |= {
+    found = {
         "prediction": answer.prediction,
         "risk": answer.risk,
         "rule": answer.rule.text,

@@ -68,7 +68,7 @@ def from_dataset(
     reader = label_reader(description, summary.decimal)
     read, found, blank_rows = cache(reader.read), {}, 0
     for chunk in read_rows(table.verified(CELLS), summary, names, CHUNK_ROWS, as_text=names):
-        for line, cells, problem in zip(chunk.lines, chunk.cells, chunk.problems, strict=True):
+        for line, cells, problem in zip(chunk.lines, chunk.rows(), chunk.problems, strict=True):
             reference, code = cells[names[0]], read(cells[names[1]])
             if problem:
                 raise _refusal("ragged_row", problem, "dataset_id")

@@ -18,6 +18,8 @@ class ScoreRequest(Strict):
     """Without it, the version that is live when the job is accepted."""
     id_column: Text | None = None
     """The column that names each row. Without it, the one named in training, if there is one."""
+    explain: bool = True
+    """False gives only each row's risk, prediction and warnings of its cells, far sooner."""
 
 
 class EvaluateRequest(Strict):

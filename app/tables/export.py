@@ -15,7 +15,7 @@ _SIGN = r"[-=+@\uff0d\uff1d\uff0b\uff20]"
 _FORMULA_START = re.compile(rf'(^|[;\t\r\n])(?=(?:[^\S\t\r\n]|")*{_SIGN})')
 
 
-def csv_lines(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+def csv_lines(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> Iterator[str]:
     """Yield a CSV file a row at a time. Write it in UTF-8, with `newline=""`.
 
     None and NaN become empty cells. Text that a spreadsheet would run gets an apostrophe before it.
@@ -33,10 +33,12 @@ class _Echo:
 
 
 def _inert(cell: Any) -> str:
-    if cell is None or (isinstance(cell, numbers.Real) and math.isnan(cell)):
+    if cell is None:
         return ""
+    if not isinstance(cell, str) and isinstance(cell, int | float | numbers.Real):
+        return "" if math.isnan(cell) else str(cell)
     text = str(cell)
-    if isinstance(cell, numbers.Real) or (text == text.strip() and read_number(text) is not None):
+    if text.isalnum() or (text == text.strip() and read_number(text) is not None):
         return text
     inert = _FORMULA_START.sub(r"\1'", text)
     return f"'{inert}" if inert.startswith(("\t", "\r", "\n")) else inert

@@ -61,6 +61,9 @@ def score(
     id_column: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Names each row. By default, training's.")
     ] = None,
+    explain: Annotated[
+        bool, typer.Option(help="Give each row's rule and class. Without them it is far quicker.")
+    ] = True,
     version: Version = None,
     as_json: AsJson = False,
 ) -> None:
@@ -70,6 +73,8 @@ def score(
         raise Failure(f"The scores would replace the patients in {output}. Choose another -o.")
     client = Client.from_environment()
     order = {"version": _resolved(client, model, version), "id_column": id_column}
+    if not explain:  # the first release's service refuses the field
+        order["explain"] = False
     with (
         destination(output) as file,
         submitted(client, source, f"/models/{model}/score", order, False, keep_ragged=True) as job,

@@ -10,6 +10,7 @@ import pyarrow as pa
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.tables.read.source import describe_ragged
 from refclass.app.tables.stored import StoredTable
+from refclass.core.arrays import Ints
 from refclass.core.data.cells import DecimalMark, Reading, spelling
 from refclass.core.data.columns import Column
 from refclass.core.data.quantities import read_quantity
@@ -25,10 +26,15 @@ class RowChunk:
     start: int
     """The first row's position in the upload, from 0."""
     lines: list[int]
-    cells: list[dict[str, Cell]]
-    """For each row and column: None if missing, a float if a number, or else the text."""
+    columns: dict[str, np.ndarray]
+    """Floats, with NaN for missing. A column that has text here holds each `Cell` as an object."""
     problems: list[str | None]
     """For each row, why its cells cannot be trusted, if they cannot."""
+
+    def rows(self, chosen: Ints | slice = slice(None)) -> list[dict[str, Cell]]:
+        """Return each row's cells: None if missing, a float if a number, or else the text."""
+        columns = (_as_cells(cells[chosen]) for cells in self.columns.values())
+        return [dict(zip(self.columns, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def read_rows(
@@ -50,38 +56,42 @@ def read_rows(
     start, width = 0, len(summary.columns)
     with StoredTable(path) as table:
         for block in table.blocks(positions, size):
-            cells: list[dict[str, Cell]] = [{} for _ in block.lines]
-            for name, texts in zip(columns, block.columns, strict=True):
-                if name in as_text:
-                    column = _texts(texts)
-                else:
-                    column = _cells(texts, summary.reading(name), readers.get(name))
-                for row, cell in zip(cells, column, strict=True):
-                    row[name] = cell
+            cells = {
+                name: _texts(texts)
+                if name in as_text
+                else _cells(texts, summary.reading(name), readers.get(name))
+                for name, texts in zip(columns, block.columns, strict=True)
+            }
             problems = [
                 None if found is None else describe_ragged(line, found, width)
                 for line, found in zip(block.lines, block.ragged, strict=True)
             ]
             yield RowChunk(start, list(block.lines), cells, problems)
-            start += len(cells)
+            start += len(problems)
 
 
-def _texts(texts: pa.Array) -> list[Cell]:
-    return [text or None for text in texts.to_pylist()]
+def _as_cells(cells: np.ndarray) -> list[Cell]:
+    return (cells if cells.dtype == object else np.where(np.isnan(cells), None, cells)).tolist()
 
 
-def _cells(texts: pa.Array, reading: Reading, reader: Column | None) -> list[Cell]:
-    values = read_values(texts, reading)
-    cells = values.numbers.astype(object)
-    as_text = ~values.is_number | values.is_long_code
+def _texts(texts: pa.Array) -> np.ndarray:
+    return np.array([text or None for text in texts.to_pylist()], dtype=object)
+
+
+def _cells(texts: pa.Array, reading: Reading, reader: Column | None) -> np.ndarray:
+    values = read_values(texts, reading, merge_repeats=not reader or reader.type == "category")
+    as_text = values.is_word | values.is_long_code
     if reader and reader.type == "category":
-        as_text |= reader.exact or values.has_leading_zeros
+        as_text |= values.present if reader.exact else values.has_leading_zeros
+    if not as_text.any():
+        return values.numbers[values.codes]
+    cells = values.numbers.astype(object)
     written = values.texts.filter(as_text).to_pylist()
     if reader and reader.type == "number" and reader.decimal != reading.decimal:
         written = [_respelt(text, reading.decimal, reader.decimal) for text in written]
     cells[as_text] = written
     cells[~values.present] = None
-    return np.take(cells, values.codes).tolist()
+    return cells[values.codes]
 
 
 def _respelt(text: str, decimal: DecimalMark, wanted: DecimalMark) -> str:

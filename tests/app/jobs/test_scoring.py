@@ -1,6 +1,8 @@
 import csv
 import io
 
+import pytest
+
 from tests.cohort import as_patients, cohort
 
 
@@ -59,3 +61,37 @@ def test_a_file_that_lacks_a_column_is_refused_at_once(server, model):
     problem = server.post(f"/models/{model}/score", {"dataset_id": dataset}, 422)
     assert problem["code"] == "missing_columns"
     assert "'age'" in problem["detail"]
+
+
+@pytest.mark.parametrize("route", ["/train", "/robust-train"])
+def test_leaving_the_explanations_out_changes_no_risk_and_no_error(server, dataset, route):
+    declared = {"age": {"required": True, "max": 120}, "pressure": {"missing_values": ["999"]}}
+    model = server.train(dataset, route, columns=declared)
+    table = cohort(40, seed=4).astype(object)
+    slips = [
+        ("creatinine", "high"),
+        ("age", None),
+        ("age", 130),
+        ("creatinine", "1.2 kg"),
+        ("creatinine", "<0,9"),
+        ("age", -4),
+        ("ward", "moon"),
+        ("sex", None),
+        ("pressure", 999),
+        ("sex", "MALE"),
+    ]
+    for row, (name, cell) in enumerate(slips):
+        table.loc[row, name] = cell
+    text = table.to_csv(sep=";", index=False).replace(".", ",") + "short;70\n"
+    patients = server.upload(text.encode(), keep_ragged=True)
+    whole, short = (scores(server, model, patients, explain=wish) for wish in (True, False))
+    assert list(short[0]) == list(whole[0])
+    assert [at for at, row in enumerate(short) if row["error"]] == [0, 1, 2, 3, 40]
+    same = ("row", "id", "line", "prediction", "error", "model", "version")
+    for brief, full in zip(short, whole, strict=True):
+        assert [brief[name] for name in same] == [full[name] for name in same]
+        assert float(brief["risk"] or 0) == pytest.approx(float(full["risk"] or 0), rel=1e-6)
+        assert {name for name in brief if brief[name]} <= {*same, "risk", "warnings"}
+    for row, words in enumerate(["bound", "outside", "never saw", "sex is blank"], start=4):
+        assert words in short[row]["warnings"]
+    assert not short[8]["warnings"] + short[9]["warnings"]

@@ -29,7 +29,7 @@ class Upload:
 
     def cells(self, name):
         chunks = read_rows(self.path, self.summary, [name], 1000)
-        return [row[name] for chunk in chunks for row in chunk.cells]
+        return [row[name] for chunk in chunks for row in chunk.rows()]
 
     def plan(self, target="died", positive_label="yes", **choices):
         return plan(self.summary, Selection(target, positive_label, **choices))

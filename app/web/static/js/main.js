@@ -14,6 +14,7 @@ import { monitorScreen } from "./screens/monitor.js";
 import { patientScreen } from "./screens/patient.js";
 import { reportScreen } from "./screens/report.js";
 import { reviseScreen } from "./screens/revise.js";
+import { scoreScreen } from "./screens/score.js";
 import { retrainScreen, trainScreen } from "./screens/train.js";
 import { replaceScreen, uploadScreen } from "./screens/upload.js";
 
@@ -32,6 +33,7 @@ const PLACES = new Map([
   ["monitor", { section: "models", screen: monitorScreen }],
   ["evaluate", { section: "models", screen: evaluateScreen }],
   ["evaluation", { section: "models", screen: evaluationScreen }],
+  ["score", { section: "models", screen: scoreScreen }],
   ["revise", { section: "models", screen: reviseScreen }],
   ["report", { section: "models", screen: reportScreen }],
   ["train", { section: "train", screen: (at) => (at.name ? trainScreen : uploadScreen)(at) }],

@@ -149,3 +149,10 @@ def test_evaluation_counts_the_errors_of_each_group(shell, server, model, new_da
     for sex, rows in wrong.groupby(table["sex"]):
         assert re.search(rf"^  {sex} +{len(rows)} +\d+ +{rows.mean():.1%}", shown, re.MULTILINE)
     assert not new_datasets()
+
+
+def test_no_explain_gives_risks_without_rules(shell, model):
+    cohort(20).to_csv(shell.folder / "ward.csv", index=False)
+    assert shell.json("score", model, "ward.csv", "--no-explain", "-o", "out.csv")["scored"] == 20
+    scores = pd.read_csv(shell.folder / "out.csv")
+    assert (scores["risk"].count(), scores["rule"].count()) == (20, 0)

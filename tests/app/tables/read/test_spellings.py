@@ -23,7 +23,7 @@ def learnt(read, **declared):
 
 def scored(read, column):
     [chunk] = read_rows(read.path, read.summary, ["x"], 40, inputs=[column])
-    return [column.read(row["x"]) for row in chunk.cells]
+    return [column.read(row["x"]) for row in chunk.rows()]
 
 
 def codes(read):

@@ -6,8 +6,8 @@ def test_rows_come_in_chunks_with_their_places():
     read = upload("mrn;dose;site\n007;1,5;a\n\n008;NA;b\n;<1;\n")
     first, second = read_rows(read.path, read.summary, ["dose", "mrn"], 2, as_text=["mrn"])
     assert (first.start, first.lines, second.start, second.lines) == (0, [2, 4], 2, [5])
-    assert first.cells == [{"dose": 1.5, "mrn": "007"}, {"dose": None, "mrn": "008"}]
-    assert second.cells == [{"dose": "<1", "mrn": None}]
+    assert first.rows() == [{"dose": 1.5, "mrn": "007"}, {"dose": None, "mrn": "008"}]
+    assert second.rows() == [{"dose": "<1", "mrn": None}]
 
 
 def test_a_kept_ragged_row_is_marked_for_scoring_and_bars_training():

@@ -21,4 +21,6 @@ export const evaluations = (model) =>
       entries.length
         ? table("Evaluations", ["Table", "Rows", "AUC", "Evaluated"], entries.map(row), [1])
         : h("p.prose", "This version has not been tried on another table. Patients from another hospital, or a later year, are the best test.")),
-    h("div.actions", h("a.button", { href: `#/evaluate/${model.name}/${model.version}` }, "Evaluate on a table")));
+    h("div.actions",
+      h("a.button", { href: `#/evaluate/${model.name}/${model.version}` }, "Evaluate on a table"),
+      h("a.button", { href: `#/score/${model.name}/${model.version}` }, "Score a table")));

@@ -1,11 +1,11 @@
-import { call, get } from "../api.js";
-import { failure, fill, h, warning } from "../dom.js";
+import { call, get, getText } from "../api.js";
+import { download, failure, fill, h, warning } from "../dom.js";
 import { percent } from "../format.js";
 import { plain } from "../plain.js";
 
 const WAIT_SECONDS = 0.5; // the reply comes at once when the job ends, so this only paces the bar
 const RETRY_MILLISECONDS = 2000;
-const WORK = { revise: ["Revising", "revision"], evaluate: ["Evaluating", "evaluation"] };
+const WORK = { revise: ["Revising", "revision"], evaluate: ["Evaluating", "evaluation"], score: ["Scoring with", "scoring"] };
 const states = (doing, work) => ({
   queued: "Waiting for its turn.",
   running: `${doing}. You can leave this page: the work goes on.`,
@@ -28,6 +28,9 @@ export async function jobScreen({ name: id, isCurrent }) {
   const cancel = h("button", { type: "button", onclick: () => call("DELETE", path).catch(complain) }, "Cancel");
   const again = h("a.button", { href: form }, "Back to the form");
   const onward = h("a.button.primary", "See the version");
+  const isScoring = job.kind === "score";
+  const save = () => getText(`${path}/scores`).then((text) => download(text, `${job.model.name}-scores.csv`), complain);
+  const scores = h("button.primary", { type: "button", onclick: save }, "Download the scores");
   const cardAddress = () => (job.kind === "evaluate" ? `#/evaluation/${job.id}` : `#/models/${job.model.name}/${job.model.version}`);
 
   function show() {
@@ -36,7 +39,8 @@ export async function jobScreen({ name: id, isCurrent }) {
     const text = job.waiting_for ?? states(doing, work)[job.status] ?? "Done.";
     if (state.textContent !== text) state.textContent = text;
     fill(problem, job.error && failure(plain(job.error.message)), job.warnings.map(({ message }) => warning(plain(message))));
-    onward.hidden = job.status !== "succeeded";
+    onward.hidden = job.status !== "succeeded" || isScoring;
+    scores.hidden = job.status !== "succeeded" || !isScoring;
     onward.href = cardAddress();
     cancel.hidden = !isActive(job);
     again.hidden = isActive(job) || job.status === "succeeded";
@@ -53,7 +57,7 @@ export async function jobScreen({ name: id, isCurrent }) {
         await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
       }
     }
-    if (job.status === "succeeded" && !job.warnings.length && isCurrent()) location.replace(cardAddress());
+    if (job.status === "succeeded" && !job.warnings.length && !isScoring && isCurrent()) location.replace(cardAddress());
   }
 
   show();
@@ -63,5 +67,5 @@ export async function jobScreen({ name: id, isCurrent }) {
     state,
     h("div.progress", bar, done),
     problem,
-    h("div.actions", cancel, again, onward));
+    h("div.actions", cancel, again, onward, scores));
 }
