@@ -41,7 +41,8 @@ class Count:
     def of(self, total: int) -> str:
         if not self.exact and not self.value:
             return HIDDEN if self.value is None else f"<{2 * LEAST_COUNT}"
-        return f"{self} ({percent(min(self.value / total, 1), 0)})" if self.value else str(self)
+        has_share = self.value and self.exact
+        return f"{self} ({percent((self.value or 0) / total, 0)})" if has_share else str(self)
 
 
 def is_small(count: int) -> bool:

@@ -160,6 +160,10 @@ def test_every_version_of_format_1_is_revised_and_reported(tmp_path):
             assert "Sample size" in server.get(f"/models/{name}/report", version=version)
             revised = revise(server, name, version=version, dataset_id=local, min_sensitivity=0.8)
             flagged = risks_of(server, revised, table) >= revised["decision_threshold"]
+            codes = [warning["code"] for warning in revised["card"]["warnings"]]
+            is_short = flagged[table["outcome"] == "sick"].mean() < 0.8
+            assert is_short == ("sensitivity_not_assured" in codes)
+            assert not is_short or revised["options"]["method"] == "paper"
             error = np.mean(flagged != (table["outcome"] == "sick"))
             assert revised["card"]["performance"]["error"]["estimate"] == pytest.approx(error)
             assert "Decision curve" in server.get(

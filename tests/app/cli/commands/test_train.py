@@ -21,7 +21,8 @@ def test_every_field_of_a_training_request_has_a_flag(flags, body):
 
 
 def test_the_check_is_sent_all_that_chooses_the_columns():
-    assert set(SELECTING) == set(CheckRequest.model_fields) - {"name", "dataset_id", "promote"}
+    others = {"name", "dataset_id", "promote", "reason"}
+    assert set(SELECTING) == set(CheckRequest.model_fields) - others
 
 
 def test_options_reach_the_model_and_json_is_the_services_own(shell, server, name):
