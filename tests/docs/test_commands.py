@@ -42,7 +42,7 @@ def test_the_readmes_commands_work_and_give_the_replies_it_shows(demo, tmp_path)
 def test_the_tutorials_commands_work_and_find_the_fault_it_plants(demo, tmp_path):
     printed, replies = run_page("docs/tutorial.md", tmp_path, demo.url)
     check(replies)
-    assert re.search(r"weight removed\n +west ", printed)
+    assert re.search(r"At site west, creatinine is .*\(15 rows\)", printed)
     reasons = printed.partition("reason\n")[2].splitlines()[:5]
     assert ["creatinine" in reason for reason in reasons] == [True] * 5
 
