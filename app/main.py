@@ -1,5 +1,6 @@
 """The web application, and the server that runs it."""
 
+import gc
 import signal
 import socket
 from collections.abc import AsyncIterator
@@ -31,6 +32,7 @@ from refclass.app.api.bodies import LimitBodies
 from refclass.app.api.guard import NO_KEYS, Guard, is_loopback
 from refclass.app.api.observe import Observe
 from refclass.app.api.problems import handle_framework_errors
+from refclass.app.api.shortcut import Shortcut
 from refclass.app.errors import Invalid, Unavailable
 from refclass.app.logs import configure_logs, log
 from refclass.app.service import Service
@@ -75,6 +77,7 @@ def create_app(settings: Settings) -> FastAPI:
     add_page(app, needs_key=bool(settings.keys))
     handle_framework_errors(app)
     # The last added is the first to run.
+    app.add_middleware(Shortcut)
     app.add_middleware(LimitBodies, upload_mb=settings.max_upload_mb)
     app.add_middleware(Guard, settings=settings)
     app.add_middleware(Observe)
@@ -121,6 +124,7 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
+        gc.freeze()  # or every full collection would go through the routes, while patients wait
         if self.started and sockets:
             host, port = sockets[0].getsockname()[:2]
             url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -12,17 +12,20 @@ T = TypeVar("T")
 
 async def while_connected(request: Request, work: Coroutine[Any, Any, T]) -> T:
     """Do some work that changes nothing, unless the caller leaves. The body must have been read."""
-    working, watching = asyncio.create_task(work), asyncio.create_task(_departure(request))
     try:
-        await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)
-        if not working.done():
-            raise ClientDisconnect
-        return working.result()
-    finally:
-        working.cancel()
-        watching.cancel()
+        async with asyncio.timeout(None) as patience:
+            watching = asyncio.create_task(_end_on_departure(request, patience))
+            try:
+                return await work
+            finally:
+                watching.cancel()
+    except TimeoutError:
+        if patience.expired():
+            raise ClientDisconnect from None
+        raise
 
 
-async def _departure(request: Request) -> None:
+async def _end_on_departure(request: Request, patience: asyncio.Timeout) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass
+    patience.reschedule(0)

@@ -1,7 +1,7 @@
 """Writing answers to their ledgers before they are sent, many in one commit."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +15,6 @@ from refclass.app.store.models import VersionRecord
 from refclass.app.store.store import Store
 
 PATIENCE_SECONDS = 3  # then the patient is answered without the entry
-GATHER_SECONDS = 0.03  # while other patients keep the workers busy, this wait costs no throughput
 GROUP_ENTRIES = 2_000  # a commit takes no further request once it has this many
 
 Told = tuple[Encounter, Gist, tuple[str, ...]]
@@ -32,8 +31,8 @@ class _Waiting:
 class Recorder:
     """Used from the event loop only."""
 
-    def __init__(self, store: Store, others_wait: Callable[[], bool]) -> None:
-        self._store, self._others_wait = store, others_wait
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._waiting: list[_Waiting] = []
         self._writing: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1, "ledger")
@@ -52,8 +51,6 @@ class Recorder:
 
     async def _write_all(self) -> None:
         while self._waiting:
-            if self._others_wait():
-                await asyncio.sleep(GATHER_SECONDS)
             group = self._next_group()
             written = await asyncio.wrap_future(self._thread.submit(self._commit, group))
             for waiting in group:

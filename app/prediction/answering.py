@@ -11,12 +11,12 @@ from refclass.app.prediction.loaded import Loaded, load
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.predictions import Prediction
 from refclass.app.store.folders import Folder, adapter
+from refclass.app.workers.process import TURN_SECONDS
 from refclass.core.arrays import Floats
 from refclass.core.notices import InputError, Notice
 
 Patient = Mapping[str, Any]
 
-TURN_SECONDS = 0.02  # then a batch gives its worker up, so that single patients do not wait for it
 MOST_ERRORS = 20
 
 

@@ -5,7 +5,6 @@ import json
 import os
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
@@ -16,9 +15,9 @@ from refclass.app.monitoring.recorder import Recorder
 from refclass.app.prediction import answering, loaded
 from refclass.app.prediction.answering import Patient, Reply
 from refclass.app.prediction.picture import picture
+from refclass.app.prediction.resolver import Resolver
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.settings import Settings
-from refclass.app.store.database import READERS
 from refclass.app.store.models import VersionRecord
 from refclass.app.store.store import Store
 from refclass.app.workers.pool import Pool
@@ -40,12 +39,8 @@ class Predictions:
             for _ in range(settings.prediction_workers)
         ]
         self.pool = Pool(workers, ANSWER_SECONDS, settings.max_waiting_requests)
-        self._recorder = Recorder(store, others_wait=lambda: self.pool.waiting > 0)
-        # Threads of their own, or writers that wait for the database would hold up predictions.
-        self._readers = ThreadPoolExecutor(READERS, "resolver")
-
-    async def resolve(self, name: str, version: int | None) -> VersionRecord:
-        return await asyncio.wrap_future(self._readers.submit(self._models.resolve, name, version))
+        self._recorder = Recorder(store)
+        self.resolve = Resolver(store.models).resolve
 
     async def one(
         self, record: VersionRecord, patient: Patient, encounter: Encounter | None = None
@@ -54,7 +49,8 @@ class Predictions:
         self.pool.admit()
         version = ModelVersion(record.name, record.version)
         for_ledger = bool(record.ledger and encounter)
-        reply = await self._run(record, answering.answer, version, patient, for_ledger)
+        question = (version, patient, for_ledger)
+        reply = await self._run(record, answering.answer, *question, group=record.folder)
         (answer,) = await self._sent(record, [reply], [encounter] if encounter else [])
         return answer
 
@@ -97,10 +93,12 @@ class Predictions:
         metrics.ledger_failures.labels(record.name).inc(len(replies))
         return [_with_warning(reply.json) for reply in replies]
 
-    async def _run(self, record: VersionRecord, work: Callable[..., T], *args: Any) -> T:
+    async def _run(
+        self, record: VersionRecord, work: Callable[..., T], *args: Any, group: str | None = None
+    ) -> T:
         """Run `work(folder, *args)` on a version's folder."""
         try:
-            return await self.pool.run(work, self._models.folder(record), *args)
+            return await self.pool.run(work, self._models.folder(record), *args, group=group)
         except Damaged:
             # Files that vanished under the request are no damage if the version was deleted.
             await self.resolve(record.name, record.version)
@@ -118,7 +116,7 @@ class Predictions:
     async def keep_tended(self) -> None:
         while True:
             await asyncio.sleep(TENDING_SECONDS)
-            self.pool.tend(answering.warm_up)
+            await self.pool.revive(answering.warm_up)
 
 
 def _with_warning(written: bytes) -> bytes:

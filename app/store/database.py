@@ -59,10 +59,13 @@ class Database:
         parsed, self.is_sqlite = _parse(url), is_sqlite(url)
         self.last_failure = -math.inf
         """When the database last gave no answer, by `time.monotonic`."""
+        self._glancer: sqlite3.Connection | None = None
         if self.is_sqlite:
             path = Path(parsed.database).absolute() if parsed.database else data_dir / SQLITE_FILE
             with self._explained():
                 _start_wal(path)
+                self._path, self._glancer = path, _connect_sqlite(path, seconds=0)
+                self._glancer.row_factory = sqlite3.Row
             self._readers = _sqlite(path, max_overflow=-1)
             # Writers queue for one connection. SQLite's own wait is a poll, in which some starve.
             self._writers = _sqlite(path, pool_size=1, max_overflow=0, pool_timeout=TURN_SECONDS)
@@ -75,6 +78,19 @@ class Database:
     def reading(self) -> Iterator[Connection]:
         with self._explained(), self._readers.connect() as connection:
             yield connection
+
+    def glance(self, query: str, values: dict[str, Any]) -> dict[str, Any] | None:
+        """Return a query's one row, if SQLite has it without a wait. For the event loop only.
+
+        This takes microseconds, far less than a hop to a thread. On None, ask through `reading`,
+        which waits, and says what is wrong.
+        """
+        with suppress(sqlite3.Error, OSError):
+            if self._glancer and self._path.exists():
+                # To the end, or the connection would stay on this snapshot.
+                rows = self._glancer.execute(query, values).fetchall()
+                return dict(rows[0]) if rows else None
+        return None
 
     @contextmanager
     def writing(self, at_start: bool = False) -> Iterator[Connection]:
@@ -117,6 +133,8 @@ class Database:
             raise DatabaseAway(away.code, f"The database cannot be used: {reason}") from away
 
     def close(self) -> None:
+        if self._glancer:
+            self._glancer.close()
         self._readers.dispose()
         self._writers.dispose()
 
@@ -175,16 +193,20 @@ def _start_wal(path: Path) -> None:
             time.sleep(0.01)
 
 
+def _connect_sqlite(path: Path, seconds: float) -> sqlite3.Connection:
+    # mode=rw: a file that has gone must be an error, not a new and empty database.
+    return sqlite3.connect(
+        f"{path.as_uri()}?mode=rw",
+        uri=True,
+        timeout=seconds,
+        isolation_level=None,
+        check_same_thread=False,
+    )
+
+
 def _sqlite(path: Path, **pool: int) -> Engine:
     def connect() -> sqlite3.Connection:
-        # mode=rw: a file that has gone must be an error, not a new and empty database.
-        connection = sqlite3.connect(
-            f"{path.as_uri()}?mode=rw",
-            uri=True,
-            timeout=PATIENCE_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
-        )
+        connection = _connect_sqlite(path, PATIENCE_SECONDS)
         connection.execute("PRAGMA synchronous=FULL")
         connection.execute("PRAGMA foreign_keys=ON")
         connection.execute("PRAGMA secure_delete=ON")  # an erased entry is overwritten

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from sqlalchemy import Connection, Integer, bindparam, delete, func, insert, select, update
+from sqlalchemy.dialects import sqlite
 
 from refclass.app.errors import Conflict, Damaged, NotFound
 from refclass.app.schemas.statement import Statement
@@ -28,6 +30,7 @@ _RESOLVE = (
         == func.coalesce(bindparam("version", type_=Integer), models.c.live_version),
     )
 )
+_RESOLVE_IN_SQLITE = str(_RESOLVE.compile(dialect=sqlite.dialect(paramstyle="named")))
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,7 @@ class Models:
         self._database, self._root = database, root
 
     def folder(self, record: VersionRecord) -> Folder:
-        subject = f"version {record.version} of model '{record.name}'"
-        return Folder(self._root / record.folder, subject)
+        return _folder(self._root, record)
 
     @contextmanager
     def opened(self, record: VersionRecord) -> Iterator[Folder]:
@@ -71,6 +73,11 @@ class Models:
         """Return that version, or the live one. Never cached: all replicas see a change at once."""
         with self._database.reading() as connection:
             return _resolve(connection, name, version)
+
+    def resolve_at_once(self, name: str, version: int | None) -> VersionRecord | None:
+        """As `resolve`, if that takes no waiting and finds the version."""
+        row = self._database.glance(_RESOLVE_IN_SQLITE, {"name": name, "version": version})
+        return VersionRecord(**row) if row else None
 
     def get(self, name: str) -> ModelRecord:
         with self._database.reading() as connection:
@@ -159,6 +166,12 @@ def set_live(change: Change, root: Path, version: int | None) -> None:
     connection.execute(update(models).where(models.c.name == name).values(live_version=version))
     if version not in (None, before):
         change.record("promoted", version, before)
+
+
+@lru_cache(1_024)
+def _folder(root: Path, record: VersionRecord) -> Folder:
+    """One object, so that the patients who go to a worker together share its pickle."""
+    return Folder(root / record.folder, f"version {record.version} of model '{record.name}'")
 
 
 def _resolve(connection: Connection, name: str, version: int | None) -> VersionRecord:

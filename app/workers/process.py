@@ -1,9 +1,12 @@
 """One worker process, which can be killed and replaced without harm to any other."""
 
+import asyncio
 import os
 import pickle
 import socket
-from collections.abc import Callable
+import struct
+import time
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -21,6 +24,8 @@ from refclass.app.workers.template import has_hung_up, template
 T = TypeVar("T")
 
 NICENESS = 15
+TURN_SECONDS = 0.02  # then a worker hands back what it has, so that nobody waits long behind it
+_LENGTH, _LONG_LENGTH = struct.Struct("!i"), struct.Struct("!Q")  # as `Connection` frames a message
 
 _to_service: Connection
 
@@ -30,7 +35,7 @@ class WorkerLost(Unavailable):
 
 
 class Worker:
-    """The process starts with the first task, and does its tasks one after another."""
+    """The process starts with the first task. A thread uses `submit`, or the event loop `ask`."""
 
     def __init__(self, pool: str, setup: Callable[[], None] | None = None) -> None:
         self._pool, self._setup = pool, setup
@@ -54,13 +59,20 @@ class Worker:
                 return self._line.process.memory_info().rss
         return 0
 
+    def is_alive(self) -> bool:
+        return self._line is not None and not self._line.is_dead()
+
     def submit(self, work: Callable[..., T], *args: Any) -> Future[T]:
         """Start some work, whose failure is a `ServiceError`."""
-        if self._line and self._line.is_dead():
-            self.discard("worker_died")
-        if self._line is None:
-            self._line = _Line(partial(_serve, self._pool, self._setup))
-        return self._line.submit(partial(work, *args))
+        return self._living_line().submit(partial(work, *args))
+
+    async def ask(self, tasks: Sequence[Callable[[], Any]]) -> list[Any]:
+        """Do the first tasks: at least one, and as many as fit in a turn.
+
+        Return each one's result or `ServiceError`, unless the worker is lost.
+        """
+        results: list[Any] = await self._living_line().ask(partial(_take_turn, tasks))
+        return results
 
     def discard(self, fault: str) -> None:
         """Kill the process after a fault. The next task starts a new one."""
@@ -74,9 +86,16 @@ class Worker:
             self._line.close()
             self._line = None
 
+    def _living_line(self) -> "_Line":
+        if self._line and self._line.is_dead():
+            self.discard("worker_died")
+        if self._line is None:
+            self._line = _Line(partial(_serve, self._pool, self._setup))
+        return self._line
+
 
 class _Line:
-    """The service's end of the connection to one process, with the thread that waits on it."""
+    """The service's end of the connection to one process."""
 
     def __init__(self, main: Callable[[Connection], None]) -> None:
         self.process: psutil.Process | None = None
@@ -84,10 +103,29 @@ class _Line:
         self._socket = template.fork()
         self._connection = Connection(os.dup(self._socket.fileno()))
         self._thread = ThreadPoolExecutor(1, "worker-line")
-        self._thread.submit(self._greet, main)
+        self._greeting = self._thread.submit(self._greet, main)
+        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
     def submit(self, task: Callable[[], T]) -> Future[T]:
         return self._thread.submit(self._ask, task)
+
+    async def ask(self, task: Callable[[], Any]) -> Any:
+        """As `submit`, without the two hops between threads, which cost more than the message."""
+        sent = pickle.dumps(task, pickle.HIGHEST_PROTOCOL)
+        try:
+            if self._streams is None:
+                await asyncio.wrap_future(self._greeting)
+                self._streams = await asyncio.open_unix_connection(sock=self._socket.dup())
+            reader, writer = self._streams
+            if writer.is_closing():
+                raise EOFError
+            writer.write(_LENGTH.pack(len(sent)) + sent)
+            (length,) = _LENGTH.unpack(await reader.readexactly(_LENGTH.size))
+            if length < 0:
+                (length,) = _LONG_LENGTH.unpack(await reader.readexactly(_LONG_LENGTH.size))
+            return _result(pickle.loads(await reader.readexactly(length)))
+        except (EOFError, OSError):
+            raise worker_died() from None
 
     def is_dead(self) -> bool:
         return has_hung_up(self._socket.fileno())
@@ -100,6 +138,8 @@ class _Line:
             with suppress(psutil.NoSuchProcess):
                 self.process.kill()
         self._thread.shutdown()  # the task in hand fails once the process has gone
+        if self._streams:
+            self._streams[1].transport.abort()
         self._connection.close()
         self._socket.close()
 
@@ -113,9 +153,13 @@ class _Line:
                 self.progress = message
         except (EOFError, OSError):
             raise worker_died() from None
-        if isinstance(message, ServiceError):
-            raise message
-        return message[0]
+        return _result(message)
+
+
+def _result(message: tuple[T] | ServiceError) -> T:
+    if isinstance(message, ServiceError):
+        raise message
+    return message[0]
 
 
 def report_progress(share: float) -> None:
@@ -160,6 +204,20 @@ def _serve(pool: str, setup: Callable[[], None] | None, line: Connection) -> Non
     line.send((os.getpid(),))
     while True:
         line.send_bytes(_outcome(line.recv_bytes()))
+
+
+def _take_turn(tasks: Sequence[Callable[[], Any]]) -> list[Any]:
+    results, ends = [], time.monotonic() + TURN_SECONDS
+    for task in tasks:
+        try:
+            results.append(task())
+        except Exception as error:
+            if isinstance(safe := safe_error(error), WorkerLost):
+                raise safe from None
+            results.append(safe.with_traceback(None))
+        if time.monotonic() > ends:
+            break
+    return results
 
 
 def _outcome(task: bytes) -> bytes:
