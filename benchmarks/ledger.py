@@ -1,10 +1,9 @@
-"""What a ledger costs /predict, and how long the monitor takes with many entries.
+"""How long the monitor takes with many entries in its ledger.
 
 python -m benchmarks.ledger [--entries 1000000] [--postgresql]
 """
 
 import argparse
-import json
 import statistics
 import tempfile
 import time
@@ -13,7 +12,6 @@ from contextlib import ExitStack, closing
 import numpy as np
 import pandas as pd
 
-from benchmarks.load import hold
 from benchmarks.markdown import show
 from benchmarks.monitoring import patients
 from refclass.app.monitoring.bins import load_bins
@@ -22,11 +20,10 @@ from refclass.app.store.database import first_id_at
 from refclass.app.store.entries import Answered, Entry
 from refclass.app.store.model_files import load_model
 from refclass.app.store.store import Store
-from tests.cohort import as_patients
 from tests.harness import Server
 from tests.servers import Postgres
 
-DAYS, ROUNDS = 360, 4
+DAYS = 360
 
 
 def fill(store: Store, name: str, entries: int, rng: np.random.Generator) -> None:
@@ -58,8 +55,6 @@ def seconds_for(server: Server, path: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--entries", type=int, default=100_000, help="a million take minutes")
-    parser.add_argument("--clients", type=int, default=32)
-    parser.add_argument("--seconds", type=float, default=6, help="of each round, off and on")
     parser.add_argument("--postgresql", action="store_true")
     options, rng = parser.parse_args(), np.random.default_rng(0)
     table, truth = patients(rng, 2000)
@@ -70,36 +65,21 @@ def main() -> None:
         dataset = server.upload(
             table.assign(outcome=np.where(rng.random(2000) < truth, "sick", "well"))
         )
-        off, on = (server.train(dataset, decision_threshold=0.25) for _ in range(2))
-        server.call("PUT", f"/models/{on}/ledger", json={"keep_days": 2 * DAYS})
+        name = server.train(dataset, decision_threshold=0.25)
+        server.call("PUT", f"/models/{name}/ledger", json={"keep_days": 2 * DAYS})
         store = Store(Settings(data_dir=server.data_dir, database_url=url or None))
         with closing(store.database):
-            fill(store, on, options.entries, rng)
-        entries = server.get(f"/models/{on}/monitor")["predictions"]
+            fill(store, name, options.entries, rng)
+        entries = server.get(f"/models/{name}/monitor")["predictions"]
         monitor, scrape = (
             statistics.median(seconds_for(server, path) for _ in range(5))
-            for path in (f"/models/{on}/monitor", "/metrics")
+            for path in (f"/models/{name}/monitor", "/metrics")
         )
-        answered = {off: 0, on: 0}
-        for name in [off, on, on, off] * (ROUNDS // 2):
-            bodies = [
-                json.dumps({"model": name, "patient": patient, "reference": row}).encode()
-                for row, patient in enumerate(as_patients(table))
-            ]
-            run, _ = hold(server, bodies, options.clients, options.seconds)
-            answered[name] += len(run.seconds) - run.errors
-        written = server.get(f"/models/{on}/monitor")["predictions"] - entries
-        if written != answered[on]:
-            raise SystemExit(f"{answered[on]:,} answers were sent, but {written:,} were written.")
-    rates = [answered[name] / ROUNDS / options.seconds for name in (off, on)]
     result = {
         "Database": "PostgreSQL" if url else "SQLite",
         "Entries, all with outcomes": entries,
         "Monitor, s": monitor,
         "Scrape, s": scrape,
-        "Answers a second, ledger off": round(rates[0]),
-        "Ledger on": round(rates[1]),
-        "Ratio": rates[1] / rates[0],
     }
     show(pd.DataFrame([result]), digits=2)
 

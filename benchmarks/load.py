@@ -1,70 +1,25 @@
-"""Hold many clients on /predict, and time it while a large job trains.
+"""Hold many clients on /predict with `wrk`: alone, with a ledger, and while a large job trains.
 
-python -m benchmarks.load
+python -m benchmarks.load [--postgresql]
 """
 
 import argparse
-import http.client
-import json
 import statistics
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import dataclass
-from itertools import cycle
+from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
-import psutil
-from sklearn.datasets import load_breast_cancer
 
+from benchmarks import wrk
+from benchmarks.markdown import show
+from benchmarks.tables import load_tables
+from tests.cohort import as_patients
 from tests.harness import Server, until
+from tests.servers import Postgres
 
-SAMPLES = 6
-
-
-@dataclass(frozen=True)
-class Run:
-    seconds: list[float]
-    errors: int
-
-    @property
-    def median_ms(self) -> float:
-        return 1000 * statistics.median(self.seconds)
-
-
-def ask(server: Server, bodies: list[bytes], going: Callable[[], bool]) -> Run:
-    """One client. It uses the lightest HTTP library, since it shares the service's cores."""
-    seconds, errors = [], 0
-    with closing(http.client.HTTPConnection(server.url.removeprefix("http://"))) as connection:
-        for body in cycle(bodies):
-            began = time.perf_counter()
-            connection.request("POST", "/predict", body, {"Content-Type": "application/json"})
-            reply = connection.getresponse()
-            reply.read()
-            seconds.append(time.perf_counter() - began)
-            errors += reply.status != 200
-            if not going():
-                break
-    return Run(seconds, errors)
-
-
-def hold(server: Server, bodies: list[bytes], clients: int, span: float) -> tuple[Run, list[int]]:
-    """Return the clients' requests together, and the service's megabytes as time passed."""
-    ends, memory = time.monotonic() + span, []
-    with ThreadPoolExecutor(clients) as threads:
-        asking = [
-            threads.submit(ask, server, bodies, lambda: time.monotonic() < ends)
-            for _ in range(clients)
-        ]
-        for _ in range(SAMPLES):
-            time.sleep(span / SAMPLES)
-            pids = [server.process.pid, *server.workers("prediction")]
-            memory.append(sum(psutil.Process(pid).memory_info().rss for pid in pids) // 2**20)
-    runs = [client.result() for client in asking]
-    return Run([s for run in runs for s in run.seconds], sum(run.errors for run in runs)), memory
+ROUNDS = 3
+JOBS = 20  # enough to last through the measurement
 
 
 def large_table(rows: int, width: int = 50) -> pd.DataFrame:
@@ -74,48 +29,69 @@ def large_table(rows: int, width: int = 50) -> pd.DataFrame:
     return table.assign(outcome=np.where(score > 0, "sick", "well"))
 
 
-def beside_training(server: Server, bodies: list[bytes], dataset: str, clients: int) -> None:
-    span = 10
-    before, _ = hold(server, bodies, clients, span)
-    jobs = [server.submit(dataset) for _ in range(10)]
-    until(lambda: server.get(f"/jobs/{jobs[0]['id']}")["progress"] > 0)
-    during, _ = hold(server, bodies, clients, span)
-    if server.get(f"/jobs/{jobs[-1]['id']}")["status"] != "queued":
-        raise SystemExit("Training ended before the measurement did. Give more --rows.")
-    for job in reversed(jobs):
-        server.http.delete(f"/jobs/{job['id']}")
-    print(
-        f"{clients} clients: median {before.median_ms:.1f} ms alone, {during.median_ms:.1f} ms "
-        f"beside training, ratio {during.median_ms / before.median_ms:.2f} (target: at most 2); "
-        f"{before.errors + during.errors} errors"
-    )
+def memory(server: Server) -> int:
+    pids = [server.process.pid, *server.workers("prediction")]
+    return sum(wrk.family(pid)[0].memory_info().rss for pid in pids)
+
+
+def figures(runs: list[wrk.Run], alone: list[wrk.Run]) -> dict[str, float]:
+    median = statistics.median(run.median_ms for run in runs)
+    slow = statistics.median(run.slow_ms for run in runs)
+    return {
+        "Answers a second": round(wrk.rate(runs)),
+        "Share of the first row's": wrk.rate(runs) / wrk.rate(alone),
+        "Median, ms": median,
+        "99th percentile, ms": slow,
+        "In medians": slow / median,
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clients", type=int, default=32)
-    parser.add_argument("--seconds", type=float, default=60)
-    parser.add_argument("--rows", type=int, default=100_000, help="of the large job's table")
+    parser.add_argument("--seconds", type=int, default=4, help="of each round")
+    parser.add_argument("--rows", type=int, default=50_000, help="of the large job's table")
+    parser.add_argument("--postgresql", action="store_true")
     options = parser.parse_args()
+    train, test = load_tables(names=["wdbc"])[0].split(0)
+    with ExitStack() as stack:
+        url = stack.enter_context(Postgres()).new_database() if options.postgresql else ""
+        home = stack.enter_context(tempfile.TemporaryDirectory())
+        # An empty setting is the default: as many workers as `refclass serve` would start.
+        server = stack.enter_context(Server(home, prediction_workers="", database_url=url))
 
-    cancer = load_breast_cancer(as_frame=True)
-    table = cancer.data.assign(outcome=np.where(cancer.target == 0, "sick", "well"))
-    # An empty setting is the default: as many workers as `refclass serve` would start.
-    with tempfile.TemporaryDirectory() as home, Server(home, prediction_workers="") as server:
-        model = server.train(server.upload(table))
-        patients = cancer.data.to_dict("records")
-        bodies = [json.dumps({"model": model, "patient": one}).encode() for one in patients]
-        run, memory = hold(server, bodies, options.clients, options.seconds)
-        slow_ms = 1000 * np.quantile(run.seconds, 0.99)
-        print(
-            f"{options.clients} clients for {options.seconds:g} s: {len(run.seconds):,} requests, "
-            f"{run.errors} errors, {len(run.seconds) / options.seconds:.0f} a second, median "
-            f"{run.median_ms:.0f} ms, 99th percentile {slow_ms:.0f} ms"
-        )
-        print(f"memory in MB: {memory}, last over first {memory[-1] / memory[0]:.3f}")
-        dataset = server.upload(large_table(options.rows))
-        for clients in (1, options.clients):
-            beside_training(server, bodies, dataset, clients)
+        def hold(model: str, seconds: int = options.seconds) -> wrk.Run:
+            bodies = [
+                {"model": model, "patient": patient, "reference": row}
+                for row, patient in enumerate(as_patients(test.inputs))
+            ]
+            return wrk.hold(f"{server.url}/predict", bodies, seconds)
+
+        dataset = server.upload(train.labelled())
+        plain, recorded = server.train(dataset), server.train(dataset)
+        server.call("PUT", f"/models/{recorded}/ledger", json={"keep_days": 1})
+        hold(plain, 1)
+        sent, before = hold(recorded, 1).answers, memory(server)
+        alone, with_ledger = [], []
+        for _ in range(ROUNDS):
+            alone.append(hold(plain))
+            with_ledger.append(hold(recorded))
+        growth = memory(server) / before
+        sent += sum(run.answers for run in with_ledger)
+        if (written := server.get(f"/models/{recorded}/monitor")["predictions"]) < sent:
+            raise SystemExit(f"{sent:,} answers were sent, but {written:,} were written.")
+
+        large = server.upload(large_table(options.rows))
+        jobs = [server.submit(large) for _ in range(JOBS)]
+        until(lambda: server.get(f"/jobs/{jobs[0]['id']}")["status"] != "queued")
+        training = [hold(plain) for _ in range(ROUNDS)]
+        if server.get(f"/jobs/{jobs[-1]['id']}")["status"] != "queued":
+            raise SystemExit("Training ended before the measurement did. Give more --rows.")
+
+    cases = {"Alone": alone, "With a ledger": with_ledger, "While a job trains": training}
+    title = f"{wrk.CLIENTS} clients, {'PostgreSQL' if url else 'SQLite'}"
+    show(pd.DataFrame({title: case} | figures(runs, alone) for case, runs in cases.items()), 2)
+    answers = sum(run.answers for run in alone + with_ledger)
+    print(f"No request failed. Over {answers:,} answers, memory grew by {growth - 1:z.1%}.")
 
 
 if __name__ == "__main__":

@@ -11,9 +11,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
 import psutil
 
-from benchmarks.tables import Table, data_parser, load_tables
+from benchmarks.markdown import show
+from benchmarks.tables import data_parser, load_tables
 from tests.harness import Server
 from tests.servers import Dask
 
@@ -33,11 +35,6 @@ class Run:
     @property
     def serial_share(self) -> float:
         return 1 - self.cpu_seconds["workers"] / sum(self.cpu_seconds.values())
-
-
-def train(server: Server, table: Table) -> str:
-    outcome = ["sick" if sick else "well" for sick in table.outcome]
-    return server.train(server.upload(table.inputs.assign(outcome=outcome)))
 
 
 def score(server: Server, dask: Dask, model: str, dataset: str) -> Run:
@@ -69,16 +66,20 @@ def score(server: Server, dask: Dask, model: str, dataset: str) -> Run:
     return Run(seconds, used, megabytes, digest.hexdigest())
 
 
-def report(patients: int, workers: int, run: Run) -> None:
-    cpu = " / ".join(f"{run.cpu_seconds[part]:.1f}" for part in PARTS)
-    memory = " / ".join(f"{run.megabytes[part]:.0f}" for part in PARTS)
-    print(f"| {patients:,} | {workers} | {run.seconds:.1f} | {cpu} | {memory} |", flush=True)
+def figures(patients: int, workers: int, run: Run) -> dict[str, object]:
+    return {
+        "Patients": patients,
+        "Workers": workers,
+        "Seconds": run.seconds,
+        "CPU seconds": " / ".join(f"{run.cpu_seconds[part]:.1f}" for part in PARTS),
+        "Peak MB": " / ".join(f"{run.megabytes[part]:.0f}" for part in PARTS),
+    }
 
 
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--table", default="wdbc", help="trained on, and drawn from")
-    parser.add_argument("--patients", type=int, default=200_000)
+    parser.add_argument("--patients", type=int, default=16_000)
     options = parser.parse_args()
     (table,) = load_tables(options.data, [options.table])
     large, small = options.patients, round(options.patients * SMALL_SHARE)
@@ -88,24 +89,22 @@ def main() -> None:
         Dask(Path(home)) as dask,
         Server(home, dask_address=dask.start(2).address) as server,
     ):
-        model = train(server, table)
+        model = server.train(server.upload(table.labelled()))
         files = {
             size: server.upload(table.inputs.sample(size, replace=True, random_state=0))
             for size in (WARM_UP_PATIENTS, small, large)
         }
         score(server, dask, model, files[WARM_UP_PATIENTS])
-        print(f"CPU and memory are of the {' / '.join(PARTS)}.\n")
-        print("| Patients | Workers | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|---|")
-        runs = []
-        for size, workers in ((small, 2), (large, 2), (large, 1)):
-            runs.append(score(server, dask.start(workers), model, files[size]))
-            report(size, workers, runs[-1])
+        cases = ((small, 2), (large, 2), (large, 1))
+        runs = [score(server, dask.start(workers), model, files[size]) for size, workers in cases]
 
     few, two, one = runs
     if one.digest != two.digest:
         raise SystemExit("One worker and two wrote different files.")
     growth = sum(two.megabytes.values()) / sum(few.megabytes.values())
-    print(f"\nTwo workers are {one.seconds / two.seconds:.2f} times as fast (target: 1.7).")
+    show(pd.DataFrame(figures(*case, run) for case, run in zip(cases, runs, strict=True)), 1)
+    print(f"CPU and memory are of the {' / '.join(PARTS)}.")
+    print(f"Two workers are {one.seconds / two.seconds:.2f} times as fast as one.")
     print(f"{two.serial_share:.1%} of the CPU time is outside the workers.")
     print(f"{large / small:.0f} times the patients take {growth:.2f} times the memory.")
 

@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import pandas as pd
 import psutil
 
-from benchmarks.scaling import train
+from benchmarks.markdown import show
 from benchmarks.tables import data_parser, load_tables
+from benchmarks.wrk import cpu_seconds, family
 from refclass.app.store.database import READERS, WRITERS
 from tests.cluster.proxy import HOSTS, KEY, Proxy, replica
 from tests.cohort import as_patients
@@ -24,14 +26,6 @@ RATE = 10_000  # predictions a second
 BUSY = 0.6  # of each core; queues grow quickly beyond this
 CLIENTS = 4
 BATCH = 100
-
-
-def cpu_seconds(processes: list[psutil.Process]) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
-
-
-def family(pid: int) -> list[psutil.Process]:
-    return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
 
 
 def cost(
@@ -52,19 +46,21 @@ def cost(
     return {name: cpu_seconds(members) - before[name] for name, members in parts().items()}
 
 
-def report(title: str, seconds: dict[str, float], patients: int) -> None:
+def figures(seconds: dict[str, float], patients: int) -> dict[str, float]:
+    costs = {part: 1000 * spent / patients for part, spent in seconds.items()}
     cores = {part: spent / patients * RATE / BUSY for part, spent in seconds.items()}
-    costs = " | ".join(f"{1000 * spent / patients:.3f}" for spent in seconds.values())
-    # A replica's own process runs Python on one core at a time.
-    replicas = math.ceil(cores["replica"])
-    needs = f"{math.ceil(sum(cores.values()))} | {replicas} | {replicas * (READERS + WRITERS)}"
-    print(f"| {title} | {costs} | {needs} |", flush=True)
+    replicas = math.ceil(cores["Replica"])  # its own process runs Python on one core at a time
+    return costs | {
+        "Cores": math.ceil(sum(cores.values())),
+        "Replicas": replicas,
+        "Connections": replicas * (READERS + WRITERS),
+    }
 
 
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--tables", nargs="+", default=["colon_death", "rhc_death"])
-    parser.add_argument("--patients", type=int, default=3000)
+    parser.add_argument("--patients", type=int, default=2000)
     options = parser.parse_args()
     port = free_port()
 
@@ -78,17 +74,15 @@ def main() -> None:
 
         def parts() -> dict[str, list[psutil.Process]]:
             return {
-                "proxy": family(proxy.process.pid),
-                "replica": [psutil.Process(server.process.pid)],
-                "worker": [psutil.Process(pid) for pid in server.workers("prediction")],
-                "postgres": family(postgres.process.pid),
+                "Proxy": family(proxy.process.pid),
+                "Replica": [psutil.Process(server.process.pid)],
+                "Worker": [psutil.Process(pid) for pid in server.workers("prediction")],
+                "PostgreSQL": family(postgres.process.pid),
             }
 
-        print(f"CPU ms a patient; then what {RATE:,} a second need, with cores {BUSY:.0%} busy.\n")
-        columns = "Proxy | Replica | Worker | PostgreSQL | Cores | Replicas | Connections"
-        print(f"| Table and route | {columns} |\n{'|---' * 8}|")
+        rows = []
         for table in load_tables(options.data, options.tables):
-            model, count = train(server, table), options.patients
+            model, count = server.train(server.upload(table.labelled())), options.patients
             patients = as_patients(table.inputs.sample(count, replace=True, random_state=0))
             singles = [{"model": model, "patient": patient} for patient in patients]
             batches = [
@@ -96,10 +90,15 @@ def main() -> None:
                 for start in range(0, count, BATCH)
             ]
             for route, bodies in (("/predict", singles), ("/predict/batch", batches)):
-                report(f"{table.name}, `{route}`", cost(parts, http, route, bodies), count)
-        for name, members in parts().items():
-            if name in ("replica", "worker"):
-                print(f"{name}: {members[0].memory_info().rss / 2**20:.0f} MB")
+                title = {"Table and route": f"`{table.name}`, `{route}`"}
+                rows.append(title | figures(cost(parts, http, route, bodies), count))
+        web, worker = (parts()[part][0].memory_info().rss / 2**20 for part in ("Replica", "Worker"))
+    show(pd.DataFrame(rows), digits=2)
+    print(
+        f"The first figures are CPU ms a patient. The last three are what {RATE:,} patients a "
+        f"second need, with cores {BUSY:.0%} busy. A replica takes {web:.0f} MB, and each of its "
+        f"workers {worker:.0f} MB."
+    )
 
 
 if __name__ == "__main__":

@@ -32,6 +32,10 @@ class Table:
         train, test = np.split(shuffled, [round(2 * len(shuffled) / 3)])
         return self.take(train), self.take(test)
 
+    def labelled(self) -> pd.DataFrame:
+        """Return the table to upload, with an `outcome` of "sick" or "well"."""
+        return self.inputs.assign(outcome=np.where(self.outcome, "sick", "well"))
+
     def take(self, rows: np.ndarray | slice) -> "Table":
         return replace(self, inputs=self.inputs.iloc[rows], outcome=self.outcome[rows])
 
