@@ -71,9 +71,14 @@ def excess(weights: Floats, threshold: float, values: Floats) -> float:
 
     weights, values: (n_features,), in original units. The halfspace holds when this is ≥ 0.
     """
-    bound = LARGEST / (len(weights) + 2)
-    products = map(operator.mul, weights.tolist(), values.tolist())
-    return math.fsum([*(min(max(product, -bound), bound) for product in products), -threshold])
+    return _excess(weights.tolist(), threshold, values.tolist())
+
+
+def _excess(weights: list[float], threshold: float, values: list[float]) -> float:
+    bound, products = LARGEST / (len(weights) + 2), list(map(operator.mul, weights, values))
+    if max(map(abs, products), default=0) > bound:
+        products = [min(max(product, -bound), bound) for product in products]
+    return math.fsum([*products, -threshold])
 
 
 def excesses(weights: Floats, threshold: float, values: Floats) -> Floats:
@@ -145,11 +150,11 @@ def formula(
 
 def rounded(weights: Floats, threshold: float, values: Floats) -> list[str]:
     """Return the weights and then the threshold, with the digits that these values need."""
-    exact = excess(weights, threshold, values)
-    numbers = [*weights.tolist(), float(threshold)]
+    numbers, given = [*weights.tolist(), float(threshold)], values.tolist()
+    exact = _excess(numbers[:-1], numbers[-1], given)
     for digits in range(LEAST_DIGITS, 18):
         short = [float(f"{number:.{digits}g}") for number in numbers]
-        misstated = excess(np.array(short[:-1]), short[-1], values) - exact
+        misstated = _excess(short[:-1], short[-1], given) - exact
         if abs(misstated) <= ROUNDING_SLACK * abs(exact):
             break
     return [repr(number + 0.0).removesuffix(".0") for number in short]

@@ -94,6 +94,8 @@ def train(
         optimism=learn_optimism(float(np.mean(gaps or 0)), n_groups / n_rows),
     )
     held_out = _held_out(cohort, results, groups, trusted)
+    if isinstance(model, TunedModel) and held_out.scored.groups is not None:
+        model = replace(model, risk=model.risk.less_sure(_design_effect(held_out.scored)))
     card = held_out.card(len(folds), threshold, _notes(cohort, held_out.scored, options))
     if design is not None:
         scored = []
@@ -155,6 +157,14 @@ def _held_out(
     baselines = {name: np.concatenate([own[name] for own in rivals]) for name in rivals[0]}
     scored = Scored(rows, cohort.outcome[rows], risks, repeating(groups[rows]))
     return HeldOut(scored, trusted[rows], baselines)
+
+
+def _design_effect(scored: Scored) -> float:
+    """Return how much less rows that share a group say than independent ones would."""
+    assert scored.groups is not None
+    residuals = scored.outcome - scored.risks
+    sums = np.bincount(scored.groups, residuals)
+    return max(float(sums @ sums / (residuals @ residuals + 1e-12)), 1.0)
 
 
 def _notes(cohort: Cohort, scored: Scored, options: PersonalizedOptions) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from refclass.core.personalized.sample import Sample
 from refclass.core.personalized.scaling import Scaling
 
 SAMPLE_ROWS = 1024  # so that the descent's time does not grow with the table
-STEPS = 3
+STEPS = 2  # more measure no better
 STEP_SIZE = 0.6
 USUAL_TERMS = 3
 LEAST_WEIGHT = 0.25  # of a unit normal; a smaller term costs a reader more than it adds

@@ -25,14 +25,14 @@ class Sparse:
     @classmethod
     def of(cls, weights: Floats, threshold: float) -> "Sparse":
         """weights: (n_features,). One that holds for everyone or no one keeps a term of 0."""
-        used = np.flatnonzero(weights).tolist() or [0]
-        return cls(used, weights[used], float(threshold))
+        used = weights.nonzero()[0].tolist() or [0]
+        return cls(used, weights.take(used), float(threshold))
 
     @classmethod
     def through(cls, used: list[int], weights: Floats, values: Floats, margin: float) -> "Sparse":
         """Return the halfspace that a patient's values, (n_features,), exceed by `margin`."""
-        total = excess(weights, 0.0, values[used])
-        least = _clearance(weights, values[used])
+        values = values.take(used)
+        total, least = excess(weights, 0.0, values), _clearance(weights, values)
         return cls(
             used, weights, total - (max(margin, least) if margin >= 0 else min(margin, -least))
         )
@@ -60,9 +60,10 @@ class Rows:
 
     def widened(self, group: Sparse, values: Floats) -> Sparse:
         """Return a class that holds a patient and a tenth of the rows, with none on its edge."""
-        sums, own = self._sums(group), excess(group.weights, 0.0, values[group.used])
-        clearance = _clearance(group.weights, self._features.fills[group.used])
-        edge = min(group.threshold, own - _clearance(group.weights, values[group.used]))
+        sums, values = self._sums(group), values.take(group.used)
+        own = excess(group.weights, 0.0, values)
+        clearance = _clearance(group.weights, self._features.fills.take(group.used))
+        edge = min(group.threshold, own - _clearance(group.weights, values))
         least = math.ceil(LEAST_CLASS_SHARE * len(sums))
         if np.count_nonzero(sums >= edge) < least:
             last = np.partition(sums, -least)[-least]

@@ -19,30 +19,28 @@ class RankedRows:
         self._risks, self._outcome = risks[self._order], outcome[self._order]
 
     def similar(self, inside: Bools, risk: float) -> Similar:
-        members = np.flatnonzero(inside[self._order])
-        place = int(np.searchsorted(members, np.searchsorted(self._risks, risk)))
-        around = self._risks[members[max(place - MOST, 0) : place + MOST]]
-        nearest = around[np.argsort(np.abs(around - risk), kind="stable")[:MOST]]
-        nearest = nearest[: _best_count(nearest, risk)].tolist()
-        low, high = _outward(min(nearest, default=risk), max(nearest, default=risk))
-        bounds = np.searchsorted(self._risks, low), np.searchsorted(self._risks, high, "right")
-        alike = members[slice(*np.searchsorted(members, bounds))]
-        return Similar(len(alike), int(np.count_nonzero(self._outcome[alike])), low, high)
+        members = inside.take(self._order).nonzero()[0]
+        place = int(members.searchsorted(self._risks.searchsorted(risk)))
+        distances = self._risks.take(members[max(place - MOST, 0) : place + MOST]) - risk
+        distances = distances.take(np.abs(distances).argsort(kind="stable")[:MOST])
+        nearest = distances[: _best_count(distances, risk)].tolist() or [0.0]
+        low, high = _outward(risk + min(nearest), risk + max(nearest))
+        bounds = self._risks.searchsorted(low), self._risks.searchsorted(high, "right")
+        alike = members[slice(*members.searchsorted(bounds))]
+        return Similar(len(alike), int(np.count_nonzero(self._outcome.take(alike))), low, high)
 
 
-def _best_count(nearest: Floats, risk: float) -> int:
+def _best_count(distances: Floats, risk: float) -> int:
     """Return how many give a rate that is expected to lie nearest the risk. No outcome is seen."""
-    if len(nearest) <= FEWEST:
-        return len(nearest)
-    counts, distances = np.arange(1, len(nearest) + 1), nearest - risk
-    bias, straying = distances.cumsum() / counts, (distances**2).cumsum() / counts
-    errors = bias**2 + STRAYING * straying + risk * (1 - risk) / counts
-    return FEWEST + int(errors[FEWEST - 1 :].argmin())
+    if len(distances) <= FEWEST:
+        return len(distances)
+    counts = np.arange(1.0, len(distances) + 1)
+    errors = distances.cumsum() ** 2 / counts + STRAYING * (distances**2).cumsum()
+    return FEWEST + int(((errors + risk * (1 - risk)) / counts)[FEWEST - 1 :].argmin())
 
 
 def _outward(low: float, high: float) -> tuple[float, float]:
     digits = max(2, -math.floor(math.log10(max(RESOLUTION * (high - low), 1e-4))))
     scale = 10**digits
-    return max(math.ceil(low * scale - 1e-6) - 1, 0) / scale, min(
-        math.floor(high * scale + 1e-6) + 1, scale
-    ) / scale
+    below, above = math.ceil(low * scale - 1e-6) - 1, math.floor(high * scale + 1e-6) + 1
+    return max(below, 0) / scale, min(above, scale) / scale

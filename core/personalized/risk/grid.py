@@ -39,15 +39,17 @@ class Grid:
     starts: Ints
     """(n_columns + 1,): each column's first slot."""
 
-    def locate(self, cells: Floats, unfilled: Bools | bool = False) -> Located:
-        """cells: (n_rows, n_columns). unfilled: (n_rows,), rows whose blanks earn nothing."""
+    def locate(self, cells: Floats, blank_limit: float = np.inf) -> Located:
+        """cells: (n_rows, n_columns). From `blank_limit` blanks, a row's blanks earn nothing."""
         bounded = np.fmin(np.fmax(cells, self._lowest), self._highest)
         passed = np.add.reduce(bounded >= self.knots[1:, None], axis=0, dtype=np.uint8)
         slots = self.starts[:-1] + np.where(self._ordered, passed, bounded).astype(np.intp)
         fractions = (bounded - self.positions[slots]) / self._widths[slots]
-        nothing = self.starts[1:] - 1
-        slots = np.where((cells < 0) & ~self._ordered, nothing, slots)
-        slots = np.where(np.isnan(cells), nothing - 1 + np.reshape(unfilled, (-1, 1)), slots)
+        if not self._all_ordered:
+            slots = np.where((cells < 0) & ~self._ordered, self.starts[1:] - 1, slots)
+        if (blank := np.isnan(cells)).any():
+            unfilled = np.count_nonzero(blank, axis=1, keepdims=True) >= blank_limit
+            slots = np.where(blank, self.starts[1:] - 2 + unfilled, slots)
         return Located(slots, fractions)
 
     def measured(self, column: int) -> slice:
@@ -71,6 +73,10 @@ class Grid:
     @cached_property
     def _ordered(self) -> Bools:
         return ~np.isnan(self.knots[0])
+
+    @cached_property
+    def _all_ordered(self) -> bool:
+        return bool(self._ordered.all())
 
     @cached_property
     def _lowest(self) -> Floats:

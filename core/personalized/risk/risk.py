@@ -61,11 +61,16 @@ class Risk:
         """Return this risk with only its first sub-populations."""
         return replace(self, subpopulations=self.subpopulations[:count])
 
+    def less_sure(self, factor: float) -> "Risk":
+        """Return this risk with its curves' variance multiplied."""
+        additive = replace(self.additive, covariance=self.additive.covariance * np.float32(factor))
+        return replace(self, additive=additive)
+
     def points(self, cells: Floats) -> Floats:
         return self.locate(cells).values_of(self.additive.points)
 
     def locate(self, cells: Floats) -> Located:
-        return self.additive.basis.grid.locate(cells, self.blanks.too_many(cells))
+        return self.additive.basis.grid.locate(cells, self.blanks.limit)
 
     def parts(self, patient: Floats) -> Parts:
         located = self.locate(patient[None])

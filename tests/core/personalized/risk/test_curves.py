@@ -94,3 +94,15 @@ def test_only_a_table_with_sub_populations_gets_a_term_for_one(bent):
     assert sum(term.feature is None and "sub-population" in term.text for term in firsts) > 15
     for patient in as_patients(vital_signs(10, seed=2)[0]):
         assert all(term.feature for term in bent.explain(patient).risk_terms.terms)
+
+
+def test_repeating_each_patient_does_not_narrow_the_interval_if_groups_say_so(fitted, inputs, sick):
+    rows = np.repeat(np.arange(len(sick)), 4)
+    repeated = PersonalizedClassifier().fit(inputs.iloc[rows], sick[rows], groups=rows)
+    once, four_times = (
+        np.mean(
+            [a.risk_interval.high - a.risk_interval.low for a in model.explain_all(inputs[:40])]
+        )
+        for model in (fitted, repeated)
+    )
+    assert 0.9 < four_times / once < 1.5
