@@ -46,7 +46,7 @@ class FeatureMap:
 
     def read_table(self, table: pd.DataFrame) -> Floats:
         """Return the cells of a table that has the model's columns."""
-        return np.ascontiguousarray(_read_table(self.columns, table))
+        return _read_table(self.columns, table)
 
     def read_patient(self, patient: Mapping[str, Any], ignored: Collection[str] = ()) -> Floats:
         """Return one patient's cells, (n_columns,), or refuse every bad field at once.
@@ -217,11 +217,11 @@ def learn_features(
     features = tuple(f for i in by_name for f in _features_of(i, columns[i], cells[:, i]))
     if not features:
         raise InputError("no_features", "Every column is empty. Give one that has values.")
-    return FeatureMap(columns, features), np.ascontiguousarray(cells)
+    return FeatureMap(columns, features), cells
 
 
 def _read_table(columns: tuple[Column, ...], table: pd.DataFrame) -> Floats:
-    cells = np.empty((len(table), len(columns)), order="F")
+    cells = np.empty((len(table), len(columns)))
     for index, column in enumerate(columns):
         cells[:, index] = column.read_all(table[column.name])
     return cells
