@@ -17,7 +17,7 @@ from refclass.core.printout.figures import number, percent
 SUMMARY_CHARACTERS = 139
 RANDOM_BYTES = 12  # of a card's uuid; the other four tie it to its service
 DIGITS = 6
-_LONG_NUMBER = re.compile(r"(?<![\w.])\d+\.\d{9,}(?![\w.])")
+_LONG_NUMBER = re.compile(r"(?<![\w.])\d+\.\d{6,}(?![\w.])")
 
 
 def card(assessment: Assessment) -> CdsCard:

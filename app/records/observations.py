@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from refclass.app.records.dates import read_date
+from refclass.app.records.dates import Span, read_date
 from refclass.app.records.reading import Reading, unusable
 from refclass.app.records.record import Listed, Listing
 from refclass.app.schemas.fhir import Observation, Period, Quantity, Result
@@ -16,6 +16,7 @@ VOID = ("cancelled", "entered-in-error")
 UCUM = "http://unitsofmeasure.org"
 AHEAD = timedelta(hours=14)  # of UTC, at most, is a date that names no zone
 NEVER = datetime.min.replace(tzinfo=UTC)
+UNDATED = Span(NEVER, NEVER)
 NO_UNIT = "1"
 SHOWN_CHARACTERS = 40
 
@@ -27,12 +28,16 @@ class _Candidate:
     date: str | None
     taken: datetime
     """The earliest that its date can mean, so a partial date never passes for newer than it is."""
+    latest: datetime
     issued: datetime
     is_correction: bool
 
     @property
     def rank(self) -> tuple[datetime, datetime, bool]:
         return self.taken, self.issued, self.is_correction
+
+    def may_be_as_new_as(self, other: "_Candidate") -> bool:
+        return self.rank == other.rank or self.taken < other.taken <= self.latest
 
 
 def read_observation(source: ObservationSource, listing: Listing, now: datetime) -> Reading:
@@ -54,12 +59,12 @@ def read_observation(source: ObservationSource, listing: Listing, now: datetime)
     elif any(one.taken > newest.taken or one.taken == NEVER for one in found):
         text = "may have a newer observation, which has no result or no usable date."
         doubts.append(("observation_passed_over", text))
-    if any(
-        _value(o.result, source).value != reading.value for o in usable if o.rank == newest.rank
-    ):
-        doubts.append(("observations_differ", "has different results with the same date and time."))
-    if not listing.complete and not _newest_first(found):
-        doubts.append(("incomplete_record", "may have a newer observation on a further page."))
+    rivals = (one for one in found if one.result.has_value and one.may_be_as_new_as(newest))
+    if any(_value(one.result, source).value != reading.value for one in rivals):
+        text = "has different results, and their dates do not show which is the newest."
+        doubts.append(("observations_differ", text))
+    if listing.has_gaps or (listing.has_more and not _newest_first(listing, found)):
+        doubts.append(("incomplete_record", "may have a newer observation that was not sent."))
     return replace(reading, date=newest.date, resource=newest.listed, doubts=tuple(doubts))
 
 
@@ -70,16 +75,12 @@ def _candidates(listed: Listed, source: ObservationSource) -> list[_Candidate]:
     period = observation.effective_period or Period()
     effective = observation.effective_date_time or observation.effective_instant
     date = effective or period.end or period.start or observation.issued
-    taken, issued = (
-        span.first if span else NEVER for span in map(read_date, (date, observation.issued))
-    )
+    taken, issued = (read_date(text) or UNDATED for text in (date, observation.issued))
+    times = (None if taken is UNDATED else date, taken.first, taken.last, issued.first)
     parts = (observation, *(observation.component or ()))
     results = [part for part in parts if not set(source.codes).isdisjoint(part.code.tokens)]
     is_correction = observation.status in ("amended", "corrected")
-    return [
-        _Candidate(listed, result, None if taken == NEVER else date, taken, issued, is_correction)
-        for result in results
-    ]
+    return [_Candidate(listed, result, *times, is_correction) for result in results]
 
 
 def _is_recent(candidate: _Candidate, source: ObservationSource, now: datetime) -> bool:
@@ -90,10 +91,11 @@ def _is_recent(candidate: _Candidate, source: ObservationSource, now: datetime) 
     return candidate.taken >= limit if has_time else candidate.taken.date() >= limit.date()
 
 
-def _newest_first(found: list[_Candidate]) -> bool:
+def _newest_first(listing: Listing, found: list[_Candidate]) -> bool:
     """Return whether a page shows that it is sorted as the prefetch template asks."""
     times = [one.taken for one in found]
-    return times[0] > times[-1] and times == sorted(times, reverse=True)
+    is_sorted = times[0] > times[-1] and times == sorted(times, reverse=True)
+    return listing.asked_newest_first and is_sorted
 
 
 def _nothing(

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
@@ -70,7 +71,7 @@ def _listing(key: str, resource: dict[str, Any] | None) -> Listing:
         return Listing()
     listed = Listed(resource, None, f"prefetch.{key}")
     if listed.kind == "Bundle":
-        return unpack(listed.read(Bundle), listed.place)
+        return replace(unpack(listed.read(Bundle), listed.place), asked_newest_first=True)
     if listed.kind not in (("Patient",) if key == PATIENT else ("Observation", "Condition")):
         message = "This is not what the template asks for. Send its result, or null."
         errors = (FieldError(listed.place, message),)

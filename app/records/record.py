@@ -12,7 +12,7 @@ from refclass.app.schemas.fhir import Bundle, Element, OperationOutcome
 
 E = TypeVar("E", bound=Element)
 
-OTHER_PAGES = ("next", "previous", "prev")
+EARLIER_PAGES = {"previous", "prev"}
 CUT_SHORT = ("incomplete", "too-costly", "timeout", "throttled")
 
 
@@ -50,8 +50,15 @@ class Listing:
     """The resources in which a column's value is sought."""
 
     resources: list[Listed] = field(default_factory=list)
-    complete: bool = True
-    """False if there is a further page, or a part of the search failed."""
+    has_more: bool = False
+    """Whether a further page follows."""
+    has_gaps: bool = False
+    """Whether an earlier page is left out, or a part of the search failed."""
+    asked_newest_first: bool = False
+
+    @property
+    def complete(self) -> bool:
+        return not (self.has_more or self.has_gaps)
 
     def coded(self, kind: str, codes: Sequence[str]) -> list[Listed]:
         """Return the resources that have one of these codes, or a component that has."""
@@ -79,22 +86,24 @@ def unpack(bundle: Bundle, place: str) -> Listing:
     listing, matches = Listing(), 0
     for at, entry in enumerate(entries):
         if entry.response and not entry.response.status.startswith("2"):
-            listing.complete = False
+            listing.has_gaps = True
         if entry.resource is None:
             continue
         listed = Listed(entry.resource, entry.full_url, f"{place}.entry.{at}.resource")
         if listed.kind == "OperationOutcome":
-            listing.complete &= not _reports_failure(listed.read(OperationOutcome))
+            listing.has_gaps |= _reports_failure(listed.read(OperationOutcome))
             continue
         matches += 1
         if listed.kind == "Bundle":
             inner = unpack(listed.read(Bundle), listed.place)
             listing.resources += inner.resources
-            listing.complete &= inner.complete
+            listing.has_more |= inner.has_more
+            listing.has_gaps |= inner.has_gaps
         else:
             listing.resources.append(listed)
-    has_more = any(link.relation in OTHER_PAGES for link in bundle.link or ())
-    listing.complete &= not has_more and (bundle.total or 0) <= matches
+    links = {link.relation for link in bundle.link or ()}
+    listing.has_more |= "next" in links or (bundle.total or 0) > matches
+    listing.has_gaps |= bool(links & EARLIER_PAGES)
     return listing
 
 

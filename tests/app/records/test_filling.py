@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from refclass.app.errors import Invalid
 from refclass.app.records.filling import fill, from_bundle
-from refclass.app.records.prefetch import templates
+from refclass.app.records.prefetch import from_prefetch, templates
 from refclass.app.schemas.fhir import Bundle
 from refclass.app.schemas.hooks import Hook
 from tests.app.records import charts
@@ -53,7 +53,7 @@ def test_the_newest_observation_that_stands_is_taken_in_any_order():
     ("older", "newer"),
     [
         ({"when": "2026-03-09T01:00:00+09:00"}, {"when": "2026-03-08T20:00:00-05:00"}),
-        ({"when": "2026-03"}, {"when": "2026-03-02"}),
+        ({"when": "2026-02"}, {"when": "2026-03-02"}),
         ({"when": "2026-03-08T23:59:58Z"}, {"when": "2026-03-08T23:59:60Z"}),
         ({}, {"effectiveDateTime": None, "effectiveInstant": "2026-03-09T08:00:00.123Z"}),
         ({}, {"effectiveDateTime": None, "effectivePeriod": {"start": "2026-03-09"}}),
@@ -104,6 +104,13 @@ def test_an_observation_with_no_result_or_in_the_future_is_passed_over_aloud(new
 def test_two_results_at_one_time_give_one_value_in_either_order_and_a_warning():
     pair = [observation(1, id="a"), observation(2, id="b")]
     assert all(read("creatinine", *o) == (2, ["observations_differ"]) for o in permutations(pair))
+
+
+@pytest.mark.parametrize("vague", ["2026", "2026-03", "2026-03-08"])
+def test_another_result_whose_partial_date_may_be_the_newer_is_warned_of(vague):
+    exact = observation(2, "2026-03-08T09:00:00Z")
+    assert read("creatinine", exact, observation(1, vague)) == (2, ["observations_differ"])
+    assert read("creatinine", exact, observation(2, vague)) == (2, [])
 
 
 def test_blood_pressure_is_found_in_its_panel_and_the_panel_is_prefetched():
@@ -216,10 +223,21 @@ def test_a_part_of_a_list_can_show_a_condition_but_not_its_absence():
     assert read("ward", bundle(link=NEXT_PAGE)) == unknown
 
 
-def test_a_page_of_observations_is_doubted_unless_it_is_sorted_newest_first():
+def test_a_page_of_observations_is_doubted_unless_it_opens_a_search_sorted_newest_first():
+    hook = Hook.model_validate(HOOK | {"columns": {"creatinine": HOOK["columns"]["creatinine"]}})
+
+    def doubts(*resources, link=NEXT_PAGE):
+        sent = dict(zip(templates(hook), [person(), bundle(*resources, link=link)], strict=True))
+        found = fill(hook, from_prefetch(hook, sent, "p1"), NOW)
+        assert found.patient == {"creatinine": 2}
+        return [warning.code for warning in found.warnings]
+
     new, old = observation(2), observation(1, "2026-03-01")
-    assert read("creatinine", new, old, link=NEXT_PAGE) == (2, [])
-    assert read("creatinine", old, new, link=NEXT_PAGE) == (2, ["incomplete_record"])
+    failure = {"resourceType": "OperationOutcome", "issue": [{"severity": "error", "code": "x"}]}
+    assert doubts(new, old) == []
+    assert doubts(old, new) == doubts(new, old, failure) == ["incomplete_record"]
+    assert doubts(new, old, link=[{"relation": "previous"}]) == ["incomplete_record"]
+    assert read("creatinine", new, old, link=NEXT_PAGE) == (2, ["incomplete_record"])
 
 
 @pytest.mark.parametrize(
