@@ -32,9 +32,9 @@ class Feedback:
                 fresh = [{"name": name, "card": card, **row} for card, row in rows.items()]
                 connection.execute(insert(feedback), fresh)
 
-    def counts(self, name: str, since: float = 0.0) -> CardCounts:
+    def counts(self, name: str) -> CardCounts:
         query = select(feedback.c.outcome, func.count()).group_by(feedback.c.outcome)
         with self._database.reading() as connection:
-            rows = connection.execute(query.where(feedback.c.name == name, feedback.c.at >= since))
+            rows = connection.execute(query.where(feedback.c.name == name))
             found = {row[0]: row[1] for row in rows}
         return CardCounts(accepted=found.get("accepted", 0), overridden=found.get("overridden", 0))

@@ -48,8 +48,6 @@ def test_a_card_counts_once_by_its_latest_outcome_and_goes_with_its_model(store,
     other.feedback.add("heart", [said("A", "overridden", 7), said("b", "accepted", 7)])
     store.feedback.add("heart", [said("b", "overridden", 8), said("c", "overridden", 8)] * 2)
     assert dict(other.feedback.counts("heart")) == {"accepted": 1, "overridden": 2}
-    nine = said("a", "accepted", 9).outcome_timestamp.timestamp()
-    assert dict(other.feedback.counts("heart", nine)) == {"accepted": 1, "overridden": 0}
     store.models.delete("heart", None)
     assert dict(other.feedback.counts("heart")) == {"accepted": 0, "overridden": 0}
 
