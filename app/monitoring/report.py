@@ -20,6 +20,7 @@ from refclass.core.metrics.decay import flagged_share
 from refclass.core.metrics.evidence import SHORTEST
 from refclass.core.metrics.intervals import wilson
 from refclass.core.metrics.performance import performance
+from refclass.core.printout.figures import count
 
 SAMPLED_OUTCOMES = 20_000  # they give an AUC to within 0.01, and are read in a tenth of a second
 MOST_PERIODS = 60
@@ -66,7 +67,7 @@ def report(
         ),
         "period": length,
         "periods": periods,
-        "notes": _notes(bins, whole["predictions"], whole["with_outcome"]),
+        "notes": _notes(bins, history.blocks, whole["with_outcome"]),
     }
 
 
@@ -79,7 +80,7 @@ def _monthly(counts: Iterable[tuple[int, int]]) -> int:
     """Add up the (day, count) pairs of the month that ends with the latest of them."""
     found = list(counts)
     latest = max((day for day, _ in found), default=0)
-    return sum(count for day, count in found if day > latest - MONTH)
+    return sum(many for day, many in found if day > latest - MONTH)
 
 
 def _fitting_length(days: Sequence[int]) -> PeriodLength:
@@ -123,7 +124,7 @@ def _figures(
     flagged, positives = sum(block.flagged for block in blocks), sum(day.positives for day in days)
     figures = performance(pairs.outcome, pairs.risks, threshold) if len(pairs.risks) else None
     return {
-        "predictions": patients,
+        "predictions": patients + sum(block.repeats for block in blocks),
         "positive_share": wilson(flagged / patients, patients) if patients else None,
         "with_outcome": linked,
         "observed": wilson(positives / linked, linked) if linked else None,
@@ -132,10 +133,15 @@ def _figures(
     }
 
 
-def _notes(bins: Bins, patients: int, outcomes: int) -> list[str]:
+def _notes(bins: Bins, blocks: Sequence[Block], outcomes: int) -> list[str]:
     notes = []
-    if patients < SHORTEST:
+    if sum(block.patients for block in blocks) < SHORTEST:
         notes.append(f"The columns are checked once this version has given {SHORTEST} answers.")
+    if repeats := sum(block.repeats for block in blocks):
+        notes.append(
+            f"The positive share and the columns' checks leave out {count(repeats, 'answer')} "
+            "that only repeated an earlier one for the same encounter."
+        )
     if outcomes < SHORTEST:
         notes.append(f"Calibration and AUC are checked once {SHORTEST} answers have an outcome.")
     if outcomes > SAMPLED_OUTCOMES:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from refclass.app.errors import FieldError
-from refclass.app.schemas.hooks import AgeSource, Cell, Hook, ObservationSource, Source
+from refclass.app.schemas.base import Cell
+from refclass.app.schemas.hooks import AgeSource, Hook, ObservationSource, Source
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.notices import InputError, Notice, unknown_column
 

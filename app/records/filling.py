@@ -10,10 +10,10 @@ from refclass.app.records.identity import only_patient
 from refclass.app.records.observations import AHEAD, read_observation
 from refclass.app.records.reading import Reading, unusable
 from refclass.app.records.record import Listed, Record, unpack
+from refclass.app.schemas.base import Cell
 from refclass.app.schemas.fhir import Bundle, Patient
 from refclass.app.schemas.hooks import (
     AgeSource,
-    Cell,
     ConditionSource,
     Gender,
     GenderSource,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from refclass.app.records.record import Listed
-from refclass.app.schemas.hooks import Cell
+from refclass.app.schemas.base import Cell
 
 
 @dataclass(frozen=True)

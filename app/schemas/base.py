@@ -10,6 +10,9 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
 )
 
 from refclass.app.limits import MAX_COLUMNS, MAX_NAME_CHARACTERS
@@ -20,11 +23,28 @@ Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 Version = Annotated[int, Field(ge=1, le=LARGEST_INTEGER)]
 Text = Annotated[str, StringConstraints(max_length=2 * MAX_NAME_CHARACTERS)]
 Names = Annotated[list[Text], Field(max_length=MAX_COLUMNS)]
+
+
+def _is_whole(given: object) -> bool:
+    """From 2**53, a float may have lost an identifier's last digits."""
+    return type(given) is int or (type(given) is float and given % 1 == 0 and abs(given) < 2**53)
+
+
+def _with_one_error(given: object, read: ValidatorFunctionWrapHandler) -> object:
+    """A union gives an error for each of its types, under a field that the caller never wrote."""
+    try:
+        return read(given)
+    except ValidationError:
+        most = f"{2 * MAX_NAME_CHARACTERS:,} characters"
+        raise ValueError(f"Give a number, true, false, or a text of up to {most}") from None
+
+
+Cell = Annotated[Text | bool | int | float, WrapValidator(_with_one_error)]
 Reference = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
     BeforeValidator(
-        lambda given: str(given) if type(given) is int else given,
+        lambda given: str(int(given)) if _is_whole(given) else given,
         json_schema_input_type=Annotated[str, Field(min_length=1, max_length=200)] | int,
     ),
 ]

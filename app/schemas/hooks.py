@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from refclass.app.limits import MAX_COLUMNS, MAX_LEVELS
-from refclass.app.schemas.base import ModelVersion, Reply, Strict, Text
+from refclass.app.schemas.base import Cell, ModelVersion, Reply, Strict, Text
 from refclass.app.schemas.cds import CdsCard
 from refclass.app.schemas.fhir import Bundle
 from refclass.app.schemas.predictions import Prediction
@@ -26,7 +26,6 @@ def _system_and_code(token: str) -> str:
 
 Code = Annotated[Text, AfterValidator(_system_and_code)]
 Codes = Annotated[list[Code], Field(min_length=1, max_length=MOST_CODES)]
-Cell = Text | bool | int | float
 Gender = Literal["female", "male", "other", "unknown"]
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from refclass.app.schemas.base import ModelVersion, Name, Reference, Reply, Strict, Text
+from refclass.app.schemas.base import Cell, ModelVersion, Name, Reference, Reply, Strict, Text
 from refclass.app.schemas.hooks import CardCounts
 from refclass.core.metrics.card import Performance
 from refclass.core.metrics.intervals import Estimate
@@ -58,7 +58,7 @@ class Erasure(Reply):
 
 class Outcome(Strict):
     reference: Reference
-    label: Text | bool | int | float
+    label: Cell
     """One of the model's two labels."""
 
 
@@ -98,7 +98,7 @@ class Figures(Reply):
     predictions: int
     """How many answers were given."""
     positive_share: Estimate | None
-    """The share of them that predicted the positive label."""
+    """The share of them that predicted the positive label. An unchanged repeat counts once."""
     with_outcome: int
     """How many encounters have an outcome."""
     observed: Estimate | None

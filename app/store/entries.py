@@ -1,7 +1,7 @@
 """A ledger's entries: one for each answer, with nothing of the patient's values."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -15,6 +15,7 @@ from refclass.app.store.schema import entries, outcomes
 from refclass.app.store.tallies import SMALLEST, Block, add_blocks, pack
 
 PAGE_ROWS = 2_000
+REMEMBERED = 100_000  # answers, by which a repeat is known with no query
 
 _WITH_OUTCOMES = (
     select(entries, outcomes.c.label)
@@ -53,18 +54,36 @@ class Answered:
 class Entries:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._recent: OrderedDict[int, None] = OrderedDict()
+        """The digests of the answers that this process has counted, the latest last."""
 
     def add(self, answers: Sequence[Answered]) -> None:
         """Commit entries with their counts. Those of a ledger that is off by now are dropped."""
         by_version = defaultdict(list)
         for answer in answers:
             by_version[answer.entry.ledger, answer.entry.version].append(answer)
-        blocks = {own: list(_blocks(group)) for own, group in by_version.items()}
+        seen: set[int] = set()
+
+        def is_repeat(answer: Answered) -> bool:
+            entry = answer.entry
+            if entry.reference is None:
+                return False
+            digest = hash((entry.ledger, entry.version, entry.reference, entry.risk, answer.slots))
+            is_known = digest in seen or digest in self._recent
+            seen.add(digest)
+            return is_known
+
+        blocks = {own: list(_blocks(group, is_repeat)) for own, group in by_version.items()}
         with self._database.writing() as connection:
             for (ledger, version), group in by_version.items():
                 if is_on(connection, ledger):
                     connection.execute(insert(entries), [vars(answer.entry) for answer in group])
                     add_blocks(connection, ledger, version, blocks[ledger, version])
+        for digest in seen:
+            self._recent[digest] = None
+            self._recent.move_to_end(digest)
+        while len(self._recent) > REMEMBERED:
+            self._recent.popitem(last=False)
 
     def of_encounter(self, ledger: int, reference: bytes) -> Sequence[Row]:
         """Return a reference's entries, the oldest first, each with its outcome's `label`."""
@@ -92,10 +111,13 @@ class Entries:
             return connection.execute(delete(entries).where(*own)).rowcount
 
 
-def _blocks(answers: Sequence[Answered]) -> Iterator[Block]:
+def _blocks(answers: Sequence[Answered], is_repeat: Callable[[Answered], bool]) -> Iterator[Block]:
+    """A record system asks whenever a chart is opened. One patient must not pass for a crowd."""
     for day, group in groupby(answers, lambda answer: day_of(time_of(answer.entry.id))):
         same_day = list(group)
         for start in range(0, len(same_day), SMALLEST):
             part = same_day[start : start + SMALLEST]
-            counts = np.bincount(np.frombuffer(b"".join(one.slots for one in part), np.int32))
-            yield Block(day, len(part), sum(one.flagged for one in part), pack(counts))
+            fresh = [one for one in part if not is_repeat(one)]
+            counts = np.bincount(np.frombuffer(b"".join(one.slots for one in fresh), np.int32))
+            flagged = sum(one.flagged for one in fresh)
+            yield Block(day, len(fresh), flagged, pack(counts), len(part) - len(fresh))

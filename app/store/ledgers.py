@@ -1,6 +1,7 @@
 """Which models keep a ledger, the key of its references, and removing what is past its time."""
 
 import hmac
+import re
 import secrets
 import time
 from functools import lru_cache
@@ -18,6 +19,7 @@ DAY = 86_400
 KEY, HASH_BYTES = "key.json", 16
 PURGED_ROWS = 2_000  # in one transaction, so that no answer waits long for the write lock
 UNCLAIMED_SECONDS = 3_600  # then the key of a ledger that was never turned on is removed
+_AS_FLOAT = re.compile(r"^([1-9]\d*|0)\.0$")  # so pandas writes whole numbers if one is blank
 
 
 def day_of(seconds: float) -> int:
@@ -106,7 +108,8 @@ class Hasher:
         self._key = key
 
     def __call__(self, reference: str) -> bytes:
-        return hmac.digest(self._key, reference.strip().encode(), "sha256")[:HASH_BYTES]
+        plain = _AS_FLOAT.sub(r"\1", reference.strip())
+        return hmac.digest(self._key, plain.encode(), "sha256")[:HASH_BYTES]
 
 
 def close_ledger(connection: Connection, name: str) -> None:

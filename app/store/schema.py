@@ -166,6 +166,7 @@ tallies = Table(
     Column("day", Integer, nullable=False),
     Column("patients", Integer, nullable=False),
     Column("flagged", Integer, nullable=False),
+    Column("repeats", Integer, nullable=False),
     Column("counts", LargeBinary, nullable=False),
 )
 

@@ -27,7 +27,7 @@ _NEWEST = (
     .limit(JOINABLE)
 )
 _RUN = (*_OWN, tallies.c.number.between(bindparam("first"), bindparam("last")))
-_BLOCK = (tallies.c.day, tallies.c.patients, tallies.c.flagged, tallies.c.counts)
+_BLOCK = (tallies.c.day, tallies.c.patients, tallies.c.flagged, tallies.c.counts, tallies.c.repeats)
 _READ_RUN = select(*_BLOCK).where(*_RUN)
 _DROP_RUN = delete(tallies).where(*_RUN)
 
@@ -40,6 +40,8 @@ class Block:
     """How many were predicted positive."""
     packed: bytes
     """The count in each slot, up to the last that has any."""
+    repeats: int = 0
+    """Answers that repeat an earlier one for their encounter. No other count has them."""
 
 
 def pack(counts: Ints) -> bytes:
@@ -70,17 +72,16 @@ def add_blocks(connection: Connection, ledger: int, version: int, blocks: Sequen
             parts += [Block(*row) for row in connection.execute(_READ_RUN, run)]
             connection.execute(_DROP_RUN, run)
         block = joined(parts)
-        row = {"day": block.day, "patients": block.patients, "flagged": block.flagged}
-        connection.execute(
-            insert(tallies), own | row | {"number": numbers[-1], "counts": block.packed}
-        )
+        row = dict(zip((column.name for column in _BLOCK), vars(block).values(), strict=True))
+        connection.execute(insert(tallies), own | row | {"number": numbers[-1]})
 
 
 def joined(blocks: Sequence[Block]) -> Block:
     if len(blocks) == 1:
         return blocks[0]
     patients, flagged = sum(one.patients for one in blocks), sum(one.flagged for one in blocks)
-    return Block(blocks[0].day, patients, flagged, pack(total(blocks)))
+    repeats = sum(one.repeats for one in blocks)
+    return Block(blocks[0].day, patients, flagged, pack(total(blocks)), repeats)
 
 
 def runs(heads: Iterable[tuple[int, int, int]]) -> list[list[int]]:

@@ -73,6 +73,29 @@ def test_lost_outcomes_point_to_revise_and_a_new_version_starts_afresh(server, d
     assert server.get(f"/models/{name}/monitor", version=1)["with_outcome"] == 400
 
 
+def test_a_chart_that_is_opened_again_and_again_is_one_patient_until_its_values_change(
+    server, name
+):
+    table = cohort(60, seed=7)
+    risks = np.array([answer["risk"] for answer in admit(server, name, table)])
+    for _ in range(2):
+        admit(server, name, table.iloc[[risks.argmax()] * 60])
+    found = server.get(f"/models/{name}/monitor")
+    assert (found["predictions"], found["alerts"]) == (180, [])
+    assert found["positive_share"]["estimate"] == pytest.approx((risks >= 0.5).mean())
+    assert any("leave out 120 answers" in note for note in found["notes"])
+    admit(server, name, table.assign(creatinine=88.4 * table["creatinine"]))
+    assert alerts(server, name)[0] == ("unit_change", "creatinine")
+
+
+def test_a_whole_number_is_one_reference_also_when_it_is_written_as_a_float(server, name):
+    for reference in (17, 18.0, "1.50"):
+        server.predict(name, PATIENT, reference=reference)
+    text = b"reference,label\n17.0,sick\n18,well\n,well\n1.5,well\n"
+    linked = server.post(f"/models/{name}/outcomes", {"dataset_id": server.upload(text)})
+    assert linked == {"matched": 2, "unmatched": 1, "blank_rows": 1}
+
+
 def test_outcomes_come_as_a_file_with_the_training_tables_column_names(server, name):
     for reference in ("007", "008", "009"):
         server.predict(name, PATIENT, reference=reference)
@@ -86,6 +109,8 @@ def test_outcomes_come_as_a_file_with_the_training_tables_column_names(server, n
     assert "Line 3: The label must be 'sick' or 'well'" in server.post(path, named, 422)["detail"]
     bad = {"outcomes": [{"reference": "007", "label": label} for label in ("well", "gone")]}
     assert server.post(path, bad, 422)["errors"][0]["field"] == "outcomes.1.label"
+    null = server.post(path, {"outcomes": [{"reference": "007", "label": None}]}, 422)
+    assert [error["field"] for error in null["errors"]] == ["outcomes.0.label"]
     assert server.get(f"/models/{name}/monitor")["observed"]["estimate"] == 0.5
 
 

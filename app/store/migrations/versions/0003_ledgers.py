@@ -35,6 +35,7 @@ def upgrade() -> None:
         sa.Column("day", sa.Integer, nullable=False),
         sa.Column("patients", sa.Integer, nullable=False),
         sa.Column("flagged", sa.Integer, nullable=False),
+        sa.Column("repeats", sa.Integer, nullable=False),
         sa.Column("counts", sa.LargeBinary, nullable=False),
     )
     op.create_table(
