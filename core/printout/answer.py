@@ -19,6 +19,7 @@ SHOWN_POINTS = 10  # the smaller terms share one row
 LONGEST_TERM = 48  # characters; a sub-population's sentence goes under the table
 ICONS = 20
 OF_BLANKS = ("missing_value", "missing_value_matters")
+OF_REASONS = ("rules_disagree", "small_class", "few_outcomes")
 
 
 def answer_blocks(answer: Json) -> Iterator[Block]:
@@ -27,16 +28,18 @@ def answer_blocks(answer: Json) -> Iterator[Block]:
     if_known, members = answer.get("risk_if_known"), answer["reference_class"]
     yield from _no_headline(answer) if unsure else _headline(answer)
     for warning in answer["warnings"]:
-        if not (if_known and warning["code"] in OF_BLANKS):
+        code = warning["code"]
+        if not (if_known and code in OF_BLANKS) and not (unsure and code in OF_REASONS):
             yield Caution(warning["message"])
-    yield from _rule(answer)
+    if not unsure:  # a rule or a record would lend the missing headline a confidence that it lacks
+        yield from _rule(answer)
     if answer.get("risk_terms"):
         yield from _points(answer, unsure)
     if if_known:
-        yield from _blanks(answer)
-    if members and members.get("similar") and not unsure:
-        yield from _similar(members["similar"], answer["positive_label"])
-    if members:
+        yield from _blanks(answer, unsure)
+    if members and not unsure:
+        if members.get("similar"):
+            yield from _similar(members["similar"], answer["positive_label"])
         yield from _class(members, answer["positive_label"])
 
 
@@ -78,24 +81,31 @@ def _rule(answer: Json) -> Iterator[Block]:
     digits = digits_to_part(total, rule["threshold"], number, 4)
     header = ["variable", "weight", "× value", "= term"]
     yield Heading("Rule")
+    label = answer["positive_label"]
+    act = label if answer["decision_threshold"] == 0.5 else "Alert"
+    if not any(term["weight"] for term in terms):
+        yield Line("None of the values given moves the risk, so the rule has no variable.")
+        return
     if len(terms) <= READABLE_TERMS:
-        yield Line(rule["text"])
+        yield Line(act + rule["text"].removeprefix(label))
         yield Table(header, [_term_row(term, digits) for term in terms], range(1, 4))
     else:
-        yield Line(f"{answer['positive_label']} if these terms' sum reaches the threshold.")
+        yield Line(f"{act} if these terms' sum reaches the threshold.")
         yield Line("A term's effect is how far it moves the sum from a typical patient's.")
         ranked = sorted(terms, key=lambda term: -abs(term["contribution"]))
         rows = [[*_term_row(term, digits), signed(term["contribution"])] for term in ranked]
         yield Table([*header, "effect"], rows, range(1, 5))
-    holds = answer["prediction"] == answer["positive_label"]
+    holds = answer["prediction"] == label
     verdict = "reaches {}, so the rule holds" if holds else "is below {}, so the rule does not hold"
     verdict = verdict.format(number(rule["threshold"], digits))
     yield Line(f"The sum, {number(total, digits)}, {verdict}.")
     if answer.get("risk_terms") and answer["reference_class"]:
         named = {term["feature"] for term in terms}
-        others = [t["points"] for t in answer["risk_terms"]["terms"] if t["feature"] not in named]
-        carried = f"carries the other columns' points, {signed(sum(others))} in all"
-        yield Line(f"This rule is for this patient only: its threshold {carried}.")
+        earned = answer["risk_terms"]["terms"]
+        others = [term["points"] for term in earned if term["feature"] not in named]
+        carried = f": its threshold carries the other columns' points, {signed(sum(others))} in all"
+        by_column = any(term["feature"] is not None for term in earned)  # the paper's are not
+        yield Line(f"This rule is for this patient only{carried * (by_column and any(others))}.")
 
 
 def _term_row(term: Json, digits: int) -> list[str]:
@@ -132,11 +142,11 @@ def _points(answer: Json, unsure: bool) -> Iterator[Block]:
     yield from notes
 
 
-def _blanks(answer: Json) -> Iterator[Block]:
+def _blanks(answer: Json, unsure: bool) -> Iterator[Block]:
     yield Heading("Blanks")
-    yield Line(
-        f"Were they all measured, the risk would likely be {_span(answer['risk_if_known'])}."
-    )
+    if not unsure:
+        likely = _span(answer["risk_if_known"])
+        yield Line(f"Were they all measured, the risk would likely be {likely}.")
     if answer["worth_measuring"]:
         yield Line(f"Most worth measuring: {answer['worth_measuring']}.")
     yield from (

@@ -30,12 +30,12 @@ def number(value: float, digits: int = 4) -> str:
 
 
 def signed(points: float) -> str:
-    return f"{points:+z.2f}"
+    return f"{points:+z.2f}" if abs(points) < 1e6 else f"{points:+.3g}"
 
 
 def bar(points: float, longest: float) -> str:
     """Draw log odds. The full width is one point at least, so small effects do not look large."""
-    return "-+"[points > 0] * round(BAR_WIDTH * abs(points) / max(longest, abs(points), 1))
+    return "-+"[points > 0] * round(abs(points) / max(longest, abs(points), 1) * BAR_WIDTH)
 
 
 def digits_to_part(one: float, other: float, write: Callable[[float, int], str], least: int) -> int:

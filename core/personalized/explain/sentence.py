@@ -1,5 +1,7 @@
 """A class as a sentence in the user's units."""
 
+import math
+from collections.abc import Collection
 from itertools import compress, product
 from operator import le
 
@@ -11,14 +13,16 @@ from refclass.core.personalized.explain.pairs import Sparse
 
 EVERYONE = "All past patients"
 MOST_LISTED = 3  # levels; more are given as a sum
+FLAG_LEVELS = ("0", "1")
 
 
 def in_units_of_lead(features: FeatureMap, normal: Floats, group: Sparse) -> Sparse:
     """Put a class's weightiest number first, with a weight of 1 or −1, and its levels last."""
 
-    def rank(place: int) -> tuple[bool, float]:
+    def rank(place: int) -> tuple[bool, bool, float]:
         feature = group.used[place]
-        return features.features[feature].kind != "number", -abs(normal[feature])
+        is_level = features.features[feature].kind != "number"
+        return is_level, _spans_0_to_1(features.column_of(feature)), -abs(normal[feature])
 
     order = sorted(range(len(group.used)), key=rank)
     scale = abs(float(group.weights[order[0]])) or 1.0
@@ -26,40 +30,52 @@ def in_units_of_lead(features: FeatureMap, normal: Floats, group: Sparse) -> Spa
     return Sparse(used, group.weights[order] / scale, group.threshold / scale)
 
 
-def condition(features: FeatureMap, group: Sparse, values: Floats) -> str:
+def condition(
+    features: FeatureMap, group: Sparse, values: Floats, whole: Collection[int] = ()
+) -> str:
     """Return what members have, such as "age is at least 62.5 years".
 
     values: (n_features,), of a patient for whom the rounded words must hold as the class does.
+    whole: the features that are whole numbers. Those that are only 0 or 1 read as two levels.
     """
-    kinds = [features.features[feature].kind for feature in group.used]
+    counts = [feature for feature in whole if values[feature].is_integer()]
+    flags = [at for at in counts if _spans_0_to_1(features.column_of(at)) and 0 <= values[at] <= 1]
+    kinds = ["flag" if at in flags else features.features[at].kind for at in group.used]
     if "number" not in kinds and len(kinds) <= MOST_LISTED and (found := _levels(features, group)):
         return found
     sign = -1 if group.weights[0] < 0 else 1
     *weights, limit = rounded(sign * group.weights, sign * group.threshold, values[group.used])
-    bound = f"at {'least' if sign > 0 else 'most'} {limit}"
+    side = "at least" if sign > 0 else "at most"
     if kinds == ["number"] and weights == ["1"]:
         column = features.column_of(group.used[0])
-        return f"{column.title} is {bound} {column.unit or ''}".rstrip()
+        if group.used[0] in counts:
+            limit = str(sign * math.ceil(group.threshold / abs(group.weights[0])))
+        return f"{column.title} is {side} {limit} {column.unit or ''}".rstrip()
     parts: list[str] = []
     for feature, kind, weight in zip(group.used, kinds, weights, strict=True):
         size, title = weight.removeprefix("-"), features.titles[feature]
         if kind == "number":
             part = title if size == "1" else f"{size} × {title}"
         else:
-            column = features.column_of(feature)
-            part = f"{size} if {column.title} is {features.level_of(feature) or 'blank'}"
+            level = "1" if kind == "flag" else features.level_of(feature) or "blank"
+            part = f"{size} if {features.column_of(feature).title} is {level}"
         parts.append(f"{'minus' if weight[0] == '-' else 'plus'} {part}" if parts else part)
-    return f"{', '.join(parts)}{',' * (len(parts) > 1)} comes to {bound}"
+    return f"{', '.join(parts)}{',' * (len(parts) > 1)} comes to {side} {limit}"
+
+
+def _spans_0_to_1(column: Column) -> bool:
+    return column.low == 0 and column.high == 1
 
 
 def _levels(features: FeatureMap, group: Sparse) -> str:
     """Return the least combinations of levels that admit a patient. Empty if none is needed."""
     scores: dict[Column, list[float]] = {}
     for feature, weight in zip(group.used, group.weights.tolist(), strict=True):
-        column, level = features.column_of(feature), features.features[feature].level
-        if level is None:
+        column, own = features.column_of(feature), features.features[feature]
+        if own.kind == "missing":
             return ""
-        scores.setdefault(column, [0.0] * len(column.levels))[level] = weight
+        level = 1 if own.level is None else own.level
+        scores.setdefault(column, [0.0] * len(column.levels or FLAG_LEVELS))[level] = weight
     floors = product(*(sorted(set(own), reverse=True) for own in scores.values()))
     enough = [met for met in floors if sum(met) >= group.threshold]
     least = [a for a in enough if not any(a != b and all(map(le, b, a)) for b in enough)]
@@ -74,8 +90,9 @@ def _levels(features: FeatureMap, group: Sparse) -> str:
 
 
 def _among(column: Column, admitted: list[bool]) -> str:
-    inside = list(compress(column.levels, admitted))
-    outside = [level for level in column.levels if level not in inside]
+    levels = column.levels or FLAG_LEVELS
+    inside = list(compress(levels, admitted))
+    outside = [level for level in levels if level not in inside]
     if len(inside) <= len(outside):
         return f"{column.title} is {'either ' * (len(inside) > 1)}{' or '.join(inside)}"
     return f"{column.title} is {'neither' if len(outside) > 1 else 'not'} {' nor '.join(outside)}"

@@ -102,6 +102,44 @@ def test_each_numbers_tipping_point_is_given_if_training_saw_such_values(blank):
     assert {cut: render(blank, "rule", "tippingPoints", terms, cut) for cut in cases} == cases
 
 
+def test_a_whole_number_gets_a_whole_cut_off(blank):
+    flag = {"name": "fever", "low": 0, "high": 1, "levels": []}
+    more = {"model": MODEL | {"columns": [*MODEL["columns"], flag]}}
+    more["whole_numbers"] = ["age", "heart_rate", "fever"]
+    both = [AGE, term("heart_rate", -0.02, 80)]  # a score of 5.5
+    cases = [
+        ("ruleInWords", [AGE], 6.52, "age is at least 66 years."),
+        ("ruleInWords", [term("age", -0.1, 71)], -6.58, "age is at most 65 years."),
+        ("ruleInWords", [term("age", 0.1, 65.5)], 6.52, "age is at least 65.2 years."),
+        ("ruleInWords", [term("fever", -1, 1)], -0.31, "fever is 0."),
+        ("tippingPoints", both, 5.03, "age 66 years or less, or at heart rate 104 or more."),
+        ("tippingPoints", both, 5.73, "age 74 years or more, or at heart rate 68 or less."),
+    ]
+    for name, terms, threshold, ending in cases:
+        assert render(blank, "rule", name, terms, threshold, **more).endswith(ending)
+
+
+def test_a_risk_with_no_points_by_column_is_not_said_to_carry_them(blank):
+    record = {"terms": [{"feature": None, "text": "The class's record", "points": 2}]}
+    text = render(blank, "rule", "carriedPoints", [AGE], 5, risk_terms=record)
+    assert text == "This rule is for this patient only."
+
+
+def test_an_unsure_answer_does_not_warn_of_the_class_that_it_hides(blank):
+    warnings = [{"code": code, "message": code} for code in ("too_many_blanks", "small_class")]
+    text = render(blank, "cautions", "cautions", [AGE], 5, warnings=warnings)
+    assert "too_many_blanks" in text
+    assert "small_class" not in text
+
+
+def test_the_monitors_advice_to_revise_is_a_link(blank):
+    alert = {"message": "Recalibrate it with POST /models/a.b/revise.", "effect": None}
+    show = RENDER.replace("answer/", "monitor/").replace("model, answer)", "answer)")
+    blank.page.evaluate(show, ["alerts", "alerts", None, {"notes": [], "alerts": [alert]}])
+    assert blank.text("main li") == "Recalibrate it: revise the model."
+    assert blank.page.locator("main li a").get_attribute("href") == "#/revise/a.b"
+
+
 def test_a_sub_populations_cut_off_is_said_to_hold_only_within_it(blank):
     member = {"terms": [{"feature": None, "text": "In the sub-population of the elderly"}]}
     for terms in ([AGE], [AGE, term("heart_rate", -0.02, 80)]):

@@ -21,6 +21,8 @@ def test_a_low_threshold_reads_as_an_alert_and_not_as_the_outcome(fitted):
     assert "Risk of sick: 11.0% (95% interval" in shown
     assert "above the 10% alert threshold" in shown
     assert "Prediction" not in shown
+    assert "Alert if " in shown
+    assert "sick if" not in shown
 
 
 def test_a_patient_with_too_many_blanks_gets_no_risk(fitted):
@@ -28,6 +30,20 @@ def test_a_patient_with_too_many_blanks_gets_no_risk(fitted):
     assert shown.startswith("Too many values are blank")
     assert "a risk of" not in shown.partition("\n")[2]
     assert "Most worth measuring: age" in shown
+    assert [line for line in shown.splitlines()[1:] if line[:1].strip()] == ["Points", "Blanks"]
+    assert not re.search("rule|class|likely", shown, re.IGNORECASE)
+
+
+def test_a_risk_with_no_points_by_column_is_not_said_to_carry_them(fitted):
+    terms = [{"feature": None, "text": "The class's record", "points": 2.0}]
+    answer = asdict(fitted.explain(PATIENT)) | {"risk_terms": {"baseline": 0.5, "terms": terms}}
+    assert "This rule is for this patient only.\n" in as_text(answer_blocks(answer))
+
+
+def test_a_rule_with_no_weight_is_said_to_have_no_variable(fitted):
+    answer = asdict(fitted.explain(PATIENT))
+    answer["rule"]["terms"] = [answer["rule"]["terms"][0] | {"weight": 0.0}]
+    assert "\nRule\n  None of the values given moves" in as_text(answer_blocks(answer))
 
 
 def test_the_shown_points_add_up_and_a_long_term_stands_under_the_table(fitted):

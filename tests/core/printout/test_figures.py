@@ -1,6 +1,6 @@
 import pytest
 
-from refclass.core.printout.figures import digits_to_part, number, percent
+from refclass.core.printout.figures import bar, digits_to_part, number, percent, signed
 
 
 @pytest.mark.parametrize(
@@ -21,3 +21,7 @@ def test_everyday_numbers_have_no_exponent(value, written):
 def test_a_sum_just_under_its_threshold_is_not_shown_equal_to_it():
     digits = digits_to_part(2.899996, 2.9, number, 4)
     assert (number(2.899996, digits), number(2.9, digits)) == ("2.899996", "2.9")
+
+
+def test_the_points_of_a_wild_value_are_short_and_fill_the_bar():
+    assert (signed(-1.5e308), bar(-1.5e308, 1.5e308)) == ("-1.5e+308", "-" * 12)

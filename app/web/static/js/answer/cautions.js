@@ -3,10 +3,14 @@
 import { h, warning } from "../dom.js";
 import { some } from "../format.js";
 import { columnOf, retitled, title } from "../wording.js";
+import { isUnsure } from "./verdict.js";
 
 const MOST_NAMED = 5;
+const OF_REASONS = ["rules_disagree", "small_class", "few_outcomes"]; // an unsure answer shows no rule or class
 
-export function cautions(model, { warnings, risk_if_known: ifKnown }) {
+export function cautions(model, answer) {
+  const { risk_if_known: ifKnown } = answer;
+  const warnings = answer.warnings.filter(({ code }) => !(OF_REASONS.includes(code) && isUnsure(answer)));
   const gathered = new Map([
     ["out_of_range", "Outside the training range, so check the value and its unit"],
     ["unseen_level", "Never seen in training"],

@@ -1,7 +1,7 @@
 // A short rule as a sentence. Where it comes down to yes-or-no questions and one cut-off, it is said so.
 
 import { h } from "../dom.js";
-import { list, number, signed, some } from "../format.js";
+import { exact, list, number, signed, some } from "../format.js";
 import { columnOf, namesOutcome, quoted, riskTerm, title, withUnit } from "../wording.js";
 import { isPositive } from "./verdict.js";
 
@@ -11,7 +11,7 @@ export const act = (model, holds) => (namesOutcome(model) ? `Predict ${quoted(mo
 
 export function ruleInWords(model, answer) {
   const { rule, reference_class: group } = answer;
-  const words = new RuleWords(model, rule);
+  const words = new RuleWords(model, rule, answer.whole_numbers);
   const condition = words.condition();
   const always = answer.risk_terms
     ? `. The rule says so for every value of ${words.variables()} that training saw.`
@@ -30,7 +30,7 @@ export function ruleInWords(model, answer) {
 
 /** Where each number alone would tip the answer. A rule with one number says so in its sentence. */
 export function tippingPoints(model, answer) {
-  const words = new RuleWords(model, answer.rule);
+  const words = new RuleWords(model, answer.rule, answer.whole_numbers);
   const isMember = answer.risk_terms?.terms.some(({ feature, text }) => feature === null && text.startsWith("In the"));
   const proviso = "as long as the patient stays in the sub-population";
   if (words.condition() !== null) return isMember && h("p.tips", `That holds ${proviso}.`);
@@ -39,7 +39,11 @@ export function tippingPoints(model, answer) {
     const column = columnOf(model, term.feature);
     const cut = term.value - excess / term.weight;
     if (cut < column.low || cut > column.high) return [];
-    return [`${title(column)} ${term.weight > 0 === isPositive(answer) ? "below" : "above"} ${cutText(term, cut, column)}`];
+    const falls = term.weight > 0 === isPositive(answer);
+    if (!words.isWhole(term)) return [`${title(column)} ${falls ? "below" : "above"} ${cutText(term, cut, column)}`];
+    const first = lastToHold(term, cut) - (isPositive(answer) ? Math.sign(term.weight) : 0);
+    if (first < column.low || first > column.high) return [];
+    return [`${title(column)} ${withUnit(exact(first), column)}${isFlag(term, column) ? "" : falls ? " or less" : " or more"}`];
   });
   if (!tips.length) return words.flags.length ? null : h("p.tips", "By this rule, no one of these values alone would change the answer.");
   return h("p.tips", "With all else as it is, the answer would change at ",
@@ -47,7 +51,8 @@ export function tippingPoints(model, answer) {
 }
 
 export function carriedPoints(model, { rule, risk_terms: { terms } }) {
-  const others = terms.filter(({ feature, points }) => points && !rule.terms.some((term) => term.feature === feature));
+  const byColumn = terms.some(({ feature }) => feature !== null); // the paper's method has no such points
+  const others = terms.filter(({ feature, points }) => byColumn && points && !rule.terms.some((term) => term.feature === feature));
   const named = others.map((term) =>
     `${term.feature === null ? riskTerm(model, term) : title(columnOf(model, term.feature))} (${signed(term.points)})`);
   return h("p.carried", h("strong", "This rule is for this patient only."),
@@ -59,6 +64,11 @@ export function carriedPoints(model, { rule, risk_terms: { terms } }) {
 
 const holdsAt = (term, value, cut) => (term.weight > 0 ? value >= cut : value <= cut);
 
+/** The whole number nearest the cut-off at which the rule holds. */
+const lastToHold = (term, cut) => (term.weight > 0 ? Math.ceil(cut) : Math.floor(cut)) + 0;
+
+const isFlag = ({ value }, { low, high }) => low === 0 && high === 1 && (value === 0 || value === 1);
+
 /** Rounded, but never to the other side of this patient's value. */
 function cutText(term, cut, column) {
   let digits = 3;
@@ -68,10 +78,12 @@ function cutText(term, cut, column) {
 }
 
 export class RuleWords {
-  constructor(model, rule) {
+  /** wholeNumbers: the columns that held only whole numbers in training. */
+  constructor(model, rule, wholeNumbers) {
     const terms = rule.terms.filter((term) => term.weight);
     this.model = model;
     this.threshold = rule.threshold;
+    this.wholeNumbers = wholeNumbers ?? [];
     this.numbers = terms.filter((term) => term.kind === "number");
     this.flags = terms.filter((term) => term.kind !== "number");
   }
@@ -101,7 +113,13 @@ export class RuleWords {
     const marks = [column.low, column.high, term.value];
     const holds = holdsAt(term, term.value, cut);
     if (marks.every((value) => holdsAt(term, value, cut) === holds)) return holds;
-    return `${title(column)} is at ${term.weight > 0 ? "least" : "most"} ${cutText(term, cut, column)}`;
+    const side = `at ${term.weight > 0 ? "least" : "most"} `;
+    if (!this.isWhole(term)) return `${title(column)} is ${side}${cutText(term, cut, column)}`;
+    return `${title(column)} is ${isFlag(term, column) ? "" : side}${withUnit(exact(lastToHold(term, cut)), column)}`;
+  }
+
+  isWhole({ feature, value }) {
+    return this.wholeNumbers.includes(feature) && Number.isInteger(value);
   }
 
   variables() {

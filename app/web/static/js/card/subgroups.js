@@ -41,7 +41,7 @@ export function worthShowing(model, groups) {
 
 function ruleText(model, group) {
   const when = condition(model, group);
-  if (when === null) return readable(model, group.rule);
+  if (when === null) return act(model, true) + readable(model, { ...group.rule, text: group.rule.text.slice(model.positive_label.length) });
   return typeof when === "boolean" ? `${act(model, when)} for everyone in this group` : `${act(model, true)} when ${when}`;
 }
 
