@@ -41,7 +41,8 @@ from tests.servers import free_port
 
 FIRST_RELEASE = "d26683e"
 ENTRY = "from app.cli.main import cli; cli()"
-MLSERVER = ("mlserver==1.7.1", "mlserver-sklearn==1.7.1")
+# Its workers do not start on a later uvloop.
+MLSERVER = ("mlserver==1.7.1", "mlserver-sklearn==1.7.1", "uvloop<0.22")
 ROUNDS, ROUND_SECONDS = 3, 3
 WARM_UP = 10  # requests
 
@@ -177,7 +178,7 @@ def main() -> None:
         peers = {
             "refclass": refclass_peer(ours, train, test),
             "First release": refclass_peer(first, train, test),
-            "MLServer": stack.enter_context(mlserver(environment, home / "peer", train, test)),
+            "MLServer": stack.enter_context(mlserver(environment, home / "wdbc", train, test)),
         }
         # In short turns, so that a change in the machine's speed falls on all alike.
         patients = range(len(test.outcome))
