@@ -66,7 +66,7 @@ def whole_table(screening: Screening, found: Audit) -> Screening:
     reasons[kept] = screening.reasons
     for accident in found.accidents:
         rows = accident.rows
-        if accident.column is None:
+        if accident.column is None or accident.doubtful_labels:
             remedy, suspicion[rows] = "left out", 1
         elif _is_blanked(accident):
             remedy = "cell blanked"

@@ -33,9 +33,13 @@ def scattered_shifts(table: Table) -> Iterator[Shift]:
         for side in (1, -1):
             found = _alone(table, column, side, level)
             found = found or _beside_a_relative(table, relatives, column, side, level)
-            if found and not table.outcomes_differ(rows := found[0]):
-                ratio = math.exp(side * min(found[1], 700))
-                yield Shift(column, rows, table.home_of(rows), ratio)
+            if not found:
+                continue
+            rows, ratio = found[0], math.exp(side * min(found[1], 700))
+            part, differ = table.home_of(rows), table.outcomes_differ(rows)
+            # Real patients of another kind would come to more than one site.
+            if part or not differ:
+                yield Shift(column, rows, part, ratio, doubtful_labels=differ)
 
 
 def _alone(table: Table, column: int, side: int, level: float) -> tuple[Bools, float] | None:

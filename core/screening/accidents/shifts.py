@@ -34,6 +34,7 @@ class Shift:
     """Of its values to the rest's, if that is large enough for another unit."""
     deviations: float = 0.0
     """How far its values are from the rest's, in the standard deviations of a patient."""
+    doubtful_labels: bool = False
 
 
 def group_shifts(table: Table, grouping: Grouping) -> Iterator[Shift]:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import fisher_exact
 
 from refclass.core.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
@@ -17,6 +18,7 @@ MANY_VALUES = 10  # a column with no more distinct values is a flag or a grade, 
 NORMAL_IQR = 1.349  # standard deviations
 NEARLY_ALL = 0.9
 SAMPLE = 10_000  # rows
+KEPT_VALUES = 5_000_000  # sorted ones, 40 MB; past that, a column is sorted when it is wanted
 REAL_ODDS = 3  # rows whose odds of the outcome differ by clearly more are real patients
 
 
@@ -28,6 +30,8 @@ class Accident:
     """The column whose cells are bad in those rows. None if the rows themselves are."""
     code: float | None = None
     """The value that stands for missing, if that is the accident."""
+    doubtful_labels: bool = False
+    """Whether the rows with these cells also differ in their outcomes."""
 
 
 class Table:
@@ -45,7 +49,7 @@ class Table:
         self._ordered: dict[int, Floats] = {}
 
     def set_aside(self, accident: Accident) -> None:
-        if accident.column is None:
+        if accident.column is None or accident.doubtful_labels:
             self.kept &= ~accident.rows
             self.cells[accident.rows] = np.nan
             self._ordered.clear()
@@ -61,6 +65,8 @@ class Table:
         if column not in self._ordered:
             values = self.cells[:, column]
             some = _sorted(values[self._sample])
+            if sum(map(len, self._ordered.values())) > KEPT_VALUES:
+                self._ordered.popitem()
             self._ordered[column] = some if _stands_for(some, values) else _sorted(values)
         return self._ordered[column]
 
@@ -80,9 +86,12 @@ class Table:
         return part if chance < math.log(FALSE_ALARMS) else None
 
     def outcomes_differ(self, rows: Bools, odds: float = REAL_ODDS) -> bool:
-        counts = np.bincount((2 * rows + self.cohort.outcome)[self.kept], minlength=4) + 0.5
-        log_odds_ratio, error = np.log(counts) @ [1, -1, -1, 1], np.sqrt((1 / counts).sum())
-        return bool(abs(log_odds_ratio) > max(math.log(odds), 2.5 * error))
+        """The test is exact, since the rows that matter most all have one outcome."""
+        counts = np.bincount((2 * rows + self.cohort.outcome)[self.kept], minlength=4)
+        log_odds_ratio = np.log(counts + 0.5) @ [1, -1, -1, 1]
+        if abs(log_odds_ratio) <= math.log(odds):
+            return False
+        return bool(fisher_exact(counts.reshape(2, 2)).pvalue < FALSE_ALARMS)
 
     def bad_cells(
         self, code: str, column: int, rows: Bools, part: Part | None, claim: str, cause: str

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from refclass.core.screening.accidents.table import Accident, Table, times
 SAME_ROWS = 0.7  # of the smaller set
 NEARER = 3  # swapped cells are this many times nearer the other column's median than their own
 POWER_OF_TEN = 0.1  # in decimal logarithms; a few patients' median is no surer
+DOUBTFUL_LABELS = " Their outcomes also differ from the rest's, so check the whole of each row."
 
 
 def name_shifts(table: Table, shifts: Iterable[Shift]) -> list[Accident]:
@@ -24,8 +26,10 @@ def name_shifts(table: Table, shifts: Iterable[Shift]) -> list[Accident]:
             if _exchanged(own, theirs) and _same_rows(shift, other)
         )
         if cause := _cause(table, shift, next(partners, None)):
-            code, *words = cause
-            found.append(table.bad_cells(code, shift.column, shift.rows, shift.part, *words))
+            code, claim, reason = cause
+            reason += DOUBTFUL_LABELS * shift.doubtful_labels
+            accident = table.bad_cells(code, shift.column, shift.rows, shift.part, claim, reason)
+            found.append(replace(accident, doubtful_labels=shift.doubtful_labels))
     return found
 
 

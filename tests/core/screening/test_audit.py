@@ -192,3 +192,11 @@ def test_a_flags_ones_are_no_other_unit_beside_stray_values_near_zero():
     strays = rng.choice([0.02, 0.7], ROWS, p=[0.8, 0.2]) * rng.lognormal(0, 0.3, ROWS)
     flag = np.where(np.arange(ROWS) % 5 == 0, strays, rng.random(ROWS) < 0.1)
     assert named(screened(TABLE.assign(flag=flag), by=None)) == []
+
+
+def test_some_wrong_rows_at_a_site_do_not_cost_the_whole_site():
+    wrong = AT_D & OUTCOME & (np.cumsum(AT_D & OUTCOME) <= 25)
+    result = screened(changed("creatinine", wrong, TABLE["creatinine"] * 88), OUTCOME & ~wrong)
+    assert [found[1:] for found in named(result)] == [("creatinine", "D", 25)]
+    assert (result.screening.weights == 0).tolist() == wrong.tolist()
+    assert result.screening.reasons[wrong.argmax()].startswith("left out: At site D, creatinine")
