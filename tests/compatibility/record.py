@@ -11,8 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.cohort import PATIENT, cohort
+import numpy as np
+
+from tests.cohort import PATIENT, as_patients, cohort
 from tests.harness import Server
+from tests.planted import planted
 
 FOLDERS = Path(__file__).with_name("folders")
 PATIENTS = [PATIENT, {"age": 48, "creatinine": "0.8", "ward": "ICU"}, {"age": 200, "sex": "other"}]
@@ -24,7 +27,9 @@ VERSIONS = [
     {"name": "ward", "sparsity": 3},
     {"name": "ward", "sparsity": 1},
     {"name": "screened", "route": "/robust-train", "id_column": "mrn", "report_by": "ward"},
+    {"name": "rising", "columns": {"age": {"direction": "increasing"}}, "validate_by": "sex"},
 ]
+HOOK = {"title": "Risk", "columns": {"age": {"source": "age"}}}
 
 
 def fill(server):
@@ -40,11 +45,26 @@ def fill(server):
     asked = {"score": {"dataset_id": later}, "evaluate": {"dataset_id": later, "by": "sex"}}
     jobs = [server.finish(server.post(f"/models/ward/{k}", body, 202)) for k, body in asked.items()]
 
+    made.append(
+        server.finish(server.post("/models/rising/revise", {"dataset_id": later}, 202))["model"]
+    )
+    server.call("PUT", "/models/rising/hook", json=HOOK)
+    server.call("PUT", "/models/rising/statement", json={"intended_use": "To test the store."})
+    server.call("PUT", "/models/screened/ledger", json={"keep_days": 3650})
+    halves = planted("xor", rows=400, width=4)
+    hidden = halves.inputs.round(2).assign(outcome=np.where(halves.outcome, "sick", "well"))
+    server.finish(server.submit(server.upload(hidden), name="halves"))
+
     paths = ["/datasets", f"/datasets/{past}", f"/datasets/{later}"]
     paths += [f"/jobs/{job['id']}" for job in jobs] + [job["result_url"] for job in jobs]
     paths += ["/models/ward/subgroups", "/models/ward/row-weights", "/models/screened/row-weights"]
     paths += [f"/models/{model['name']}?version={model['version']}" for model in made]
+    paths += [
+        f"/models/rising/{part}" for part in ("curves", "findings", "history", "statement", "hook")
+    ]
+    paths += ["/models/screened/ledger"]
     batches = [{"model": m["name"], "version": m["version"], "patients": PATIENTS} for m in made]
+    batches.append({"model": "halves", "patients": as_patients(halves.inputs[:3])})
     requests = [{"method": "GET", "path": path} for path in paths]
     return requests + [{"method": "POST", "path": "/predict/batch", "json": b} for b in batches]
 
@@ -55,8 +75,7 @@ def record(folder):
         with Server(scratch) as server:
             replies = [{"request": r, "reply": server.call(**r)} for r in fill(server)]
             past = server.get("/models/ward")["dataset_id"]
-        # A new process takes seconds to begin a job, so this one is still to do at the stop.
-        with server:
+        with server.holding_jobs(), server:
             unfinished = server.submit(past, name="unfinished")["id"]
         shutil.copytree(server.data_dir, folder / "data")
     kept = {"replies": replies, "unfinished_job": unfinished}
