@@ -39,7 +39,7 @@ class Design:
     in_time: bool
     levels: tuple[str, ...]
     codes: Ints
-    """(n_rows,): each row's place in `levels`."""
+    """(n_rows,): each row's place in `levels`, or −1 if it is in none."""
     folds: tuple[Fold, ...]
     notes: tuple[str, ...]
 
@@ -62,7 +62,7 @@ def design_validation(
     times = _times(values)
     if times is None:
         codes, levels = _sites(values, by)
-        planned, notes = _by_site(codes), _site_notes(levels)
+        planned, notes = _by_site(codes), _site_notes(codes, levels)
     else:
         codes, levels = _periods(*times, outcome)
         planned, notes = _by_time(codes), _time_notes(codes, levels)
@@ -151,7 +151,10 @@ def _times(values: pd.Series) -> tuple[Ints, np.ndarray] | None:
 
 
 def _sites(values: pd.Series, by: str) -> tuple[Ints, tuple[str, ...]]:
-    """Return codes and levels in the levels' order, with the pooled and the blank last."""
+    """Return codes and levels in the levels' order, with the pooled and the blank last.
+
+    A pool that is still tiny has the code −1, since its figures would be single patients'.
+    """
     if values.nunique() > MOST_LEVELS + 1:
         raise too_many_levels(by)
     grouping = read_grouping(values, len(values))
@@ -160,28 +163,33 @@ def _sites(values: pd.Series, by: str) -> tuple[Ints, tuple[str, ...]]:
         padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
         return name in (SMALL_GROUPS, MISSING_GROUP), padded
 
-    levels = tuple(sorted(grouping.names, key=natural))
-    return np.array([levels.index(name) for name in grouping.names])[grouping.codes], levels
+    sizes = zip(grouping.names, np.bincount(grouping.codes), strict=False)
+    levels = tuple(sorted((name for name, size in sizes if size >= LEAST_GROUP), key=natural))
+    places = [levels.index(name) if name in levels else -1 for name in grouping.names]
+    return np.array(places)[grouping.codes], levels
 
 
 def _by_site(codes: Ints) -> Iterator[Fold]:
     """The largest sites are dealt first, each to the fit that holds out the fewest rows."""
-    sizes = np.bincount(codes)
+    sizes = np.bincount(codes[codes >= 0])
     loads, fit_of = np.zeros(min(MOST_FITS, len(sizes))), np.empty(len(sizes), dtype=int)
     for code in np.argsort(-sizes, kind="stable"):
         fit_of[code] = loads.argmin()
         loads[fit_of[code]] += sizes[code]
-    for held_out in (fit_of[codes] == fit for fit in range(len(loads))):
+    for held_out in ((codes >= 0) & (fit_of[codes] == fit) for fit in range(len(loads))):
         yield Fold(np.flatnonzero(~held_out), np.flatnonzero(held_out))
 
 
-def _site_notes(levels: Sequence[str]) -> list[str]:
-    if len(levels) <= MOST_FITS:
-        return ["Each group was scored by a model built on the other groups."]
-    return [
-        f"The {len(levels)} groups were held out in {MOST_FITS} batches. Each was scored by a "
-        "model built on the other batches."
-    ]
+def _site_notes(codes: Ints, levels: Sequence[str]) -> list[str]:
+    notes = ["Each group was scored by a model built on the other groups."]
+    if len(levels) > MOST_FITS:
+        notes = [
+            f"The {len(levels)} groups were held out in {MOST_FITS} batches. Each was scored by a "
+            "model built on the other batches."
+        ]
+    if (codes < 0).any():
+        notes.append(f"Groups with under {LEAST_GROUP} rows between them were only learnt from.")
+    return notes
 
 
 def _periods(places: Ints, times: np.ndarray, outcome: Bools) -> tuple[Ints, tuple[str, ...]]:

@@ -79,10 +79,20 @@ def test_no_model_learns_from_a_patient_whom_it_scores(values):
 
 
 def test_tiny_sites_are_not_named():
-    assert design(["Ann", "Bob", None] + ["x", "y", "z"] * 199).levels == (
+    assert design(["Ann", "Bob", None] * 2 + ["x", "y", "z"] * 198).levels == (
         *"xyz",
         "(groups of under 5 rows)",
     )
+
+
+@pytest.mark.parametrize("lone", ["Ann", None])
+def test_no_group_gives_away_one_patients_risk_and_outcome(lone):
+    planned = design([lone] + ["x"] * 299 + ["y"] * 300)
+    assert planned.levels == ("x", "y")
+    assert [0 in fold.train for fold in planned.folds] == [True, True]
+    assert "only learnt from" in planned.notes[-1]
+    with pytest.raises(InputError, match="two groups of 5 or more"):
+        design([lone] + ["x"] * 599)
 
 
 def test_years_are_times_only_in_a_column_that_is_called_so():
