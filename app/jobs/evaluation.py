@@ -83,7 +83,7 @@ def evaluate(
     own_share, threshold = 1 if other is None else 0.5, description.decision_threshold
     found = score_dataset(request, table, version, lambda done: progress(own_share * done))
     scored, figures = found.held_out.scored, found.held_out.card(0, threshold, ())
-    warnings = [*_flattery(dataset, description, "The model"), *found.warnings]
+    warnings = [*_flattery(dataset, description, "The model", "training_data"), *found.warnings]
     warnings += shortfalls(description.card.performance, figures.performance)
     warnings += perfection(figures.performance)
     comparison = None
@@ -92,7 +92,7 @@ def evaluate(
         rival = score_dataset(request, table, other, lambda done: progress(0.5 + done / 2))
         both = (scored, threshold, rival.held_out.scored, described.decision_threshold)
         comparison = _compare(request.compare_with, *both)
-        warnings += _flattery(dataset, described, name)
+        warnings += _flattery(dataset, described, name, "compared_on_training_data")
         if (left := len(scored.rows) - comparison.performance.rows) > 0:
             message = f"Rows left out of the comparison, as {name.lower()} refuses them: {left:,}."
             warnings.append(Notice("rows_not_compared", message))
@@ -114,13 +114,15 @@ def evaluate(
     output.write(EVALUATION, evaluation)
 
 
-def _flattery(dataset: DatasetRecord, description: Description, who: str) -> Iterator[Notice]:
+def _flattery(
+    dataset: DatasetRecord, description: Description, who: str, code: str
+) -> Iterator[Notice]:
     if dataset.fingerprint == description.fingerprint:
         message = f"{who} was trained on this file, so these figures flatter it. Use its card."
-        yield Notice("training_data", message)
+        yield Notice(code, message)
     elif (revision := description.card.revision) and dataset.fingerprint in revision.fitted_on:
         message = f"{who} was revised on this file, so these figures are no independent test."
-        yield Notice("training_data", message)
+        yield Notice(code, message)
 
 
 def _compare(

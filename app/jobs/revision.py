@@ -28,6 +28,8 @@ from refclass.app.store.held_out import HELD_OUT, load_held_out, save_held_out
 from refclass.app.store.model_files import kind_of, load_model, save_model
 from refclass.core.curves import Curve
 from refclass.core.linear.halfspace import Condition, describe_condition
+from refclass.core.metrics.caveats import WORSE_IN_GROUP, worse_groups
+from refclass.core.metrics.comparison import lost_locally
 from refclass.core.metrics.held_out import at_threshold
 from refclass.core.model import Model, Progress
 from refclass.core.notices import InputError, Notice
@@ -107,6 +109,8 @@ def _on_stored_risks(
     held_out = load_held_out(version) if _can_measure_again(version) else None
     threshold = request.decision_threshold or earlier.decision_threshold
     warnings = [warning for warning in card.warnings if warning.code not in OF_THRESHOLD]
+    of_groups = [one for one in warnings if card.validation and one.code == WORSE_IN_GROUP]
+    warnings = [warning for warning in warnings if warning not in of_groups]
     rows = "held-out rows of the training table"
     if past and past.fingerprint:
         rows = f"{count(card.performance.rows, 'row')} of a local table"
@@ -123,6 +127,7 @@ def _on_stored_risks(
             "This threshold has not been measured, so the card has no sensitivity or specificity, "
             f"and its error is that at {percent(measured_at)}. Evaluate this version on a table."
         )
+        warnings += map(_from_training, of_groups)
         warnings.append(Notice("threshold_not_measured", message))
     else:
         scored = held_out.scored
@@ -132,6 +137,7 @@ def _on_stored_risks(
             threshold = threshold_for(cases, request.min_sensitivity)
             warnings += unassured(len(cases), request.min_sensitivity)
         measured_at, card = threshold, at_threshold(card, held_out, threshold)
+        warnings += worse_groups(card)
         measured_on = f"The figures are from {rows}, measured again at this version's threshold."
     model = load_model(version).with_threshold(threshold)
     _copy(version, output, HELD_OUT, STRATA)
@@ -171,6 +177,7 @@ def _on_table(
     revision = replace(revision, fingerprint=dataset.fingerprint, recalibrated_on=fitted_on)
     figures = revised.held_out.card(0, threshold, (measured_on, *notes))
     warnings = [*local.warnings, *weaknesses(figures.performance, request.min_sensitivity)]
+    warnings += lost_locally(_as_trained(version).card.performance, figures.performance)
     if dataset.fingerprint == earlier.fingerprint:
         message = "The model was trained on this file, so this revision and its card flatter it."
         warnings.append(Notice("training_data", f"{message} Use patients that it has not seen."))
@@ -179,15 +186,22 @@ def _on_table(
     return revised.model, card
 
 
+def _as_trained(version: Folder) -> Description:
+    return version.read(TRAINED if version.has(TRAINED) else DESCRIPTION, Description)
+
+
 def _of_training(version: Folder) -> Iterator[Notice]:
     """Yield training's warnings, worded so that none is taken to be about the local table."""
-    trained = version.read(TRAINED if version.has(TRAINED) else DESCRIPTION, Description)
     findings = version.read(FINDINGS, Findings).warnings if version.has(FINDINGS) else ()
-    for warning in trained.card.warnings:
+    for warning in _as_trained(version).card.warnings:
         if warning in findings:
             yield warning
         elif warning.code not in OF_THRESHOLD:
-            yield replace(warning, message=f"From training: {warning.message}")
+            yield _from_training(warning)
+
+
+def _from_training(warning: Notice) -> Notice:
+    return replace(warning, message=f"From training: {warning.message}")
 
 
 def _can_measure_again(version: Folder) -> bool:

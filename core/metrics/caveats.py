@@ -10,6 +10,7 @@ from refclass.core.notices import Notice
 FEW_OUTCOMES = 30  # with fewer, a sensitivity's interval is wider than ±15 points
 PERFECT_AUC = 0.9995  # shown as 1.000
 NAMED_GROUPS = 5  # in warnings; the card shows them all
+WORSE_IN_GROUP = "worse_in_group"
 GROUPED = (
     "Rows of one group were held out together, and the intervals allow for their being alike. "
     "They do not allow for how the folds' models differ from this one, as they do with few groups."
@@ -25,18 +26,24 @@ def weaknesses(outcome: Bools, card: Card) -> Iterator[Notice]:
         text = "On held-out rows the model is not clearly better than chance. Do not rely on it."
         yield Notice("no_better_than_chance", text)
     yield from perfection(card.performance)
-    if card.validation is not None:
-        by, groups = card.validation.by, card.validation.groups
-        found = {
-            group.level: " ".join(
-                one.message for one in shortfalls(card.performance, group.performance, len(groups))
-            )
-            for group in groups
-        }
-        worse = [f"With {by} '{level}' held out: {said}" for level, said in found.items() if said]
-        if len(worse) > NAMED_GROUPS:
-            worse[NAMED_GROUPS:] = [f"{len(worse)} groups of {by} are worse in all: see the card."]
-        yield from (Notice("worse_in_group", text, by) for text in worse)
+    yield from worse_groups(card)
+
+
+def worse_groups(card: Card) -> Iterator[Notice]:
+    """Yield a warning for each group of `validate_by` that is clearly worse than the card."""
+    if card.validation is None:
+        return
+    by, groups = card.validation.by, card.validation.groups
+    found = {
+        group.level: " ".join(
+            one.message for one in shortfalls(card.performance, group.performance, len(groups))
+        )
+        for group in groups
+    }
+    worse = [f"With {by} '{level}' held out: {said}" for level, said in found.items() if said]
+    if len(worse) > NAMED_GROUPS:
+        worse[NAMED_GROUPS:] = [f"{len(worse)} groups of {by} are worse in all: see the card."]
+    yield from (Notice(WORSE_IN_GROUP, text, by) for text in worse)
 
 
 def perfection(figures: Performance) -> Iterator[Notice]:

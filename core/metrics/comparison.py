@@ -94,6 +94,17 @@ def shortfalls(card: Performance, new: Performance, looks: int = 1) -> Iterator[
         yield Notice("miscalibrated", text)
 
 
+def lost_locally(trained: Performance, local: Performance) -> Iterator[Notice]:
+    """Warn if a revision's table shows a clearly lower AUC than the training table did."""
+    usual, found = trained.auc, local.auc
+    if usual and found and _clearly_below(found, usual, AUC_FALL, AUC_CHANCE):
+        text = (
+            f"On the local table the AUC is {_said(found)}, clearly worse than the "
+            f"{_said(usual)} of training. No revision can mend that."
+        )
+        yield Notice("worse_than_card", text)
+
+
 def _clearly_below(lower: Estimate, upper: Estimate, least: float, chance: float) -> bool:
     """The error of the gap between independent figures comes from the ends that face each other."""
     error = math.hypot(lower.high - lower.estimate, upper.estimate - upper.low) / Z

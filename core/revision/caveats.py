@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from refclass.core.metrics.card import Performance
-from refclass.core.metrics.caveats import FEW_OUTCOMES
+from refclass.core.metrics.caveats import FEW_OUTCOMES, perfection
 from refclass.core.notices import Notice
 
 
@@ -38,6 +38,7 @@ def weaknesses(figures: Performance, sensitivity: float | None) -> Iterator[Noti
     if figures.auc and figures.auc.low <= 0.5:
         message = "On the local table the model is not clearly better than chance."
         yield Notice("no_better_than_chance", f"{message} Do not rely on it.")
+    yield from perfection(figures)
     if sensitivity and figures.sensitivity and figures.sensitivity.estimate < sensitivity:
         message = "This model's risks move with its threshold, and it catches fewer than you asked."
         yield Notice("sensitivity_not_assured", message)

@@ -77,6 +77,27 @@ def test_recalibration_finds_the_sites_rate_and_slope(server, recalibrated):
     assert card["baselines"][0]["name"] == "before_recalibration"
 
 
+def test_a_revision_says_that_the_local_auc_is_worse(recalibrated):
+    assert [one["code"] for one in recalibrated["card"]["warnings"]] == ["worse_than_card"]
+
+
+def test_a_group_is_warned_of_at_the_revised_threshold(server):
+    table = cohort(400).assign(site=["east", "north", "south", "west"] * 100)
+    table.loc[table["site"] == "west", "age"] -= 15
+    name = server.train(server.upload(table), "/robust-train", id_column="mrn", validate_by="site")
+
+    def said(model):
+        warnings = model["card"]["warnings"]
+        return " ".join(one["message"] for one in warnings if one["code"] == "worse_in_group")
+
+    trained = said(server.get(f"/models/{name}"))
+    lenient = revise(server, name, decision_threshold=0.001)
+    assert "The sensitivity is" in trained
+    assert "The sensitivity is" not in said(lenient)
+    assert "The risks are too low" in said(lenient)
+    assert said(revise(server, name, version=2, decision_threshold=0.5)) == trained
+
+
 def test_a_recalibrated_version_has_all_its_parts(server, recalibrated):
     name, version = recalibrated["name"], recalibrated["version"]
     slope = recalibrated["card"]["revision"]["slope"]
@@ -114,6 +135,13 @@ def test_the_table_of_a_recalibration_is_no_independent_test(server, recalibrate
     assert "training_data" in [one["code"] for one in server.get(job["result_url"])["warnings"]]
 
 
+def test_that_table_still_tests_the_version_that_it_is_compared_with(server, recalibrated):
+    asked = {"dataset_id": server.upload(elsewhere()), "compare_with": recalibrated["version"]}
+    job = server.finish(server.post(f"/models/{recalibrated['name']}/evaluate", asked, 202))
+    assert server.get(job["result_url"])["warnings"][-1]["code"] == "compared_on_training_data"
+    assert "evaluated on other data once" in server.get(f"/models/{recalibrated['name']}/report")
+
+
 def test_scores_end_with_the_model_and_version(server, recalibrated):
     name, version = recalibrated["name"], recalibrated["version"]
     table = cohort(20).astype({"age": object})
@@ -147,7 +175,7 @@ def test_a_table_with_too_few_outcomes_adds_no_version(server, model):
 def test_every_version_of_format_1_is_revised_and_reported(tmp_path):
     shutil.copytree(FOLDERS / "format-1" / "data", tmp_path / "data")
     with Server(tmp_path) as server:
-        table = elsewhere(90)
+        table = elsewhere(90).groupby("outcome").head(12)
         local, models = server.upload(table), server.get("/models")["items"]
         history = server.get("/models/ward/history")["items"]
         assert [(one["action"], one["version"], one["by"]) for one in history[-2:]] == [
