@@ -131,7 +131,9 @@ def _points(answer: Json, unsure: bool) -> Iterator[Block]:
             text = f"see note {len(notes)}"
         earned.append((text, term["points"]))
     if len(rest) > 1:
-        earned.append((f"{len(rest)} other terms", sum(term["points"] for term in rest)))
+        idle = all(term.get("imputed") and not term["points"] for term in rest)
+        noun = "blanks" if idle else "other terms"
+        earned.append((f"{len(rest)} {noun}", sum(term["points"] for term in rest)))
     longest = max((abs(points) for _, points in earned), default=0)
     rows = [[text, signed(points), bar(points, longest)] for text, points in earned]
     total = baseline + sum(points for _, points in earned)

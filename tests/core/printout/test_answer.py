@@ -31,6 +31,7 @@ def test_a_patient_with_too_many_blanks_gets_no_risk(fitted):
     assert "a risk of" not in shown.partition("\n")[2]
     assert "Most worth measuring: age" in shown
     assert [line for line in shown.splitlines()[1:] if line[:1].strip()] == ["Points", "Blanks"]
+    assert re.search(r"\d blanks +\+0.00", shown)
     assert not re.search("rule|class|likely", shown, re.IGNORECASE)
 
 
