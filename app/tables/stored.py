@@ -43,7 +43,7 @@ def trimmed(cells: pa.Array) -> pa.Array:
 
 def write_table(path: Path, width: int, blocks: Iterable[Block]) -> None:
     """Store the blocks, and stop at the first that passes a limit."""
-    cells = [(str(position), pa.large_string()) for position in range(width)]
+    cells = [pa.field(str(at), pa.large_string(), nullable=False) for at in range(width)]
     schema = pa.schema([("line", pa.int64()), ("ragged", pa.int64()), *cells])
     schema = schema.with_metadata({"refclass_table": FORMAT_VERSION})
     rows = size = 0

@@ -35,7 +35,7 @@ class Characteristics:
 
 def characterise(columns: Sequence[Column], cells: Floats, outcome: Bools) -> Characteristics:
     """cells: (n_rows, n_columns), as the columns read them."""
-    described = (_column(column, cells[:, at], outcome) for at, column in enumerate(columns))
+    described = (_column(one, cells[:, at].copy(), outcome) for at, one in enumerate(columns))
     complete = int((~np.isnan(cells).any(axis=1)).sum())
     return Characteristics(_by_outcome(outcome), complete, tuple(described))
 

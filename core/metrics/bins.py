@@ -125,7 +125,7 @@ def learn_bins(
     probed = sample[np.argsort(risks(sample), kind="stable")[ranks.astype(int)]]
     columns = []
     for index, column in enumerate(features.columns):
-        values = cells[:, index]
+        values = cells[:, index].copy()  # each pass over a strided column would miss the cache
         bins = _cut(column, values[~np.isnan(values)])
         counts = weight * Bins((bins,)).count(values[:, None])
         found = _slot_risks(bins, _typical(bins, values), _prober(risks, probed, index))

@@ -77,6 +77,7 @@ def training_set(path: Path, summary: TableSummary, selection: Selection) -> Tra
             warnings += [
                 notice for name in _identifiers(summary, selection) for notice in kept.repeats(name)
             ]
+    pa.default_memory_pool().release_unused()  # or it would keep the texts' room through training
     frame = pd.DataFrame(features, copy=False)
     if not any(frame[name].notna().any() for name in frame):
         message = "The rows that have an outcome have no other values. Check missing_values."
