@@ -8,6 +8,7 @@ FEW = 10  # so few different values are no sign of identifiers or prose, however
 MANY = 50  # more than a column of codes for wards, sites or kinds of admission tends to have
 ROWS_OF_A_PERSON = 5  # levels this thin teach a model little, and point at somebody
 GIVEN_NAME_SHARE = 0.25  # the list is short, so it knows only some of any ward's names
+TERM_SHARE = 0.15  # of the levels; a few people are called West or Kate
 
 _NAME_HEADING = re.compile(
     r"\b(sur|fore|first|last|given|family|full|maiden|middle|nick|user|patient(en)?|pat|pt|subject"
@@ -17,6 +18,11 @@ _NAME_HEADING = re.compile(
 CONTACT_HEADING = re.compile(
     r"\b(address|adresse|street|strasse|e ?mail|(tele|cell)?phone|tel|telefono?|mobile|fax"
     r"|zip( ?code)?|post(al)? ?code|plz|passport|initials)\b|^(name|nom|nombre|nome|naam)$"
+)
+# These also head columns of kinds, such as `contact`: phone or letter. So the values must agree.
+_PERSON_HEADING = re.compile(
+    r"\b(kin|contact|guardian|carer|caregiver|spouse|doctor|physician|attending|surgeon|consultant"
+    r"|clinician|nurse|midwife|gp|arzt)$|^(patient(in)?|paciente|person|participant|client|who)$"
 )
 # What clinical tables name in many thin levels, or in capitalised words.
 _THING_HEADING = re.compile(
@@ -30,6 +36,19 @@ _PARTICLE = r"(?:van|von|de[lnr]?|d[aiou]s?|l[ae]|al|el|bin|ter)"
 _WORDS = rf"(?:{_PARTICLE} )*{_WORD}(?: (?:{_WORD}|{_PARTICLE})){{0,3}}"
 _FULL_NAME = rf"{_WORDS}(?:, ?|[ ^]){_WORDS}"
 _SURNAME_FIRST = rf"{_WORDS}(?:, ?|\^){_WORDS}"
+_WITH_INITIAL = rf"(?:\p{{Lu}}\. ?){{1,3}}{_WORDS}|{_WORDS} (?:\p{{Lu}}\. ?){{1,3}}"
+_TWO_NAMES = rf"\p{{Lu}}[\pL'’-]+(?: \p{{Lu}}\.?| {_PARTICLE})* \p{{Lu}}[\pL'’-]+"
+_HAN_NAME = (
+    r"[王李张張刘劉陈陳杨楊黄黃赵趙吴吳周徐孙孫马馬朱胡郭何林罗羅郑鄭梁谢謝宋唐]\p{Han}{1,2}"
+)
+# Capitalised terms and places have the form of names, but a column of them has some such words.
+_TERM = (
+    r"(?i).*(?:\b(?:acute|chronic|left|right|upper|lower|other|unknown|none|not?|non|general|home"
+    r"|heart|lung|renal|kidney|liver|chest|blood|failure|disease|cancer|pain|injury|care|health"
+    r"|hospital|clinic|cent(?:er|re)|unit|ward|medicine|surgery|north|south|east|west|new|san|st"
+    r"|saint|united|stage|grade|acid|sodium)\b|(?:itis|osis|oma|emia|pathy|ology|tomy|plasty|ical"
+    r"|scopy|tion|ment|ide|ate|cin)\b).*"
+)
 _CONTACT = (
     r"[^@\s]+@[^@\s]+\.\pL{2,}"
     r"|(?:\+\d|\(\d{2,5}\)|0\d{2,4}[ /-])[\d ()./-]{6,}\d|(?:1[-. ])?\d{3}[-. ]\d{2,3}[-. ]\d{4}"
@@ -71,6 +90,10 @@ def identifies_people(heading: str, values: Values, distinct: int) -> bool:
         return True
     if _THING_HEADING.search(heading):
         return False
+    if _PERSON_HEADING.search(heading) and _look_like_names(values, _WORDS if many else _TWO_NAMES):
+        return True
+    if many and _look_like_names(values, f"{_TWO_NAMES}|{_WITH_INITIAL}|{_HAN_NAME}"):
+        return True
     if values.matching(_WITH_KNOWN_NAME, values.present).sum() > max(
         2, GIVEN_NAME_SHARE * distinct
     ):
@@ -84,3 +107,10 @@ def identifies_people(heading: str, values: Values, distinct: int) -> bool:
     if many and values.count(thin) > 0.8 * values.cells:
         return distinct > 2 * FEW or values.share(_FULL_NAME) > 0.8
     return False
+
+
+def _look_like_names(values: Values, form: str) -> bool:
+    """Return whether the texts have this form, and seldom a word of medicine or of a map."""
+    if values.share(form) <= 0.8:
+        return False
+    return bool(values.matching(_TERM, values.present).sum() < TERM_SHARE * values.present.sum())

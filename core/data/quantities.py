@@ -10,7 +10,8 @@ _SPACE = "[ \u00a0\u2009\u202f]*"
 _BOUND = "[<>\uff1c\uff1e]=?|[≤≥⩽⩾]"
 # Kept to the syntax that Arrow shares with `re`. The number and the unit are checked afterwards.
 QUANTITY = (
-    rf"(?P<bound>(?:{_BOUND})?){_SPACE}(?P<sign>[-−]?)(?P<currency>[$€£¥]?){_SPACE}"
+    rf"(?P<bound>(?:{_BOUND})?){_SPACE}(?P<sign>[-−]?)"
+    rf"(?P<currency>(?:[$€£¥]|EUR |USD |GBP )?){_SPACE}"
     rf"(?P<number>[-+−]?[.,]?\d(?:[\d.,{GROUP_MARKS}]*\d)?(?:[eE][-+]?\d+)?)"
     r"(?P<unit>(?:[^-+\d.,:^*\n].{0,19})?)"
 )

@@ -9,9 +9,18 @@ RANDOM = np.random.default_rng(1)
 DAYS = pd.date_range("2024-01-01", periods=N, freq="2D")
 DATE_FORMS = ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%d %b %Y", "%d%b%Y", "%Y%m%d", "%FT%TZ"]
 SURNAMES = [f"{start}{middle}ic" for start in "BDKZ" for middle in ("ab", "er", "ov", "ul", "in")]
+COMPLAINTS = [
+    f"{part} {trouble}"
+    for part in ("Hip", "Knee", "Wrist", "Ankle")
+    for trouble in ("Fracture", "Pain", "Sprain")
+]
 PEOPLE = {
     "surname first": [f"{name}, Teo" for name in SURNAMES[:12]],
     "full names": [f"{given} {name}" for given in ("Ilo", "Uma") for name in SURNAMES],
+    "names with many rows each": [f"Ilo {name}" for name in SURNAMES[:12]],
+    "names in capitals": [f"UMA {name.upper()}" for name in SURNAMES[:12]],
+    "initials": [f"T. {name}" for name in SURNAMES[:12]],
+    "Chinese names": [surname + given for surname in "王李张刘" for given in ("伟", "娜", "小明")],
     "known given names": ["mary ott", "John Ekk", "Ahmed Ruz", "Ilo Vant", "Uma Zed"],
     "one word each": [f"{name}{end}" for name in SURNAMES for end in "ao"],
     "short phones": [f"555-01{n:02}" for n in range(12)],
@@ -25,6 +34,12 @@ COLUMNS = [
     *(("identifier", "who", np.resize(cells, N)) for cells in PEOPLE.values()),
     ("category", "who", np.resize(["Heart Failure", "Renal Failure", "Septic Shock"], N)),
     ("category", "income", np.resize(["500-1000", "1000-2000", "2000-5000"], N)),
+    ("identifier", "seen", np.resize(PEOPLE["names with many rows each"], N)),
+    ("identifier", "next_of_kin", np.resize(PEOPLE["full names"][:4], N)),
+    ("identifier", "surgeon", np.resize(SURNAMES[:12], N)),
+    ("category", "contact", np.resize(["Phone", "Letter", "Video"], N)),
+    ("category", "reason", np.resize(COMPLAINTS, N)),
+    ("number", "charge", [f"EUR {7 * n}" for n in range(N)]),
     ("category", "hospital", np.resize([f"{name} General" for name in SURNAMES], N)),
     ("category", "code", ICD_10),
     ("category", "code", np.resize(["250.1", "401.9", "428.0", "V58.6"], N)),
