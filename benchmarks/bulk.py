@@ -48,7 +48,7 @@ def measure(server: Server, pool: str, work: Callable[[], Any]) -> tuple[Any, fl
 
     A job's process ends with its job, so it is watched meanwhile.
     """
-    costs = {}
+    costs: dict[int, tuple[float, int]] = {}
     with ThreadPoolExecutor(1) as thread:
         working = thread.submit(work)
         while wait([working], WATCH_SECONDS).not_done:

@@ -9,6 +9,7 @@ from refclass.core.arrays import Floats
 from refclass.core.data.cells import is_missing, spelling
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.data.ranges import clearly_outside
+from refclass.core.data.values import values_of
 from refclass.core.notices import Notice
 
 
@@ -16,6 +17,12 @@ def training_notices(column: Column, cells: pd.Series) -> Iterator[Notice]:
     """Yield what to be wary of in how a training column was read."""
     yield from _bounds(column, cells)
     if column.type == "number":
+        if cells.dtype.kind == "O" and values_of(cells, column.reading).has_leading_zeros.any():
+            message = (
+                f"'{column.name}' has leading zeros, and was read as numbers. "
+                "If these are codes, declare the column a category."
+            )
+            yield Notice("leading_zeros", message, column.name)
         return
     given = [cell for cell in cells.unique() if not is_missing(cell)]
     if given and not column.levels:

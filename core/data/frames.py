@@ -54,14 +54,21 @@ def read_patients(columns: Sequence[Column], table: pd.DataFrame) -> tuple[Float
         cells[:, plain] = table.loc[:, plain].to_numpy(float)
     lowest, highest = np.fmin.reduce(cells).tolist(), np.fmax.reduce(cells).tolist()
     notices: list[Notice] = []
+    faults = []
     for at, column in enumerate(columns):
         if plain[at] and not column.required and _unremarkable(column, lowest[at], highest[at]):
             continue
         given = table.iloc[:, at]
-        values = column.read_all(given)
+        try:
+            values = column.read_all(given)
+        except InputError as fault:
+            faults.append(fault)
+            continue
         if not plain[at]:  # else the cells may be the caller's own array
             cells[:, at] = values
         notices += table_notices(column, given, values)
+    if faults:
+        raise InputError.of_all(faults)
     return cells, notices
 
 

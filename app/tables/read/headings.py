@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from refclass.app.limits import MAX_NAME_CHARACTERS
 from refclass.app.tables.read.header import is_number
@@ -57,11 +58,12 @@ def over_details(names: Sequence[str], below: Sequence[str]) -> list[Heading]:
     bare = [cell.strip("()[]") for cell in lower]
     has_units = any(map(is_common_unit, bare))
     has_labels = not has_units and all(lower) and len(set(lower)) == len(lower)
+    unclear = _unclear(groups)
+    # Once some upper cells span columns, the lower row has names, and each upper cell is a group.
+    has_names = not (has_units or has_labels) and any(compress(groups, unclear)) and all(lower[1:])
     headings = []
-    for name, group, detail, unit, shared in zip(
-        upper, groups, lower, bare, _unclear(groups), strict=True
-    ):
-        if shared:
+    for name, group, detail, unit, shared in zip(upper, groups, lower, bare, unclear, strict=True):
+        if shared or has_names:
             headings.append(Heading(_joined(group, detail)))
         elif has_units and not is_missing(unit) and read_unit(f" {unit}"):
             headings.append(Heading(name, unit=unit))

@@ -109,3 +109,9 @@ def test_labels_that_repeat_the_names_are_skipped():
     read = upload([names, ["Age", "Height", "Site", "Died"], *rows])
     assert_is_ward(read)
     assert "header_row=2" in warning(read.summary, "row_skipped").message
+
+
+def test_groups_of_one_column_keep_the_names_under_them():
+    rows = "".join(f"{50 + n},{n}.5,{130 + n},{140 - n},{n % 2}\n" for n in range(12))
+    read = upload("Base,Base,Day 1,Day 2,End\nage,urea,Na,Na,died\n" + rows)
+    assert list(read.summary.names) == ["Base age", "Base urea", "Day 1 Na", "Day 2 Na", "End died"]
