@@ -60,7 +60,8 @@ def test_each_bar_of_the_waterfall_starts_where_the_last_ended(tab, model):
 
 
 def test_the_printed_tipping_point_tips_the_answer(tab, model):
-    tab.open(f"predict/{model}", "This patient").assess(PATIENT | {"creatinine": 1.4})
+    patient = PATIENT | {"creatinine": 1.4, "age": PATIENT["age"] + 0.5}  # so the cut-off is exact
+    tab.open(f"predict/{model}", "This patient").assess(patient)
     cut = float(re.search(r"age (?:below|is at least) ([\d.]+)", tab.text(".rule, .tips"))[1])
     assert [tab.assess({"age": cut + by})["prediction"] for by in (0.2, -0.2)] == ["sick", "well"]
 
