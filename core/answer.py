@@ -129,6 +129,9 @@ class Answer:
     """The risk as a sum of points. Null for a version stored in format 1."""
     worth_measuring: str | None = None
     """The blank column whose value could move the risk most. Null if none could."""
+    whole_numbers: tuple[str, ...] | None = None
+    """The rule's columns that held only whole numbers in training, so that a cut-off of 0.69 means
+    "1 or more". Null for a robust model, and for a version stored in format 1."""
 
     def __str__(self) -> str:
         return as_text(answer_blocks(asdict(self)))

@@ -73,9 +73,15 @@ class PersonalizedModel(Model):
     def _class(self, group: Sparse, inside: Bools, cells: Floats, values: Floats) -> Halfspace:
         text = sentence.EVERYONE
         if not inside.all():
-            text = f"Patients for whom {sentence.condition(self.features, group, values)}"
+            text = f"Patients for whom {self._words(group, values)}"
         terms = terms_of(self.features, group.used, group.weights, cells, values)
         return Halfspace(text, terms, group.threshold)
+
+    def _words(self, group: Sparse, values: Floats) -> str:
+        return sentence.condition(self.features, group, values, self.rows.whole(group))
+
+    def _whole_numbers(self, rule: Sparse) -> tuple[str, ...]:
+        return tuple(self.features.column_of(feature).name for feature in self.rows.whole(rule))
 
     def _record(
         self,

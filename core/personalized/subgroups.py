@@ -88,7 +88,8 @@ def _describe(cohort: Cohort, fold: Fold, pair: Pair) -> Subgroup:
         weights[halfspace.used] = halfspace.weights
         return describe_condition(features, weights, halfspace.threshold, prefix)
 
-    words = f"Patients for whom {sentence.condition(features, pair.members, features.fills)}"
+    whole = Rows(features, cohort.cells).whole(pair.members)
+    words = f"Patients for whom {sentence.condition(features, pair.members, features.fills, whole)}"
     return Subgroup(
         rule=condition(pair.rule, f"{cohort.positive_label} if "),
         reference_class=replace(condition(pair.members), text=words),

@@ -82,6 +82,7 @@ class TunedModel(PersonalizedModel):
             risk_if_known=if_known.risks,
             risk_terms=risk_terms(self.features, cells, baseline, parts.points, local_terms),
             worth_measuring=if_known.worth_measuring,
+            whole_numbers=self._whole_numbers(pair.rule),
         )
 
     def _find(self, cells: Floats, values: Floats, parts: Parts) -> tuple[Pair, Found]:
@@ -121,7 +122,7 @@ class TunedModel(PersonalizedModel):
         for region, membership, points in found:
             if membership:
                 place = "In" if membership >= 0.5 else "Near"
-                words = sentence.condition(self.features, region, values)
+                words = self._words(region, values)
                 text = f"{place} the sub-population, with a rule of its own, for whom {words}"
                 yield RiskTerm(None, None, points, False, text)
 

@@ -54,9 +54,19 @@ class Rows:
     def __init__(self, features: FeatureMap, cells: Floats) -> None:
         self._features, self._cells = features, cells
         self._values: dict[int, tuple[Floats, float]] = {}
+        self._whole: dict[int, bool] = {}
 
     def holds(self, halfspace: Sparse) -> Bools:
         return self._sums(halfspace) >= halfspace.threshold
+
+    def whole(self, halfspace: Sparse) -> list[int]:
+        """Return its features that are numbers, and whole in every row that has a value."""
+        for feature in halfspace.used:
+            if feature not in self._whole:
+                own = self._features.features[feature]
+                cells = self._cells[:, own.column]
+                self._whole[feature] = own.kind == "number" and not (cells > np.floor(cells)).any()
+        return [feature for feature in halfspace.used if self._whole[feature]]
 
     def widened(self, group: Sparse, values: Floats) -> Sparse:
         """Return a class that holds a patient and a tenth of the rows, with none on its edge."""

@@ -80,6 +80,7 @@ class PaperModel(PersonalizedModel):
                 baseline, (RiskTerm(None, None, log_odds - baseline, False, text),)
             ),
             worth_measuring=if_known.worth_measuring,
+            whole_numbers=self._whole_numbers(pair.rule),
         )
 
     def _decide(self, cells: Floats) -> Verdict:

@@ -15,6 +15,7 @@ USES_A_TERM = 3  # × sparsity rules may share a feature, or the strongest would
 SCREENED_FEATURES = 64  # on a wider table, only this many of the strongest are combined
 BLEND_RIDGE = 0.15  # × the number of rules, on each one's share of the blend
 INTERCEPT_RIDGE = 1e-2  # only keeps an intercept finite where all rows have one outcome
+MOST_WEIGHT = 10_000  # of all rows; under more, float32 loses the ridge that parts like rules
 NEWTON_STEPS = 8
 LONGEST_STEP = 4.0  # log odds a standard deviation; Newton's method overshoots where loss is flat
 
@@ -33,6 +34,7 @@ def learn_blend(rows: Floats, outcome: Bools, weights: Floats, sparsity: int) ->
 
     rows: (n_rows, n_features), centred, with one feature or more.
     """
+    weights = weights * min(1, MOST_WEIGHT / weights.sum())
     spreads = np.sqrt(weights @ rows**2 / weights.sum()) + 1e-9
     columns = (rows / spreads).T.astype(np.float32, order="C")
     supports = promising_supports(columns, outcome, weights, sparsity, BROAD_RULES)
