@@ -75,7 +75,10 @@ def shortfalls(card: Performance, new: Performance, looks: int = 1) -> Iterator[
         if usual and found and _clearly_below(found, usual, least, chance / looks):
             text = f"The {name} is {_said(found)}, clearly worse than the card's {_said(usual)}."
             yield Notice("worse_than_card", text)
-    chance = OTHER_CHANCE / looks
+    yield from _miscalibration(card, new, OTHER_CHANCE / looks)
+
+
+def _miscalibration(card: Performance, new: Performance, chance: float) -> Iterator[Notice]:
     bias, known = (one.calibration.observed_less_expected for one in (new, card))
     rate = new.positives / new.rows
     lower, upper = (bias, known) if bias.estimate < 0 else (known, bias)
@@ -95,7 +98,7 @@ def shortfalls(card: Performance, new: Performance, looks: int = 1) -> Iterator[
 
 
 def lost_locally(trained: Performance, local: Performance) -> Iterator[Notice]:
-    """Warn if a revision's table shows a clearly lower AUC than the training table did."""
+    """Warn if a revision's table shows a clearly worse AUC or calibration than training's."""
     usual, found = trained.auc, local.auc
     if usual and found and _clearly_below(found, usual, AUC_FALL, AUC_CHANCE):
         text = (
@@ -103,6 +106,7 @@ def lost_locally(trained: Performance, local: Performance) -> Iterator[Notice]:
             f"{_said(usual)} of training. No revision can mend that."
         )
         yield Notice("worse_than_card", text)
+    yield from _miscalibration(trained, local, OTHER_CHANCE)
 
 
 def _clearly_below(lower: Estimate, upper: Estimate, least: float, chance: float) -> bool:

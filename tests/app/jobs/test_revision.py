@@ -1,5 +1,7 @@
 import io
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -28,6 +30,12 @@ def risks_of(server, model, table):
     question = {"model": model["name"], "version": model["version"]}
     asked = question | {"patients": as_patients(table.drop(columns="outcome"))}
     return np.array([one["risk"] for one in server.post("/predict/batch", asked)["predictions"]])
+
+
+def scores_of(server, model, table, **order):
+    order |= {"dataset_id": server.upload(table), "version": model["version"]}
+    job = server.finish(server.post(f"/models/{model['name']}/score", order, 202))
+    return pd.read_csv(io.StringIO(server.get(job["result_url"])))
 
 
 @pytest.fixture(scope="module", params=["/train", "/robust-train"])
@@ -69,7 +77,7 @@ def test_a_sensitivity_is_met_on_the_held_out_rows(server, name):
 
 def test_recalibration_finds_the_sites_rate_and_slope(server, recalibrated):
     table, card = elsewhere(), recalibrated["card"]
-    risks = risks_of(server, recalibrated, table)
+    risks = scores_of(server, recalibrated, table, explain=False)["risk"]
     assert risks.mean() == pytest.approx((table["outcome"] == "sick").mean(), abs=1e-4)
     assert card["revision"]["slope"] == pytest.approx(0.5, abs=0.15)
     assert card["performance"]["rows"] == 700
@@ -79,6 +87,12 @@ def test_recalibration_finds_the_sites_rate_and_slope(server, recalibrated):
 
 def test_a_revision_says_that_the_local_auc_is_worse(recalibrated):
     assert [one["code"] for one in recalibrated["card"]["warnings"]] == ["worse_than_card"]
+
+
+def test_a_table_that_only_sets_the_threshold_shows_that_the_risks_are_off(server, name):
+    order = {"dataset_id": server.upload(elsewhere(200)), "recalibrate": False}
+    card = revise(server, name, decision_threshold=0.3, **order)["card"]
+    assert "miscalibrated" in [one["code"] for one in card["warnings"]]
 
 
 def test_a_group_is_warned_of_at_the_revised_threshold(server):
@@ -111,9 +125,8 @@ def test_a_recalibrated_version_has_all_its_parts(server, recalibrated):
     else:
         question = {"model": name, "version": version, "patient": PATIENT}
         assert server.post("/predict/picture", question)["rule"] == answer["rule"]
-    job = next(
-        one for one in server.get("/jobs", limit=500)["items"] if one["model"] == answer["model"]
-    )
+    jobs = server.get("/jobs", limit=500)["items"]
+    (job,) = (one for one in jobs if (one["kind"], one["model"]) == ("revise", answer["model"]))
     folder = server.data_dir / "versions" / f"{job['id']}-1"
     assert load(folder).explain(PATIENT).risk == pytest.approx(answer["risk"])
 
@@ -123,7 +136,7 @@ def test_a_revision_of_a_revision_keeps_the_line_and_the_local_rows(server, reca
         server, recalibrated["name"], version=recalibrated["version"], min_sensitivity=0.9
     )
     cases = elsewhere().query("outcome == 'sick'")
-    caught = np.mean(risks_of(server, again, cases) >= again["decision_threshold"])
+    caught = np.mean(scores_of(server, again, cases, explain=False)["prediction"] == "sick")
     assert again["card"]["performance"]["sensitivity"]["estimate"] == pytest.approx(caught)
     assert caught >= 0.9
     assert again["card"]["revision"]["slope"] == recalibrated["card"]["revision"]["slope"]
@@ -146,9 +159,7 @@ def test_scores_end_with_the_model_and_version(server, recalibrated):
     name, version = recalibrated["name"], recalibrated["version"]
     table = cohort(20).astype({"age": object})
     table.loc[3, "age"] = "old"
-    asked = {"dataset_id": server.upload(table), "version": version}
-    job = server.finish(server.post(f"/models/{name}/score", asked, 202))
-    scores = pd.read_csv(io.StringIO(server.get(job["result_url"])))
+    scores = scores_of(server, recalibrated, table)
     assert scores.iloc[:, -2:].to_dict("list") == {"model": [name] * 20, "version": [version] * 20}
 
 
@@ -174,6 +185,8 @@ def test_a_table_with_too_few_outcomes_adds_no_version(server, model):
 
 def test_every_version_of_format_1_is_revised_and_reported(tmp_path):
     shutil.copytree(FOLDERS / "format-1" / "data", tmp_path / "data")
+    with closing(sqlite3.connect(tmp_path / "data/refclass.sqlite3")) as database, database:
+        database.execute("DELETE FROM jobs WHERE name = 'unfinished'")  # a training to wait behind
     with Server(tmp_path) as server:
         table = elsewhere(90).groupby("outcome").head(12)
         local, models = server.upload(table), server.get("/models")["items"]
