@@ -23,7 +23,6 @@ FLIP_PENALTY = 2  # nats, for one parameter
 # On honest rows a pocket gains about 0.18 √(features × loss) nats by luck. It must gain more.
 POCKET_PENALTY = 3
 LUCK = 0.25
-PROMISING = 0.5  # of its penalty: a first pocket that gains this much may pay once it has a second
 SEEDS = 32  # badly explained rows, around and towards which to look
 COLUMNS = 16  # along which alone to look, since a site or an age band is one column
 TRIAL_SIZES = (0.4, 0.9)  # of the poison's largest size
@@ -67,7 +66,7 @@ def find_mixture(
         latest = min(map(likelihood.improve, starts), key=likelihood.loss)
         before, loss = loss, likelihood.loss(latest)
         penalised.append((loss + count * penalty, latest))
-        if before - loss < (PROMISING if count == 1 else 1) * penalty:
+        if before - loss < penalty:
             break
     bare = min(loss for loss, mixture in penalised if not len(mixture.pockets))
     penalised.sort(key=lambda pair: pair[0])
