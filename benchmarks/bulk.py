@@ -21,6 +21,7 @@ from tests.harness import Server
 from tests.planted import population
 
 WIDTH = 50
+MODEL_ROWS = 2_000
 WATCH_SECONDS = 0.05
 EXPLAINED_SHARE = 50  # one row in this many, since explaining is that much slower
 
@@ -73,7 +74,10 @@ def steps(rows: int) -> Iterator[tuple[str, int, float, int]]:
         yield "Upload", rows, seconds, peak
         outcome = {"target": "outcome", "positive_label": "1"}
         yield "Train", rows, *job("/train", dataset_id=table, name="bulk", **outcome)
-        route = "/models/bulk/score"
+        # A model holds its training rows, so both sizes are scored by a model of one size.
+        write(path, MODEL_ROWS)
+        job("/train", dataset_id=upload(server, path), name="small", **outcome)
+        route = "/models/small/score"
         yield "Score, risks alone", rows, *job(route, dataset_id=table, explain=False)
         write(path, few)
         yield "Score and explain", few, *job(route, dataset_id=upload(server, path))
