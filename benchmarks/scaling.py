@@ -79,7 +79,7 @@ def figures(patients: int, workers: int, run: Run) -> dict[str, object]:
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--table", default="wdbc", help="trained on, and drawn from")
-    parser.add_argument("--patients", type=int, default=16_000)
+    parser.add_argument("--patients", type=int, default=12_000)
     options = parser.parse_args()
     (table,) = load_tables(options.data, [options.table])
     large, small = options.patients, round(options.patients * SMALL_SHARE)
