@@ -71,7 +71,10 @@ def read_rows(
 
 
 def _as_cells(cells: np.ndarray) -> list[Cell]:
-    return (cells if cells.dtype == object else np.where(np.isnan(cells), None, cells)).tolist()
+    objects = cells.astype(object)
+    if cells.dtype != object:
+        objects[np.isnan(cells)] = None
+    return objects.tolist()
 
 
 def _texts(texts: pa.Array) -> np.ndarray:
