@@ -35,7 +35,10 @@ class Postgres:
         need_module("psycopg")
         # Debian keeps the server's programs off the PATH.
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)
-        initdb = need(next(iter(debian), None) or shutil.which("initdb"), "PostgreSQL (apt-get install postgresql)")
+        initdb = need(
+            next(iter(debian), None) or shutil.which("initdb"),
+            "PostgreSQL (apt-get install postgresql)",
+        )
         self.programs, self.port = Path(initdb).resolve().parent, free_port()
 
     def __enter__(self):

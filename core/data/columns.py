@@ -14,7 +14,7 @@ from refclass.core.data.cells import count_levels, is_missing, level_key, read_n
 from refclass.core.data.declarations import ColumnType, check_declaration
 from refclass.core.data.declarations import Declaration as Declaration
 from refclass.core.data.declarations import Direction as Direction
-from refclass.core.data.kinds import kind_of, kind_of_levels
+from refclass.core.data.kinds import is_headed_as_identifier, kind_of, kind_of_levels
 from refclass.core.data.measures import measure, settle_unit
 from refclass.core.data.quantities import Quantity, read_quantity, unit_in_name, unit_key
 from refclass.core.data.ranges import clearly_outside, round_outward
@@ -237,7 +237,11 @@ def _is_numeric(cells: pd.Series) -> bool:
 def _infer_type(name: str, cells: pd.Series, declared: Declaration) -> ColumnType | None:
     """Return None for a column that no model should learn from, by the rule that files follow."""
     if _is_numeric(cells):
-        return "number"
+        if not is_headed_as_identifier(name):
+            return "number"
+        values = values_of(cells, declared.reading)
+        kind = kind_of(name, values, measure(values, name, declared.unit), values.distinct())
+        return None if kind == "identifier" else "number"
     if cells.dtype.kind in "mM":
         message = f"'{name}' holds dates or durations. Drop it, or make it a number, such as days."
         raise InputError("unusable_column", message, name)

@@ -86,6 +86,11 @@ def kind_of_levels(name: str, values: Values, distinct: int) -> str:
     return "identifier" if people and not _is_icd(values) else "category"
 
 
+def is_headed_as_identifier(name: str) -> bool:
+    words = _words(name)
+    return bool(_IDENTIFIER_NAME.search(words) or CONTACT_HEADING.search(words))
+
+
 def _words(name: str) -> str:
     plain = "".join(c for c in unicodedata.normalize("NFD", name) if not unicodedata.combining(c))
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold()

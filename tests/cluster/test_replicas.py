@@ -43,9 +43,10 @@ def long_table(network):
 
 
 @pytest.fixture(scope="module")
-def long_scores(server, robust_model):
-    """What one machine makes of the long table."""
-    return result(server, f"/models/{robust_model}/score", server.upload(cohort(LONG_ROWS, seed=1)))
+def long_scores(server, robust_model, robust):
+    """What one machine makes of the long table, under the name of the cluster's model."""
+    table = server.upload(cohort(LONG_ROWS, seed=1))
+    return result(server, f"/models/{robust_model}/score", table).replace(robust_model, robust)
 
 
 def result(server, route, dataset, **options):

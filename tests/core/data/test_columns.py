@@ -112,3 +112,12 @@ def test_repeated_phones_give_a_model_no_levels_unless_they_are_declared(dtype):
     assert learned(phones).levels == ()
     assert math.isnan(learned(phones).read("555-0100"))
     assert len(learned(phones, type="category").levels) == 30
+
+
+@pytest.mark.parametrize(
+    ("name", "used"), [("phone", False), ("patient_id", False), ("platelets", True)]
+)
+def test_numbers_that_identify_people_are_left_out_unless_they_are_declared(name, used):
+    cells = pd.Series([5_550_100 + 37 * n for n in range(60)] * 3)
+    assert math.isnan(learn_column(name, cells, Declaration()).read(5_550_100)) != used
+    assert learn_column(name, cells, Declaration(type="number")).read(5_550_100) == 5_550_100
