@@ -6,7 +6,7 @@ from refclass.core.notices import InputError
 from refclass.core.options import PersonalizedOptions
 from refclass.core.personalized.explain import classes, rule
 
-PAPER_STEPS = 12
+PAPER_STEPS = 3  # a longer descent offers the validation rows more iterates to be lucky on
 PAPER_SAMPLE_ROWS = 2048
 SHORTLIST = 200  # the winner among many more pairs is mostly lucky
 MOST_RULES = 2_000_000  # about 100 MB, and ten seconds to build

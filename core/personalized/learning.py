@@ -28,7 +28,7 @@ from refclass.core.personalized.scaling import learn_scaling
 from refclass.core.personalized.tuned import TunedModel
 
 BASELINE_CELLS = 2_500_000  # rows × features that the card's logistic regression learns from
-PAPER_STEP_SIZE = 2.0  # the authors take thousands of steps of 0.01 to 0.02, on four GPUs
+PAPER_STEP_SIZE = 0.5  # the authors take thousands of steps of 0.01 to 0.02, on four GPUs
 DESCENT_SHARE = 0.67  # the authors' inner split; the other rows validate
 
 
