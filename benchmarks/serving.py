@@ -89,7 +89,8 @@ class Peer:
             f"{wrk.CLIENTS} clients: answers a second": wrk.rate(self.runs),
             "CPU ms an answer, web process": 1000 * self.web_cpu / count,
             "CPU ms an answer, workers": 1000 * self.worker_cpu / count,
-            "Training, s": statistics.median(self.training) if self.training else float("nan"),
+            "The first training, s": (self.training or [float("nan")])[0],
+            "Later ones, s": statistics.median(self.training[1:] or [float("nan")]),
         }
 
 
