@@ -87,7 +87,9 @@ def _count_footers(foot: list[Row], head: list[Row], width: int) -> int:
     doubts: list[int | None] = []  # for each row from the last: its figures, if it may be a patient
     most_figures = -1
     for row in reversed(foot):
-        (at, label), *figures = [pair for pair in enumerate(row.cells) if pair[1].strip(PADDING)]
+        filled = [pair for pair in enumerate(row.cells) if pair[1].strip(PADDING)]
+        # The word stands under whichever column holds no numbers, which may be the last.
+        (at, label), *figures = sorted(filled, key=lambda pair: is_number(pair[1]))
         key = level_key(label)
         word = re.split(r" ?[(±/=:]|\.$", key)[0]
         # A knee replacement may be total too.

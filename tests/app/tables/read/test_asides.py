@@ -50,6 +50,7 @@ def test_a_last_patient_with_a_total_knee_is_kept(rows):
             ["Mean (SD)", "1.70 (0.11)", "#DIV/0!", ""],
             ["Max", "2", "", ""],
         ],
+        [["61.5", "1.7", "", "Mean"], ["9.2", "0.1", "", "SD"]],
         [["Mittelwert", "1.7", "", ""], ["Source: ward audit", "", "", ""]],
     ],
 )
