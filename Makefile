@@ -12,7 +12,7 @@ demo: $(VENV)/runtime.installed
 	@$(BIN)/refclass demo $(if $(PORT),--port $(PORT))
 
 quick: $(VENV)/dev.installed
-	$(PYTEST) tests/app/api tests/core --ignore tests/app/api/test_schema.py
+	$(PYTEST) tests/app/api tests/core -m "not slow"
 
 test: $(VENV)/dev.installed
 	$(PYTEST)

@@ -223,6 +223,7 @@ def test_serve_refuses_absent_or_malformed_keys_and_shows_no_secret(monkeypatch,
     assert "hush" not in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_serve_refuses_a_data_folder_that_cannot_be_made_in_one_line(tmp_path):
     command = [REFCLASS, "serve", "--port", "0"]
     settings = clean_environment(data_dir="/dev/null/data")

@@ -124,6 +124,7 @@ def test_a_hook_that_does_not_fit_is_refused_and_the_old_one_stays(server, model
     assert server.get(f"/models/{model}/hook")["prefetch"] == templates
 
 
+@pytest.mark.slow
 def test_no_route_makes_a_version_live_that_the_hook_does_not_fit(server):
     table = cohort(60)
     name = server.train(server.upload(table), "/robust-train", id_column="mrn")

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.app.records.charts import HOOK, bundle, call, chart
 from tests.cohort import PATIENT, cohort
 from tests.harness import Server
@@ -56,6 +58,7 @@ def with_real_names(document, server):
     return document
 
 
+@pytest.mark.slow
 def test_no_request_gets_a_500_or_a_reply_outside_the_schema(tmp_path):
     with Server(tmp_path, "s3cret", api_keys="ops:admin:s3cret") as server:
         document = with_real_names(server.get("/openapi.json"), server)

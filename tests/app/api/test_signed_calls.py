@@ -15,6 +15,8 @@ from tests.app.records.charts import HOOK, call, chart
 from tests.cohort import cohort
 from tests.harness import ADMIN_KEY, Server
 
+pytestmark = pytest.mark.slow  # it starts a service of its own
+
 ISSUER, BASE = "https://records.example/", "https://cds.example/risk"
 CURVE, STRANGER = (ec.generate_private_key(ec.SECP384R1()) for _ in range(2))
 RSA = rsa.generate_private_key(65537, 2048)

@@ -67,6 +67,7 @@ def test_every_spelling_of_one_names_the_same_label(server):
     ],
     ids=["constant columns", "repeated rows", "one feature", "rare outcome"],
 )
+@pytest.mark.slow
 def test_awkward_tables_train_and_answer_a_patient_at_the_mean(server, table, route):
     name = server.train(server.upload(table), route, exclude=list({"mrn"} & set(table)))
     assert 0 <= server.predict(name, table.mean(numeric_only=True).to_dict())["risk"] <= 1

@@ -27,6 +27,7 @@ def width(figure):
     return figure.high - figure.low
 
 
+@pytest.mark.slow
 def test_grouped_intervals_are_as_wide_as_a_bootstrap_of_patients():
     scored, rng = visits(), np.random.default_rng(1)
     other = expit(logit(scored.risks) + rng.normal(0, 1, PATIENTS)[scored.groups])

@@ -16,6 +16,7 @@ from tests.planted import planted
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.slow
 def test_the_estimator_passes_scikit_learns_checks():
     results = check_estimator(PersonalizedClassifier(steps=1))
     assert sum(result["status"] == "passed" for result in results) > 40
@@ -79,6 +80,7 @@ def test_saving_and_loading_changes_no_answer(options, inputs, sick, newcomers, 
 
 
 @pytest.mark.parametrize("backend", ["threading", "loky"])
+@pytest.mark.slow
 def test_the_joblib_backend_changes_no_answer(backend, fitted, inputs, sick, newcomers):
     with parallel_config(backend, n_jobs=2):
         other = PersonalizedClassifier().fit(inputs, sick)

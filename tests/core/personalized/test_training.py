@@ -16,6 +16,7 @@ def codes(notices):
     return {notice.code for notice in notices}
 
 
+@pytest.mark.slow
 def test_expected_error_is_true_of_new_members():
     new, new_outcome, _ = population(3000, seed=99, width=15)
     found = []
@@ -98,6 +99,7 @@ def test_the_card_sets_both_baselines_on_the_models_own_folds():
     assert {found.rows for found in (card.performance, *baselines.values())} == {240}
 
 
+@pytest.mark.slow
 def test_five_hundred_columns_work():
     inputs, outcome, _ = population(200, seed=0, width=500)
     model = PersonalizedClassifier(steps=1).fit(inputs, outcome)

@@ -40,6 +40,7 @@ def test_a_feasible_program_is_solved(rows, least_variance, slack):
     assert found.variance <= slack * least_variance
 
 
+@pytest.mark.slow
 def test_an_infeasible_program_reports_the_least_variance(rows, least_variance):
     found = remove_outliers(rows, NOISE_RATE, least_variance / 2)
     assert_allowed(found, rows)
