@@ -46,6 +46,18 @@ class RiskTerms:
 
 
 @dataclass(frozen=True)
+class TippingPoint:
+    """Where one number of the rule would change the prediction, with all else as it is."""
+
+    feature: str
+    """The column's name."""
+    value: float
+    """The value at which the rule's sum equals its threshold."""
+    text: str
+    """The values that change the prediction, in words, such as "age below 66 years"."""
+
+
+@dataclass(frozen=True)
 class Similar:
     """The members of the class whose own risk by this model is nearest this patient's."""
 
@@ -132,6 +144,9 @@ class Answer:
     whole_numbers: tuple[str, ...] | None = None
     """The rule's columns that held only whole numbers in training, so that a cut-off of 0.69 means
     "1 or more". Null for a robust model, and for a version stored in format 1."""
+    tipping_points: tuple[TippingPoint, ...] | None = None
+    """Those within the range that training saw. For a member of a sub-population, they hold only
+    inside it. Null for a robust model, and for a version stored in format 1."""
 
     def __str__(self) -> str:
         return as_text(answer_blocks(asdict(self)))

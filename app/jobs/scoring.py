@@ -54,6 +54,8 @@ HEADER = (
     "similar_positives",
     "similar_lowest_risk",
     "similar_highest_risk",
+    "tipping_points",
+    "decision_threshold",
     "model",
     "version",
 )
@@ -96,7 +98,12 @@ def _score_chunk(
     named: ModelVersion, version: Folder, id_column: str | None, explain: bool, chunk: RowChunk
 ) -> str:
     """Return finished lines: whatever is left to the job's own process is not done in parallel."""
-    model, source = load(version).model, {"model": named.name, "version": named.version}
+    model = load(version).model
+    source = {
+        "decision_threshold": model.decision_threshold,
+        "model": named.name,
+        "version": named.version,
+    }
     ids = [None] * len(chunk.lines) if id_column is None else chunk.columns[id_column]
     answers = (
         map(partial(_explained, model), read_chunk(model, chunk))
@@ -149,6 +156,7 @@ def _explained(model: Model, row: Row) -> dict[str, Any]:
         "rule": answer.rule.text,
         "warnings": " ".join(warning.message for warning in warnings),
         "worth_measuring": answer.worth_measuring,
+        "tipping_points": " | ".join(tip.text for tip in answer.tipping_points or ()),
         **_spread("risk", answer.risk_interval),
         **_spread("risk_if_known", answer.risk_if_known),
     }

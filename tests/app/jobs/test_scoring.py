@@ -32,6 +32,8 @@ def test_a_scored_file_holds_what_predict_gives_row_by_row(server, model):
             for name, value in (part or {}).items():
                 assert float(row[f"{prefix}_{name}"]) == value
         largest = answer["risk_terms"]["terms"][0]
+        assert row["tipping_points"] == " | ".join(tip["text"] for tip in answer["tipping_points"])
+        assert float(row["decision_threshold"]) == answer["decision_threshold"]
         assert row["largest_points"].startswith(f"{largest['text']}: {largest['points']:+.2f}")
     assert {bool(row["risk_if_known_low"]) for row in rows} == {True, False}
     assert all(row["risk_low"] and row["similar_size"] for row in rows)
@@ -87,7 +89,7 @@ def test_leaving_the_explanations_out_changes_no_risk_and_no_error(server, datas
     whole, short = (scores(server, model, patients, explain=wish) for wish in (True, False))
     assert list(short[0]) == list(whole[0])
     assert [at for at, row in enumerate(short) if row["error"]] == [0, 1, 2, 3, 40]
-    same = ("row", "id", "line", "prediction", "error", "model", "version")
+    same = ("row", "id", "line", "prediction", "error", "decision_threshold", "model", "version")
     for brief, full in zip(short, whole, strict=True):
         assert [brief[name] for name in same] == [full[name] for name in same]
         assert float(brief["risk"] or 0) == pytest.approx(float(full["risk"] or 0), rel=1e-6)

@@ -91,32 +91,33 @@ def test_a_risk_is_never_shown_as_certain_or_on_the_wrong_side_of_the_threshold(
     assert {pair: blank.page.evaluate(show, list(pair)) for pair in cases} == cases
 
 
-def test_each_numbers_tipping_point_is_given_if_training_saw_such_values(blank):
-    terms = [AGE, term("heart_rate", -0.02, 80)]  # a score of 5.5
-    lead = "With all else as it is, the answer would change at"
-    cases = {
-        5: f"{lead} age below 66 years, or at heart rate above 105.",
-        7: f"{lead} age above 86 years.",
-        9: "By this rule, no one of these values alone would change the answer.",
-    }
-    assert {cut: render(blank, "rule", "tippingPoints", terms, cut) for cut in cases} == cases
+def test_tipping_points_are_given_under_the_forms_names(blank):
+    terms = [AGE, term("heart_rate", -0.02, 80)]
+    tips = [
+        {"feature": "age", "text": "age below 66 years"},
+        {"feature": "heart_rate", "text": "heart_rate above 105"},
+    ]
+    assert render(blank, "rule", "tippingPoints", terms, 5, tipping_points=tips) == (
+        "With all else as it is, the answer would change at age below 66 years, "
+        "or at heart rate above 105."
+    )
+    assert render(blank, "rule", "tippingPoints", terms, 9, tipping_points=[]) == (
+        "By this rule, no one of these values alone would change the answer."
+    )
 
 
 def test_a_whole_number_gets_a_whole_cut_off(blank):
     flag = {"name": "fever", "low": 0, "high": 1, "levels": []}
     more = {"model": MODEL | {"columns": [*MODEL["columns"], flag]}}
     more["whole_numbers"] = ["age", "heart_rate", "fever"]
-    both = [AGE, term("heart_rate", -0.02, 80)]  # a score of 5.5
     cases = [
-        ("ruleInWords", [AGE], 6.52, "age is at least 66 years."),
-        ("ruleInWords", [term("age", -0.1, 71)], -6.58, "age is at most 65 years."),
-        ("ruleInWords", [term("age", 0.1, 65.5)], 6.52, "age is at least 65.2 years."),
-        ("ruleInWords", [term("fever", -1, 1)], -0.31, "fever is 0."),
-        ("tippingPoints", both, 5.03, "age 66 years or less, or at heart rate 104 or more."),
-        ("tippingPoints", both, 5.73, "age 74 years or more, or at heart rate 68 or less."),
+        ([AGE], 6.52, "age is at least 66 years."),
+        ([term("age", -0.1, 71)], -6.58, "age is at most 65 years."),
+        ([term("age", 0.1, 65.5)], 6.52, "age is at least 65.2 years."),
+        ([term("fever", -1, 1)], -0.31, "fever is 0."),
     ]
-    for name, terms, threshold, ending in cases:
-        assert render(blank, "rule", name, terms, threshold, **more).endswith(ending)
+    for terms, threshold, ending in cases:
+        assert render(blank, "rule", "ruleInWords", terms, threshold, **more).endswith(ending)
 
 
 def test_a_risk_with_no_points_by_column_is_not_said_to_carry_them(blank):
@@ -142,8 +143,9 @@ def test_the_monitors_advice_to_revise_is_a_link(blank):
 
 def test_a_sub_populations_cut_off_is_said_to_hold_only_within_it(blank):
     member = {"terms": [{"feature": None, "text": "In the sub-population of the elderly"}]}
+    more = {"risk_terms": member, "tipping_points": [{"feature": "age", "text": "age below 66"}]}
     for terms in ([AGE], [AGE, term("heart_rate", -0.02, 80)]):
-        text = render(blank, "rule", "tippingPoints", terms, 5, risk_terms=member)
+        text = render(blank, "rule", "tippingPoints", terms, 5, **more)
         assert text.endswith("as long as the patient stays in the sub-population.")
 
 

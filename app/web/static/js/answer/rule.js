@@ -2,8 +2,7 @@
 
 import { h } from "../dom.js";
 import { exact, list, number, signed, some } from "../format.js";
-import { columnOf, namesOutcome, quoted, riskTerm, title, withUnit } from "../wording.js";
-import { isPositive } from "./verdict.js";
+import { columnOf, namesOutcome, quoted, retitled, riskTerm, title, withUnit } from "../wording.js";
 
 const MOST_CARRIED = 3;
 
@@ -34,17 +33,7 @@ export function tippingPoints(model, answer) {
   const isMember = answer.risk_terms?.terms.some(({ feature, text }) => feature === null && text.startsWith("In the"));
   const proviso = "as long as the patient stays in the sub-population";
   if (words.condition() !== null) return isMember && h("p.tips", `That holds ${proviso}.`);
-  const excess = answer.rule.terms.reduce((sum, term) => sum + term.weight * term.value, -answer.rule.threshold);
-  const tips = words.numbers.flatMap((term) => {
-    const column = columnOf(model, term.feature);
-    const cut = term.value - excess / term.weight;
-    if (cut < column.low || cut > column.high) return [];
-    const falls = term.weight > 0 === isPositive(answer);
-    if (!words.isWhole(term)) return [`${title(column)} ${falls ? "below" : "above"} ${cutText(term, cut, column)}`];
-    const first = lastToHold(term, cut) - (isPositive(answer) ? Math.sign(term.weight) : 0);
-    if (first < column.low || first > column.high) return [];
-    return [`${title(column)} ${withUnit(exact(first), column)}${isFlag(term, column) ? "" : falls ? " or less" : " or more"}`];
-  });
+  const tips = answer.tipping_points.map(({ feature, text }) => retitled(model, feature, text));
   if (!tips.length) return words.flags.length ? null : h("p.tips", "By this rule, no one of these values alone would change the answer.");
   return h("p.tips", "With all else as it is, the answer would change at ",
     tips.map((tip, index) => [index > 0 && ", or at ", h("strong", tip)]), isMember ? `, ${proviso}.` : ".");
