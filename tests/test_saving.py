@@ -90,7 +90,8 @@ def test_what_is_no_whole_model_is_refused_with_the_cause(fitted, tmp_path):
 @pytest.mark.parametrize("name", GIVEN["risks"])
 def test_a_pickle_of_the_first_release_gives_the_risks_that_it_gave(name):
     risks = refclass.load(PICKLES / name).predict_proba(NEW)
-    np.testing.assert_allclose(risks, GIVEN["risks"][name], rtol=1e-9)
+    # The search is in float32, whose last digit depends on the processor, in the first release too.
+    np.testing.assert_allclose(risks, GIVEN["risks"][name], rtol=1e-6)
 
 
 def test_an_estimator_of_the_first_release_keeps_its_reports_and_can_be_saved(tmp_path):

@@ -8,13 +8,14 @@ from axe_playwright_python.sync_playwright import Axe
 from tests.harness import PATIENCE, program, run
 
 DESKTOP, PHONE = {"width": 1360, "height": 900}, {"width": 320, "height": 640}
-# The words that a line break parts, other than after a hyphen, an underscore or the like.
+# The shown words that a line break parts, other than after a hyphen, an underscore or the like.
 BROKEN_WORDS = """() => {
   const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
   const [range, broken] = [new Range(), []];
   while (walker.nextNode()) {
     const text = walker.currentNode;
-    if (text.parentElement.closest("code, .unseen")) continue;
+    const parent = text.parentElement;
+    if (parent.closest("code, .unseen, details:not([open]) > :not(summary)")) continue;
     for (const { 0: word, index } of text.data.matchAll(/\\p{L}{2,}/gu)) {
       range.setStart(text, index);
       range.setEnd(text, index + word.length);
@@ -116,7 +117,8 @@ class Tab:
         assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         fits = "boxes => boxes.every((box) => box.scrollWidth <= box.clientWidth)"
         assert self.page.locator(".sheet .scroll").evaluate_all(fits)
-        assert self.page.evaluate(BROKEN_WORDS) == []
+        broken = self.page.evaluate(BROKEN_WORDS)
+        assert not broken, f"{broken} at {self.page.viewport_size}"
 
     def check_access(self):
         """The screen passes axe, and is well laid out on a desktop and on a phone."""
