@@ -8,6 +8,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyreadstat
 
@@ -58,6 +59,9 @@ def open_package(path: Path, package: Package, options: ReadOptions) -> Source:
             OverflowError,
         ) as error:
             raise _refusal(package, error) from None
+        for name, kind in about.readstat_variable_types.items():
+            if kind == "float" and name in table:
+                table[name] = list(map(_as_typed, table[name]))
         return list(table.values()), about
 
     _, about = read(metadataonly=True)
@@ -116,6 +120,11 @@ def _blocks(parts: Iterator[Columns], levels: list[dict[Any, str]]) -> Iterator[
         if rows := len(texts[0]) if texts else 0:
             yield Block(list(range(line, line + rows)), [None] * rows, texts)
         line += rows
+
+
+def _as_typed(cell: Any) -> Any:
+    """Stata's usual type has single precision, in which 4.3 would read as 4.300000190734863."""
+    return float(str(np.float32(cell))) if isinstance(cell, float) else cell
 
 
 def _text(cell: Any) -> str:
