@@ -43,6 +43,7 @@ _DAY = (
     rf"|(\d\d?[-./ ]*)?{_MONTH}[-/ ]*\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
 )
 _DATE = rf"(?i)({_DAY})([t ,:]+{TIME})?|{TIME}"
+_TITRE = r"1:\d+"  # 1:40 is a time of day only among other hours
 PACKED_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
 # A number with a limit, a currency, a unit or an accountant's minus, or with the other mark.
 _ALMOST_NUMBER = r"[<>≤≥~$€£(]?=? ?[-+−]?\d[\d.,]*( ?[%€)-]| [^\d\s]\S{0,11})?"
@@ -165,7 +166,9 @@ def _is_named_identifier(name: str, words: str, values: Values, distinct: int) -
 
 def _is_written_date(values: Values) -> bool:
     # The pattern is slow to compile, and most categories have no digit at all.
-    return values.share(r"(?s).*\d.*") > 0.5 and values.share(_DATE) > 0.5
+    return values.share(r"(?s).*\d.*") > 0.5 and values.share(_DATE) > max(
+        0.5, values.share(_TITRE)
+    )
 
 
 def _is_numeric_date(words: str, values: Values, numbers: Floats, counted: bool) -> bool:

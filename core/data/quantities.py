@@ -11,16 +11,17 @@ _BOUND = "[<>\uff1c\uff1e]=?|[≤≥⩽⩾]"
 # Kept to the syntax that Arrow shares with `re`. The number and the unit are checked afterwards.
 QUANTITY = (
     rf"(?P<bound>(?:{_BOUND})?){_SPACE}(?P<sign>[-−]?)"
-    rf"(?P<currency>(?:[$€£¥]|EUR |USD |GBP )?){_SPACE}"
-    rf"(?P<number>[-+−]?[.,]?\d(?:[\d.,{GROUP_MARKS}]*\d)?(?:[eE][-+]?\d+)?)"
+    rf"(?P<currency>(?:[$€£¥]|(?:EUR|USD|GBP|CHF|CAD|AUD|NZD|JPY|INR|SEK|NOK|DKK|PLN) )?){_SPACE}"
+    rf"(?P<number>[-+−]?[.,]?\d(?:[.,]?\d|[{GROUP_MARKS}]\d{{3}})*(?:[eE][-+]?\d+)?)"
     r"(?P<unit>(?:[^-+\d.,:^*\n].{0,19})?)"
 )
 
 _QUANTITY = re.compile(QUANTITY, re.ASCII)
 _WORD = r"[^\W\d_]+(?:\^?[23])?"
+_POWER = r"(?:[x×] ?)?10(?:[\^*Ee]\d+|[¹²³⁰⁴-⁹]+)|[x×] ?10\d+"
 _UNIT = re.compile(
     rf"[%‰$€£¥]|[°º] ?[CF]?|mm Hg|cm ?H2O"
-    rf"|(?:[x×] ?10[\^*E]?\d+|{_WORD})?(?:/(?:1[.,]73 ?)?{_WORD}){{0,3}}"
+    rf"|(?:{_POWER}|{_WORD})?(?:/(?:1[.,]73 ?)?{_WORD}){{0,3}}"
 )
 # Ordinals, stages such as 3b, decades such as 40s, hours of the day and months.
 _NO_UNIT = re.compile(
@@ -32,7 +33,9 @@ _MEASURE = (
     r"|min|hour|day|week|month|year|[%‰$€£¥]|°[cf]?|chf"
 )
 _COMMON_UNIT = re.compile(rf"({_MEASURE})(/.+)?|.*/({_MEASURE})")
-_ONE_WAY = str.maketrans({"μ": "u", "º": "°", " ": None, "^": None})
+_UCUM_BRACKETS = str.maketrans("", "", "[]")  # as in mm[Hg]
+_ONE_WAY = str.maketrans("μº", "u°", " ^[]")
+_POWER_OF_TEN = re.compile(r"^[x×]?10[*e]?(?=\d)")
 _OTHER_SPELLINGS = {
     "year": "y yr yrs jahr jahre ans año",
     "month": "mo mos monat monate",
@@ -77,7 +80,8 @@ def read_quantity(cell: str, decimal: DecimalMark) -> Quantity | None:
 def read_unit(suffix: str) -> str | None:
     """Return the unit in what follows a number: empty for nothing, and None for other text."""
     unit = " ".join(suffix.split())
-    shaped = _UNIT.fullmatch(unit.replace("℃", "°C")) and not _NO_UNIT.fullmatch(suffix)
+    plain = unit.replace("℃", "°C").translate(_UCUM_BRACKETS) or unit
+    shaped = _UNIT.fullmatch(plain) and not _NO_UNIT.fullmatch(suffix)
     return unit if shaped or unit == "℃" else None
 
 
@@ -85,7 +89,7 @@ def unit_key(unit: str) -> str:
     """Return what the spellings of one unit share: `mg/dL` and `mg/dl`, or `day` and `days`."""
     key = unicodedata.normalize("NFKC", unit.translate(_ONE_WAY)).casefold().translate(_ONE_WAY)
     key = key.removesuffix("s") if len(key) > 3 and "/" not in key else key
-    return _USUAL_SPELLING.get(key, key)
+    return _USUAL_SPELLING.get(key, _POWER_OF_TEN.sub("10", key))
 
 
 def unit_in_name(name: str) -> str | None:

@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logit
 
-from refclass.core.answer import ReferenceClass, SameSide, Similar, TippingPoint
+from refclass.core.answer import ReferenceClass, SameSide, Similar
 from refclass.core.arrays import Bools, Floats
-from refclass.core.data.columns import Column
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.linear.halfspace import Halfspace, formula, terms_of
 from refclass.core.model import Model
@@ -18,7 +17,6 @@ from refclass.core.personalized.explain import cautions, sentence
 from refclass.core.personalized.explain.optimism import Optimism
 from refclass.core.personalized.explain.pairs import Pair, Rows, Sparse
 from refclass.core.personalized.explain.profile import Profiler
-from refclass.core.personalized.explain.tipping import tipping_points
 from refclass.core.personalized.sample import Sample
 from refclass.core.personalized.scaling import Scaling
 
@@ -85,11 +83,6 @@ class PersonalizedModel(Model):
     def _whole_numbers(self, rule: Sparse) -> tuple[str, ...]:
         return tuple(self.features.column_of(feature).name for feature in self.rows.whole(rule))
 
-    def _tipping_points(
-        self, rule: Halfspace, holds: bool, whole: tuple[str, ...]
-    ) -> tuple[TippingPoint, ...]:
-        return tuple(tipping_points(rule, holds, self._rounded_columns, whole))
-
     def _record(
         self,
         group: Halfspace,
@@ -121,11 +114,6 @@ class PersonalizedModel(Model):
     @cached_property
     def _measures(self) -> Bools:
         return np.array([feature.kind != "missing" for feature in self.features.features])
-
-    @cached_property
-    def _rounded_columns(self) -> dict[str, Column]:
-        """By name. Whether a tipping point lies in an exact range would give away its ends."""
-        return {column.name: column.rounded() for column in self.features.columns}
 
     @cached_property
     def _cut(self) -> float:

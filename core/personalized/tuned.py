@@ -65,13 +65,12 @@ class TunedModel(PersonalizedModel):
         if_known = self._if_known(cells, parts)
         doubt = ndtr(-abs(parts.log_odds - self._cut) / math.sqrt(max(parts.variance, 1e-12)))
         baseline, local_terms = self.risk.additive.baseline, self._local_terms(parts, values)
-        rule, whole = self._rule(pair.rule, cells, values), self._whole_numbers(pair.rule)
         return Answer(
             prediction=self.positive_label if positive else self.negative_label,
             positive_label=self.positive_label,
             risk=risk,
             decision_threshold=self.decision_threshold,
-            rule=rule,
+            rule=self._rule(pair.rule, cells, values),
             reference_class=group,
             warnings=(
                 *self.features.notices(cells),
@@ -83,8 +82,7 @@ class TunedModel(PersonalizedModel):
             risk_if_known=if_known.risks,
             risk_terms=risk_terms(self.features, cells, baseline, parts.points, local_terms),
             worth_measuring=if_known.worth_measuring,
-            whole_numbers=whole,
-            tipping_points=self._tipping_points(rule, positive, whole),
+            whole_numbers=self._whole_numbers(pair.rule),
         )
 
     def _find(self, cells: Floats, values: Floats, parts: Parts) -> tuple[Pair, Found]:

@@ -61,13 +61,12 @@ class PaperModel(PersonalizedModel):
         counts = self.search.side_counts(verdict.rule, members, verdict.positive)
         baseline = float(logit((self.outcome.sum() + 0.5) / (len(self.outcome) + 1)))
         text = "The record of the class's members on this side of the rule"
-        rule, whole = self._rule(pair.rule, cells, values), self._whole_numbers(pair.rule)
         return Answer(
             prediction=self.positive_label if verdict.positive else self.negative_label,
             positive_label=self.positive_label,
             risk=risk,
             decision_threshold=self.decision_threshold,
-            rule=rule,
+            rule=self._rule(pair.rule, cells, values),
             reference_class=group,
             warnings=(
                 *self.features.notices(cells),
@@ -81,8 +80,7 @@ class PaperModel(PersonalizedModel):
                 baseline, (RiskTerm(None, None, log_odds - baseline, False, text),)
             ),
             worth_measuring=if_known.worth_measuring,
-            whole_numbers=whole,
-            tipping_points=self._tipping_points(rule, verdict.positive, whole),
+            whole_numbers=self._whole_numbers(pair.rule),
         )
 
     def _decide(self, cells: Floats) -> Verdict:

@@ -124,7 +124,8 @@ def _blocks(parts: Iterator[Columns], levels: list[dict[Any, str]]) -> Iterator[
 
 def _as_typed(cell: Any) -> Any:
     """Stata's usual type has single precision, in which 4.3 would read as 4.300000190734863."""
-    return float(str(np.float32(cell))) if isinstance(cell, float) else cell
+    is_fraction = isinstance(cell, float) and not cell.is_integer()
+    return float(str(np.float32(cell))) if is_fraction else cell
 
 
 def _text(cell: Any) -> str:

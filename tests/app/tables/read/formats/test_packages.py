@@ -42,7 +42,7 @@ def test_a_file_is_known_by_its_content_and_read_whole(
 
 
 def test_statas_single_precision_reads_as_it_was_typed(saved):
-    typed = [4.3, 999.9, None, 0.1, 7]
+    typed = [4.3, 999.9, None, 0.1, 87654328]
     table = {"lactate": pd.Series(typed, dtype="float32"), "ratio": [1 / 3] * 5}
     read = upload(saved(pd.DataFrame.to_stata, table, write_index=False))
     assert read.cells("lactate") == typed
