@@ -47,14 +47,16 @@ class RiskTerms:
 
 @dataclass(frozen=True)
 class TippingPoint:
-    """Where one number of the rule would change the prediction, with all else as it is."""
+    """Values of one of the rule's numbers that change the prediction, with all else as it is."""
 
     feature: str
     """The column's name."""
-    value: float
-    """The value at which the rule's sum equals its threshold."""
+    low: float | None
+    """They lie above this. Null if they run down to the least that training saw."""
+    high: float | None
+    """They lie below this. Null if they run up to the greatest."""
     text: str
-    """The values that change the prediction, in words, such as "age below 66 years"."""
+    """The same in words, rounded inward, such as "age below 66 years"."""
 
 
 @dataclass(frozen=True)
@@ -145,8 +147,8 @@ class Answer:
     """The rule's columns that held only whole numbers in training, so that a cut-off of 0.69 means
     "1 or more". Null for a robust model, and for a version stored in format 1."""
     tipping_points: tuple[TippingPoint, ...] | None = None
-    """Those within the range that training saw. For a member of a sub-population, they hold only
-    inside it. Null for a robust model, and for a version stored in format 1."""
+    """By the model itself, which may bend where the rule is straight. Null for a robust model, for
+    the `paper` method, and for a version stored in format 1."""
 
     def __str__(self) -> str:
         return as_text(answer_blocks(asdict(self)))

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit, ndtr
 
-from refclass.core.answer import Answer, RiskTerm
+from refclass.core.answer import Answer, RiskTerm, TippingPoint
 from refclass.core.arrays import Floats
 from refclass.core.blanks import IfKnown
 from refclass.core.curves import Curve
@@ -18,6 +18,8 @@ from refclass.core.personalized.explain.classes import ClassFinder, ClassSearch,
 from refclass.core.personalized.explain.pairs import Pair, Sparse
 from refclass.core.personalized.explain.rule import Adjuster, CandidateList
 from refclass.core.personalized.explain.similar import RankedRows
+from refclass.core.personalized.explain.sweep import Sweeper
+from refclass.core.personalized.explain.tipping import tipping_point
 from refclass.core.personalized.model import PersonalizedModel
 from refclass.core.personalized.risk.risk import Parts, Risk
 from refclass.core.personalized.sample import Sample
@@ -83,6 +85,7 @@ class TunedModel(PersonalizedModel):
             risk_terms=risk_terms(self.features, cells, baseline, parts.points, local_terms),
             worth_measuring=if_known.worth_measuring,
             whole_numbers=self._whole_numbers(pair.rule),
+            tipping_points=tuple(self._tipping_points(pair.rule, cells, parts)),
         )
 
     def _find(self, cells: Floats, values: Floats, parts: Parts) -> tuple[Pair, Found]:
@@ -98,6 +101,17 @@ class TunedModel(PersonalizedModel):
             list(found.rule.features), np.array(found.rule.weights), values, margin
         )
         return Pair(rule, self._members(self.risk.scaling, found.normal, found.edge, values)), found
+
+    def _tipping_points(self, rule: Sparse, cells: Floats, parts: Parts) -> Iterator[TippingPoint]:
+        """By the risk itself: a rule is straight, and a curve may bend back."""
+        counts = self.rows.whole(rule)
+        for index, weight in zip(rule.used, rule.weights.tolist(), strict=True):
+            feature, column = self.features.features[index], self.features.column_of(index)
+            if weight and feature.kind == "number":
+                whole = index in counts and cells[feature.column].is_integer()
+                for low, high in self._sweeper.windows(feature.column, cells, parts):
+                    if found := tipping_point(column, low, high, whole):
+                        yield found
 
     def _if_known(self, cells: Floats, parts: Parts) -> IfKnown:
         risk, blank = self.risk, np.isnan(cells)
@@ -154,6 +168,10 @@ class TunedModel(PersonalizedModel):
     @cached_property
     def _adjuster(self) -> Adjuster:
         return Adjuster(self.risk, self.candidates, self._cut)
+
+    @cached_property
+    def _sweeper(self) -> Sweeper:
+        return Sweeper(self.risk, self._cut)
 
     @cached_property
     def _finder(self) -> ClassFinder:

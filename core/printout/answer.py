@@ -101,8 +101,7 @@ def _rule(answer: Json) -> Iterator[Block]:
     yield Line(f"The sum, {number(total, digits)}, {verdict}.")
     if tips := answer.get("tipping_points"):
         at = ", or at ".join(tip["text"] for tip in tips)
-        proviso = ", as long as the patient stays in the sub-population" * _is_member(answer)
-        yield Line(f"With all else as it is, the answer would change at {at}{proviso}.")
+        yield Line(f"With all else as it is, the answer would change at {at}.")
     if answer.get("risk_terms") and answer["reference_class"]:
         named = {term["feature"] for term in terms}
         earned = answer["risk_terms"]["terms"]
@@ -110,11 +109,6 @@ def _rule(answer: Json) -> Iterator[Block]:
         carried = f": its threshold carries the other columns' points, {signed(sum(others))} in all"
         by_column = any(term["feature"] is not None for term in earned)  # the paper's are not
         yield Line(f"This rule is for this patient only{carried * (by_column and any(others))}.")
-
-
-def _is_member(answer: Json) -> bool:
-    terms = answer["risk_terms"]["terms"]
-    return any(term["feature"] is None and term["text"].startswith("In the") for term in terms)
 
 
 def _term_row(term: Json, digits: int) -> list[str]:

@@ -1,7 +1,6 @@
 """Candidate rules on a patient's main drivers, adjusted so that they give the patient's risk."""
 
 import math
-from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -11,6 +10,7 @@ from scipy.special import expit
 
 from refclass.core.arrays import Floats
 from refclass.core.data.ranges import LEAST_STEPS
+from refclass.core.personalized.explain.sweep import Sweeper
 from refclass.core.personalized.risk.grid import FARTHEST
 from refclass.core.personalized.risk.local import REACH
 from refclass.core.personalized.risk.risk import Parts, Risk
@@ -19,8 +19,6 @@ DRIVERS = 4  # the columns with the most points, among which a rule is chosen
 MOST_RULES = 3  # for which a class is sought
 MOST_FORGONE = 0.2  # of the main drivers' points; a rule that forgoes more is not tried
 NEARBY = 0.1  # of a column's usual range; a weight's sign is the curve's over this on each side
-SUBDIVISIONS = 8  # between knots, where a sub-population may bend the risk
-REFINEMENTS = 3  # each finds such a tipping point eight times more closely
 LARGEST_PRODUCT = 1e8  # of a weight and a value; a larger one would round the risk away
 ROOM = 0.9  # of the weight at which a rule would tip at the very end of the observed range
 
@@ -72,6 +70,7 @@ class Adjuster:
         """cut: the decision threshold, in log odds."""
         self._risk, self._listed, self._cut = risk, listed, cut
         self._features, self._grid = risk.features, risk.additive.basis.grid
+        self._sweeper = Sweeper(risk, cut)
 
     def candidates(self, patient: Floats, parts: Parts) -> list[Candidate]:
         """Return the rules on the patient's main drivers, those on the very greatest first."""
@@ -126,17 +125,16 @@ class Adjuster:
         column, value = described.column, float(patient[described.column])
         if described.level is not None:
             return self._level_weight(column, described.level, patient) if self._local else listed
-        values, margins = self._along(column, patient, parts)
+        sweep = self._sweeper.sweep(column, patient, parts)
         step, margin = float(self._listed.steps[column]), parts.log_odds - self._cut
-        inside = min(max(value, values[0]), values[-1])
-        rise = _at(inside + step, values, margins) - _at(inside - step, values, margins)
+        inside = min(max(value, sweep.values[0]), sweep.values[-1])
+        rise = sweep.at(inside + step) - sweep.at(inside - step)
         weight = listed if listed * rise > 0 or not rise else rise / (2 * step)
         if not weight:
             return 0.0
         downwards = (margin >= 0) == (weight > 0)
-        crossing = _crossing(values, margins, inside, margin, downwards)
-        if crossing is not None:
-            tipping = self._refined(column, patient, *crossing)
+        if crossings := sweep.crossings((inside, margin), downwards):
+            tipping = self._sweeper.root(column, patient, *crossings[0])
             weight = margin / (value - tipping) if margin and value != tipping else weight
         else:
             low, high = self._ranges[feature]
@@ -144,48 +142,15 @@ class Adjuster:
                 weight = math.copysign(min(abs(weight), ROOM * abs(margin) / distance), weight)
         return math.copysign(min(abs(weight), LARGEST_PRODUCT / (abs(value) or 1e-100)), weight)
 
-    def _along(self, column: int, patient: Floats, parts: Parts) -> tuple[list[float], list[float]]:
-        """Return values of one column, and the log odds less the cut that each would give."""
-        knots, points = self._curves[column]
-        if not self._local:
-            rest = parts.log_odds - float(parts.points[column]) - self._cut
-            return knots, [earned + rest for earned in points]
-        places = np.arange((len(knots) - 1) * SUBDIVISIONS + 1) / SUBDIVISIONS
-        values = np.interp(places, np.arange(len(knots)), knots)
-        return values.tolist(), self._margins(column, patient, values).tolist()
-
-    def _refined(
-        self, column: int, patient: Floats, near: tuple[float, float], far: tuple[float, float]
-    ) -> float:
-        """Return where the margin is 0, between two values with theirs."""
-        for _ in range(REFINEMENTS if self._local else 0):
-            values = np.linspace(near[0], far[0], SUBDIVISIONS + 1)
-            margins = np.r_[near[1], self._margins(column, patient, values[1:-1]), far[1]]
-            first = int(((margins >= 0) != (near[1] >= 0)).argmax())
-            near, far = ((float(values[at]), float(margins[at])) for at in (first - 1, first))
-        return near[0] + (far[0] - near[0]) * near[1] / (near[1] - far[1])
-
     def _level_weight(self, column: int, level: int, patient: Floats) -> float:
         counts = self._risk.additive.counts[self._grid.measured(column)]
         levels = np.arange(len(counts), dtype=float)
-        margins, others = self._margins(column, patient, levels), counts * (levels != level)
+        margins, others = self._sweeper.margins(column, patient, levels), counts * (levels != level)
         return float(margins[level] - margins @ others / others.sum()) if others.any() else 0.0
-
-    def _margins(self, column: int, patient: Floats, values: Floats) -> Floats:
-        variants = np.tile(patient, (len(values), 1))
-        variants[:, column] = values
-        return self._risk.log_odds(variants) - self._cut
 
     @property
     def _local(self) -> bool:
         return bool(self._risk.subpopulations)
-
-    @cached_property
-    def _curves(self) -> list[tuple[list[float], list[float]]]:
-        """Each column's knots and points. For so few, lists are faster than arrays."""
-        slots = map(self._grid.measured, range(len(self._features.columns)))
-        points = self._risk.additive.points
-        return [(self._grid.positions[own].tolist(), points[own].tolist()) for own in slots]
 
     @cached_property
     def _ranges(self) -> dict[int, tuple[float, float]]:
@@ -221,25 +186,3 @@ class Adjuster:
             if feature.kind != "missing":
                 found[feature.column][feature.level] = index
         return found
-
-
-def _at(value: float, values: list[float], margins: list[float]) -> float:
-    """`numpy.interp`, several times faster for one value."""
-    above = bisect_right(values, value)
-    if above in (0, len(values)):
-        return margins[min(above, len(values) - 1)]
-    share = (value - values[above - 1]) / (values[above] - values[above - 1])
-    return margins[above - 1] + share * (margins[above] - margins[above - 1])
-
-
-def _crossing(
-    values: list[float], margins: list[float], value: float, margin: float, downwards: bool
-) -> tuple[tuple[float, float], tuple[float, float]] | None:
-    """Walk from the patient, and return the points on either side of the first change of sign."""
-    below, above = bisect_left(values, value), bisect_right(values, value)
-    near = value, margin
-    for place in range(below - 1, -1, -1) if downwards else range(above, len(values)):
-        if (margins[place] >= 0) != (margin >= 0):
-            return near, (values[place], margins[place])
-        near = values[place], margins[place]
-    return None

@@ -1,43 +1,51 @@
-"""Where each number of a rule would alone change the prediction."""
+"""The values that would change a prediction, in words that are true of each value they name."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 from refclass.core.answer import TippingPoint
 from refclass.core.data.columns import Column
-from refclass.core.linear.halfspace import LEAST_DIGITS, Halfspace
+from refclass.core.linear.halfspace import LEAST_DIGITS
 from refclass.core.printout.figures import number
 
-
-def tipping_points(
-    rule: Halfspace, holds: bool, columns: Mapping[str, Column], whole: Collection[str]
-) -> Iterator[TippingPoint]:
-    """Yield those within the columns' ranges. whole: the columns that hold only whole numbers."""
-    excess = sum(term.weight * term.value for term in rule.terms) - rule.threshold
-    for term in rule.terms:
-        column = columns[term.feature]
-        if not term.weight or column.low is None or column.high is None or term.kind != "number":
-            continue
-        cut, falls = term.value - excess / term.weight, (term.weight > 0) == holds
-        if not column.low <= cut <= column.high:
-            continue
-        unit = "%" if column.unit == "%" else f" {column.unit}" if column.unit else ""
-        words = f"{'below' if falls else 'above'} {_rounded(cut, term.value)}{unit}"
-        if term.feature in whole and term.value.is_integer():
-            first = math.floor(cut) if falls else math.ceil(cut)
-            if holds and first == cut:  # on its line, a rule still holds
-                first += -1 if falls else 1
-            if not column.low <= first <= column.high:
-                continue
-            is_flag = (column.low, column.high) == (0, 1) and 0 <= term.value <= 1
-            words = f"{first}{unit}" + ("" if is_flag else " or less" if falls else " or more")
-        yield TippingPoint(term.feature, cut, f"{column.title} {words}")
+MOST_DIGITS = 15
 
 
-def _rounded(cut: float, value: float) -> str:
-    """Never onto the patient's value or past it, and never to tens."""
-    for digits in range(LEAST_DIGITS, 18):
-        text = number(cut, digits)
-        if (float(text) - value) * (cut - value) > 0 and abs(cut) < 10**digits:
+def tipping_point(
+    column: Column, low: float | None, high: float | None, whole: bool
+) -> TippingPoint | None:
+    """Word a range, of which one end may be open. None if it is of whole numbers, and has none."""
+    unit = "%" if column.unit == "%" else f" {column.unit}" if column.unit else ""
+    words = _whole(column, low, high, unit) if whole else _fractional(low, high, unit)
+    return TippingPoint(column.name, low, high, f"{column.title} {words}") if words else None
+
+
+def _whole(column: Column, low: float | None, high: float | None, unit: str) -> str | None:
+    is_flag = (column.low, column.high) == (0, 1)
+    first = 0 if low is None else math.ceil(low)
+    last = 1 if high is None else math.floor(high)
+    if low is None and not is_flag:
+        return f"{last}{unit} or less"
+    if high is None and not is_flag:
+        return f"{first}{unit} or more"
+    if first == last:
+        return f"{first}{unit}"
+    return f"{first} to {last}{unit}" if first < last else None
+
+
+def _fractional(low: float | None, high: float | None, unit: str) -> str:
+    """The ends are rounded inward, and never to tens."""
+    size = max(abs(low or 0), abs(high or 0), 1)
+    least = min(max(LEAST_DIGITS, math.floor(math.log10(size)) + 1), MOST_DIGITS)
+    if low is None or high is None:
+        side, way = ("below", ROUND_FLOOR) if low is None else ("above", ROUND_CEILING)
+        return f"{side} {_rounded(low or high or 0, least, way)}{unit}"
+    for digits in range(least, MOST_DIGITS + 1):
+        first, last = _rounded(low, digits, ROUND_CEILING), _rounded(high, digits, ROUND_FLOOR)
+        if float(first) < float(last):
             break
-    return text
+    return f"between {first} and {last}{unit}"
+
+
+def _rounded(end: float, digits: int, way: str) -> str:
+    return number(float(Context(digits, way).create_decimal(repr(end))), digits)

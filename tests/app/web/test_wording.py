@@ -102,8 +102,9 @@ def test_tipping_points_are_given_under_the_forms_names(blank):
         "or at heart rate above 105."
     )
     assert render(blank, "rule", "tippingPoints", terms, 9, tipping_points=[]) == (
-        "By this rule, no one of these values alone would change the answer."
+        "No one of these values alone would change the answer."
     )
+    assert render(blank, "rule", "tippingPoints", terms, 9, tipping_points=None) == ""
 
 
 def test_a_whole_number_gets_a_whole_cut_off(blank):
@@ -139,14 +140,6 @@ def test_the_monitors_advice_to_revise_is_a_link(blank):
     blank.page.evaluate(show, ["alerts", "alerts", None, {"notes": [], "alerts": [alert]}])
     assert blank.text("main li") == "Recalibrate it: revise the model."
     assert blank.page.locator("main li a").get_attribute("href") == "#/revise/a.b"
-
-
-def test_a_sub_populations_cut_off_is_said_to_hold_only_within_it(blank):
-    member = {"terms": [{"feature": None, "text": "In the sub-population of the elderly"}]}
-    more = {"risk_terms": member, "tipping_points": [{"feature": "age", "text": "age below 66"}]}
-    for terms in ([AGE], [AGE, term("heart_rate", -0.02, 80)]):
-        text = render(blank, "rule", "tippingPoints", terms, 5, **more)
-        assert text.endswith("as long as the patient stays in the sub-population.")
 
 
 def test_a_rule_with_a_low_threshold_alerts_and_predicts_nothing(blank):

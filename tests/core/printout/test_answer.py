@@ -41,14 +41,6 @@ def test_a_risk_with_no_points_by_column_is_not_said_to_carry_them(fitted):
     assert "This rule is for this patient only.\n" in as_text(answer_blocks(answer))
 
 
-def test_a_members_tipping_point_is_said_to_hold_only_in_the_sub_population(fitted):
-    terms = [{"feature": None, "text": "In the sub-population of the elderly", "points": 2.0}]
-    answer = asdict(fitted.explain(PATIENT)) | {"tipping_points": [{"text": "age below 66"}]}
-    member = answer | {"risk_terms": {"baseline": 0.5, "terms": terms}}
-    assert "would change at age below 66.\n" in as_text(answer_blocks(answer))
-    assert "below 66, as long as the patient stays in" in as_text(answer_blocks(member))
-
-
 def test_a_rule_with_no_weight_is_said_to_have_no_variable(fitted):
     answer = asdict(fitted.explain(PATIENT))
     answer["rule"]["terms"] = [answer["rule"]["terms"][0] | {"weight": 0.0}]

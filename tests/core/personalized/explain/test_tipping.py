@@ -1,69 +1,79 @@
-"""Tipping points in words, on cases worked by hand and against the model."""
+"""Tipping points: their words on cases worked by hand, and their truth by the model."""
 
+import numpy as np
+import pandas as pd
 import pytest
+from scipy.special import expit
 
+from refclass import PersonalizedClassifier
 from refclass.core.data.columns import Column
-from refclass.core.linear.halfspace import Halfspace, Term
-from refclass.core.personalized.explain.tipping import tipping_points
+from refclass.core.personalized.explain.tipping import tipping_point
 from tests.cohort import as_patients
+from tests.planted import planted
 
-COLUMNS = {
-    "age": Column(name="age", type="number", unit="years", low=20, high=90),
-    "pulse": Column(name="pulse", type="number", low=40, high=180),
-    "fever": Column(name="fever", type="number", low=0, high=1),
-    "cells": Column(name="cells", type="number", label="Platelets", low=0, high=900_000),
-    "ef": Column(name="ef", type="number", unit="%", low=10, high=80),
-}
-BOTH = {"age": (0.125, 71), "pulse": (-0.03125, 80)}  # a sum of 6.375
-
-
-def texts(terms, threshold, whole=()):
-    built = [Term(n, "number", None, w, 0, float(v), False, 0) for n, (w, v) in terms.items()]
-    holds = sum(term.weight * term.value for term in built) >= threshold
-    rule = Halfspace("", tuple(built), threshold)
-    return [tip.text for tip in tipping_points(rule, holds, COLUMNS, whole)]
+AGE = Column(name="age", type="number", unit="years", low=20, high=90)
+FEVER = Column(name="fever", type="number", low=0, high=1)
+SHARE = Column(name="ef", type="number", label="Ejection", unit="%", low=10, high=80)
 
 
 @pytest.mark.parametrize(
-    ("terms", "threshold", "expected"),
+    ("column", "low", "high", "whole", "text"),
     [
-        (BOTH, 5.75, ["age below 66 years", "pulse above 100"]),
-        (BOTH, 8.25, ["age above 86 years"]),
-        (BOTH, 12, []),
-        ({"age": (0.1, 71)}, 7.1004, ["age above 71.004 years"]),
-        ({"cells": (1, 200_000)}, 151_234.4, ["Platelets below 151234"]),
-        ({"ef": (-1, 55)}, -40.26, ["ef below 40.3%"]),
-        ({"age": (0, 71)}, -1, []),
+        (AGE, None, 66.0, False, "age below 66 years"),
+        (AGE, 1.1946, None, False, "age above 1.2 years"),
+        (AGE, None, -1.1946, False, "age below -1.2 years"),
+        (AGE, 0.0, None, False, "age above 0 years"),
+        (AGE, None, 151_234.6, False, "age below 151234 years"),
+        (AGE, 40.21, 48.79, False, "age between 40.3 and 48.7 years"),
+        (AGE, 40.211, 40.249, False, "age between 40.22 and 40.24 years"),
+        (SHARE, None, 40.26, False, "Ejection below 40.2%"),
+        (AGE, None, 66.4, True, "age 66 years or less"),
+        (AGE, 73.1, None, True, "age 74 years or more"),
+        (AGE, 40.2, 48.8, True, "age 41 to 48 years"),
+        (AGE, 40.2, 41.8, True, "age 41 years"),
+        (AGE, 40.2, 40.8, True, None),
+        (FEVER, None, 0.31, True, "fever 0"),
+        (FEVER, 0.31, None, True, "fever 1"),
     ],
 )
-def test_a_tipping_point_is_given_if_training_saw_such_values(terms, threshold, expected):
-    assert texts(terms, threshold) == expected
+def test_the_words_name_no_value_outside_the_range(column, low, high, whole, text):
+    found = tipping_point(column, low, high, whole)
+    assert (found and found.text) == text
 
 
-@pytest.mark.parametrize(
-    ("terms", "threshold", "expected"),
-    [
-        (BOTH, 5.8, ["age 66 years or less", "pulse 99 or more"]),
-        (BOTH, 5.75, ["age 65 years or less", "pulse 101 or more"]),
-        (BOTH, 6.75, ["age 74 years or more", "pulse 68 or less"]),
-        ({"age": (1, 70.5)}, 65.2, ["age below 65.2 years"]),
-        ({"age": (1, 71)}, 20, []),
-        ({"fever": (1, 1)}, 0.31, ["fever 0"]),
-    ],
-)
-def test_a_whole_number_tips_at_a_whole_number(terms, threshold, expected):
-    assert texts(terms, threshold, whole=COLUMNS) == expected
+def assert_true_of_every_value(model, table, patients):
+    """Return the tipping points, once a grid of each number has flipped inside them and only so."""
+    found = []
+    for patient in as_patients(patients):
+        answer = model.explain(patient)
+        for name in (term.feature for term in answer.rule.terms):
+            values = np.linspace(*table[name].quantile([0.01, 0.99]), 101)
+            risks = model.predict_proba(pd.DataFrame(patient | {name: values}))[:, 1]
+            named = np.zeros(len(values), bool)
+            for tip in (tip for tip in answer.tipping_points if tip.feature == name):
+                named |= (values > (tip.low or -np.inf)) & (values < (tip.high or np.inf))
+                assert tip.text in " ".join(str(answer).split())
+                found.append(tip)
+            assert named.tolist() == ((risks >= 0.5) != (answer.risk >= 0.5)).tolist()
+    return found
 
 
-def test_the_models_prediction_changes_at_each_tipping_point(fitted, newcomers):
-    crossed = 0
-    for patient in as_patients(newcomers):
-        answer = fitted.explain(patient)
-        for tip in answer.tipping_points:
-            move = tip.value - float(patient[tip.feature])
-            short, past = ({tip.feature: tip.value + side * move} for side in (-0.01, 0.01))
-            assert fitted.explain(patient | short).prediction == answer.prediction
-            assert fitted.explain(patient | past).prediction != answer.prediction
-            assert tip.text in str(answer).replace("\n  ", " ")
-            crossed += 1
-    assert crossed > 20
+def test_a_curve_that_bends_back_tips_on_both_sides_or_within_a_window():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(80, 15, (900, 2)), columns=["pulse", "sugar"])
+    log_odds = ((table["pulse"] - 80) / 12) ** 2 + (table["sugar"] - 110) / 20
+    model = PersonalizedClassifier().fit(table, random.random(900) < expit(log_odds))
+    tips = assert_true_of_every_value(model, table, table[:30])
+    ends = {(tip.low is None, tip.high is None) for tip in tips if tip.feature == "pulse"}
+    assert ends == {(True, False), (False, True), (False, False)}
+
+
+def test_they_are_true_at_the_edge_of_a_sub_population_too():
+    table = planted("mix", rows=900)
+    model = PersonalizedClassifier().fit(table.inputs, table.outcome)
+    assert len(assert_true_of_every_value(model, table.inputs, table.inputs[:40])) > 40
+
+
+def test_the_published_method_promises_none(inputs, sick):
+    model = PersonalizedClassifier(method="paper", list_rows=4).fit(inputs, sick)
+    assert model.explain(inputs.iloc[0]).tipping_points is None

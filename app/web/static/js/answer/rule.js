@@ -27,16 +27,14 @@ export function ruleInWords(model, answer) {
   ];
 }
 
-/** Where each number alone would tip the answer. A rule with one number says so in its sentence. */
-export function tippingPoints(model, answer) {
-  const words = new RuleWords(model, answer.rule, answer.whole_numbers);
-  const isMember = answer.risk_terms?.terms.some(({ feature, text }) => feature === null && text.startsWith("In the"));
-  const proviso = "as long as the patient stays in the sub-population";
-  if (words.condition() !== null) return isMember && h("p.tips", `That holds ${proviso}.`);
-  const tips = answer.tipping_points.map(({ feature, text }) => retitled(model, feature, text));
-  if (!tips.length) return words.flags.length ? null : h("p.tips", "By this rule, no one of these values alone would change the answer.");
-  return h("p.tips", "With all else as it is, the answer would change at ",
-    tips.map((tip, index) => [index > 0 && ", or at ", h("strong", tip)]), isMember ? `, ${proviso}.` : ".");
+/** Where each number alone would tip the answer. These are the model's, which may bend where the rule cannot. */
+export function tippingPoints(model, { rule, tipping_points: tips }) {
+  if (tips?.length) {
+    return h("p.tips", "With all else as it is, the answer would change at ",
+      tips.map(({ feature, text }, index) => [index > 0 && ", or at ", h("strong", retitled(model, feature, text))]), ".");
+  }
+  return tips && rule.terms.every(({ kind, weight }) => weight && kind === "number") &&
+    h("p.tips", "No one of these values alone would change the answer.");
 }
 
 export function carriedPoints(model, { rule, risk_terms: { terms } }) {
