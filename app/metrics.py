@@ -71,6 +71,12 @@ ledger_failures = Counter(
     ["model"],
     registry=registry,
 )
+records_without_risk = Counter(
+    "refclass_records_without_risk",
+    "Records from a record system whose values the model refused.",
+    ["model"],
+    registry=registry,
+)
 alerts = Gauge(
     "refclass_alerts",
     "1 while the monitor has this alert for the live version.",
@@ -96,5 +102,6 @@ def start_at_zero(models: Sequence[str]) -> None:
             errors.labels(route, model, status, code)
     for model in models:
         ledger_failures.labels(model)
+        records_without_risk.labels(model)
         for code in WARNINGS:
             warnings.labels(model, code)

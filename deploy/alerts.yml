@@ -30,6 +30,15 @@ groups:
         annotations:
           summary: "{{ $labels.model }}: the AUC is below the card's"
           description: "Check the columns, or train on recent patients."
+      - alert: RefclassRecordsGetNoRisk
+        expr: >-
+          sum by (model) (increase(refclass_records_without_risk_total[1h]))
+          > 0.2 * sum by (model) (increase(refclass_request_seconds_count{route=~"/cds-services/.id.|.*/risk-assessment"}[1h]))
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.model }}: over a fifth of the records get no risk"
+          description: "A required value may have changed its unit or code. Try a record with refclass hook preview."
       - alert: RefclassLedgerNotWritten
         expr: sum by (model) (increase(refclass_ledger_failures_total[10m])) > 0
         labels: {severity: critical}

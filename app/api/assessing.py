@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from fastapi import Request
 
+from refclass.app import metrics
 from refclass.app.api.callers import while_connected
 from refclass.app.api.status import caller
 from refclass.app.errors import Invalid
@@ -46,5 +47,9 @@ async def assess(
         answer = await while_connected(request, answering)
     except Invalid as refusal:
         request.state.trace.code = refusal.code
+        if not is_preview:  # it has no entry in the ledger, and may have no card
+            metrics.records_without_risk.labels(version.name).inc()
+            for code in codes:
+                metrics.warnings.labels(version.name, code).inc()
         return Assessment(hook, model, filled, now, refusal)
     return Assessment(hook, model, filled, now, json.loads(answer))

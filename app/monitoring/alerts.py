@@ -97,7 +97,8 @@ def _wording(drift: Drift, many: str) -> tuple[str, str]:
         times = float(f"{max(drift.factor, 1 / drift.factor):.2g}")
         way = "larger" if drift.factor > 1 else "smaller"
         said = f"{some}{many} values are roughly {times:,g} times {way} than in training"
-        return "unit_change", f"looks like another unit: {said}. Check the feed."
+        cause = "another unit" if drift.share == 1 else "another unit, or a code for missing"
+        return "unit_change", f"looks like {cause}: {said}. Check the feed."
     if drift.kind == "blanks":
         said = f"is blank in {share} of {many} patients, against {usual} in training"
         return "more_blanks", f"{said}. Check the feed."

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from refclass.app.errors import FieldError
 from refclass.app.schemas.base import Cell
+from refclass.app.schemas.descriptions import Description
 from refclass.app.schemas.hooks import AgeSource, Hook, ObservationSource, Source
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.notices import InputError, Notice, unknown_column
@@ -43,10 +44,21 @@ def changes(hook: Hook, before: Sequence[Column], after: Sequence[Column]) -> li
             message = f"The hook does not fill '{name}', which the live version does not have."
         elif name in old and name in hook.columns and _differ(old[name].unit, column.unit):
             message = f"The unit of '{name}' changes from {old[name].unit} to {column.unit}."
+        elif name in hook.columns and (taken := cautions(hook, [column])):
+            if name in old and old[name].unit:  # whoever set the hook was warned of it
+                continue
+            message = taken[0].message
         else:
             continue
         found.append(FieldError(f"columns.{name}", message))
     return found
+
+
+def other_outcome(before: Description, after: Description) -> list[FieldError]:
+    """A card names its outcome only by the hook's title."""
+    was, now = (f"{one.target} is '{one.positive_label}'" for one in (before, after))
+    message = f"Its title was for the risk that {was}, and this version gives the risk that {now}."
+    return [] if was == now else [FieldError("title", message)]
 
 
 def cautions(hook: Hook, columns: Sequence[Column]) -> list[Notice]:

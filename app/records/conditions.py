@@ -1,5 +1,8 @@
 """Whether a patient has a condition."""
 
+from datetime import datetime
+
+from refclass.app.records.dates import read_date
 from refclass.app.records.reading import Reading, unusable
 from refclass.app.records.record import Listing
 from refclass.app.schemas.fhir import CodeableConcept, Condition, Period
@@ -11,9 +14,9 @@ VOID = {"refuted", "entered-in-error"}
 UNCONFIRMED = {"unconfirmed", "provisional", "differential"}
 
 
-def read_condition(source: ConditionSource, listing: Listing) -> Reading:
+def read_condition(source: ConditionSource, listing: Listing, now: datetime) -> Reading:
     found = [(one, one.read(Condition)) for one in listing.coded("Condition", source.codes)]
-    present = [(listed, condition) for listed, condition in found if _is_present(condition)]
+    present = [(listed, one) for listed, one in found if _is_present(one, now)]
     if not present:
         if not listing.complete:
             return unusable("incomplete_record", "a part of a list cannot show that it is absent")
@@ -24,10 +27,12 @@ def read_condition(source: ConditionSource, listing: Listing) -> Reading:
     return Reading(source.levels.present, "listed condition", _date(condition), listed, doubts)
 
 
-def _is_present(condition: Condition) -> bool:
+def _is_present(condition: Condition, now: datetime) -> bool:
     status = _codes(condition.clinical_status)
     if _codes(condition.verification_status) & VOID or status & OVER:
         return False
+    if (end := read_date(str(condition.abatement_date_time))) and end.is_future(now):
+        return True
     has_abated = any(value for name, value in condition if name.startswith("abatement"))
     return bool(status & ONGOING) or not has_abated
 
@@ -42,5 +47,8 @@ def _date(condition: Condition) -> str | None:
 
 
 def _codes(status: CodeableConcept | None) -> set[str | None]:
-    """Some systems give a status in words alone."""
-    return {*status.codes, (status.text or "").lower()} if status else set()
+    """Some systems give a status in words alone, or in codes of their own."""
+    if status is None:
+        return set()
+    words = (status.text, *(coding.display for coding in status.coding or ()))
+    return status.codes | {"-".join(said.lower().split()) for said in words if said}

@@ -3,8 +3,9 @@
 import re
 from calendar import monthrange
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 
+CLOCK_SKEW, EASTMOST_ZONE = timedelta(minutes=10), timedelta(hours=14)
 _PARTIAL = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
 _LEAP_SECOND = re.compile(r"(?<=T\d\d:\d\d):60")
 
@@ -15,6 +16,10 @@ class Span:
 
     first: datetime
     last: datetime
+    has_zone: bool = False
+
+    def is_future(self, now: datetime) -> bool:
+        return self.first > now + (CLOCK_SKEW if self.has_zone else EASTMOST_ZONE)
 
 
 def read_date(text: str | None) -> Span | None:
@@ -28,11 +33,11 @@ def read_date(text: str | None) -> Span | None:
             return Span(
                 datetime.combine(first, time.min, UTC), datetime.combine(last, time.max, UTC)
             )
-        instant = datetime.fromisoformat(_LEAP_SECOND.sub(":59", text or ""))
-        instant = instant.replace(tzinfo=instant.tzinfo or UTC).astimezone(UTC)
+        written = datetime.fromisoformat(_LEAP_SECOND.sub(":59", text or ""))
+        instant = written.replace(tzinfo=written.tzinfo or UTC).astimezone(UTC)
     except (ValueError, OverflowError):
         return None
-    return Span(instant, instant)
+    return Span(instant, instant, written.tzinfo is not None)
 
 
 def age(born: date, today: date, unit: str) -> int:

@@ -7,7 +7,7 @@ from typing import cast
 from refclass.app.records.conditions import read_condition
 from refclass.app.records.dates import age, read_date
 from refclass.app.records.identity import only_patient
-from refclass.app.records.observations import AHEAD, read_observation
+from refclass.app.records.observations import read_observation
 from refclass.app.records.reading import Reading, unusable
 from refclass.app.records.record import Listed, Record, unpack
 from refclass.app.schemas.base import Cell
@@ -52,7 +52,7 @@ def fill(hook: Hook, record: Record, now: datetime) -> Filled:
             case ObservationSource():
                 readings[name] = read_observation(source, record.listings[name], now)
             case ConditionSource():
-                readings[name] = read_condition(source, record.listings[name])
+                readings[name] = read_condition(source, record.listings[name], now)
     warnings = [
         Notice(code, f"{name} {text}", name)
         for name, reading in readings.items()
@@ -68,7 +68,7 @@ def _age(source: AgeSource, patient: Patient, listed: Listed | None, now: dateti
         return Reading(None, "no date of birth")
     # A birthday is a day of the calendar, whatever time and zone are written after it.
     born = read_date(patient.birth_date.partition("T")[0])
-    if born is None or born.first > now + AHEAD:
+    if born is None or born.is_future(now):
         return unusable("unusable_birth_date", "the date of birth is no date, or is in the future")
     last = max(born.first, min(born.last, now))
     oldest, middle, youngest = (

@@ -45,6 +45,7 @@ class _Person:
     def __init__(self, first: Listed | None, named: str | None, all_: Sequence[Listed]) -> None:
         patient = first.read(Patient) if first else Patient(resource_type="Patient")
         self._first, self._identifiers = first, patient.identifier or []
+        self._claimed: dict[str | None, str | None] = {}
         self._urls = {one.full_url for one in all_ if one.kind == "Patient" and one.full_url}
         located = [found for url in self._urls if (found := _LITERAL.fullmatch(url))]
         self._bases = {found["base"] for found in located if found["base"]}
@@ -83,6 +84,8 @@ class _Person:
         if given is None:
             return False
         known = {own.value for own in self._identifiers if given.system in (None, "", own.system)}
+        if not known and given.value:  # the subjects must then agree among themselves
+            known = {self._claimed.setdefault(given.system, given.value)}
         return bool(known) and given.value not in known
 
 

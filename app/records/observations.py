@@ -14,7 +14,6 @@ from refclass.core.printout.figures import count, number
 
 VOID = ("cancelled", "entered-in-error")
 UCUM = "http://unitsofmeasure.org"
-AHEAD = timedelta(hours=14)  # of UTC, at most, is a date that names no zone
 NEVER = datetime.min.replace(tzinfo=UTC)
 UNDATED = Span(NEVER, NEVER)
 NO_UNIT = "1"
@@ -26,18 +25,21 @@ class _Candidate:
     listed: Listed
     result: Result
     date: str | None
-    taken: datetime
-    """The earliest that its date can mean, so a partial date never passes for newer than it is."""
-    latest: datetime
+    span: Span
     issued: datetime
     is_correction: bool
+
+    @property
+    def taken(self) -> datetime:
+        """The earliest that its date can mean, so a partial one never passes for newer."""
+        return self.span.first
 
     @property
     def rank(self) -> tuple[datetime, datetime, bool]:
         return self.taken, self.issued, self.is_correction
 
     def may_be_as_new_as(self, other: "_Candidate") -> bool:
-        return self.rank == other.rank or self.taken < other.taken <= self.latest
+        return self.rank == other.rank or self.taken < other.taken <= self.span.last
 
 
 def read_observation(source: ObservationSource, listing: Listing, now: datetime) -> Reading:
@@ -47,7 +49,7 @@ def read_observation(source: ObservationSource, listing: Listing, now: datetime)
         for candidate in _candidates(listed, source)
     ]
     recent = [one for one in found if _is_recent(one, source, now)]
-    usable = [one for one in recent if one.result.has_value and one.taken <= now + AHEAD]
+    usable = [one for one in recent if one.result.has_value and not one.span.is_future(now)]
     if not usable:
         return _nothing(source, found, recent, listing)
     # The address settles a tie, so that the order of a Bundle's entries does not.
@@ -72,15 +74,22 @@ def _candidates(listed: Listed, source: ObservationSource) -> list[_Candidate]:
     if listed.resource.get("status") in VOID:
         return []
     observation = listed.read(Observation)
-    period = observation.effective_period or Period()
-    effective = observation.effective_date_time or observation.effective_instant
-    date = effective or period.end or period.start or observation.issued
+    date = _date(observation)
     taken, issued = (read_date(text) or UNDATED for text in (date, observation.issued))
-    times = (None if taken is UNDATED else date, taken.first, taken.last, issued.first)
+    times = (None if taken is UNDATED else date, taken, issued.first)
     parts = (observation, *(observation.component or ()))
     results = [part for part in parts if not set(source.codes).isdisjoint(part.code.tokens)]
     is_correction = observation.status in ("amended", "corrected")
     return [_Candidate(listed, result, *times, is_correction) for result in results]
+
+
+def _date(observation: Observation) -> str | None:
+    if timing := observation.effective_timing:  # a schedule may be far older than its report
+        events = filter(None, timing.event or ())
+        return max(events, key=lambda event: (read_date(event) or UNDATED).first, default=None)
+    period = observation.effective_period or Period()
+    effective = observation.effective_date_time or observation.effective_instant
+    return effective or period.end or period.start or observation.issued
 
 
 def _is_recent(candidate: _Candidate, source: ObservationSource, now: datetime) -> bool:

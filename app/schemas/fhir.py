@@ -22,6 +22,7 @@ class Element(BaseModel):
 class Coding(Element):
     system: str | None = None
     code: str | None = None
+    display: str | None = None
 
 
 class CodeableConcept(Element):
@@ -62,6 +63,10 @@ class Period(Element):
     end: str | None = None
 
 
+class Timing(Element):
+    event: list[str | None] | None = None
+
+
 class Resource(Element):
     resource_type: str
     id: str | None = None
@@ -99,6 +104,7 @@ class Observation(Resource, Result):
     effective_date_time: str | None = None
     effective_instant: str | None = None
     effective_period: Period | None = None
+    effective_timing: Timing | None = None
     issued: str | None = None
     component: list[Result] | None = None
 

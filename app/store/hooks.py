@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection, and_, delete, insert, select, update
 
 from refclass.app.errors import Conflict, Damaged, FieldError, Invalid, NotFound
-from refclass.app.records.checking import changes, faults
+from refclass.app.records.checking import changes, faults, other_outcome
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
 from refclass.app.schemas.hooks import Hook
 from refclass.app.store.database import Database
@@ -43,11 +43,11 @@ class Hooks:
 
     def columns(self, name: str, version: int) -> Sequence[Column]:
         with self._database.reading() as connection:
-            return _columns(connection, self._root, name, version)
+            return _description(connection, self._root, name, version).columns
 
     def set(self, name: str, version: int, hook: Hook) -> None:
         with self._database.writing() as connection:
-            require_fit(hook, _columns(connection, self._root, name, version))
+            require_fit(hook, _description(connection, self._root, name, version).columns)
             written = hook.model_dump_json()
             connection.execute(delete(hooks).filter_by(name=name, version=version))
             connection.execute(insert(hooks).values(name=name, version=version, definition=written))
@@ -86,13 +86,12 @@ def _inherited(connection: Connection, root: Path, name: str, version: int) -> H
     live = connection.execute(_LIVE.where(hooks.c.name == name)).first()
     if live is None:
         return None
-    hook, columns = (
-        Hook.model_validate_json(live.definition),
-        _columns(connection, root, name, version),
-    )
-    found: list[FieldError] = faults(hook, columns)
+    hook = Hook.model_validate_json(live.definition)
+    after = _description(connection, root, name, version)
+    found: list[FieldError] = faults(hook, after.columns)
     with suppress(Damaged):  # damage to the live version must not stop a rollback
-        found += changes(hook, _columns(connection, root, name, live.version), columns)
+        before = _description(connection, root, name, live.version)
+        found += other_outcome(before, after) + changes(hook, before.columns, after.columns)
     if found:
         message = (
             f"The hook of model '{name}' does not fit version {version}. {found[0].message} "
@@ -102,9 +101,9 @@ def _inherited(connection: Connection, root: Path, name: str, version: int) -> H
     return hook
 
 
-def _columns(connection: Connection, root: Path, name: str, version: int) -> Sequence[Column]:
+def _description(connection: Connection, root: Path, name: str, version: int) -> Description:
     folder = connection.scalar(select(versions.c.folder).filter_by(name=name, version=version))
     if folder is None:
         raise NotFound("unknown_version", f"Version {version} of model '{name}' was deleted.")
     subject = f"version {version} of model '{name}'"
-    return Folder(root / folder, subject).read(DESCRIPTION, Description).columns
+    return Folder(root / folder, subject).read(DESCRIPTION, Description)

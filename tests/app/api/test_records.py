@@ -8,6 +8,7 @@ import pytest
 from tests.app.records.charts import HOOK, bundle, call, chart, days_ago, observation, person
 from tests.cohort import PATIENT, cohort
 from tests.harness import PREDICT_KEY
+from tests.scrapes import metric
 
 FHIR = {"Content-Type": "application/fhir+json"}
 AGE_ONLY = {"title": "Age", "columns": {"age": {"source": "age"}}}
@@ -101,9 +102,11 @@ def test_a_hook_can_ask_for_cards_only_above_the_threshold(server, model, templa
     assert cards(server, model, templates, [person(age=35), observation(0.7)]) == []
 
 
-def test_a_record_with_no_values_gets_a_card_that_says_so(server, model, templates):
+def test_a_record_with_no_values_gets_a_card_that_says_so_and_is_counted(server, model, templates):
+    before = metric(server, "records_without_risk_total", model=model)
     (card,) = cards(server, model, set_hook(server, model, AGE_ONLY)["prefetch"], [])
     assert card["summary"] == "Age: no risk can be given from this record"
+    assert metric(server, "records_without_risk_total", model=model) == before + 1
 
 
 def test_a_draft_is_previewed_without_being_set(server, robust_model):
@@ -130,8 +133,8 @@ def test_no_route_makes_a_version_live_that_the_hook_does_not_fit(server):
     name = server.train(server.upload(table), "/robust-train", id_column="mrn")
     set_hook(server, name)
 
-    def train(rows):
-        order = {"name": name, "id_column": "mrn", "promote": True}
+    def train(rows, **more):
+        order = {"name": name, "id_column": "mrn", "promote": True} | more
         return server.finish(server.submit(server.upload(rows), "/robust-train", **order))
 
     def promote(version, status=200):
@@ -150,6 +153,9 @@ def test_no_route_makes_a_version_live_that_the_hook_does_not_fit(server):
     assert server.get(f"/models/{name}/hook")["title"] == "Age"
     promote(2)
     assert server.get(f"/models/{name}/hook")["title"] == "Kidney risk"
+
+    train(table, positive_label="well")
+    assert "gives the risk that outcome is 'well'" in promote(4, 409)["detail"]
 
     server.call("DELETE", f"/models/{name}", 204)
     train(table)

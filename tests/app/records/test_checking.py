@@ -56,3 +56,10 @@ def test_a_successor_may_neither_add_a_column_nor_change_a_unit_unseen():
     assert changes(written, [LAB, OTHER], [LAB, OTHER]) == []
     found = changes(written, [LAB], [replace(LAB, unit="mg/dL"), OTHER])
     assert [error.field for error in found] == ["columns.x", "columns.y"]
+
+
+def test_a_successor_may_not_declare_a_unit_other_than_the_one_taken_as_it_is():
+    written, undeclared = hook(units=[{"unit": "mmol/L"}]), replace(LAB, unit=None)
+    assert changes(written, [undeclared], [LAB]) == []
+    (found,) = changes(written, [undeclared], [replace(LAB, unit="mg/dL")])
+    assert found.message == "x is in mg/dL, but mmol/L is taken as it is."

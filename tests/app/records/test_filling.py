@@ -27,6 +27,10 @@ def observation(value=1.9, when="2026-03-08", **more):
     return charts.observation(value, when, **more)
 
 
+def timed(*events):
+    return {"effectiveDateTime": None, "effectiveTiming": {"event": list(events)}}
+
+
 def filled(record, hook=HOOK):
     checked = Hook.model_validate(hook)
     return fill(checked, from_bundle(checked, Bundle.model_validate(record)), NOW)
@@ -60,6 +64,10 @@ def test_the_newest_observation_that_stands_is_taken_in_any_order():
         ({}, {"effectiveDateTime": None, "issued": "2026-03-09T08:00:00Z"}),
         ({"issued": "2026-03-08T09:00:00Z"}, {"issued": "2026-03-08T10:00:00Z"}),
         ({}, {"status": "corrected"}),
+        ({}, timed("2026-03-09", "2026-03-01")),
+        (timed("2026-03-01") | {"issued": "2026-03-09T08:00:00Z"}, {}),
+        ({}, {"when": "2026-03-10T12:05:00Z"}),
+        ({}, {"when": "2026-03-11T01:00:00"}),
     ],
 )
 def test_dates_of_every_form_are_compared_as_times(older, newer):
@@ -95,7 +103,14 @@ def test_an_undated_observation_is_used_only_with_no_age_limit_and_a_warning():
     )
 
 
-@pytest.mark.parametrize("newer", [observation(None, "2026-03-09"), observation(7, "2027-01-01")])
+@pytest.mark.parametrize(
+    "newer",
+    [
+        observation(None, "2026-03-09"),
+        observation(7, "2027-01-01"),
+        observation(7, "2026-03-11T01:00:00Z"),
+    ],
+)
 def test_an_observation_with_no_result_or_in_the_future_is_passed_over_aloud(newer):
     assert read("creatinine", observation(), newer) == (1.9, ["observation_passed_over"])
     assert read("creatinine", newer) == (None, ["observation_passed_over"])
@@ -200,6 +215,9 @@ def test_an_answer_is_read_by_the_hooks_levels(result, value):
         ([condition("active", "refuted")], "medical"),
         ([condition(None, "entered-in-error")], "medical"),
         ([condition(None, abatementDateTime="2020")], "medical"),
+        ([condition(None, abatementDateTime="2030-01-01")], "icu"),
+        ([condition(verificationStatus={"text": "Entered in Error"})], "medical"),
+        ([condition(clinicalStatus={"coding": [{"code": "7", "display": "Resolved"}]})], "medical"),
         ([condition("recurrence", abatementDateTime="2020")], "icu"),
         ([condition("resolved"), condition()], "icu"),
         ([condition(code=coded(charts.SEPSIS, "urn:other"))], "medical"),
@@ -263,6 +281,10 @@ def test_an_unlisted_gender_and_a_death_are_warned_of():
     assert read("sex", patient=patient) == (None, ["patient_deceased", "unknown_answer"])
 
 
+def by_number(number):
+    return {"reference": f"Patient?identifier=urn:mrn|{number}"}
+
+
 def about(subject, url="https://a.example/fhir/Patient/p1"):
     record = bundle(
         person(identifier=[{"system": "urn:mrn", "value": "7"}]), observation(subject=subject)
@@ -279,6 +301,7 @@ def about(subject, url="https://a.example/fhir/Patient/p1"):
         about({"reference": "Patient?identifier=urn:mrn|7"}),
         about({"identifier": {"system": "urn:mrn", "value": "7"}}),
         bundle(person(), person(), observation()),
+        bundle(person(), observation(subject=by_number(2)), condition(subject=by_number(2))),
         bundle(bundle(person()), bundle(observation())),
     ],
 )
@@ -295,6 +318,7 @@ def test_a_patient_may_be_referred_to_in_any_way(record):
         about({"reference": "Group/p1"}),
         about({"reference": "Patient?identifier=urn:mrn|8"}),
         about({"identifier": {"system": "urn:mrn", "value": "8"}}),
+        bundle(person(), observation(subject=by_number(2)), condition(subject=by_number(3))),
         bundle(person(), person(id="p2")),
         bundle(person(), person(birthDate="1999-01-01")),
         bundle(person(id=None), person(id=None)),
