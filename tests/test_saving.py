@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 import refclass
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
+from refclass.core.personalized.explain.descent import Cone, unit
 from tests.cohort import PATIENT, cohort
 from tests.harness import ROOT
 
@@ -92,6 +93,22 @@ def test_a_pickle_of_the_first_release_gives_the_risks_that_it_gave(name):
     risks = refclass.load(PICKLES / name).predict_proba(NEW)
     # The search is in float32, whose last digit depends on the processor, in the first release too.
     np.testing.assert_allclose(risks, GIVEN["risks"][name], rtol=1e-6)
+
+
+def test_the_first_releases_published_method_keeps_its_projection_to_the_last_bit(monkeypatch):
+    """Recorded risks cannot show this: which of two tied classes wins depends on the processor."""
+
+    project, agreed = Cone.project, []
+
+    def compared(cone, normals):
+        found, along = project(cone, normals), np.vecdot(normals, cone.patient)[:, None]
+        first = unit(normals - along * cone.patient + np.maximum(along, 0) * cone.patient)
+        agreed.append(found.tolist() == first.tolist())
+        return found
+
+    monkeypatch.setattr(Cone, "project", compared)
+    refclass.load(PICKLES / "pipeline.joblib").predict_proba(X)
+    assert set(agreed) == {True}
 
 
 def test_an_estimator_of_the_first_release_keeps_its_reports_and_can_be_saved(tmp_path):

@@ -68,12 +68,14 @@ class PaperSearch(ListSearch):
         return self.rules.in_units(self.scaling)
 
     def decide(self, values: Floats, usable: Bools | None = None) -> Verdict:
-        """usable: (n_features,), those that the rule and the class may rest on. By default, all."""
+        """usable: (n_features,), those that the rule and the class may rest on. Not in format 1."""
         patient, places = self.scaling.standardise(values), np.arange(len(self.rules))
         if usable is not None:
             patient = patient * usable
             places = places[(usable[self.rules.supports] | (self.rules.weights == 0)).all(axis=1)]
-        cone = Cone(direction_of(patient), self.class_terms, usable)
+        # Classes often tie, so format 1 keeps its answers only with its own projection's last bit.
+        cosines = np.zeros(1, np.float32) if usable is None else None
+        cone = Cone(direction_of(patient), self.class_terms, usable, cosines)
         rivals, start = [], 0
         for block in blocks_of(self.rules.take(places), self.sample):
             found, rates = self._reference_classes(block, cone)
