@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from refclass.core.arrays import Bools, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.screening.accidents.clusters import scattered_shifts
-from refclass.core.screening.accidents.codes import missing_codes
+from refclass.core.screening.accidents.codes import missing_codes, zero_filled
 from refclass.core.screening.accidents.labels import wrong_labels
 from refclass.core.screening.accidents.repeats import find_originals, repeated_rows
 from refclass.core.screening.accidents.shifts import group_shifts
@@ -27,7 +27,7 @@ IN_EACH_COLUMN = (
 )
 IN_EACH_GROUP = (
     "A column in another unit or on another scale, or two columns swapped, {where}.",
-    "A column that is never filled, {where}.",
+    "A column that is never filled, or only with 0, {where}.",
     "Outcomes that were lost, invented or inverted, {where}.",
 )
 NO_GROUPS = (
@@ -70,6 +70,7 @@ def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int) -> Audit:
     record(repeated_rows(table, originals))
     record(missing_codes(table))
     if grouping is not None:
+        record(zero_filled(table, grouping))
         record(name_shifts(table, group_shifts(table, grouping)))
     record(name_shifts(table, scattered_shifts(table)))
     if grouping is None:

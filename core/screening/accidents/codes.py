@@ -12,13 +12,14 @@ from refclass.core.arrays import Floats, Ints
 from refclass.core.data.cells import spelling
 from refclass.core.options import MOST_NOISE
 from refclass.core.screening.accidents.table import FALSE_ALARMS, MANY_VALUES, Accident, Table
-from refclass.core.screening.grouping import LEAST_GROUP
+from refclass.core.screening.grouping import LEAST_GROUP, Grouping
 
 NINES = np.array([sign * (10.0**digits - 1) for digits in range(1, 10) for sign in (1, -1)])
 MOST_CODES = 3  # side by side, such as 997, 998 and 999
 HEAPING = 3  # an honest value may be this many times as common as its commonest neighbour
 ZERO_STEPS, ZERO_SHARE = 4, 0.1  # the least gap above a false zero: in steps, and of the median
 TELLING_ZERO = 2  # an odds ratio of the outcome
+RARE_ZERO = 0.05  # of the other groups' values; where more are 0, a whole ward's may truly be
 RELATED, LOW_END = 0.5, 0.2  # a rank correlation, and a share of the related column's values
 
 
@@ -35,6 +36,26 @@ def missing_codes(table: Table) -> Iterator[Accident]:
                 part = table.home_of(rows)
                 accident = table.bad_cells("missing_code", column, rows, part, claim, cause)
                 yield replace(accident, code=code if shown else None)
+
+
+def zero_filled(table: Table, grouping: Grouping) -> Iterator[Accident]:
+    """Find a group that has only 0 for a measurement which is seldom 0 elsewhere."""
+    level = FALSE_ALARMS / max(len(table.numbers), 1) / grouping.comparisons
+    for column in table.numbers:
+        values = table.cells[:, column]
+        if (zeros := values == 0).sum() < LEAST_GROUP:
+            continue
+        others = ~zeros & ~np.isnan(values)
+        part = grouping.best(zeros - len(values) * others)
+        rows, elsewhere = zeros & part.rows, (zeros & ~part.rows).sum()
+        if others[part.rows].any() or elsewhere > RARE_ZERO * (elsewhere + others.sum()):
+            continue
+        # With one value for each group, the column describes the groups and not the patients.
+        varied = len(np.unique(values[others])) > max(MANY_VALUES, len(grouping.names))
+        if varied and rows.sum() >= LEAST_GROUP and rows.sum() > math.log(level, RARE_ZERO):
+            claim = "is always 0, which it seldom is elsewhere"
+            cause = "The export may write 0 for missing."
+            yield table.bad_cells("missing_code", column, rows, part, claim, cause)
 
 
 def _codes(table: Table, column: int, level: float) -> list[float]:

@@ -22,13 +22,14 @@ def find_originals(table: Table) -> Ints:
     """Return the row that each row is a copy of, or its own number, (n_rows,)."""
     everyone, outcome = np.arange(len(table.cells)), table.cohort.outcome
     keys = outcome.astype(np.uint64)
-    for column in table.cells.T:
+    columns = [column for column in table.cells.T if not _names_the_group(table, column)]
+    for column in columns:
         keys = keys * np.uint64(1_000_003) ^ pd.util.hash_array(column + 0.0)
     codes, distinct = pd.factorize(keys)
-    if len(distinct) == len(keys):
+    if len(distinct) == len(keys) or not columns:
         return everyone
     firsts = np.unique(codes, return_index=True)[1]
-    information = sum(_information(column[firsts]) for column in table.cells.T)
+    information = sum(_information(column[firsts]) for column in columns)
     by_chance = (len(keys) * np.exp(-INDEPENDENT * information))[codes]
     distinctive = by_chance < UNLIKELY
     copies = distinctive & (firsts[codes] != everyone)
@@ -50,12 +51,22 @@ def repeated_rows(table: Table, originals: Ints) -> list[Accident]:
     picture = paired_bars("Share of rows", "Kind of row", ("first", "repeat"), part, *shares)
     opening = f"{part.opening}, some" if part else "Some"
     message = (
-        f"{opening} rows equal an earlier row in every column that is learnt from "
+        f"{opening} rows equal an earlier row in all of the patient's values "
         f"({count(copies)}). An export may have been repeated."
     )
     group = part.name if part else None
     finding = Finding("rows_repeated", None, group, int(copies.sum()), message, picture)
     return [Accident(finding, copies, None)]
+
+
+def _names_the_group(table: Table, values: Floats) -> bool:
+    """Return whether a column has one value for each group. A copy may differ in that."""
+    if table.grouping is None:
+        return False
+    values, codes = values[table.kept], table.grouping.codes[table.kept]
+    of_group = np.zeros(len(table.grouping.names))
+    of_group[codes] = values
+    return bool((of_group[codes] == values).all())
 
 
 def _information(values: Floats) -> Floats:

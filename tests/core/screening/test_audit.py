@@ -91,6 +91,25 @@ def test_a_column_that_a_site_never_fills_is_named():
     assert found == [("never_filled", "weight", "D", 150)]
 
 
+def test_a_site_that_writes_0_for_every_value_is_named_though_true_values_lie_near_0():
+    near_zero = TABLE.assign(creatinine=(TABLE["creatinine"] - 0.3).round(1).clip(0.1))
+    result = screened(near_zero.assign(creatinine=near_zero["creatinine"].mask(AT_D, 0)))
+    assert named(result) == [("missing_code", "creatinine", "D", 150)]
+    assert np.isnan(result.cohort.cells[:, 0]).tolist() == AT_D.tolist()
+
+
+def test_a_dose_that_is_often_0_may_be_so_for_a_whole_ward():
+    doses = np.random.default_rng(0).exponential(2, ROWS).round(1) * (np.arange(ROWS) % 3 > 0)
+    assert named(screened(TABLE.assign(dose=doses * ~AT_D))) == []
+
+
+def test_an_export_that_is_repeated_under_another_sites_code_is_named():
+    rows = np.append(np.arange(ROWS), np.flatnonzero(AT_D))
+    sites = pd.Series([*SITES, *"G" * 150], name="site")
+    table = TABLE.iloc[rows].assign(site=sites.to_numpy())
+    assert named(screened(table, OUTCOME[rows], sites)) == [("rows_repeated", None, "G", 150)]
+
+
 def test_a_repeated_export_is_left_out_and_shares_its_originals_fold():
     rows = np.append(np.arange(ROWS), np.flatnonzero(AT_D))
     result = screened(TABLE.iloc[rows], OUTCOME[rows], SITES.iloc[rows])
