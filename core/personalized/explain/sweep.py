@@ -10,6 +10,7 @@ import numpy as np
 
 from refclass.core.arrays import Floats
 from refclass.core.personalized.risk.grid import FARTHEST
+from refclass.core.personalized.risk.local import REACH
 from refclass.core.personalized.risk.risk import Parts, Risk
 
 SUBDIVISIONS = 8  # between knots, where a sub-population may bend the risk
@@ -51,11 +52,13 @@ class Sweeper:
         self._risk, self._cut, self._local = risk, cut, bool(risk.subpopulations)
 
     def sweep(self, column: int, patient: Floats, parts: Parts) -> Sweep:
-        """Return the margins from a number's first knot to its last."""
+        """Return the margins over a number's training range."""
         knots, points = self._curves[column]
         if not self._local:
             rest = parts.log_odds - float(parts.points[column]) - self._cut
             return Sweep(knots, [earned + rest for earned in points])
+        low, high = self._ranges[column]  # a local rule goes on where the curve is flat
+        knots = sorted({low, *knots, high})
         places = np.arange((len(knots) - 1) * SUBDIVISIONS + 1) / SUBDIVISIONS
         values = np.interp(places, np.arange(len(knots)), knots)
         return Sweep(values.tolist(), self.margins(column, patient, values).tolist())
@@ -65,7 +68,8 @@ class Sweeper:
     ) -> Iterator[tuple[float | None, float | None]]:
         """Yield the ends of each range of a number that gives the other prediction."""
         sweep = self.sweep(column, patient, parts)
-        start = min(max(float(patient[column]), -FARTHEST), FARTHEST), parts.log_odds - self._cut
+        low, high = self._flat_beyond[column] if self._local else (-FARTHEST, FARTHEST)
+        start = min(max(float(patient[column]), low), high), parts.log_odds - self._cut
         for downwards in (True, False):
             ends = [self.root(column, patient, *pair) for pair in sweep.crossings(start, downwards)]
             for near, far in zip(ends[::2], [*ends[1::2], None], strict=False):
@@ -91,3 +95,23 @@ class Sweeper:
         grid, points = self._risk.additive.basis.grid, self._risk.additive.points
         slots = map(grid.measured, range(len(self._risk.features.columns)))
         return [(grid.positions[own].tolist(), points[own].tolist()) for own in slots]
+
+    @cached_property
+    def _ranges(self) -> list[list[float]]:
+        """Rounded outward, since each exact end was one patient's value."""
+        rounded = (column.rounded() for column in self._risk.features.columns)
+        ends = [(column.low or 0, column.high or 0) for column in rounded]
+        return list(np.clip(ends, -FARTHEST, FARTHEST).tolist())
+
+    @cached_property
+    def _flat_beyond(self) -> dict[int, tuple[float, float]]:
+        """For each number, the values past which neither its curve nor a local rule moves."""
+        found, scaling = {}, self._risk.scaling
+        places = zip(scaling.centres.tolist(), scaling.factors.tolist(), strict=True)
+        for feature, (centre, factor) in zip(self._risk.features.features, places, strict=True):
+            if feature.kind == "number":
+                low, high = self._ranges[feature.column]
+                reach = REACH / factor if factor else 0
+                low, high = min(low, centre - reach), max(high, centre + reach)
+                found[feature.column] = max(low, -FARTHEST), min(high, FARTHEST)
+        return found

@@ -47,7 +47,7 @@ def assert_true_of_every_value(model, table, patients):
     for patient in as_patients(patients):
         answer = model.explain(patient)
         for name in (term.feature for term in answer.rule.terms):
-            values = np.linspace(*table[name].quantile([0.01, 0.99]), 101)
+            values = np.linspace(*table[name].quantile([0, 1]), 101)
             risks = model.predict_proba(pd.DataFrame(patient | {name: values}))[:, 1]
             named = np.zeros(len(values), bool)
             for tip in (tip for tip in answer.tipping_points if tip.feature == name):
@@ -68,10 +68,12 @@ def test_a_curve_that_bends_back_tips_on_both_sides_or_within_a_window():
     assert ends == {(True, False), (False, True), (False, False)}
 
 
+@pytest.mark.filterwarnings("ignore:.*training range")
 def test_they_are_true_at_the_edge_of_a_sub_population_too():
     table = planted("mix", rows=900)
     model = PersonalizedClassifier().fit(table.inputs, table.outcome)
     assert len(assert_true_of_every_value(model, table.inputs, table.inputs[:40])) > 40
+    assert assert_true_of_every_value(model, table.inputs, table.inputs[:10].assign(lab_1=-1e12))
 
 
 def test_the_published_method_promises_none(inputs, sick):
