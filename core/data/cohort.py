@@ -25,6 +25,11 @@ class Cohort:
     target: str = "outcome"
     """The name of the outcome's column."""
 
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the rows that count stand for different numbers of patients."""
+        return self.weights is not None and len(np.unique(self.weights[self.weights > 0])) > 1
+
     def table(self) -> pd.DataFrame:
         """Return the cells by column name, as floats and categoricals."""
         columns = {

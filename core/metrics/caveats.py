@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from refclass.core.arrays import Bools
+from refclass.core.data.cohort import Cohort
 from refclass.core.metrics.card import Card, Performance
 from refclass.core.metrics.comparison import shortfalls
 from refclass.core.notices import Notice
@@ -15,6 +16,22 @@ GROUPED = (
     "Rows of one group were held out together, and the intervals allow for their being alike. "
     "They do not allow for how the folds' models differ from this one, as they do with few groups."
 )
+
+
+def of_weights(cohort: Cohort) -> Iterator[Notice]:
+    n_rows = len(cohort.outcome)
+    if cohort.is_weighted:
+        text = (
+            "The risks allow for the rows' weights, but the card counts each row once, so its "
+            "figures and warnings are not those of the weighted population."
+        )
+        yield Notice("weighted_rows", text)
+    if cohort.weights is not None and (total := cohort.weights.sum()) < FEW_OUTCOMES < n_rows:
+        text = (
+            f"The weights add up to {total:.3g}, which is taken as the number of patients, so "
+            "the model learns little. If they are relative, scale them to a mean of 1."
+        )
+        yield Notice("small_weights", text)
 
 
 def weaknesses(outcome: Bools, card: Card) -> Iterator[Notice]:

@@ -1,7 +1,7 @@
 """What every personalized model has: its training rows, on which a class's record is counted."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,8 @@ class PersonalizedModel(Model):
     """(n_rows,): false for rows that were screened out, which new patients will not resemble."""
     optimism: Optimism
     logistic: LogisticBaseline
+    weighted: bool = field(default=False, kw_only=True)
+    """Whether the rows stood for different numbers of patients."""
 
     @property
     @abstractmethod
@@ -109,7 +111,8 @@ class PersonalizedModel(Model):
             similar=similar,
         )
         cases = _count(inside & (self.outcome == positive))
-        return found, cautions.of_class(found, cases, "the predicted outcome")
+        warnings = cautions.of_class(found, cases, "the predicted outcome")
+        return found, [*warnings, cautions.WEIGHTED] if self.weighted else warnings
 
     @cached_property
     def _measures(self) -> Bools:

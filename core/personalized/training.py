@@ -11,7 +11,7 @@ from refclass.core.arrays import Bools, Floats, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import Fold, group_codes, split_folds
 from refclass.core.metrics.card import Card
-from refclass.core.metrics.caveats import GROUPED, weaknesses
+from refclass.core.metrics.caveats import GROUPED, of_weights, weaknesses
 from refclass.core.metrics.held_out import HeldOut, Scored
 from refclass.core.metrics.performance import repeating
 from refclass.core.model import Progress
@@ -91,6 +91,7 @@ def train(
         features=cohort.features.ranging_over(cohort.cells, trusted),
         decision_threshold=threshold,
         trusted=trusted,
+        weighted=cohort.is_weighted,
         optimism=learn_optimism(float(np.mean(gaps or 0)), n_groups / n_rows),
     )
     held_out = _held_out(cohort, results, groups, trusted)
@@ -186,6 +187,7 @@ def _notes(cohort: Cohort, scored: Scored, options: PersonalizedOptions) -> tupl
 
 
 def _warnings(cohort: Cohort, card: Card, options: PersonalizedOptions) -> Iterator[Notice]:
+    yield from of_weights(cohort)
     yield from weaknesses(cohort.outcome, card)
     cases = int(cohort.outcome.sum())
     if options.min_sensitivity is not None and cases / (cases + 1) < options.min_sensitivity:

@@ -16,7 +16,7 @@ from refclass.core.data.sampling import some_rows
 from refclass.core.estimator import TableClassifier
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.linear.halfspace import excess
-from refclass.core.metrics.caveats import weaknesses
+from refclass.core.metrics.caveats import of_weights, weaknesses
 from refclass.core.model import Progress, unwatched
 from refclass.core.options import RobustOptions
 from refclass.core.robust.card import cross_validate, fit_baseline, score_groups
@@ -148,6 +148,7 @@ class RobustHalfspaceClassifier(TableClassifier):
         self.warnings_ = (
             *leaks,
             *self.findings_.warnings,
+            *of_weights(cohort),
             *weaknesses(kept.outcome, self.card_),
             *noise_notices(kept.outcome, options.max_noise_rate),
         )

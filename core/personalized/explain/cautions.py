@@ -7,6 +7,11 @@ LEAST_MEMBERS = 30  # with fewer, the interval of an error of 20% is wider than 
 LEAST_SAME_SIDE = 10
 LEAST_OUTCOMES = 5
 MOST_DISSENT = 1 / 3
+WEIGHTED = Notice(
+    "weighted_rows",
+    "The risk allows for the training rows' weights. The counts of past patients and the expected "
+    "error do not, so go by the risk where they disagree.",
+)
 
 
 def of_class(group: ReferenceClass, cases: int, outcome: str) -> list[Notice]:

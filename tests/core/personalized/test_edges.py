@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from refclass import PersonalizedClassifier
+from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
 
 RANDOM = np.random.default_rng(0)
 TABLE = pd.DataFrame({name: RANDOM.integers(0, 4, 200) for name in "abcde"})
@@ -25,6 +25,18 @@ def test_a_class_on_a_count_has_a_whole_cut_off_that_admits_its_members():
 def test_an_answer_names_its_rules_whole_numbers():
     model = PersonalizedClassifier().fit(TABLE[["a", "lab"]], SICK)
     assert model.explain({"a": 3, "lab": 2}).whole_numbers == ("a",)
+
+
+@pytest.mark.parametrize("learner", [PersonalizedClassifier, RobustHalfspaceClassifier])
+def test_weights_that_the_counts_ignore_or_that_add_up_to_nobody_are_warned_of(learner):
+    def codes(weights):
+        model = learner().fit(TABLE, SICK, sample_weight=weights)
+        of_weights = [one.code for one in model.warnings_ if "weight" in one.code]
+        return of_weights, "weighted_rows" in [w.code for w in model.explain(TABLE[:1]).warnings]
+
+    assert codes(np.where(SICK, 1, 10)) == (["weighted_rows"], learner is PersonalizedClassifier)
+    assert codes(np.full(len(SICK), 1 / len(SICK))) == (["small_weights"], False)
+    assert codes(np.arange(len(SICK)) % 9 > 0) == ([], False)
 
 
 def test_a_surveys_weights_give_the_weighted_rate_of_the_outcome():
