@@ -37,6 +37,8 @@ class Sweep:
 
     def crossings(self, start: Point, downwards: bool) -> list[tuple[Point, Point]]:
         """Walk from a point, and return those on either side of each change of sign."""
+        if min(self.margins) >= 0 if start[1] >= 0 else max(self.margins) < 0:  # as for most
+            return []
         points = list(zip(self.values, self.margins, strict=True))
         if downwards:
             walk = points[: bisect_left(self.values, start[0])][::-1]
