@@ -41,8 +41,14 @@ from tests.servers import free_port
 
 FIRST_RELEASE = "d26683e"
 ENTRY = "from app.cli.main import cli; cli()"
-# Its workers do not start on a later uvloop.
-MLSERVER = ("mlserver==1.7.1", "mlserver-sklearn==1.7.1", "uvloop<0.22")
+MLSERVER = (
+    "mlserver==1.7.1",
+    "mlserver-sklearn==1.7.1",
+    "uvloop<0.22",  # its workers do not start on a later one
+    # These must match, and pip does not find such a pair by itself.
+    "opentelemetry-instrumentation-fastapi==0.60b1",
+    "opentelemetry-instrumentation-grpc==0.60b1",
+)
 ROUNDS, ROUND_SECONDS = 3, 3
 WARM_UP = 10  # requests
 
