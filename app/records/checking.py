@@ -36,17 +36,16 @@ def faults(hook: Hook, columns: Sequence[Column]) -> list[FieldError]:
 
 def changes(hook: Hook, before: Sequence[Column], after: Sequence[Column]) -> list[FieldError]:
     """Return what whoever set the hook for one version did not know of another."""
-    old = {column.name: column for column in before}
+    old_units = {column.name: column.unit for column in before}
     found = []
     for column in after:
-        name = column.name
-        if name not in old and name not in hook.columns:
+        name, old_unit = column.name, old_units.get(column.name)
+        is_filled = name in hook.columns
+        if name not in old_units and not is_filled:
             message = f"The hook does not fill '{name}', which the live version does not have."
-        elif name in old and name in hook.columns and _differ(old[name].unit, column.unit):
-            message = f"The unit of '{name}' changes from {old[name].unit} to {column.unit}."
-        elif name in hook.columns and (taken := cautions(hook, [column])):
-            if name in old and old[name].unit:  # whoever set the hook was warned of it
-                continue
+        elif is_filled and _differ(old_unit, column.unit):
+            message = f"The unit of '{name}' changes from {old_unit} to {column.unit}."
+        elif is_filled and not old_unit and (taken := cautions(hook, [column])):
             message = taken[0].message
         else:
             continue

@@ -51,6 +51,10 @@ class Column(Declaration):
     def title(self) -> str:
         return self.label or self.name
 
+    @property
+    def spans_0_to_1(self) -> bool:
+        return self.low == 0 and self.high == 1
+
     def read(self, cell: Any) -> float:
         """Return a patient's value: a number, a level's index, `UNSEEN`, or NaN if it is missing.
 

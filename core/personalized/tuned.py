@@ -167,7 +167,7 @@ class TunedModel(PersonalizedModel):
 
     @cached_property
     def _adjuster(self) -> Adjuster:
-        return Adjuster(self.risk, self.candidates, self._cut)
+        return Adjuster(self.risk, self.candidates, self._sweeper, self._cut)
 
     @cached_property
     def _sweeper(self) -> Sweeper:

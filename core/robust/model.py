@@ -106,7 +106,7 @@ class RobustModel(Model):
         shown: list[float | str] = list(column.levels)
         knots = np.arange(len(shown), dtype=float)
         if column.low is not None and column.high is not None:
-            shares = np.linspace(0, 1, 2 if (column.low, column.high) == (0, 1) else KNOTS)
+            shares = np.linspace(0, 1, 2 if column.spans_0_to_1 else KNOTS)
             knots = np.unique((1 - shares) * column.low + shares * column.high)
             shown = [*knots.tolist()]
         cells = np.full((len(knots) + 1, len(features.columns)), np.nan)

@@ -66,11 +66,10 @@ def learn_list(risk: Risk, sparsity: int) -> CandidateList:
 
 
 class Adjuster:
-    def __init__(self, risk: Risk, listed: CandidateList, cut: float) -> None:
+    def __init__(self, risk: Risk, listed: CandidateList, sweeper: Sweeper, cut: float) -> None:
         """cut: the decision threshold, in log odds."""
-        self._risk, self._listed, self._cut = risk, listed, cut
+        self._risk, self._listed, self._sweeper, self._cut = risk, listed, sweeper, cut
         self._features, self._grid = risk.features, risk.additive.basis.grid
-        self._sweeper = Sweeper(risk, cut)
 
     def candidates(self, patient: Floats, parts: Parts) -> list[Candidate]:
         """Return the rules on the patient's main drivers, those on the very greatest first."""

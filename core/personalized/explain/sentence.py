@@ -22,7 +22,7 @@ def in_units_of_lead(features: FeatureMap, normal: Floats, group: Sparse) -> Spa
     def rank(place: int) -> tuple[bool, bool, float]:
         feature = group.used[place]
         is_level = features.features[feature].kind != "number"
-        return is_level, _spans_0_to_1(features.column_of(feature)), -abs(normal[feature])
+        return is_level, features.column_of(feature).spans_0_to_1, -abs(normal[feature])
 
     order = sorted(range(len(group.used)), key=rank)
     scale = abs(float(group.weights[order[0]])) or 1.0
@@ -39,7 +39,7 @@ def condition(
     whole: the features that are whole numbers. Those that are only 0 or 1 read as two levels.
     """
     counts = [feature for feature in whole if values[feature].is_integer()]
-    flags = [at for at in counts if _spans_0_to_1(features.column_of(at)) and 0 <= values[at] <= 1]
+    flags = [at for at in counts if features.column_of(at).spans_0_to_1 and 0 <= values[at] <= 1]
     kinds = ["flag" if at in flags else features.features[at].kind for at in group.used]
     if "number" not in kinds and len(kinds) <= MOST_LISTED and (found := _levels(features, group)):
         return found
@@ -61,10 +61,6 @@ def condition(
             part = f"{size} if {features.column_of(feature).title} is {level}"
         parts.append(f"{'minus' if weight[0] == '-' else 'plus'} {part}" if parts else part)
     return f"{', '.join(parts)}{',' * (len(parts) > 1)} comes to {side} {limit}"
-
-
-def _spans_0_to_1(column: Column) -> bool:
-    return column.low == 0 and column.high == 1
 
 
 def _levels(features: FeatureMap, group: Sparse) -> str:

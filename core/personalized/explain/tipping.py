@@ -21,12 +21,11 @@ def tipping_point(
 
 
 def _whole(column: Column, low: float | None, high: float | None, unit: str) -> str | None:
-    is_flag = (column.low, column.high) == (0, 1)
     first = 0 if low is None else math.ceil(low)
     last = 1 if high is None else math.floor(high)
-    if low is None and not is_flag:
+    if low is None and not column.spans_0_to_1:
         return f"{last}{unit} or less"
-    if high is None and not is_flag:
+    if high is None and not column.spans_0_to_1:
         return f"{first}{unit} or more"
     if first == last:
         return f"{first}{unit}"
