@@ -13,12 +13,12 @@ from threadpoolctl import threadpool_limits
 from benchmarks.markdown import show
 from benchmarks.robust_training import draw
 from benchmarks.tables import Table, data_parser, load_tables
-from refclass.core.arrays import Bools, Ints
+from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
-from refclass.core.robust.estimator import RobustHalfspaceClassifier
 from refclass.core.screening.audit import audit
 from refclass.core.screening.findings import Findings
+from refclass.core.training.robust_estimator import RobustHalfspaceClassifier
 
 MOST_ROWS, SITES, SCATTERED = 1500, 6, 0.04
 FACTORS = {"60 times": 60, "an 18th": 1 / 18, "10 times": 10, "a tenth": 0.1, "2.5 times": 2.5}

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 
 TRIES = 20  # of the adaptive attack; each costs one training
 

@@ -11,8 +11,8 @@ from scipy.special import expit
 
 from benchmarks.markdown import show
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
+from refclass.core.drift.comparison import difference
 from refclass.core.metrics.card import Performance
-from refclass.core.metrics.comparison import difference
 from refclass.core.metrics.held_out import Scored
 from refclass.core.metrics.intervals import Estimate
 from refclass.core.metrics.performance import performance

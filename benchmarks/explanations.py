@@ -9,7 +9,7 @@ from scipy.special import logit
 from benchmarks.markdown import show
 from benchmarks.tables import Table, data_parser, load_tables
 from refclass import PersonalizedClassifier
-from refclass.core.answer import Answer
+from refclass.core.explain.answer import Answer
 from tests.core.by_hand import holds
 from tests.planted import planted
 

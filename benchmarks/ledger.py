@@ -15,7 +15,7 @@ import pandas as pd
 from benchmarks.markdown import show
 from benchmarks.monitoring import patients
 from refclass.app.monitoring.bins import load_bins
-from refclass.app.settings import Settings
+from refclass.app.operations.settings import Settings
 from refclass.app.store.database import first_id_at
 from refclass.app.store.entries import Answered, Entry
 from refclass.app.store.model_files import load_model

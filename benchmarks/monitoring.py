@@ -19,8 +19,8 @@ from refclass.app.monitoring.alerts import outcome_alerts, patient_alerts
 from refclass.app.schemas.monitoring import Alert
 from refclass.app.store.outcomes import Pairs
 from refclass.app.store.tallies import SMALLEST, Block, joined, pack, runs
-from refclass.core.metrics.bins import learn_bins
-from refclass.core.metrics.evidence import LONGEST
+from refclass.core.drift.bins import learn_bins
+from refclass.core.drift.evidence import LONGEST
 
 NOISE_COLUMNS = 12
 UNITS = {

@@ -8,8 +8,8 @@ from benchmarks.tables import PAPER_TABLES, Table, data_parser, load_tables
 from refclass import PersonalizedClassifier
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
-from refclass.core.options import PersonalizedOptions
-from refclass.core.personalized.learning import learn_model
+from refclass.core.training.learning import learn_model
+from refclass.core.training.options import PersonalizedOptions
 
 # The rows that the authors' lists pass through, and their method's error.
 PUBLISHED = {

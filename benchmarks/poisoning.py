@@ -20,7 +20,7 @@ from sklearn.svm import LinearSVC
 from benchmarks.attacks import FIXED_ATTACKS, Adversary, Poisoned
 from benchmarks.markdown import show
 from benchmarks.tables import Table, data_parser, load_tables
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
 from refclass.core.robust.fit import TrainingRows

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from refclass.app.limits import MAX_ROWS
+from refclass.app.schemas.limits import MAX_ROWS
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.reader import ingest
 from refclass.app.tables.select.selection import Selection

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.attacks import FIXED_ATTACKS, Adversary
 from benchmarks.markdown import show
 from refclass import RobustHalfspaceClassifier
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 
 RATE = 0.1
 REPEATS = 3

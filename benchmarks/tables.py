@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.sources import SOURCES
-from refclass.core.arrays import Bools
+from refclass.core.data.arrays import Bools
 
 PAPER_TABLES = ("haberman", "pima", "hepatitis", "hypothyroid", "wdbc")
 PACKAGED_TABLES = tuple(SOURCES)

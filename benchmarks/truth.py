@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.markdown import show
 from refclass import PersonalizedClassifier
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from tests.planted import planted, population
 
 SHAPES: dict[str, Callable[[Floats], Floats]] = {

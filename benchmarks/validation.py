@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from benchmarks.markdown import show
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
+from refclass.core.drift.comparison import shortfalls
 from refclass.core.metrics.card import Performance
-from refclass.core.metrics.comparison import shortfalls
 from refclass.core.metrics.performance import performance
 
 REPEATS, CARD_ROWS = 300, 600

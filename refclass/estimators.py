@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 from sklearn.utils.validation import check_is_fitted
 
 from refclass.app.store.model_files import format_of, restore_model
-from refclass.core.estimator import TableClassifier
-from refclass.core.personalized import estimator as personalized
-from refclass.core.robust import estimator as robust
+from refclass.core.training import personalized_estimator as personalized
+from refclass.core.training import robust_estimator as robust
+from refclass.core.training.estimator import TableClassifier
 from refclass.saving import check_format, plain, plain_reports, restore_reports, save_estimator
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from joblib.numpy_pickle import NumpyUnpickler, _validate_fileobject_and_memmap
 
-from refclass.app.errors import Damaged, Unavailable
 from refclass.app.schemas.descriptions import DESCRIPTION, FINDINGS, ROW_WEIGHTS, SUBGROUPS
+from refclass.app.schemas.errors import Damaged, Unavailable
 from refclass.app.store.folders import MANIFEST, Folder
 from refclass.app.store.model_files import STRUCTURE, kind_of, load_model
 from refclass.core.data.cells import read_number

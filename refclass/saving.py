@@ -14,12 +14,12 @@ from pydantic import ConfigDict, TypeAdapter
 
 from refclass.app.store.folders import FORMAT, MANIFEST, Folder
 from refclass.app.store.model_files import ARRAYS, STRUCTURE, format_of, save_model
-from refclass.core.estimator import TableClassifier
+from refclass.core.explain.subgroups import Subgroup
 from refclass.core.metrics.card import Card
 from refclass.core.notices import InputError, Notice
-from refclass.core.personalized.subgroups import Subgroup
 from refclass.core.screening.findings import Findings
 from refclass.core.screening.weights import Screening
+from refclass.core.training.estimator import TableClassifier
 
 ESTIMATOR = "estimator.json"
 # What `fit` leaves beside the model: values that are plain already, and reports with their shapes.

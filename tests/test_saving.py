@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 import refclass
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
-from refclass.core.personalized.explain.descent import Cone, unit
+from refclass.core.explain.descent import Cone, unit
 from tests.cohort import PATIENT, cohort
 from tests.harness import ROOT
 

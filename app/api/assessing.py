@@ -7,17 +7,17 @@ from datetime import UTC, datetime
 
 from fastapi import Request
 
-from refclass.app import metrics
 from refclass.app.api.callers import while_connected
+from refclass.app.api.service import Service
 from refclass.app.api.status import caller
-from refclass.app.errors import Invalid
 from refclass.app.monitoring.entries import Encounter
+from refclass.app.operations import metrics
 from refclass.app.records.assessment import Assessment
 from refclass.app.records.filling import fill
 from refclass.app.records.record import Record
 from refclass.app.schemas.base import ModelVersion
+from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.hooks import Hook
-from refclass.app.service import Service
 from refclass.app.store.models import VersionRecord
 
 

@@ -13,8 +13,8 @@ from starlette.datastructures import Headers
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from refclass.app.errors import Invalid, TooLarge, WrongMediaType
-from refclass.app.settings import MEGABYTE
+from refclass.app.operations.settings import MEGABYTE
+from refclass.app.schemas.errors import Invalid, TooLarge, WrongMediaType
 
 BODY_MB = 2  # a training request that declares 5,000 columns
 BATCH_MB = 32  # the largest batch, at 500 columns

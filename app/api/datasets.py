@@ -15,7 +15,6 @@ from refclass.app.api.parameters import (
 )
 from refclass.app.api.problems import problems
 from refclass.app.api.replies import cut_page, moment
-from refclass.app.errors import Invalid
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.datasets import (
     Dataset,
@@ -24,6 +23,7 @@ from refclass.app.schemas.datasets import (
     DatasetPage,
     Upload,
 )
+from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import DatasetRecord

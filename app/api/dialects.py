@@ -3,9 +3,9 @@
 import json
 import re
 
-from refclass.app.errors import ServiceError
+from refclass.app.schemas.errors import ServiceError
 from refclass.app.schemas.fhir import CodeableConcept, Issue, OperationOutcome
-from refclass.core.printout.blocks import spelt_out
+from refclass.core.present.blocks import spelt_out
 
 FHIR_JSON = "application/fhir+json"
 ISSUE_TYPES = {

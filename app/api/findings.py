@@ -2,9 +2,9 @@
 
 from refclass.app.api.parameters import Chosen, Running, guarded_router
 from refclass.app.api.problems import problems
-from refclass.app.errors import NotFound
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.descriptions import FINDINGS
+from refclass.app.schemas.errors import NotFound
 from refclass.app.schemas.findings import ModelFindings
 from refclass.core.screening.findings import Findings
 

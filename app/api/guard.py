@@ -7,11 +7,11 @@ import re
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from refclass.app.errors import Forbidden, Unauthenticated
-from refclass.app.issuers import verify
-from refclass.app.keys import Key, find_key
-from refclass.app.logs import log
-from refclass.app.settings import Settings
+from refclass.app.operations.issuers import verify
+from refclass.app.operations.keys import Key, find_key
+from refclass.app.operations.logs import log
+from refclass.app.operations.settings import Settings
+from refclass.app.schemas.errors import Forbidden, Unauthenticated
 from refclass.app.store.tokens import spend
 
 PUBLIC = re.compile(

@@ -18,17 +18,17 @@ from refclass.app.api.parameters import (
 )
 from refclass.app.api.predictions import ASKS
 from refclass.app.api.problems import problems
-from refclass.app.errors import Invalid
 from refclass.app.records import cards
 from refclass.app.records.checking import cautions
 from refclass.app.records.filling import from_bundle
 from refclass.app.records.prefetch import templates
 from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion
+from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.hooks import Hook, ModelHook, Preview, PreviewRequest, ValueUsed
 from refclass.app.store.hooks import require_fit
 from refclass.app.store.models import VersionRecord
 from refclass.core.data.columns import Column
-from refclass.core.printout.blocks import Block
+from refclass.core.present.blocks import Block
 
 router = guarded_router("records")
 

@@ -9,17 +9,17 @@ from pydantic import ValidationError
 from refclass.app.api import tensors
 from refclass.app.api.callers import while_connected
 from refclass.app.api.parameters import ModelName, Running, Traced
+from refclass.app.api.service import Service
 from refclass.app.api.status import caller, check_live, check_ready
-from refclass.app.errors import Invalid
 from refclass.app.monitoring.entries import Encounter
 from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion, Reference
+from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.inference import (
     ModelMetadata,
     ModelReadiness,
     ServerMetadata,
     TensorMetadata,
 )
-from refclass.app.service import Service
 from refclass.app.store.folders import adapter
 from refclass.app.store.models import VersionRecord
 

@@ -19,6 +19,7 @@ from refclass.app.api.parameters import (
 )
 from refclass.app.api.problems import problems
 from refclass.app.api.replies import CsvFile, csv_file, cut_page, moment
+from refclass.app.api.service import Service
 from refclass.app.jobs.evaluation import EVALUATION
 from refclass.app.jobs.scoring import SCORES
 from refclass.app.jobs.submissions import JobRequest
@@ -26,7 +27,6 @@ from refclass.app.schemas.jobs import Job, JobError, JobModel, JobPage, Status
 from refclass.app.schemas.revision import ReviseRequest
 from refclass.app.schemas.scoring import EvaluateRequest, Evaluation, ScoreRequest
 from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
-from refclass.app.service import Service
 from refclass.app.store.jobs import JobRecord
 from refclass.core.notices import Notice
 

@@ -18,7 +18,6 @@ from refclass.app.api.parameters import (
 from refclass.app.api.problems import problems
 from refclass.app.api.replies import CsvFile, csv_file, cut_page, moment
 from refclass.app.api.status import caller
-from refclass.app.errors import NotFound
 from refclass.app.prediction.disclosure import with_round_knots
 from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion, Reason
 from refclass.app.schemas.descriptions import (
@@ -28,6 +27,7 @@ from refclass.app.schemas.descriptions import (
     SUBGROUPS,
     Description,
 )
+from refclass.app.schemas.errors import NotFound
 from refclass.app.schemas.models import (
     Curves,
     Model,
@@ -39,8 +39,8 @@ from refclass.app.schemas.models import (
 )
 from refclass.app.store.history import Author
 from refclass.app.store.models import ModelRecord, VersionRecord
-from refclass.core.curves import Curve
-from refclass.core.personalized.subgroups import Subgroup
+from refclass.core.additive.curves import Curve
+from refclass.core.explain.subgroups import Subgroup
 
 router = guarded_router("models")
 

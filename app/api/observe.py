@@ -10,10 +10,10 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from refclass.app import metrics
 from refclass.app.api.problems import problem_response
-from refclass.app.errors import explain, internal_error
-from refclass.app.logs import log
+from refclass.app.operations import metrics
+from refclass.app.operations.logs import log
+from refclass.app.schemas.errors import explain, internal_error
 
 CALLER_LEFT = 499  # as nginx logs it; it is never sent
 _USABLE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")

@@ -14,10 +14,10 @@ from refclass.app.schemas.descriptions import ModelCard
 from refclass.app.schemas.predictions import ClassPicture, Prediction
 from refclass.app.schemas.problems import Problem
 from refclass.app.schemas.scoring import Evaluation
-from refclass.core.answer import Answer, ReferenceClass
+from refclass.core.explain.answer import Answer, ReferenceClass
+from refclass.core.explain.picture import Picture
 from refclass.core.linear.halfspace import Halfspace
 from refclass.core.metrics.card import Card
-from refclass.core.personalized.picture import Picture
 
 SUMMARY = (
     "Explainable clinical prediction: for each patient, a risk, a two-variable rule, and the "

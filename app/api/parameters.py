@@ -7,8 +7,8 @@ from fastapi import APIRouter, Depends, Header, Path, Query, Request
 from refclass.app.api.bodies import Route
 from refclass.app.api.observe import Trace
 from refclass.app.api.problems import problems
+from refclass.app.api.service import Service
 from refclass.app.schemas.base import LARGEST_INTEGER, NAME_PATTERN
-from refclass.app.service import Service
 from refclass.app.store.models import VersionRecord
 
 WITH_BODY = (400, 413, 415)

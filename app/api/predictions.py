@@ -6,9 +6,10 @@ from refclass.app.api.callers import while_connected
 from refclass.app.api.observe import Trace
 from refclass.app.api.parameters import WITH_BODY, Running, Traced, guarded_router
 from refclass.app.api.problems import problems
+from refclass.app.api.service import Service
 from refclass.app.api.status import caller
-from refclass.app.errors import FieldError, Invalid
 from refclass.app.monitoring.entries import Encounter
+from refclass.app.schemas.errors import FieldError, Invalid
 from refclass.app.schemas.predictions import (
     Batch,
     BatchRequest,
@@ -16,7 +17,6 @@ from refclass.app.schemas.predictions import (
     PredictRequest,
     Question,
 )
-from refclass.app.service import Service
 from refclass.app.store.models import VersionRecord
 
 router = guarded_router("predictions")

@@ -9,10 +9,10 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.routing import Match, Mount
 
-from refclass.app import errors
 from refclass.app.api.bodies import body_too_large
 from refclass.app.api.dialects import in_dialect
-from refclass.app.errors import FieldError, ServiceError
+from refclass.app.schemas import errors
+from refclass.app.schemas.errors import FieldError, ServiceError
 from refclass.app.schemas.problems import Problem
 
 MEDIA_TYPE = "application/problem+json"

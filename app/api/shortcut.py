@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from refclass.app.api.bodies import parse_json
 from refclass.app.api.predictions import predict, router
-from refclass.app.errors import Invalid
+from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.predictions import PredictRequest
 
 (_ROUTE,) = (route for route in router.routes if getattr(route, "endpoint", None) is predict)

@@ -7,13 +7,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from refclass.app import metrics
 from refclass.app.api.parameters import Running
 from refclass.app.api.problems import problems
-from refclass.app.errors import ServiceError
-from refclass.app.keys import Key
+from refclass.app.api.service import Service
+from refclass.app.operations import metrics
+from refclass.app.operations.keys import Key
+from refclass.app.schemas.errors import ServiceError
 from refclass.app.schemas.status import Caller, Liveness, Readiness
-from refclass.app.service import Service
 
 router = APIRouter(tags=["status"])
 

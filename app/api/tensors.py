@@ -12,8 +12,9 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
 from refclass.app.api.bodies import BATCH_MB, parse_json
-from refclass.app.errors import Invalid, TooLarge, WrongMediaType
+from refclass.app.operations.settings import MEGABYTE
 from refclass.app.schemas.base import ModelVersion
+from refclass.app.schemas.errors import Invalid, TooLarge, WrongMediaType
 from refclass.app.schemas.inference import (
     Datatype,
     InferReply,
@@ -25,7 +26,6 @@ from refclass.app.schemas.inference import (
     TensorParameters,
 )
 from refclass.app.schemas.predictions import MAX_BATCH
-from refclass.app.settings import MEGABYTE
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 OUTPUTS: dict[OutputName, Datatype] = {"risk": "FP64", "prediction": "BYTES", "rule": "BYTES"}

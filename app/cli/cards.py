@@ -11,8 +11,8 @@ from refclass.app.cli.validation import (
     show_validation,
 )
 from refclass.app.cli.wording import for_the_command_line
-from refclass.core.printout.answer import READABLE_TERMS, variable
-from refclass.core.printout.figures import count, fixed, interval, number, percent, version_name
+from refclass.core.present.answer import READABLE_TERMS, variable
+from refclass.core.present.figures import count, fixed, interval, number, percent, version_name
 
 MOST_FINDINGS = 5  # so that the figures stay in sight; `models findings` has them all
 MOST_GROUPS = 10  # of a screening report, which has the worst first

@@ -1,7 +1,7 @@
 """Each column's points by value."""
 
 from refclass.app.cli.terminal import Json, heading, say, table
-from refclass.core.printout.figures import bar, number, signed
+from refclass.core.present.figures import bar, number, signed
 
 
 def show_curves(curves: list[Json], columns: list[Json]) -> None:

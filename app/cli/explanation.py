@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from refclass.app.cli.terminal import Json, say, say_warning, table
-from refclass.core.printout.answer import answer_blocks
-from refclass.core.printout.blocks import Block, Caution, Heading, Line, Table
-from refclass.core.printout.figures import version_name
+from refclass.core.present.answer import answer_blocks
+from refclass.core.present.blocks import Block, Caution, Heading, Line, Table
+from refclass.core.present.figures import version_name
 
 
 def show_answer(answer: Json) -> None:

@@ -2,7 +2,7 @@
 
 from refclass.app.cli.terminal import Json, heading, say, say_warning, table
 from refclass.app.cli.wording import for_the_command_line
-from refclass.core.printout.figures import ABSENT, count, percent
+from refclass.core.present.figures import ABSENT, count, percent
 
 BAR_WIDTH = 12
 

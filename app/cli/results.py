@@ -9,7 +9,7 @@ from refclass.app.cli.downloads import rows_of
 from refclass.app.cli.failure import Failure, Refusal
 from refclass.app.cli.options import STANDARD_STREAM
 from refclass.app.cli.terminal import Json, note, print_json, say, say_unbroken, warn
-from refclass.core.printout.figures import count, version_name
+from refclass.core.present.figures import count, version_name
 
 MOST_PROBLEMS = 10  # the file's `error` column has them all
 

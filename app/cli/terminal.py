@@ -16,8 +16,8 @@ from rich.text import Text
 
 from refclass.app.cli.failure import Failure
 from refclass.app.cli.wording import for_the_command_line
-from refclass.core.printout.blocks import spelt_out
-from refclass.core.printout.figures import Json
+from refclass.core.present.blocks import spelt_out
+from refclass.core.present.figures import Json
 
 _ASCII_SIGNS = str.maketrans({"≥": ">=", "×": "*", "–": "-", "●": "#", "○": ".", "█": "#"})
 UNLIMITED_WIDTH = 10_000  # a pipe's reader, such as grep, wants each line whole

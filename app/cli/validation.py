@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from refclass.app.cli.terminal import Json, heading, say, table
-from refclass.core.printout.figures import count, fixed, interval, number, percent
+from refclass.core.present.figures import count, fixed, interval, number, percent
 
 PATIENTS = 1000
 USUAL_THRESHOLDS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)

@@ -21,17 +21,17 @@ from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import SUMMARY, DatasetRecord
 from refclass.app.store.folders import Folder
 from refclass.app.tables.select.training import MISSING_GROUP
-from refclass.core.arrays import Ints
+from refclass.core.data.arrays import Ints
 from refclass.core.data.columns import Column, Declaration, learn_column
-from refclass.core.metrics.bins import Bins
+from refclass.core.drift.bins import Bins
+from refclass.core.drift.columns import drifts
+from refclass.core.drift.comparison import difference, shortfalls
+from refclass.core.explain.model import Progress
 from refclass.core.metrics.caveats import perfection
-from refclass.core.metrics.comparison import difference, shortfalls
-from refclass.core.metrics.drift import drifts
 from refclass.core.metrics.held_out import Scored
 from refclass.core.metrics.intervals import independent_units
-from refclass.core.model import Progress
 from refclass.core.notices import InputError, Notice
-from refclass.core.validation import MOST_LEVELS
+from refclass.core.training.validation import MOST_LEVELS
 
 EVALUATION = "evaluation.json"
 MOST_DIFFERENCES = 10

@@ -18,14 +18,14 @@ from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import SUMMARY
 from refclass.app.store.folders import Folder
 from refclass.app.tables.select.rows import Cell, RowChunk
-from refclass.core.arrays import Floats, Ints
+from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cells import is_missing, level_key
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.data.folds import group_codes
-from refclass.core.metrics.bins import Bins
+from refclass.core.drift.bins import Bins
+from refclass.core.explain.model import Progress
 from refclass.core.metrics.held_out import HeldOut, Scored
 from refclass.core.metrics.performance import repeating
-from refclass.core.model import Progress
 from refclass.core.notices import InputError, Notice
 
 MODEL = "model"  # the key of the model's own risks, beside its baselines'

@@ -13,10 +13,10 @@ from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import CELLS
 from refclass.app.store.folders import Folder
 from refclass.app.tables.select.rows import Cell, RowChunk, read_rows
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.data.ranges import clearly_outside
-from refclass.core.model import Model, Progress
+from refclass.core.explain.model import Model, Progress
 from refclass.core.notices import InputError
 
 T = TypeVar("T")

@@ -26,20 +26,25 @@ from refclass.app.store.datasets import SUMMARY, DatasetRecord
 from refclass.app.store.folders import Folder
 from refclass.app.store.held_out import HELD_OUT, load_held_out, save_held_out
 from refclass.app.store.model_files import kind_of, load_model, save_model
-from refclass.core.curves import Curve
+from refclass.core.additive.curves import Curve
+from refclass.core.drift.comparison import lost_locally
+from refclass.core.explain.model import Model, Progress
+from refclass.core.explain.recalibrated import as_trained, line_of
 from refclass.core.linear.halfspace import Condition, describe_condition
 from refclass.core.metrics.caveats import WORSE_IN_GROUP, worse_groups
-from refclass.core.metrics.comparison import lost_locally
 from refclass.core.metrics.held_out import at_threshold
-from refclass.core.model import Model, Progress
 from refclass.core.notices import InputError, Notice
-from refclass.core.personalized.training import threshold_for
-from refclass.core.printout.figures import count, percent
-from refclass.core.revision.caveats import unassured, unflagged, weaknesses, what_was_fitted
-from refclass.core.revision.local import revise_on
-from refclass.core.revision.model import as_trained, line_of
+from refclass.core.present.figures import count, percent
 from refclass.core.robust.model import RobustModel
 from refclass.core.screening.findings import Findings
+from refclass.core.training.pipeline import threshold_for
+from refclass.core.training.revision import revise_on
+from refclass.core.training.revision_caveats import (
+    unassured,
+    unflagged,
+    weaknesses,
+    what_was_fitted,
+)
 
 OF_TRAINING = (FINDINGS, SUBGROUPS, ROW_WEIGHTS, COHORT, TRAINED)  # no revision changes these
 READING = 0.6  # its share of the progress bar

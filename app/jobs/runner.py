@@ -6,10 +6,10 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import partial
 
-from refclass.app.errors import DiskFull, ServiceError, Unavailable, explain, internal_error
 from refclass.app.jobs import tasks
-from refclass.app.logs import log
-from refclass.app.settings import MEGABYTE, Settings
+from refclass.app.operations.logs import log
+from refclass.app.operations.settings import MEGABYTE, Settings
+from refclass.app.schemas.errors import DiskFull, ServiceError, Unavailable, explain, internal_error
 from refclass.app.store.database import DatabaseAway
 from refclass.app.store.jobs import JobRecord
 from refclass.app.store.store import Store

@@ -25,9 +25,10 @@ from refclass.app.store.datasets import SUMMARY
 from refclass.app.store.folders import Folder
 from refclass.app.tables.export import csv_lines
 from refclass.app.tables.select.rows import RowChunk
-from refclass.core.answer import RiskRange, Similar
+from refclass.core.additive.points import RiskRange
 from refclass.core.data.columns import SELDOM_MISSING
-from refclass.core.model import Model, Progress
+from refclass.core.explain.answer import Similar
+from refclass.core.explain.model import Model, Progress
 
 SCORES = "scores.csv"
 HEADER = (

@@ -15,9 +15,9 @@ from refclass.app.store.folders import Folder
 from refclass.app.tables.select.dates import read_days
 from refclass.app.tables.select.training import MISSING_GROUP
 from refclass.app.tables.stored import StoredTable
-from refclass.core.arrays import Floats, Ints
+from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.values import Values, read_values
-from refclass.core.printout.figures import number
+from refclass.core.present.figures import number
 
 MOST_STRATA, MOST_LEVELS = 6, 20  # what a reader will go through
 FEW_LEVELS = 6  # a number with no more values is taken for codes

@@ -28,12 +28,12 @@ from refclass.app.store.model_files import kind_of, save_model
 from refclass.app.tables.export import csv_lines
 from refclass.app.tables.select.selection import Selection
 from refclass.app.tables.select.training import TrainingSet, training_set
-from refclass.core.curves import Curve
+from refclass.core.additive.curves import Curve
 from refclass.core.data.characteristics import characterise
-from refclass.core.model import Model, Progress
-from refclass.core.personalized.estimator import PersonalizedClassifier
-from refclass.core.personalized.subgroups import Subgroup
+from refclass.core.explain.model import Model, Progress
+from refclass.core.explain.subgroups import Subgroup
 from refclass.core.screening.weights import Screening
+from refclass.core.training.personalized_estimator import PersonalizedClassifier
 
 SOFTWARE = ("refclass", "numpy", "scipy", "scikit-learn", "pandas")
 READING, FITTING = 0.1, 0.85  # their shares of the progress bar

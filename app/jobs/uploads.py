@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from refclass.app.errors import Busy, Damaged, ServiceError
 from refclass.app.jobs.training import selection_of
 from refclass.app.schemas.checks import CheckRequest
+from refclass.app.schemas.errors import Busy, Damaged, ServiceError
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import CELLS, ORIGINAL, SUMMARY, DatasetRecord, Datasets

@@ -7,12 +7,12 @@ import numpy as np
 from refclass.app.schemas.monitoring import Alert
 from refclass.app.store.outcomes import Pairs
 from refclass.app.store.tallies import Block, total
-from refclass.core.arrays import Ints
-from refclass.core.metrics import decay
-from refclass.core.metrics.bins import Bins
+from refclass.core.data.arrays import Ints
+from refclass.core.drift import decay
+from refclass.core.drift.bins import Bins
+from refclass.core.drift.columns import Drift, drifts
+from refclass.core.drift.evidence import SHORTEST, windows
 from refclass.core.metrics.card import Performance
-from refclass.core.metrics.drift import Drift, drifts
-from refclass.core.metrics.evidence import SHORTEST, windows
 
 CODES = (
     "unit_change",

@@ -8,9 +8,9 @@ import pandas as pd
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
 from refclass.app.store.folders import Folder
 from refclass.app.store.model_files import kind_of, load_model
-from refclass.core.arrays import Ints
-from refclass.core.metrics.bins import Bins, Risks, bins_without_rows, learn_bins
-from refclass.core.model import Model
+from refclass.core.data.arrays import Ints
+from refclass.core.drift.bins import Bins, Risks, bins_without_rows, learn_bins
+from refclass.core.explain.model import Model
 
 BINS = "bins.json"
 CACHED_VERSIONS = 256  # bins hold counts, and no patient's value

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from refclass.app.errors import Damaged
 from refclass.app.monitoring.bins import load_bins
+from refclass.app.schemas.errors import Damaged
 from refclass.app.store.folders import Folder
-from refclass.core.answer import Answer
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
+from refclass.core.explain.answer import Answer
 from refclass.core.notices import Notice
 
 NOT_WRITTEN = Notice(

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from refclass.app.errors import FieldError, Invalid
 from refclass.app.schemas.descriptions import Description
+from refclass.app.schemas.errors import FieldError, Invalid
 from refclass.app.schemas.monitoring import Outcome, OutcomesRequest
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import CELLS, SUMMARY

@@ -8,13 +8,13 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
-from refclass.app import metrics
-from refclass.app.errors import Damaged, Invalid, NotFound, ServiceError
-from refclass.app.logs import log
 from refclass.app.monitoring import labels, report
 from refclass.app.monitoring.alerts import CODES
+from refclass.app.operations import metrics
+from refclass.app.operations.logs import log
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
+from refclass.app.schemas.errors import Damaged, Invalid, NotFound, ServiceError
 from refclass.app.schemas.monitoring import Alert, Linked, Monitor, OutcomesRequest, PeriodLength
 from refclass.app.store.ledgers import ledger_off
 from refclass.app.store.models import VersionRecord
@@ -23,7 +23,7 @@ from refclass.app.store.store import Store
 from refclass.app.workers.pool import Pool
 from refclass.app.workers.process import Worker
 from refclass.core.data.columns import Column
-from refclass.core.metrics.evidence import LONGEST
+from refclass.core.drift.evidence import LONGEST
 
 T = TypeVar("T")
 

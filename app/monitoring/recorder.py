@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from refclass.app.errors import explain
-from refclass.app.logs import log
 from refclass.app.monitoring.entries import Encounter, Gist
+from refclass.app.operations.logs import log
+from refclass.app.schemas.errors import explain
 from refclass.app.store.database import new_id
 from refclass.app.store.entries import Answered, Entry
 from refclass.app.store.models import VersionRecord

@@ -14,13 +14,13 @@ from refclass.app.schemas.monitoring import Alert, CardBands, Period, PeriodLeng
 from refclass.app.store.folders import Folder
 from refclass.app.store.outcomes import History, OutcomeDay, Pairs
 from refclass.app.store.tallies import Block
-from refclass.core.metrics.bins import Bins
+from refclass.core.drift.bins import Bins
+from refclass.core.drift.decay import flagged_share
+from refclass.core.drift.evidence import SHORTEST
 from refclass.core.metrics.card import Performance
-from refclass.core.metrics.decay import flagged_share
-from refclass.core.metrics.evidence import SHORTEST
 from refclass.core.metrics.intervals import wilson
 from refclass.core.metrics.performance import performance
-from refclass.core.printout.figures import count
+from refclass.core.present.figures import count
 
 SAMPLED_OUTCOMES = 20_000  # they give an AUC to within 0.01, and are read in a tenth of a second
 MOST_PERIODS = 60

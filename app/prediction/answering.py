@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from refclass.app.errors import FieldError, Invalid
 from refclass.app.monitoring.entries import Gist, gist_of
 from refclass.app.prediction.loaded import Loaded, load
 from refclass.app.schemas.base import ModelVersion
+from refclass.app.schemas.errors import FieldError, Invalid
 from refclass.app.schemas.predictions import Prediction
 from refclass.app.store.folders import Folder, adapter
 from refclass.app.workers.process import TURN_SECONDS
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.notices import InputError, Notice
 
 Patient = Mapping[str, Any]

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from refclass.core.curves import Curve, CurvePoint
+from refclass.core.additive.curves import Curve, CurvePoint
 
 
 def _round_step(widest: Decimal) -> Decimal:

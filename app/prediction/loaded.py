@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from refclass.app.operations.settings import MEGABYTE
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
-from refclass.app.settings import MEGABYTE
 from refclass.app.store.folders import Folder
 from refclass.app.store.model_files import ARRAYS, load_model
-from refclass.core.model import Model
+from refclass.core.explain.model import Model
 
 WORKING_COPIES = 3  # a model in use holds about this many times its stored arrays
 OVERHEAD_BYTES = MEGABYTE // 4

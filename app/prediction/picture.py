@@ -1,15 +1,15 @@
 """What a prediction worker runs to picture a patient's reference class."""
 
-from refclass.app.errors import NotFound
 from refclass.app.prediction.answering import Patient, read_patient
 from refclass.app.prediction.loaded import load
 from refclass.app.schemas.base import ModelVersion
+from refclass.app.schemas.errors import NotFound
 from refclass.app.schemas.predictions import ClassPicture
 from refclass.app.store.folders import Folder, adapter
+from refclass.core.explain.personalized import PersonalizedModel
+from refclass.core.explain.picture import draw
+from refclass.core.explain.recalibrated import as_trained
 from refclass.core.format1 import personalized as format1
-from refclass.core.personalized.model import PersonalizedModel
-from refclass.core.personalized.picture import draw
-from refclass.core.revision.model import as_trained
 
 
 def picture(folder: Folder, version: ModelVersion, patient: Patient, with_points: bool) -> bytes:

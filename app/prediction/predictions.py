@@ -8,16 +8,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from refclass.app import metrics
-from refclass.app.errors import Damaged, Unavailable
 from refclass.app.monitoring.entries import NOT_WRITTEN, Encounter
 from refclass.app.monitoring.recorder import Recorder
+from refclass.app.operations import metrics
+from refclass.app.operations.settings import Settings
 from refclass.app.prediction import answering, loaded
 from refclass.app.prediction.answering import Patient, Reply
 from refclass.app.prediction.picture import picture
 from refclass.app.prediction.resolver import Resolver
 from refclass.app.schemas.base import ModelVersion
-from refclass.app.settings import Settings
+from refclass.app.schemas.errors import Damaged, Unavailable
 from refclass.app.store.models import VersionRecord
 from refclass.app.store.store import Store
 from refclass.app.workers.pool import Pool

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
-from refclass.app.errors import Invalid
 from refclass.app.records.filling import Filled
 from refclass.app.records.markdown import escaped
 from refclass.app.records.record import Listed
 from refclass.app.schemas.base import ModelVersion
+from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.fhir import (
     Annotation,
     CodeableConcept,
@@ -17,9 +17,9 @@ from refclass.app.schemas.fhir import (
     RiskPrediction,
 )
 from refclass.app.schemas.hooks import Hook
-from refclass.core.printout.answer import answer_blocks
-from refclass.core.printout.blocks import Table, spelt_out
-from refclass.core.printout.figures import Json, version_name
+from refclass.core.present.answer import answer_blocks
+from refclass.core.present.blocks import Table, spelt_out
+from refclass.core.present.figures import Json, version_name
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ import re
 import uuid
 from collections.abc import Iterator
 
-from refclass.app.errors import Invalid
 from refclass.app.records.assessment import Assessment, is_unsure
 from refclass.app.records.markdown import as_markdown
 from refclass.app.records.reading import Reading
 from refclass.app.schemas.cds import CardSource, CdsCard, Suggestion
-from refclass.core.printout.answer import answer_blocks
-from refclass.core.printout.blocks import Block, Caution, Heading, Line, Table, spelt_out
-from refclass.core.printout.figures import number, percent
+from refclass.app.schemas.errors import Invalid
+from refclass.core.present.answer import answer_blocks
+from refclass.core.present.blocks import Block, Caution, Heading, Line, Table, spelt_out
+from refclass.core.present.figures import number, percent
 
 SUMMARY_CHARACTERS = 139
 RANDOM_BYTES = 12  # of a card's uuid; the other four tie it to its service

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from refclass.app.errors import FieldError
 from refclass.app.schemas.base import Cell
 from refclass.app.schemas.descriptions import Description
+from refclass.app.schemas.errors import FieldError
 from refclass.app.schemas.hooks import AgeSource, Hook, ObservationSource, Source
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.notices import InputError, Notice, unknown_column

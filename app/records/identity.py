@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from refclass.app.errors import FieldError, Invalid
 from refclass.app.records.record import Listed
+from refclass.app.schemas.errors import FieldError, Invalid
 from refclass.app.schemas.fhir import Element, Identifier, Patient, Reference
 
 USED_KINDS = ("Observation", "Condition")

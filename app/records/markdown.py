@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from refclass.core.printout.blocks import Block, Caution, Heading, Line, Table, spelt_out
+from refclass.core.present.blocks import Block, Caution, Heading, Line, Table, spelt_out
 
 # Only what could act is escaped, since some systems show the text as it stands.
 _ACTIVE = re.compile(

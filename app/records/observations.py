@@ -10,7 +10,7 @@ from refclass.app.records.reading import Reading, unusable
 from refclass.app.records.record import Listed, Listing
 from refclass.app.schemas.fhir import Observation, Period, Quantity, Result
 from refclass.app.schemas.hooks import ObservationSource, UnitConversion
-from refclass.core.printout.figures import count, number
+from refclass.core.present.figures import count, number
 
 VOID = ("cancelled", "entered-in-error")
 UCUM = "http://unitsofmeasure.org"

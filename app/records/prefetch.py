@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from refclass.app.errors import FieldError, Invalid, NotSupplied
 from refclass.app.records.identity import only_patient
 from refclass.app.records.record import Listed, Listing, Record, unpack
+from refclass.app.schemas.errors import FieldError, Invalid, NotSupplied
 from refclass.app.schemas.fhir import Bundle
 from refclass.app.schemas.hooks import ConditionSource, Hook, ObservationSource
 

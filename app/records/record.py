@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from refclass.app.errors import FieldError, Invalid
+from refclass.app.schemas.errors import FieldError, Invalid
 from refclass.app.schemas.fhir import Bundle, Element, OperationOutcome
 
 E = TypeVar("E", bound=Element)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from refclass.core.printout.figures import number
+from refclass.core.present.figures import number
 
 TICKS = 5  # at most
 

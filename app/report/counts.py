@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refclass.core.personalized.picture import LEAST_COUNT, blur
-from refclass.core.printout.figures import percent
+from refclass.core.explain.picture import LEAST_COUNT, blur
+from refclass.core.present.figures import percent
 
 HIDDEN, FEW = f"<{LEAST_COUNT}", f"fewer than {LEAST_COUNT}"
 _QUOTED = re.compile(r"((?<!\w)'.*?'(?!\w))")

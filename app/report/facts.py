@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from refclass.app.errors import Damaged
 from refclass.app.jobs.evaluation import EVALUATION
 from refclass.app.prediction.disclosure import with_round_knots
 from refclass.app.report.tables import Group, groups_of, named_levels
@@ -18,6 +17,7 @@ from refclass.app.schemas.descriptions import (
     Description,
     ModelCard,
 )
+from refclass.app.schemas.errors import Damaged
 from refclass.app.schemas.scoring import Evaluation, GroupPerformance
 from refclass.app.schemas.statement import Statement
 from refclass.app.store.evaluations import evaluations_of
@@ -28,8 +28,9 @@ from refclass.app.store.jobs import JobRecord
 from refclass.app.store.model_files import load_model
 from refclass.app.store.models import VersionRecord
 from refclass.app.store.store import Store
-from refclass.core.curves import Curve
+from refclass.core.additive.curves import Curve
 from refclass.core.data.characteristics import characterise
+from refclass.core.explain.recalibrated import as_trained
 from refclass.core.format1.personalized import PersonalizedModel
 from refclass.core.metrics.intervals import of_rows
 from refclass.core.metrics.performance import performance
@@ -40,7 +41,6 @@ from refclass.core.metrics.sample_size import (
     r_squared_at,
     sample_size,
 )
-from refclass.core.revision.model import as_trained
 from refclass.core.screening.findings import Findings
 
 

@@ -10,8 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from refclass.app.report import charts, counts, tables
 from refclass.app.report.facts import Facts
 from refclass.core.data.columns import Column
-from refclass.core.printout import figures
-from refclass.core.printout.history import deed
+from refclass.core.present import figures
+from refclass.core.present.history import deed
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 

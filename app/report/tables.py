@@ -8,7 +8,7 @@ from refclass.app.schemas.scoring import GroupPerformance
 from refclass.core.data.characteristics import Characteristic, Characteristics, Quartiles
 from refclass.core.data.columns import Column
 from refclass.core.metrics.card import Performance, ValidationGroup
-from refclass.core.printout.figures import number
+from refclass.core.present.figures import number
 
 MOST_LEVELS = 12  # of one column; the rarer ones share a line
 

@@ -15,7 +15,7 @@ from pydantic import (
     WrapValidator,
 )
 
-from refclass.app.limits import MAX_COLUMNS, MAX_NAME_CHARACTERS
+from refclass.app.schemas.limits import MAX_COLUMNS, MAX_NAME_CHARACTERS
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 LARGEST_INTEGER = 2**31 - 1  # what both databases hold

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from refclass.app.limits import MAX_COLUMNS, MAX_LEVELS
 from refclass.app.schemas.base import Cell, ModelVersion, Reply, Strict, Text
 from refclass.app.schemas.cds import CdsCard
 from refclass.app.schemas.fhir import Bundle
+from refclass.app.schemas.limits import MAX_COLUMNS, MAX_LEVELS
 from refclass.app.schemas.predictions import Prediction
 from refclass.core.notices import Notice
 

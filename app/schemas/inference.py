@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from refclass.app.limits import MAX_COLUMNS
 from refclass.app.schemas.base import Reply, Text
+from refclass.app.schemas.limits import MAX_COLUMNS
 
 Datatype = Literal[
     "BOOL",

@@ -7,10 +7,10 @@ from refclass.app.schemas.base import ModelVersion, Page, Reason, Reply, Strict,
 from refclass.app.schemas.descriptions import (
     ModelCard,
 )
-from refclass.core.curves import Curve
+from refclass.core.additive.curves import Curve
 from refclass.core.data.columns import Column
+from refclass.core.explain.subgroups import Subgroup
 from refclass.core.linear.halfspace import Condition
-from refclass.core.personalized.subgroups import Subgroup
 
 
 class VersionEntry(Reply):

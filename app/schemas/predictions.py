@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, WithJsonSchema
 
-from refclass.app.limits import MAX_COLUMNS
 from refclass.app.schemas.base import ModelVersion, Name, Reference, Reply, Strict, Version
-from refclass.core.answer import Answer
-from refclass.core.personalized.picture import Picture
+from refclass.app.schemas.limits import MAX_COLUMNS
+from refclass.core.explain.answer import Answer
+from refclass.core.explain.picture import Picture
 
 MAX_BATCH = 2_000  # a reply is held whole in memory; larger tables are scored as a job
 

@@ -1,7 +1,7 @@
 """The reply to a request that failed."""
 
-from refclass.app.errors import FieldError
 from refclass.app.schemas.base import Reply
+from refclass.app.schemas.errors import FieldError
 
 
 class Problem(Reply):

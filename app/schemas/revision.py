@@ -6,7 +6,7 @@ from pydantic import Field
 
 from refclass.app.schemas.base import Name, Reason, Strict, Text, Version
 from refclass.core.notices import InputError
-from refclass.core.options import Share
+from refclass.core.training.options import Share
 
 
 class ReviseRequest(Strict):

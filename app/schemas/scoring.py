@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from refclass.app.schemas.base import ModelVersion, Name, Page, Reply, Strict, Text, Version
+from refclass.core.drift.comparison import Difference
 from refclass.core.metrics.card import Baseline, Performance
-from refclass.core.metrics.comparison import Difference
 from refclass.core.metrics.intervals import Estimate
 from refclass.core.notices import Notice
 

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from refclass.app.limits import MAX_COLUMNS
 from refclass.app.schemas.base import (
     Name,
     Names,
@@ -12,11 +11,12 @@ from refclass.app.schemas.base import (
     Strict,
     Text,
 )
+from refclass.app.schemas.limits import MAX_COLUMNS
 from refclass.core.data.declarations import ColumnDeclaration
-from refclass.core.options import Options, PersonalizedOptions, RobustOptions
-from refclass.core.personalized.cost import check_cost
-from refclass.core.personalized.estimator import PersonalizedClassifier
-from refclass.core.robust.estimator import RobustHalfspaceClassifier
+from refclass.core.training.cost import check_cost
+from refclass.core.training.options import Options, PersonalizedOptions, RobustOptions
+from refclass.core.training.personalized_estimator import PersonalizedClassifier
+from refclass.core.training.robust_estimator import RobustHalfspaceClassifier
 
 
 class Training(Strict):

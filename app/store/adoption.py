@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, insert, select
 
-from refclass.app.logs import log
+from refclass.app.operations.logs import log
 from refclass.app.store.database import SQLITE_FILE, Database
 from refclass.app.store.schema import metadata, pairing
 

@@ -14,7 +14,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event, exc, make_url
 
-from refclass.app.errors import Invalid, Unavailable, disk_full
+from refclass.app.schemas.errors import Invalid, Unavailable, disk_full
 
 SQLITE_FILE = "refclass.sqlite3"
 PATIENCE_SECONDS = 5  # for a lock or a connection; after that the caller is told

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, delete, insert, select
 
-from refclass.app.errors import Conflict, Damaged
+from refclass.app.schemas.errors import Conflict, Damaged
 from refclass.app.store.database import Database, DatabaseAway, new_id
 from refclass.app.store.discards import discard, keep, sweep
 from refclass.app.store.evaluations import outlives_dataset

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from pydantic import TypeAdapter
 
-from refclass.app.errors import Damaged, Unavailable
+from refclass.app.schemas.errors import Damaged, Unavailable
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, func, insert, select
 
-from refclass.app.errors import NotFound
+from refclass.app.schemas.errors import NotFound
 from refclass.app.store.database import Database
 from refclass.app.store.schema import events, models
 

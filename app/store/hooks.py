@@ -6,9 +6,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection, and_, delete, insert, select, update
 
-from refclass.app.errors import Conflict, Damaged, FieldError, Invalid, NotFound
 from refclass.app.records.checking import changes, faults, other_outcome
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
+from refclass.app.schemas.errors import Conflict, Damaged, FieldError, Invalid, NotFound
 from refclass.app.schemas.hooks import Hook
 from refclass.app.store.database import Database
 from refclass.app.store.folders import Folder

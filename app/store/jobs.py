@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from refclass.app import metrics
-from refclass.app.errors import Busy, Conflict, Damaged, Invalid, NotFound
+from refclass.app.operations import metrics
+from refclass.app.schemas.errors import Busy, Conflict, Damaged, Invalid, NotFound
 from refclass.app.schemas.jobs import Status
 from refclass.app.store.database import Database, after_commit, new_id
 from refclass.app.store.discards import discard

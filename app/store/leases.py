@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, and_, false, insert, or_, select, update
 
-from refclass.app.errors import Conflict, Damaged, NotFound, ServiceError, Unavailable
+from refclass.app.schemas.errors import Conflict, Damaged, NotFound, ServiceError, Unavailable
 from refclass.app.store.database import Database
 from refclass.app.store.discards import discard
 from refclass.app.store.history import Author, Change

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select, tuple_, update
 
-from refclass.app.errors import Conflict
+from refclass.app.schemas.errors import Conflict
 from refclass.app.store.database import Database, first_id_at
 from refclass.app.store.discards import discard, keep, sweep
 from refclass.app.store.folders import Folder

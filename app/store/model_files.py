@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
 from refclass.app.store.folders import Folder
+from refclass.core.explain.model import Model
+from refclass.core.explain.recalibrated import RecalibratedModel, as_trained
+from refclass.core.explain.tuned import TunedModel
 from refclass.core.format1 import personalized as personalized_1
 from refclass.core.format1 import robust as robust_1
-from refclass.core.model import Model
-from refclass.core.personalized.paper.model import PaperModel
-from refclass.core.personalized.tuned import TunedModel
-from refclass.core.revision.model import RecalibratedModel, as_trained
+from refclass.core.paper.model import PaperModel
 from refclass.core.robust.model import RobustModel
 
 STRUCTURE, ARRAYS = "model.json", "arrays.npz"

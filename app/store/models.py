@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection, Integer, bindparam, delete, func, insert, select, update
 from sqlalchemy.dialects import sqlite
 
-from refclass.app.errors import Conflict, Damaged, NotFound
+from refclass.app.schemas.errors import Conflict, Damaged, NotFound
 from refclass.app.schemas.statement import Statement
 from refclass.app.store.database import Database
 from refclass.app.store.discards import discard, sweep

@@ -12,7 +12,7 @@ from refclass.app.store.database import Database, time_of
 from refclass.app.store.ledgers import day_of, is_on, ledger_off
 from refclass.app.store.schema import entries, outcome_days, outcomes
 from refclass.app.store.tallies import Block, read_blocks
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 
 LINKED_AT_ONCE = 500  # in one transaction, so that no answer waits long for the write lock
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import insert, select
 
-from refclass.app.errors import Invalid
+from refclass.app.schemas.errors import Invalid
 from refclass.app.store.database import SQLITE_FILE, Database, new_id
 from refclass.app.store.folders import sync
 from refclass.app.store.schema import pairing

@@ -4,8 +4,8 @@ import shutil
 
 from sqlalchemy import select
 
-from refclass.app.errors import ServiceError
-from refclass.app.settings import MEGABYTE, Settings
+from refclass.app.operations.settings import MEGABYTE, Settings
+from refclass.app.schemas.errors import ServiceError
 from refclass.app.store.adoption import adopt_sqlite
 from refclass.app.store.database import Database, is_sqlite
 from refclass.app.store.datasets import Datasets

@@ -12,7 +12,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from refclass.app.store.schema import tallies
-from refclass.core.arrays import Ints
+from refclass.core.data.arrays import Ints
 
 SMALLEST = 25  # patients
 AGE_SHARE = 0.4  # a block grows to this share of the patients who came after it

@@ -2,7 +2,7 @@
 
 from sqlalchemy import delete, insert, select
 
-from refclass.app.errors import Unauthenticated
+from refclass.app.schemas.errors import Unauthenticated
 from refclass.app.store.database import Database
 from refclass.app.store.schema import spent_tokens
 

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from refclass.app.limits import check_shape, check_unpacked
-from refclass.core.arrays import Ints
+from refclass.app.schemas.limits import check_shape, check_unpacked
+from refclass.core.data.arrays import Ints
 from refclass.core.data.cells import PADDING
 from refclass.core.data.values import joined_bytes
 

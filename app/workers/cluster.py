@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from joblib import parallel_config
 from joblib.parallel import ParallelBackendBase, SequentialBackend
 
-from refclass.app.errors import Unavailable
+from refclass.app.schemas.errors import Unavailable
 from refclass.app.workers import remote
 from refclass.app.workers.process import worker_died
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from refclass.app.errors import Busy, ServiceError, Unavailable
+from refclass.app.schemas.errors import Busy, ServiceError, Unavailable
 from refclass.app.workers.process import Worker, WorkerLost
 
 T = TypeVar("T")

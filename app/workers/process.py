@@ -16,9 +16,9 @@ from typing import Any, TypeVar
 
 import psutil
 
-from refclass.app import metrics
-from refclass.app.errors import ServiceError, Unavailable, explain, internal_error
-from refclass.app.logs import configure_logs, log
+from refclass.app.operations import metrics
+from refclass.app.operations.logs import configure_logs, log
+from refclass.app.schemas.errors import ServiceError, Unavailable, explain, internal_error
 from refclass.app.workers.template import has_hung_up, template
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from refclass.app.logs import configure_logs
+from refclass.app.operations.logs import configure_logs
 from refclass.app.workers.process import safe_error
 from refclass.core.notices import InputError
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.data.cells import is_missing, spelling
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.data.ranges import clearly_outside

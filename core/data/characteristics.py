@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.columns import Column
 
 LEAST_VALUES = 10  # among fewer, the quartiles come close to listing the patients

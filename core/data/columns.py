@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.data.cells import count_levels, is_missing, level_key, read_number
 from refclass.core.data.declarations import ColumnType, check_declaration
 from refclass.core.data.declarations import Declaration as Declaration

@@ -13,8 +13,8 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from refclass.core.arrays import Bools, Floats, Ints
 from refclass.core.data import cautions
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.columns import SELDOM_MISSING, Column, Declaration, learn_column
 from refclass.core.notices import InputError, Notice, unknown_column
 

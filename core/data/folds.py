@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from refclass.core.arrays import Bools, Ints
+from refclass.core.data.arrays import Bools, Ints
 from refclass.core.notices import InputError
+
+COUNTED_ROWS = 10_000  # of each part of a fold, on which rules and classes are tried
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ def split_folds(
         Fold(np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
         for fold in range(n_folds)
     ]
+
+
+def spread(rows: Ints) -> Ints:
+    """Return evenly spaced rows, few enough to count on."""
+    return rows[:: -(-len(rows) // COUNTED_ROWS)]
 
 
 def count_groups(groups: ArrayLike | None, n_rows: int) -> int:

@@ -8,7 +8,7 @@ import narwhals.stable.v2 as narwhals
 import numpy as np
 import pandas as pd
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.data.cautions import table_notices
 from refclass.core.data.columns import Column
 from refclass.core.notices import InputError, Notice

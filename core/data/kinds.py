@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.data.measures import Measures
 from refclass.core.data.people import CONTACT_HEADING, FEW, MANY, identifies_people
 from refclass.core.data.quantities import is_common_unit, unit_in_name

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from refclass.core.arrays import Bools
+from refclass.core.data.arrays import Bools
 from refclass.core.data.quantities import (
     QUANTITY,
     is_common_unit,

@@ -3,7 +3,7 @@
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 
 SLACK = 0.1  # of the range's width; new patients often pass its ends by less
 # A long tail makes the range wide, so toward zero the slack is also held to this share of the end.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from refclass.core.arrays import Bools, Ints
+from refclass.core.data.arrays import Bools, Ints
 
 
 def enough_rows(outcome: Bools, rows: int, cases: int) -> int:

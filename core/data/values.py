@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.cells import (
     EXACT_INTEGERS,
     FULL_WIDTH,

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.features import FeatureMap
 from refclass.core.linear.halfspace import excess, excesses
-from refclass.core.personalized.scaling import Scaling
+from refclass.core.linear.scaling import Scaling
 
 BLOCK_CELLS = 2**20  # expanded at a time, so that no float64 copy of the table is made
 WILD = 100.0  # standard deviations; rows with a cell further out are always summed in float64

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refclass.core.arrays import Floats, Ints
-from refclass.core.personalized.explain.descent import membership
-from refclass.core.personalized.rules import Rules
-from refclass.core.personalized.sample import Sample
+from refclass.core.additive.sample import Sample
+from refclass.core.data.arrays import Floats, Ints
+from refclass.core.explain.descent import membership
+from refclass.core.linear.rules import Rules
 
 
 @dataclass(frozen=True)

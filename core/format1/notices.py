@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.data.features import FeatureMap
 from refclass.core.notices import Notice

@@ -6,19 +6,19 @@ from typing import Self
 
 import numpy as np
 
-from refclass.core.answer import Answer, ReferenceClass, SameSide
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
+from refclass.core.explain import cautions
+from refclass.core.explain.answer import Answer, ReferenceClass, SameSide
+from refclass.core.explain.model import Model
+from refclass.core.explain.optimism import Optimism
+from refclass.core.explain.profile import Profiler
 from refclass.core.format1.census import Census
 from refclass.core.format1.notices import value_notices
 from refclass.core.format1.search import TunedSearch
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.linear.halfspace import describe, excesses
-from refclass.core.model import Model
 from refclass.core.notices import Notice
-from refclass.core.personalized.explain import cautions
-from refclass.core.personalized.explain.optimism import Optimism
-from refclass.core.personalized.explain.profile import Profiler
-from refclass.core.personalized.paper.search import PaperSearch, Verdict
+from refclass.core.paper.search import PaperSearch, Verdict
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from refclass.core.answer import Answer
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
+from refclass.core.explain.answer import Answer
+from refclass.core.explain.model import Model
 from refclass.core.format1.notices import value_notices
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.linear.halfspace import describe, excess
-from refclass.core.model import Model
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
+from refclass.core.explain.descent import Cone, descend, direction_of, membership
 from refclass.core.format1.choice import Chooser, Preferences, standard_error
-from refclass.core.personalized.explain.descent import Cone, descend, direction_of, membership
-from refclass.core.personalized.paper.lines import best_on_whole_table
-from refclass.core.personalized.paper.search import ListSearch, Verdict
-from refclass.core.personalized.rules import Rules, join
+from refclass.core.linear.rules import Rules, join
+from refclass.core.paper.lines import best_on_whole_table
+from refclass.core.paper.search import ListSearch, Verdict
 
 
 @dataclass(frozen=True)

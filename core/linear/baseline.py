@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 
 FARTHEST = 1e100  # times a feature's size in training; a cell further out would overflow
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.data.features import FeatureMap, TermKind
 
 LEAST_DIGITS = 3

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import expit
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 
 
 def softplus(numbers: Floats) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 
 BLOCK = 1024  # rows at a time; with 100 features they stay in the processor's cache
 

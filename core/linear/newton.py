@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.linear.moments import first_moments, projections, second_moments
 
 MOST_STEPS = 50  # about six are needed, and more only where a line separates the rows

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import logit
 
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.linear.logistic import LogLoss, Ridge
 from refclass.core.linear.newton import newton
 from refclass.core.metrics.card import Calibration, CalibrationBin

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from refclass.core.arrays import Bools
+from refclass.core.data.arrays import Bools
 from refclass.core.data.cohort import Cohort
+from refclass.core.drift.comparison import shortfalls
 from refclass.core.metrics.card import Card, Performance
-from refclass.core.metrics.comparison import shortfalls
 from refclass.core.notices import Notice
 
 FEW_OUTCOMES = 30  # with fewer, a sensitivity's interval is wider than ±15 points

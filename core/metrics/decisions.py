@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.metrics.card import DecisionPoint
 
 THRESHOLDS = np.arange(1, 100) / 100

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.metrics.card import Baseline, Card, Performance
 from refclass.core.metrics.intervals import of_rows
 from refclass.core.metrics.performance import performance

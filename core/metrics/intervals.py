@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 
 Z = 1.959963984540054  # a 95% interval reaches this many standard errors to each side
 COIN_VARIANCE = 0.25

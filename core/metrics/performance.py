@@ -7,7 +7,7 @@ from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.metrics.calibration import calibration
 from refclass.core.metrics.card import Performance

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.logistic import LogLoss, Ridge
 from refclass.core.linear.newton import newton
 from refclass.core.robust.hinge import FIXED

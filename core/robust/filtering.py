@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.moments import first_moments, projections, second_moments
 
 ROUNDS = 4  # the widest direction changes as rows go

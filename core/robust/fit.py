@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.screening.flags import RowFlags
 from refclass.core.screening.scale import Scale

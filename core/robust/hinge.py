@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import entr, expit
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.logistic import Ridge, softplus
 from refclass.core.linear.moments import first_moments
 from refclass.core.linear.newton import newton, scores_of

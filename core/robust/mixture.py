@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.linear.moments import first_moments, projections
 from refclass.core.linear.newton import scores_of
 

@@ -8,17 +8,17 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from refclass.core.answer import Answer
-from refclass.core.arrays import Bools, Floats
-from refclass.core.blanks import Blanks
-from refclass.core.curves import Curve, CurvePoint
+from refclass.core.additive.blanks import Blanks
+from refclass.core.additive.curves import Curve, CurvePoint
+from refclass.core.additive.points import risk_interval, risk_terms
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.columns import UNSEEN
 from refclass.core.data.features import FeatureMap
+from refclass.core.explain.answer import Answer
+from refclass.core.explain.model import Model
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.linear.halfspace import LARGEST, describe, excess, excesses
 from refclass.core.metrics.intervals import Z
-from refclass.core.model import Model
-from refclass.core.points import risk_interval, risk_terms
 from refclass.core.screening.scale import Scale
 
 KNOTS = 9  # a line needs two, but its band bends

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp, softmax
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.linear.moments import second_moments
 
 BUDGETS = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)  # any feasible weights will do, so try to remove few

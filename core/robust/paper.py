@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.linear.moments import top_variance
 from refclass.core.linear.newton import scores_of
 from refclass.core.notices import InputError

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.moments import first_moments, projections
 from refclass.core.linear.newton import information, scores_of
 from refclass.core.robust.filtering import filter_classes

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.logistic import LogLoss, Ridge
 from refclass.core.linear.newton import information, newton
 

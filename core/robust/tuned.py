@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.sampling import enough_rows, some_rows
 from refclass.core.linear.moments import blocks, top_variance
 from refclass.core.linear.newton import scores_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from refclass.core.arrays import Bools, Ints
+from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.screening.accidents.clusters import scattered_shifts
 from refclass.core.screening.accidents.codes import missing_codes, zero_filled

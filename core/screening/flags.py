@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.screening.scale import Scale
 
 WEIGHT_DIGITS = 2  # so that a row that is all but certainly honest, or poison, reads 1 or 0

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.notices import InputError
 
 LEAST_GROUP = 5  # rows; any key may read a card, and a smaller group's name could be a patient's

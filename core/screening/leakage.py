@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.notices import Notice
 
 # Strong but honest measurements, such as a tumour's size or a thyroid index, leave about 0.2 of

@@ -4,7 +4,7 @@ from itertools import compress
 
 import numpy as np
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.data.features import FeatureMap
 from refclass.core.screening.flags import RowFlags
 from refclass.core.screening.scale import FARTHEST

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.moments import blocks
 
 FARTHEST = 1e12  # robust deviations; further cells stop here, so that their squares stay finite

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 
 QUARTILE = 0.6745  # of a normal variable
 LEAST_SKEW = 0.5  # a log-normal column with less has no cell beyond 20 robust deviations

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.moments import blocks
 from refclass.core.screening.scale import Scale, robust_scale
 from refclass.core.screening.skew import find_skews, straighten

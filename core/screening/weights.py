@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.features import FeatureMap
 from refclass.core.linear.moments import top_variance
 from refclass.core.notices import InputError, Notice

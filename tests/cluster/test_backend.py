@@ -10,7 +10,7 @@ import psutil
 import pytest
 from joblib import Parallel, delayed
 
-from refclass.app.errors import ServiceError
+from refclass.app.schemas.errors import ServiceError
 from refclass.app.workers import cluster, remote
 from refclass.app.workers.cluster import ClusterAway
 from refclass.app.workers.process import WorkerLost

@@ -9,9 +9,9 @@ import httpx
 import pytest
 
 from refclass.app.api.bodies import BATCH_MB
+from refclass.app.operations.settings import MEGABYTE
 from refclass.app.prediction.predictions import ANSWER_SECONDS
 from refclass.app.schemas.problems import Problem
-from refclass.app.settings import MEGABYTE
 from tests.cluster.certificates import self_signed
 from tests.cluster.proxy import Proxy
 from tests.cohort import PATIENT, cohort

@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-from refclass.app.main import create_app
-from refclass.app.settings import Settings
+from refclass.app.api.main import create_app
+from refclass.app.operations.settings import Settings
 from tests.compatibility.breaks import breaks
 
 COMMITTED = Path(__file__).parents[2] / "openapi.json"

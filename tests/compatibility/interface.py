@@ -8,7 +8,6 @@ To record a release, run this file with that release's Python, outside any check
 import inspect
 import json
 from importlib import import_module
-from importlib.util import find_spec
 from typing import get_args, get_type_hints
 
 import numpy as np
@@ -132,8 +131,8 @@ def _public(names):
 
 
 if __name__ == "__main__":
-    service = "refclass.app" if find_spec("refclass.app") else "app"  # as the first release had it
-    main, settings = (import_module(f"{service}.{name}") for name in ("cli.main", "settings"))
+    main = import_module("refclass.app.cli.main")
+    settings = import_module("refclass.app.operations.settings")
     described = describe(main.cli, settings.Settings)
     lines = [f"{json.dumps(name)}: {json.dumps(parts)}" for name, parts in described.items()]
     print("{", ",\n".join(lines), "}", sep="\n")

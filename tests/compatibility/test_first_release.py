@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from refclass.app.cli.main import cli
-from refclass.app.settings import Settings
+from refclass.app.operations.settings import Settings
 from tests.compatibility import interface
 from tests.compatibility.breaks import breaks
 

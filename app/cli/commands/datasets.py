@@ -10,7 +10,7 @@ from refclass.app.cli.client import Client
 from refclass.app.cli.interrupts import postponed
 from refclass.app.cli.options import AsJson, Id, Yes, leaves_it_to_a_subcommand, with_groups
 from refclass.app.cli.terminal import Json, confirm, note, print_json, say, table, warn_of
-from refclass.core.printout.figures import count, local_time, number, version_name
+from refclass.core.present.figures import count, local_time, number, version_name
 
 NAMED_LEVELS = 6
 

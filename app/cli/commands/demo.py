@@ -18,7 +18,7 @@ from refclass.app.cli.explanation import show_answer
 from refclass.app.cli.failure import Failure
 from refclass.app.cli.progress import follow
 from refclass.app.cli.terminal import Json, heading, note, say, say_unbroken
-from refclass.core.printout.figures import interval
+from refclass.core.present.figures import interval
 
 MODEL, TARGET, POSITIVE_LABEL = "breast-cancer", "diagnosis", "malignant"
 HELD_OUT_ROW = 10  # a tumour of middling size, where the table's first is an extreme one

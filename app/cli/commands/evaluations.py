@@ -10,7 +10,7 @@ from refclass.app.cli.progress import follow
 from refclass.app.cli.results import show_evaluated
 from refclass.app.cli.submission import Source, submitted
 from refclass.app.cli.terminal import Json, confirm, note, print_json, say, table
-from refclass.core.printout.figures import fixed, interval, local_time
+from refclass.core.present.figures import fixed, interval, local_time
 
 evaluations = typer.Typer(
     name="evaluations", no_args_is_help=True, help="List, show or delete a model's evaluations."

@@ -22,8 +22,8 @@ from refclass.app.cli.progress import follow
 from refclass.app.cli.results import show_training
 from refclass.app.cli.submission import JOBS_TELL, Source, available, running
 from refclass.app.cli.terminal import heading, note, print_json, say, table, warn
-from refclass.core.printout.figures import local_time, version_name
-from refclass.core.printout.history import deed
+from refclass.core.present.figures import local_time, version_name
+from refclass.core.present.history import deed
 
 ESSENTIAL = ("intended_use", "population", "outcome")
 

@@ -9,8 +9,8 @@ from refclass.app.cli.client import Client
 from refclass.app.cli.explanation import show_blocks
 from refclass.app.cli.options import AsJson, Model, Version, Yes, read_object
 from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table, warn_of
-from refclass.core.printout.blocks import Block, Caution, Heading, Line, Table
-from refclass.core.printout.figures import count, number, version_name
+from refclass.core.present.blocks import Block, Caution, Heading, Line, Table
+from refclass.core.present.figures import count, number, version_name
 
 hook = typer.Typer(name="hook", help="Answer record systems: set, show, try or remove a hook.")
 

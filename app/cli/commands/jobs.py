@@ -20,7 +20,7 @@ from refclass.app.cli.results import (
 )
 from refclass.app.cli.terminal import Json, note, print_json, say, table
 from refclass.app.cli.wording import for_the_command_line
-from refclass.core.printout.figures import local_time, version_name
+from refclass.core.present.figures import local_time, version_name
 
 HEADER = ["id", "kind", "status", "model", "created"]
 

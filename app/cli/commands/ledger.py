@@ -9,7 +9,7 @@ from refclass.app.cli.client import Client
 from refclass.app.cli.downloads import destination
 from refclass.app.cli.options import STANDARD_STREAM, AsJson, Model, Yes
 from refclass.app.cli.terminal import Json, confirm, note, print_json, say, table
-from refclass.core.printout.figures import count, local_time, percent
+from refclass.core.present.figures import count, local_time, percent
 
 ledger = typer.Typer(
     name="ledger", no_args_is_help=True, help="Keep a record of a model's answers."

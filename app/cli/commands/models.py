@@ -26,8 +26,8 @@ from refclass.app.cli.options import (
 from refclass.app.cli.results import check_output, findings_of
 from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table
 from refclass.app.cli.wording import for_the_command_line
-from refclass.core.printout.answer import membership
-from refclass.core.printout.figures import (
+from refclass.core.present.answer import membership
+from refclass.core.present.figures import (
     count,
     interval,
     local_time,

@@ -13,7 +13,7 @@ from refclass.app.cli.submission import Source
 from refclass.app.cli.terminal import Json, heading, print_json, say, say_warning, table, warn
 from refclass.app.cli.uploads import upload
 from refclass.app.cli.wording import for_the_command_line
-from refclass.core.printout.figures import ABSENT, count, fixed, interval, percent, version_name
+from refclass.core.present.figures import ABSENT, count, fixed, interval, percent, version_name
 
 
 class Period(StrEnum):

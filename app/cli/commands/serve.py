@@ -15,9 +15,9 @@ def serve(
     # Imported here, or every other command would wait a second for the numerical libraries.
     from pydantic import ValidationError
 
-    from refclass.app import main
-    from refclass.app.errors import ServiceError
-    from refclass.app.settings import Settings
+    from refclass.app.api import main
+    from refclass.app.operations.settings import Settings
+    from refclass.app.schemas.errors import ServiceError
 
     try:
         settings = Settings()

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from refclass.app.tables.read.source import Source
 from refclass.app.tables.stored import BLOCK_CELLS, Block, StoredTable
-from refclass.core.arrays import Ints
+from refclass.core.data.arrays import Ints
 from refclass.core.data.cells import NUMBER_PATTERNS, DecimalMark
 from refclass.core.data.measures import split_quantities
 from refclass.core.data.quantities import QUANTITY, is_common_unit

@@ -7,7 +7,7 @@ from itertools import filterfalse, zip_longest
 from statistics import median, mode
 from typing import NamedTuple
 
-from refclass.app.limits import check_shape
+from refclass.app.schemas.limits import check_shape
 from refclass.core.data.cells import PADDING, is_missing, level_key, read_number
 from refclass.core.data.quantities import read_quantity
 from refclass.core.notices import InputError

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
-from refclass.app.limits import MAX_NAME_CHARACTERS
+from refclass.app.schemas.limits import MAX_NAME_CHARACTERS
 from refclass.app.tables.read.header import is_number
 from refclass.core.data.cells import is_missing, spelling
 from refclass.core.data.quantities import is_common_unit, read_unit

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from refclass.app.limits import MAX_LEVELS
+from refclass.app.schemas.limits import MAX_LEVELS
 from refclass.app.schemas.summary import CellProblem, ColumnSummary, Level, checksum
 from refclass.app.tables.read.headings import Heading
 from refclass.app.tables.read.missing_codes import suspected_codes
 from refclass.app.tables.read.spellings import level_warnings, number_warnings
-from refclass.core.arrays import Bools, Ints
+from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.cells import Reading, spelling
 from refclass.core.data.kinds import kind_of, kind_of_levels
 from refclass.core.data.measures import describe_mixed_units, in_own_decimal, measure

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
-from refclass.app.limits import MAX_HEADER_ROW, check_shape, check_unpacked
+from refclass.app.schemas.limits import MAX_HEADER_ROW, check_shape, check_unpacked
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.tables.read.decimals import choose_decimal, holds, with_commas, writes_points

@@ -8,13 +8,13 @@ from typing import cast
 import numpy as np
 import pyarrow as pa
 
-from refclass.app.limits import check_shape, check_unpacked
+from refclass.app.schemas.limits import check_shape, check_unpacked
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.asides import describes_columns, rows_of, without_asides
 from refclass.app.tables.read.header import HEAD_ROWS, Layout, Row, find_layout, is_blank
 from refclass.app.tables.read.headings import Heading, over_details, under_groups
 from refclass.app.tables.stored import BLOCK_CELLS, Block, trimmed
-from refclass.core.arrays import Bools, Ints
+from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.values import joined_bytes
 from refclass.core.notices import InputError, Notice
 

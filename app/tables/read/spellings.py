@@ -1,6 +1,6 @@
 """The warnings that a column earns by how its cells are written, at upload and in training."""
 
-from refclass.core.arrays import Ints
+from refclass.core.data.arrays import Ints
 from refclass.core.data.measures import Measures
 from refclass.core.data.values import Values
 from refclass.core.notices import Notice

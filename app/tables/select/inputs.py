@@ -1,6 +1,6 @@
 """Whether a column can be learnt from as it is declared, by what its summary shows."""
 
-from refclass.app import limits
+from refclass.app.schemas import limits
 from refclass.app.schemas.summary import ColumnSummary, checksum
 from refclass.app.tables.read.profile import describe_not_a_number, describe_outside
 from refclass.core.data.cells import read_number

@@ -10,7 +10,7 @@ import pyarrow as pa
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.tables.read.source import describe_ragged
 from refclass.app.tables.stored import StoredTable
-from refclass.core.arrays import Ints
+from refclass.core.data.arrays import Ints
 from refclass.core.data.cells import DecimalMark, Reading, spelling
 from refclass.core.data.columns import Column
 from refclass.core.data.quantities import read_quantity

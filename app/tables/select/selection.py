@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
-from refclass.app import limits
+from refclass.app.schemas import limits
 from refclass.app.schemas.summary import ColumnSummary, TableSummary
 from refclass.app.tables.select.inputs import check_levels, checked_width
 from refclass.app.tables.select.target import find_label, two_labels
 from refclass.core.data.declarations import ColumnDeclaration, Declaration
 from refclass.core.data.measures import describe_mixed_units
 from refclass.core.notices import InputError, Notice
-from refclass.core.validation import MOST_LEVELS, learnt_from, too_many_levels
+from refclass.core.training.validation import MOST_LEVELS, learnt_from, too_many_levels
 
 _LEFT_OUT = {
     "identifier": "it looks like row numbers, or identifies people",

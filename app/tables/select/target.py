@@ -2,7 +2,7 @@
 
 import math
 
-from refclass.app import limits
+from refclass.app.schemas import limits
 from refclass.app.schemas.summary import ColumnSummary, Level
 from refclass.core.data.cells import DecimalMark
 from refclass.core.data.columns import UNSEEN, Column, Declaration

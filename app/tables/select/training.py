@@ -15,7 +15,7 @@ from refclass.app.tables.select.dates import read_days
 from refclass.app.tables.select.inputs import check_levels
 from refclass.app.tables.select.selection import Selection, declaration_of, plan
 from refclass.app.tables.stored import StoredTable
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.declarations import ColumnDeclaration, Declaration
 from refclass.core.data.measures import measure, settle_unit
 from refclass.core.data.values import Values, read_values

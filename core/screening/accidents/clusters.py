@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import bdtrc, chdtri
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.screening.accidents.related import Relatives, log_sizes
 from refclass.core.screening.accidents.shifts import Shift
 from refclass.core.screening.accidents.table import FALSE_ALARMS, NORMAL_IQR, SAMPLE, Table

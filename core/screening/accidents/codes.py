@@ -8,10 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from refclass.core.arrays import Floats, Ints
+from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cells import spelling
-from refclass.core.options import MOST_NOISE
-from refclass.core.screening.accidents.table import FALSE_ALARMS, MANY_VALUES, Accident, Table
+from refclass.core.screening.accidents.table import (
+    FALSE_ALARMS,
+    MANY_VALUES,
+    MOST_NOISE,
+    Accident,
+    Table,
+)
 from refclass.core.screening.grouping import LEAST_GROUP, Grouping
 
 NINES = np.array([sign * (10.0**digits - 1) for digits in range(1, 10) for sign in (1, -1)])

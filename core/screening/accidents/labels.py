@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, log_expit, log_softmax, logit, logsumexp
 
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.sampling import enough_rows, some_rows
 from refclass.core.linear.logistic import LogLoss, Ridge
 from refclass.core.linear.newton import newton, scores_of

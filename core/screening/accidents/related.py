@@ -6,7 +6,7 @@ Patients who are high in one are high in the other, and a wrong unit is in only 
 import numpy as np
 import pandas as pd
 
-from refclass.core.arrays import Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.screening.accidents.table import Table
 
 CLOSE = 0.7  # a rank correlation; with less, a relative narrows a column by under a third

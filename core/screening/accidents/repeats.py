@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammainc
 
-from refclass.core.arrays import Floats, Ints
+from refclass.core.data.arrays import Floats, Ints
 from refclass.core.screening.accidents.table import (
     FALSE_ALARMS,
     Accident,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, ndtr, ndtri
 
-from refclass.core.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.screening.accidents.related import Relatives, log_sizes
 from refclass.core.screening.accidents.table import FALSE_ALARMS, NORMAL_IQR, Table
 from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import fisher_exact
 
-from refclass.core.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.sampling import some_rows
-from refclass.core.options import MOST_NOISE
 from refclass.core.screening.findings import Finding, FindingPicture
 from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part
 
+MOST_NOISE = 0.25  # the robust paper removes twice this share, and must keep a majority
 FALSE_ALARMS = 0.01  # a table, for each test of cells or rows
 MANY_VALUES = 10  # a column with no more distinct values is a flag or a grade, and has no unit
 NORMAL_IQR = 1.349  # standard deviations

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from jwt.algorithms import ECAlgorithm, RSAAlgorithm
 from pydantic import ValidationError
 
-from refclass.app.settings import Settings
+from refclass.app.operations.settings import Settings
 from tests.app.records.charts import HOOK, call, chart
 from tests.cohort import cohort
 from tests.harness import ADMIN_KEY, Server

@@ -1,7 +1,7 @@
 import pytest
 
 from refclass.app.prediction.disclosure import with_round_knots
-from refclass.core.curves import Curve, CurvePoint
+from refclass.core.additive.curves import Curve, CurvePoint
 
 
 def line(knots, flat_beyond):

@@ -3,8 +3,8 @@ import weakref
 
 import pytest
 
-from refclass.app.errors import Damaged
 from refclass.app.prediction.loaded import load
+from refclass.app.schemas.errors import Damaged
 from refclass.app.store.folders import Folder
 from tests.harness import until
 

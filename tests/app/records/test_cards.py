@@ -13,7 +13,7 @@ from refclass.app.records.filling import Filled
 from refclass.app.records.markdown import WORD_JOINER, as_markdown, escaped
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.hooks import Hook
-from refclass.core.printout.blocks import Caution, Heading, Line, Table, spelt_out
+from refclass.core.present.blocks import Caution, Heading, Line, Table, spelt_out
 from tests.app.records.charts import HOOK
 from tests.cohort import PATIENT
 

@@ -7,9 +7,9 @@ from itertools import permutations
 import pytest
 from pydantic import ValidationError
 
-from refclass.app.errors import Invalid
 from refclass.app.records.filling import fill, from_bundle
 from refclass.app.records.prefetch import from_prefetch, templates
+from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.fhir import Bundle
 from refclass.app.schemas.hooks import Hook
 from tests.app.records import charts

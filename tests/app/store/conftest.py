@@ -1,6 +1,6 @@
 import pytest
 
-from refclass.app.settings import Settings
+from refclass.app.operations.settings import Settings
 from refclass.app.store.store import Store
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import update
 
-from refclass.app.errors import ServiceError
+from refclass.app.schemas.errors import ServiceError
 from refclass.app.store.datasets import DatasetRecord
 from refclass.app.store.jobs import Submission
 from refclass.app.store.schema import discards, jobs

@@ -1,4 +1,4 @@
-from refclass.app.errors import Conflict, NotFound
+from refclass.app.schemas.errors import Conflict, NotFound
 from tests.app.store.records import add_dataset, refused, run, submit, together
 
 

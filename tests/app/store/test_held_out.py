@@ -4,8 +4,8 @@ import pytest
 from refclass.app.store.folders import Folder
 from refclass.app.store.held_out import load_held_out, save_held_out
 from refclass.core.metrics.held_out import at_threshold
-from refclass.core.personalized.estimator import PersonalizedClassifier
-from refclass.core.robust.estimator import RobustHalfspaceClassifier
+from refclass.core.training.personalized_estimator import PersonalizedClassifier
+from refclass.core.training.robust_estimator import RobustHalfspaceClassifier
 from tests.cohort import cohort
 
 

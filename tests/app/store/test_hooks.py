@@ -8,8 +8,8 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import func, insert, select
 
-from refclass.app.errors import Unauthenticated
 from refclass.app.schemas.cds import CardFeedback
+from refclass.app.schemas.errors import Unauthenticated
 from refclass.app.store.database import Database
 from refclass.app.store.schema import hooks, models, spent_tokens
 from refclass.app.store.tokens import spend

@@ -1,5 +1,5 @@
-from refclass.app import metrics
-from refclass.app.errors import Busy
+from refclass.app.operations import metrics
+from refclass.app.schemas.errors import Busy
 from tests.app.store.records import add_dataset, finish, refused, run, start, submit, together
 
 

@@ -1,4 +1,4 @@
-from refclass.app.errors import Unavailable
+from refclass.app.schemas.errors import Unavailable
 from tests.app.store.records import (
     finish,
     let_pass,

@@ -5,8 +5,8 @@ import sqlite3
 import threading
 from contextlib import closing
 
-from refclass.app.errors import NotFound
 from refclass.app.prediction.resolver import Resolver
+from refclass.app.schemas.errors import NotFound
 from refclass.app.store.database import SQLITE_FILE
 from tests.app.store.records import run
 from tests.harness import PATIENCE

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from refclass.app.errors import ServiceError
+from refclass.app.schemas.errors import ServiceError
 from refclass.app.workers.pool import Pool
 from refclass.app.workers.process import TURN_SECONDS, Worker
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from refclass.core.additive.sample import Sample
 from refclass.core.format1.choice import Chooser, Preferences
-from refclass.core.personalized.rules import Rules, join
-from refclass.core.personalized.sample import Sample
+from refclass.core.linear.rules import Rules, join
 
 # Of 200 rows in order of severity, all above 0.8 are sick, and every third from 0.3 up.
 SEVERITY = np.linspace(0, 1, 200, dtype=np.float32)

@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
-from refclass.core.metrics.comparison import difference, shortfalls
+from refclass.core.drift.comparison import difference, shortfalls
 from refclass.core.metrics.held_out import Scored
 from refclass.core.metrics.intervals import Z
 from refclass.core.metrics.performance import performance

@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 import clevercsv
 
-from refclass.app.limits import MAX_ROW_CELLS, MAX_ROW_CHARACTERS, check_limit, check_shape
+from refclass.app.schemas.limits import MAX_ROW_CELLS, MAX_ROW_CHARACTERS, check_limit, check_shape
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.formats.plain import read_plain
 from refclass.app.tables.read.header import HEAD_ROWS, Row, is_blank

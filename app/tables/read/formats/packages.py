@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyreadstat
 
-from refclass.app.limits import check_shape
+from refclass.app.schemas.limits import check_shape
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.headings import Heading
 from refclass.app.tables.read.source import Source, unreadable

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from refclass.app.limits import check_shape, check_unpacked
+from refclass.app.schemas.limits import check_shape, check_unpacked
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.headings import Heading
 from refclass.app.tables.read.source import Source, unreadable

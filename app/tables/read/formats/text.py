@@ -10,7 +10,7 @@ from typing import TextIO
 
 import chardet
 
-from refclass.app.limits import MAX_ROW_CHARACTERS, check_limit
+from refclass.app.schemas.limits import MAX_ROW_CHARACTERS, check_limit
 from refclass.core.notices import InputError
 
 # Left free, detection takes a few accents for any of a dozen code pages.

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import arff
 
-from refclass.app.limits import check_shape
+from refclass.app.schemas.limits import check_shape
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.header import Layout, Row
 from refclass.app.tables.read.headings import Heading

@@ -17,7 +17,7 @@ import numpy as np
 import openpyxl
 from openpyxl.worksheet.cell_range import CellRange
 
-from refclass.app import limits
+from refclass.app.schemas import limits
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.formats.markup import (
     Markup,

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 from pydantic import TypeAdapter
 
-from refclass.app import limits
+from refclass.app.schemas import limits
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.schemas.summary import Level, TableSummary, checksum
 from refclass.app.tables import stored as storing

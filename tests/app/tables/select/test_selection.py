@@ -1,6 +1,6 @@
 import pytest
 
-from refclass.app import limits
+from refclass.app.schemas import limits
 from refclass.core.data.columns import Declaration
 from tests.app.tables.uploads import refused, upload, ward, ward_rows
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from refclass.app import limits
+from refclass.app.schemas import limits
 from tests.app.tables.uploads import assert_is_ward, refused, upload, ward
 
 

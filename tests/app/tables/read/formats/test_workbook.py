@@ -7,7 +7,7 @@ from functools import partial
 import openpyxl
 import pytest
 
-from refclass.app import limits
+from refclass.app.schemas import limits
 from tests.app.tables.uploads import assert_is_ward, refused, upload, ward_rows, warning
 
 

@@ -1,0 +1,1 @@
+"""The risk: curves, their blend, sub-populations, blanks and recalibration."""

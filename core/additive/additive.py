@@ -1,0 +1,57 @@
+"""Log odds that are a baseline plus one curve for each column."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from refclass.core.additive.basis import Basis
+from refclass.core.additive.curves import Curve, CurvePoint
+from refclass.core.additive.grid import Located
+from refclass.core.data.arrays import Floats
+from refclass.core.data.features import FeatureMap
+from refclass.core.metrics.intervals import Z
+
+
+@dataclass(frozen=True)
+class Additive:
+    basis: Basis
+    baseline: float
+    points: Floats
+    """(n_slots,): all the curves."""
+    covariance: Floats
+    """Of the basis's coefficients and then the baseline, by Laplace's approximation."""
+    counts: Floats
+    """(n_slots,): how the training rows are shared among the slots."""
+    rival_baseline: float
+    rival_points: Floats
+    """With its baseline, the list's best rule on the whole table."""
+
+    def variance(self, patient: Located) -> float:
+        """Return the variance of one patient's log odds."""
+        row = np.append(self.basis.design(patient)[0], np.float32(1))
+        return float(row @ self.covariance @ row)
+
+    def rival_risks(self, located: Located) -> Floats:
+        return expit(self.rival_baseline + located.values_of(self.rival_points).sum(axis=1))
+
+    def curves(self, features: FeatureMap) -> Iterator[Curve]:
+        grid = self.basis.grid
+        for index, column in enumerate(features.columns):
+            slots = grid.measured(index)
+            with_blank = slice(slots.start, slots.stop + 1)
+            points, counts = self.points[with_blank], self.counts[with_blank]
+            if not counts[:-1].any():
+                continue
+            values = column.levels or grid.positions[slots].tolist()
+            reaches = Z * np.sqrt(self.basis.variances(index, self.covariance))
+            found = zip(values, points.tolist(), reaches.tolist(), strict=False)
+            yield Curve(
+                feature=column.name,
+                type=column.type,
+                points=tuple(CurvePoint(at, y, y - reach, y + reach) for at, y, reach in found),
+                flat_beyond=True,
+                unmeasured=float(points[-1]),
+                importance=float(np.abs(points) @ counts / counts.sum()),
+            )

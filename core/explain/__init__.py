@@ -1,0 +1,1 @@
+"""What a model says about one patient: the rule, its class and their record."""

@@ -1,0 +1,127 @@
+"""What a model says about one patient."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from refclass.core.additive.points import RiskRange, RiskTerms
+from refclass.core.data.features import TermKind
+from refclass.core.linear.halfspace import Halfspace
+from refclass.core.metrics.intervals import Estimate
+from refclass.core.notices import Notice
+from refclass.core.present.answer import answer_blocks
+from refclass.core.present.blocks import as_html, as_text
+
+
+@dataclass(frozen=True)
+class TippingPoint:
+    """Values of one of the rule's numbers that change the prediction, with all else as it is."""
+
+    feature: str
+    """The column's name."""
+    low: float | None
+    """They lie above this. Null if they run down to the least that training saw."""
+    high: float | None
+    """They lie below this. Null if they run up to the greatest."""
+    text: str
+    """The same in words, rounded inward, such as "age below 66 years"."""
+
+
+@dataclass(frozen=True)
+class Similar:
+    """The members of the class whose own risk by this model is nearest this patient's."""
+
+    size: int
+    """How many training rows are in the class, with a risk from `lowest_risk` to `highest_risk`."""
+    positives: int
+    """How many of them had the positive outcome."""
+    lowest_risk: float
+    highest_risk: float
+
+
+@dataclass(frozen=True)
+class SameSide:
+    """The members of the class who get this patient's prediction."""
+
+    size: int
+    """How many there are."""
+    positives: int
+    """How many of them had the positive outcome."""
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """One way in which the members differ from the other training rows."""
+
+    feature: str
+    """The column's name."""
+    kind: TermKind
+    """Whether a number, one level of a category, or a missing cell is compared."""
+    level: str | None
+    """The level, for kind `level`; else null."""
+    members: float
+    """The members' mean in original units, or share for a `level` or `missing`. Rounded."""
+    others: float
+    """The same for the rows outside the class."""
+    text: str
+    """The comparison in words."""
+
+
+@dataclass(frozen=True)
+class ReferenceClass(Halfspace):
+    """The past patients on which the rule holds. This patient is among those it admits."""
+
+    size: int
+    """How many training rows are members."""
+    training_errors: int
+    """How many of them the rule gets wrong. Optimistic, because they chose the rule."""
+    expected_error: Estimate
+    """How often the rule is wrong on new members of the whole class; not about this patient."""
+    same_side: SameSide
+    """What happened to the members who get this patient's prediction."""
+    profile: tuple[Contrast, ...]
+    """The few columns on which members differ most from the other rows, the largest first."""
+    similar: Similar | None = None
+    """The record to show first. Null for a version stored in format 1."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A prediction with its explanation."""
+
+    prediction: str
+    """The positive label exactly when `rule` holds."""
+    positive_label: str
+    """The outcome that `risk` is about."""
+    risk: float
+    """This patient's chance of the positive outcome."""
+    decision_threshold: float
+    """The prediction is the positive label exactly when `risk` reaches this."""
+    rule: Halfspace
+    """Holds exactly when the prediction is the positive label."""
+    reference_class: ReferenceClass | None
+    """Null for a robust model."""
+    warnings: tuple[Notice, ...]
+    """Reasons to read this answer with care."""
+    risk_interval: RiskRange | None = None
+    """The model's 95% uncertainty about `risk`. Null for a version stored in format 1."""
+    risk_if_known: RiskRange | None = None
+    """From the 10th to the 90th percentile of the risk, were all blanks measured. Null if none."""
+    risk_terms: RiskTerms | None = None
+    """The risk as a sum of points. Null for a version stored in format 1."""
+    worth_measuring: str | None = None
+    """The blank column whose value could move the risk most. Null if none could."""
+    whole_numbers: tuple[str, ...] | None = None
+    """The rule's columns that held only whole numbers in training, so that a cut-off of 0.69 means
+    "1 or more". Null for a robust model, and for a version stored in format 1."""
+    tipping_points: tuple[TippingPoint, ...] | None = None
+    """By the model itself, which may bend where the rule is straight. Null for a robust model, for
+    the `paper` method, and for a version stored in format 1."""
+
+    def __str__(self) -> str:
+        return as_text(answer_blocks(asdict(self)))
+
+    def _repr_html_(self) -> str:
+        return as_html(answer_blocks(asdict(self)))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))

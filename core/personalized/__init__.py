@@ -1,1 +1,0 @@
-"""Personalized prediction: a sparse rule, and a reference class around the patient."""

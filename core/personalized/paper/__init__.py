@@ -1,1 +1,0 @@
-"""The published algorithms, as a yardstick."""

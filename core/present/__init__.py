@@ -1,0 +1,1 @@
+"""Answers, cards, charts and the report, as words and SVG."""

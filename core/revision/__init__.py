@@ -1,1 +1,0 @@
-"""Another threshold, or risks recalibrated on a local table, for a model of either learner."""

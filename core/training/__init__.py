@@ -1,0 +1,1 @@
+"""The one pipeline under the jobs and the estimators: train, evaluate and revise."""

@@ -1,0 +1,114 @@
+"""From rows to a model of either method, before the folds have measured it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from refclass.core.additive.blanks import COPULA_ROWS, blank_limit, learn_blanks
+from refclass.core.additive.learning import learn_risk
+from refclass.core.additive.local_search import MOST_SUBPOPULATIONS
+from refclass.core.additive.risk import Risk
+from refclass.core.additive.sample import draw_rows, sample_of
+from refclass.core.data.arrays import Floats, Ints
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.sampling import some_rows
+from refclass.core.explain import classes
+from refclass.core.explain.optimism import Optimism
+from refclass.core.explain.pairs import LEAST_CLASS_SHARE
+from refclass.core.explain.personalized import PersonalizedModel
+from refclass.core.explain.rule import learn_list
+from refclass.core.explain.tuned import TunedModel
+from refclass.core.linear.scaling import learn_scaling
+from refclass.core.metrics.performance import fit_logistic_baseline
+from refclass.core.paper.lines import sparse_list
+from refclass.core.paper.model import PaperModel
+from refclass.core.paper.search import PaperSearch
+from refclass.core.training import cost
+from refclass.core.training.options import PersonalizedOptions
+
+BASELINE_CELLS = 2_500_000  # rows × features that the card's logistic regression learns from
+PAPER_STEP_SIZE = 0.5  # the authors take thousands of steps of 0.01 to 0.02, on four GPUs
+DESCENT_SHARE = 0.67  # the authors' inner split; the other rows validate
+
+
+def learn_model(
+    cohort: Cohort,
+    weights: Floats,
+    counted: Ints | slice,
+    options: PersonalizedOptions,
+    most_subpopulations: int = MOST_SUBPOPULATIONS,
+) -> PersonalizedModel:
+    """Learn from the rows that have weight, (n_rows,), and no others.
+
+    counted: the rows on which classes are counted. options: as `cost.sized` returns them.
+    """
+    features, cells, outcome = cohort.features, cohort.cells, cohort.outcome
+    random = np.random.default_rng(options.seed)
+    some = some_rows(np.flatnonzero(weights), BASELINE_CELLS // len(features.features), random)
+    shared: dict[str, Any] = {
+        "features": features,
+        "negative_label": cohort.negative_label,
+        "positive_label": cohort.positive_label,
+        "decision_threshold": options.threshold,
+        "cells": cells[counted],
+        "outcome": outcome[counted],
+        "trusted": weights[counted] > 0,
+        "optimism": Optimism(gap=0.0, worth=1.0),
+        "logistic": fit_logistic_baseline(features.values(cells[some]), outcome[some]),
+    }
+    if options.method == "paper":
+        typical = cells[random.permutation(some)[:COPULA_ROWS]]
+        limit = blank_limit(np.isnan(cells)[weights > 0])
+        blanks = replace(learn_blanks(typical, typical, random), limit=limit)
+        return PaperModel(**shared, search=_paper_search(cohort, weights, options), blanks=blanks)
+    risk = learn_risk(
+        features, cells, outcome, weights, options.sparsity, options.seed, most_subpopulations
+    )
+    search = class_search(risk, cohort, weights, options)
+    return TunedModel(
+        **shared, risk=risk, candidates=learn_list(risk, options.sparsity), search=search
+    )
+
+
+def class_search(
+    risk: Risk, cohort: Cohort, weights: Floats, options: PersonalizedOptions
+) -> classes.ClassSearch:
+    random = np.random.default_rng(options.seed)
+    rows, shares = draw_rows(cohort.outcome, weights, classes.SAMPLE_ROWS, random)
+    cells = cohort.cells[rows]
+    sizes = (options.step_size or classes.STEP_SIZE) / np.sqrt(1 + np.arange(cost.steps(options)))
+    return classes.ClassSearch(
+        sample=sample_of(risk.features, risk.scaling, cells, cohort.outcome[rows], shares),
+        margins=risk.log_odds(cells),
+        rival_risks=risk.additive.rival_risks(risk.locate(cells)),
+        class_terms=options.class_terms,
+        step_sizes=tuple(sizes.tolist()),
+    )
+
+
+def _paper_search(cohort: Cohort, weights: Floats, options: PersonalizedOptions) -> PaperSearch:
+    assert options.list_rows is not None and options.shortlist is not None
+    features, random = cohort.features, np.random.default_rng(options.seed)
+    rows, shares = draw_rows(cohort.outcome, weights, cost.PAPER_SAMPLE_ROWS, random)
+    scaling = learn_scaling(features.values(cohort.cells[rows]), shares)
+    sample = sample_of(features, scaling, cohort.cells[rows], cohort.outcome[rows], shares)
+    measures = [at for at in sample.varied.tolist() if features.features[at].kind != "missing"]
+    usable = np.array(measures or [0])
+    return PaperSearch(
+        scaling=scaling,
+        sample=sample,
+        rules=sparse_list(
+            sample,
+            usable,
+            options.list_rows,
+            options.sparsity,
+            options.shortlist,
+            options.threshold,
+        ),
+        threshold=options.threshold,
+        class_terms=options.class_terms,
+        step_sizes=(options.step_size or PAPER_STEP_SIZE,) * cost.steps(options),
+        least_share=LEAST_CLASS_SHARE,
+        descent_rows=round(DESCENT_SHARE * len(sample.rows)),
+    )

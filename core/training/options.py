@@ -1,0 +1,121 @@
+"""Every training option, declared once, for the API's requests and the estimators alike."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from sklearn.utils import check_random_state
+
+from refclass.core.notices import InputError
+from refclass.core.screening.accidents.table import MOST_NOISE
+
+WIDEST_LENGTH = 1e6  # of γ, 1/γ and r; beyond it, their squares drown the rows in rounding
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+NoiseRate = Annotated[float, Field(gt=0, le=MOST_NOISE)]
+Positive = Annotated[float, Field(gt=0, le=1e9)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class Options(BaseModel):
+    """What both learners take."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    method: Literal["tuned", "paper"] = "tuned"
+    """`paper` runs the published algorithms, with the few departures that the docs list."""
+    decision_threshold: Share | None = None
+    """The risk from which the prediction is the positive label. One half if left out."""
+    seed: Annotated[int, Field(ge=0)] = 0
+    """Of the samples and the folds."""
+
+    @classmethod
+    def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
+        """Return the options among an estimator's parameters, or refuse them."""
+        seed = parameters["random_state"]
+        if seed is None or isinstance(seed, np.random.RandomState):
+            seed = check_random_state(seed).randint(np.iinfo(np.int32).max)
+        given = {name: parameters[name] for name in cls.model_fields if name != "seed"}
+        try:
+            options = cls(**given, seed=seed)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name = "random_state" if fault["loc"][0] == "seed" else str(fault["loc"][0])
+            message = f"{name} {fault['msg'].removeprefix('Input ')}."
+            raise InputError("invalid_option", message, name) from None
+        options.check()
+        return options
+
+    @property
+    def threshold(self) -> float:
+        return self.decision_threshold or 0.5
+
+    def check(self) -> None:
+        """Refuse options that cannot be used together."""
+
+
+class PersonalizedOptions(Options):
+    sparsity: Annotated[int, Field(ge=1, le=3)] = 2
+    """The most variables that a rule may have."""
+    class_terms: Count | None = None
+    """The most terms that a reference class may have. Without it, three, or more where they pay."""
+    min_sensitivity: Annotated[float, Field(gt=0, le=1)] | None = None
+    """In place of `decision_threshold`: find the threshold that catches this share of positives."""
+    max_noise_rate: NoiseRate | None = None
+    """Screen the table first, as if up to this share of its rows were wrong."""
+    list_rows: Count | None = None
+    """`paper` only: how many rows the candidate list is drawn through."""
+    shortlist: Annotated[int, Field(ge=0)] | None = None
+    """`paper` only: keep this many rules, those with the least training error. 0 keeps all."""
+    steps: Annotated[int, Field(ge=0)] | None = None
+    """Of each patient's descent. Without it, the method's own number."""
+    step_size: Positive | None = None
+    """Of the descent. Without it, the method's own."""
+
+    def check(self) -> None:
+        if self.list_rows is not None and self.list_rows < self.sparsity:
+            raise _refusal("list_rows", "must be at least sparsity")
+        if self.min_sensitivity is not None and self.decision_threshold is not None:
+            raise _conflict("min_sensitivity", "sets decision_threshold. Give one of the two")
+        if self.min_sensitivity is not None and self.method == "paper":
+            raise _conflict("min_sensitivity", "needs method 'tuned'. Or give decision_threshold")
+        for name in ("list_rows", "shortlist"):
+            if getattr(self, name) is not None and self.method != "paper":
+                raise _conflict(name, "sizes the list of method 'paper'. Leave it out")
+
+
+class RobustOptions(Options):
+    max_noise_rate: NoiseRate = 0.1
+    """The largest share of the rows that may be poisoned (η₀)."""
+    margin: Positive | None = None
+    """`paper` only: γ."""
+    radius: Positive | None = None
+    """`paper` only: r, the bound on the norm of the clusters' means."""
+    failure_probability: Share | None = None
+    """`paper` only: δ."""
+    standardize: bool = True
+    """`paper` only: false takes the table as it is, for data that fits the paper's assumptions."""
+
+    @property
+    def paper_constants(self) -> dict[str, Any]:
+        """Those of γ, r and δ that were given."""
+        names = {"margin", "radius", "failure_probability"}
+        return self.model_dump(include=names, exclude_none=True)
+
+    def check(self) -> None:
+        for name, value in self.paper_constants.items():
+            if self.method != "paper":
+                raise _refusal(name, "is for the method 'paper'. Choose that, or leave it out")
+            if value >= WIDEST_LENGTH or (name == "margin" and value <= 1 / WIDEST_LENGTH):
+                raise _refusal(name, "is too far from 1 to compute with. Rescale the table")
+        if self.method != "paper" and not self.standardize:
+            raise _refusal("standardize", "can be false only with the method 'paper'")
+
+
+def _refusal(name: str, problem: str) -> InputError:
+    return InputError("invalid_option", f"{name} {problem}.", name)
+
+
+def _conflict(name: str, problem: str) -> InputError:
+    return InputError("contradictory_options", f"{name} {problem}.", name)
