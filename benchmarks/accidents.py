@@ -16,6 +16,7 @@ from benchmarks.tables import Table, data_parser, load_tables
 from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
+from refclass.core.data.outcome import Outcome
 from refclass.core.screening.audit import audit
 from refclass.core.screening.findings import Findings
 from refclass.core.training.robust_estimator import RobustHalfspaceClassifier
@@ -26,7 +27,7 @@ LABELS = {"lost": (1, 0), "70% lost": (0.7, 0), "50% invented": (0, 0.5), "inver
 
 
 def cohort_of(inputs: pd.DataFrame, outcome: Bools) -> Cohort:
-    return Cohort(*learn_features(inputs, {}), outcome, "no", "yes")
+    return Cohort(*learn_features(inputs, {}), Outcome.of(outcome), "no", "yes")
 
 
 def honest_sites(leaning: pd.Series, random: np.random.Generator) -> Ints:

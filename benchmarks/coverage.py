@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from benchmarks.markdown import show
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
+from refclass.core.data.outcome import Outcome
 from refclass.core.drift.comparison import difference
 from refclass.core.metrics.card import Performance
 from refclass.core.metrics.held_out import Scored
@@ -44,7 +45,9 @@ class Setting:
         own = log_odds[owners] + random.normal(0, 0.3, len(owners))
         other = own + random.normal(0, 0.7, self.patients)[owners]
         groups = owners if self.visits > 1 and self.told else None
-        return Scored(np.arange(len(owners)), outcome, expit(own), groups), expit(other)
+        return Scored(
+            np.arange(len(owners)), Outcome.of(outcome, patients=groups), expit(own)
+        ), expit(other)
 
 
 SETTINGS = {
@@ -115,7 +118,7 @@ def of_card(learner: type, patients: int, visits: int, repeats: int) -> pd.Serie
     trials = []
     for _ in range(repeats):
         model, (cells, outcome, _) = learner().fit(*draw(patients, visits)), draw(20_000, 1)
-        truth = performance(outcome, model.predict_proba(cells)[:, 1], 0.5)
+        truth = performance(Outcome.of(outcome), model.predict_proba(cells)[:, 1], 0.5)
         trials.append((figures_of(model.card_.performance), figures_of(truth)))
     return coverage(trials)
 

@@ -8,6 +8,7 @@ from benchmarks.tables import PAPER_TABLES, Table, data_parser, load_tables
 from refclass import PersonalizedClassifier
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
+from refclass.core.data.outcome import Outcome
 from refclass.core.training.learning import learn_model
 from refclass.core.training.options import PersonalizedOptions
 
@@ -25,9 +26,9 @@ def measure(table: Table, seed: int, shortlist: int) -> dict[str, object]:
     """Only the model is learnt: `fit` would also answer held-out patients, for the card."""
     train, test = table.split(seed)
     list_rows, published = PUBLISHED[table.name]
-    cohort = Cohort(*learn_features(train.inputs, {}), train.outcome, "no", "yes")
+    cohort = Cohort(*learn_features(train.inputs, {}), Outcome.of(train.outcome), "no", "yes")
     options = PersonalizedOptions(method="paper", list_rows=list_rows, shortlist=shortlist)
-    model = learn_model(cohort, np.ones(len(train.outcome)), slice(None), options)
+    model = learn_model(cohort, slice(None), options)
     cells = model.features.read_table(test.inputs)
     tuned = PersonalizedClassifier().fit(train.inputs, train.outcome)
     return {

@@ -23,6 +23,7 @@ from benchmarks.tables import Table, data_parser, load_tables
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
+from refclass.core.data.outcome import Outcome
 from refclass.core.robust.fit import TrainingRows
 from refclass.core.robust.tuned import TunedMethod
 from refclass.core.screening.audit import audit
@@ -46,7 +47,9 @@ Learner = Callable[[Floats, Bools, float], Trained]
 
 def refclass(values: Floats, outcome: Bools, rate: float) -> Trained:
     """The rule of `RobustHalfspaceClassifier`, without the time that its card takes."""
-    given = Cohort(*learn_features(pd.DataFrame(values).add_prefix("x"), {}), outcome, "no", "yes")
+    given = Cohort(
+        *learn_features(pd.DataFrame(values).add_prefix("x"), {}), Outcome.of(outcome), "no", "yes"
+    )
     found = audit(given, None, 0)
     cohort = mend(given, found)
     fit = TunedMethod(rate, 0).learn(TrainingRows.of(cohort).take(np.flatnonzero(found.kept)))

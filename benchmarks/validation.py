@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from benchmarks.markdown import show
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
+from refclass.core.data.outcome import Outcome
 from refclass.core.drift.comparison import shortfalls
 from refclass.core.metrics.card import Performance
 from refclass.core.metrics.performance import performance
@@ -25,7 +26,7 @@ CHANGES = {
 def figures(random: np.random.Generator, rows: int, share: float, shift: float) -> Performance:
     log_odds = random.normal(0, 1.9, rows)
     outcome = random.random(rows) < expit(share * log_odds - 1 + shift)
-    return performance(outcome, expit(log_odds - 1), 0.3)
+    return performance(Outcome.of(outcome), expit(log_odds - 1), 0.3)
 
 
 def warning_rates() -> pd.DataFrame:

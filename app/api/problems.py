@@ -14,6 +14,7 @@ from refclass.app.api.dialects import in_dialect
 from refclass.app.schemas import errors
 from refclass.app.schemas.errors import FieldError, ServiceError
 from refclass.app.schemas.problems import Problem
+from refclass.core.notices import parts_of
 
 MEDIA_TYPE = "application/problem+json"
 MOST_ERRORS = 20
@@ -75,6 +76,7 @@ def problem_response(
         detail=error.message,
         code=error.code,
         errors=error.errors,
+        parts=parts_of(error.message),
     )
     foreign = in_dialect(request.scope["path"], error, status)
     body, media_type = foreign or (problem.model_dump_json(), MEDIA_TYPE)

@@ -1,6 +1,36 @@
 """The service names its fields and routes. The same things have other names here."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
+
+from refclass.core.notices import Part, worded
+
+FLAGS = {"features": "--feature", "missing_values": "--missing", "dataset_id": "the file"}
+COMMANDS = {
+    "GET /models": "refclass models",
+    "GET /jobs": "refclass jobs",
+    "GET /datasets": "refclass datasets",
+    "POST /train": "refclass train",
+    "POST /robust-train": "refclass robust-train",
+    "POST /models/{name}/revise": "refclass revise",
+    "PUT /models/{name}/ledger": "refclass ledger on",
+}
+
+
+def in_terminal(notice: Mapping[str, Any]) -> str:
+    """Return a warning, a refusal or a problem, with flags for options and commands for routes."""
+    return worded(notice, _word)
+
+
+def _word(part: Part) -> str:
+    if part.kind == "option" and part.name:
+        flag = FLAGS.get(part.name, f"--{part.name.replace('_', '-')}")
+        return flag if part.value is None else f"{flag} {part.value:g}"
+    if part.kind == "route" and part.name in COMMANDS:
+        return f"`{COMMANDS[part.name]}`"
+    return part.text
+
 
 _PHRASES = {
     "features or exclude, not both: features": "--feature or --exclude, not both: --feature",

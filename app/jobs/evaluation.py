@@ -20,17 +20,16 @@ from refclass.app.schemas.scoring import (
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import SUMMARY, DatasetRecord
 from refclass.app.store.folders import Folder
-from refclass.app.tables.select.training import MISSING_GROUP
+from refclass.app.tables.select.typed import MISSING_GROUP
 from refclass.core.data.arrays import Ints
 from refclass.core.data.columns import Column, Declaration, learn_column
 from refclass.core.drift.bins import Bins
 from refclass.core.drift.columns import drifts
 from refclass.core.drift.comparison import difference, shortfalls
 from refclass.core.explain.model import Progress
-from refclass.core.metrics.caveats import perfection
 from refclass.core.metrics.held_out import Scored
-from refclass.core.metrics.intervals import independent_units
 from refclass.core.notices import InputError, Notice
+from refclass.core.training.caveats import perfection
 from refclass.core.training.validation import MOST_LEVELS
 
 EVALUATION = "evaluation.json"
@@ -143,7 +142,7 @@ def _compare(
 def _differences(bins: Bins, found: ScoredDataset) -> tuple[ColumnDifference, ...]:
     """The monitor's tests, in one look. A patient's rows together count as one."""
     rows = len(found.by)
-    weight = independent_units(rows, found.held_out.scored.groups) / rows
+    weight = found.held_out.scored.outcome.n_patients / rows
     said: dict[str, list[str]] = {}
     counts = np.rint(weight * found.counts[None]).astype(int)
     for drift in drifts(bins, counts, np.array([rows]), monthly=0):

@@ -21,11 +21,10 @@ from refclass.app.tables.select.rows import Cell, RowChunk
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cells import is_missing, level_key
 from refclass.core.data.columns import UNSEEN, Column
-from refclass.core.data.folds import group_codes
+from refclass.core.data.outcome import Outcome
 from refclass.core.drift.bins import Bins
 from refclass.core.explain.model import Progress
 from refclass.core.metrics.held_out import HeldOut, Scored
-from refclass.core.metrics.performance import repeating
 from refclass.core.notices import InputError, Notice
 
 MODEL = "model"  # the key of the model's own risks, beside its baselines'
@@ -103,8 +102,8 @@ def score_dataset(
     rows = pd.concat([part.rows for part in parts], ignore_index=True)
     found = pd.concat([part.risks for part in parts])
     risks = {str(name): found[name].to_numpy() for name in found}
-    groups = repeating(group_codes(rows["patient"], len(rows)))
-    scored = Scored(rows["row"].to_numpy(), rows["outcome"].to_numpy(), risks.pop(MODEL), groups)
+    outcome = Outcome.of(rows["outcome"].to_numpy(), patients=rows["patient"])
+    scored = Scored(rows["row"].to_numpy(), outcome, risks.pop(MODEL))
     counts = np.sum([part.counts for part in parts], axis=0)
     return ScoredDataset(
         HeldOut(scored, np.ones(len(rows), bool), risks),

@@ -31,12 +31,12 @@ from refclass.core.drift.comparison import lost_locally
 from refclass.core.explain.model import Model, Progress
 from refclass.core.explain.recalibrated import as_trained, line_of
 from refclass.core.linear.halfspace import Condition, describe_condition
-from refclass.core.metrics.caveats import WORSE_IN_GROUP, worse_groups
 from refclass.core.metrics.held_out import at_threshold
 from refclass.core.notices import InputError, Notice
 from refclass.core.present.figures import count, percent
 from refclass.core.robust.model import RobustModel
 from refclass.core.screening.findings import Findings
+from refclass.core.training.caveats import WORSE_IN_GROUP, worse_groups
 from refclass.core.training.pipeline import threshold_for
 from refclass.core.training.revision import revise_on
 from refclass.core.training.revision_caveats import (
@@ -137,8 +137,8 @@ def _on_stored_risks(
     else:
         scored = held_out.scored
         if request.min_sensitivity:
-            trusted = scored.outcome & held_out.trusted
-            cases = scored.risks[trusted if trusted.any() else scored.outcome]
+            trusted = scored.outcome.positive & held_out.trusted
+            cases = scored.risks[trusted if trusted.any() else scored.outcome.positive]
             threshold = threshold_for(cases, request.min_sensitivity)
             warnings += unassured(len(cases), request.min_sensitivity)
         measured_at, card = threshold, at_threshold(card, held_out, threshold)

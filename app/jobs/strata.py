@@ -13,7 +13,7 @@ from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import CELLS
 from refclass.app.store.folders import Folder
 from refclass.app.tables.select.dates import read_days
-from refclass.app.tables.select.training import MISSING_GROUP
+from refclass.app.tables.select.typed import MISSING_GROUP
 from refclass.app.tables.stored import StoredTable
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.values import Values, read_values

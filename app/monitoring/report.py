@@ -14,6 +14,7 @@ from refclass.app.schemas.monitoring import Alert, CardBands, Period, PeriodLeng
 from refclass.app.store.folders import Folder
 from refclass.app.store.outcomes import History, OutcomeDay, Pairs
 from refclass.app.store.tallies import Block
+from refclass.core.data.outcome import Outcome
 from refclass.core.drift.bins import Bins
 from refclass.core.drift.decay import flagged_share
 from refclass.core.drift.evidence import SHORTEST
@@ -122,7 +123,9 @@ def _figures(
 ) -> dict[str, Any]:
     patients, linked = sum(block.patients for block in blocks), sum(day.outcomes for day in days)
     flagged, positives = sum(block.flagged for block in blocks), sum(day.positives for day in days)
-    figures = performance(pairs.outcome, pairs.risks, threshold) if len(pairs.risks) else None
+    figures = (
+        performance(Outcome.of(pairs.outcome), pairs.risks, threshold) if len(pairs.risks) else None
+    )
     return {
         "predictions": patients + sum(block.repeats for block in blocks),
         "positive_share": wilson(flagged / patients, patients) if patients else None,

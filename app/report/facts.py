@@ -32,8 +32,6 @@ from refclass.core.additive.curves import Curve
 from refclass.core.data.characteristics import characterise
 from refclass.core.explain.recalibrated import as_trained
 from refclass.core.format1.personalized import PersonalizedModel
-from refclass.core.metrics.intervals import of_rows
-from refclass.core.metrics.performance import performance
 from refclass.core.metrics.sample_size import (
     CAUTIOUS_SHARE,
     SampleSize,
@@ -166,12 +164,7 @@ def _subgroups(folder: Folder, description: Description) -> dict[str, list[Group
     for stratum in folder.read(STRATA, tuple[Stratum, ...]):
         codes = np.array(stratum.codes)
         figures = [
-            GroupPerformance(
-                level,
-                performance(
-                    scored.outcome[at], scored.risks[at], threshold, of_rows(scored.groups, at)
-                ),
-            )
+            GroupPerformance(level, scored.take(at).performance(threshold))
             for code, level in enumerate(stratum.levels)
             if (at := codes == code).any()
         ]

@@ -3,11 +3,11 @@
 import errno
 from dataclasses import dataclass
 
-from refclass.core.notices import InputError
+from refclass.core.notices import InputError, Worded
 
 
 @dataclass(frozen=True)
-class FieldError:
+class FieldError(Worded):
     field: str
     """Where in the request, such as `patients.3.age`."""
     message: str

@@ -2,6 +2,7 @@
 
 from refclass.app.schemas.base import Reply
 from refclass.app.schemas.errors import FieldError
+from refclass.core.notices import Part
 
 
 class Problem(Reply):
@@ -15,3 +16,5 @@ class Problem(Reply):
     code: str
     """For programs, such as `unknown_model`. Later releases may add codes."""
     errors: tuple[FieldError, ...]
+    parts: tuple[Part, ...] = ()
+    """`detail` as words and facts, to word it in another way. Empty if it is plain text."""

@@ -10,23 +10,21 @@ from refclass.core.additive.fit import learn_additive
 from refclass.core.additive.local_search import MOST_SUBPOPULATIONS, find_subpopulations
 from refclass.core.additive.risk import Risk
 from refclass.core.additive.sample import draw_rows, sample_of
-from refclass.core.data.arrays import Bools, Floats
-from refclass.core.data.features import FeatureMap
+from refclass.core.data.cohort import Cohort
 from refclass.core.linear.scaling import learn_scaling
 
 SEARCHED_ROWS = 4096  # for sub-populations; they place an edge to about a hundredth of the rows
 
 
 def learn_risk(
-    features: FeatureMap,
-    cells: Floats,
-    outcome: Bools,
-    weights: Floats,
+    cohort: Cohort,
     sparsity: int,
     seed: int,
     most_subpopulations: int = MOST_SUBPOPULATIONS,
 ) -> Risk:
-    """cells: (n_rows, n_columns). weights: (n_rows,), not all 0."""
+    """Learn from the rows that have weight."""
+    features, cells = cohort.features, cohort.cells
+    outcome, weights = cohort.outcome.positive, cohort.outcome.weights
     random = np.random.default_rng(seed)
     additive = learn_additive(features, cells, outcome, weights, sparsity, random)
     rows, shares = draw_rows(outcome, weights, SEARCHED_ROWS, random)

@@ -1,12 +1,14 @@
 """A training table, as the learners take it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.features import FeatureMap
+from refclass.core.data.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -16,19 +18,17 @@ class Cohort:
     features: FeatureMap
     cells: Floats
     """(n_rows, n_columns)"""
-    outcome: Bools
-    """(n_rows,), true for the positive label."""
+    outcome: Outcome
     negative_label: str
     positive_label: str
-    weights: Floats | None = None
-    """(n_rows,): how many patients each row stands for. None if each stands for one."""
     target: str = "outcome"
     """The name of the outcome's column."""
 
-    @property
-    def is_weighted(self) -> bool:
-        """Whether the rows that count stand for different numbers of patients."""
-        return self.weights is not None and len(np.unique(self.weights[self.weights > 0])) > 1
+    def with_weights(self, weights: Floats) -> Self:
+        return replace(self, outcome=self.outcome.with_weights(weights))
+
+    def take(self, rows: Ints | Bools | slice) -> Self:
+        return replace(self, cells=self.cells[rows], outcome=self.outcome.take(rows))
 
     def table(self) -> pd.DataFrame:
         """Return the cells by column name, as floats and categoricals."""

@@ -44,7 +44,7 @@ def difference(
     scored: Scored, threshold: float, other_risks: Floats, other_threshold: float
 ) -> Difference:
     """The intervals are paired: what makes a row hard for both models cancels."""
-    outcome, groups = scored.outcome, scored.groups
+    outcome, groups = scored.outcome.positive, scored.outcome.patients
     right = ((scored.risks >= threshold) == outcome).astype(float)
     gains = right - ((other_risks >= other_threshold) == outcome)
     losses = (scored.risks - outcome) ** 2 - (other_risks - outcome) ** 2

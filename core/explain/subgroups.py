@@ -47,7 +47,7 @@ def find_subgroups(cohort: Cohort, fold: Fold, pairs: Sequence[Pair]) -> tuple[S
     """
     train, held_out = spread(fold.train), spread(fold.held_out)
     tried = np.append(train, held_out)
-    rows, outcome = Rows(cohort.features, cohort.cells[tried]), cohort.outcome[tried]
+    rows, outcome = Rows(cohort.features, cohort.cells[tried]), cohort.outcome.positive[tried]
     old, new = slice(len(train)), slice(len(train), None)
     records = [(rows.holds(one.members), rows.holds(one.rule) != outcome) for one in pairs]
     errors = [wrong[old][inside[old]] for inside, wrong in records]
@@ -80,7 +80,10 @@ def _better(inside: Bools, wrong: Bools) -> bool:
 def _describe(cohort: Cohort, fold: Fold, pair: Pair) -> Subgroup:
     features, rows = cohort.features, Rows(cohort.features, cohort.cells)
     members = rows.holds(pair.members)
-    inside, wrong = members[fold.held_out], (rows.holds(pair.rule) != cohort.outcome)[fold.held_out]
+    inside, wrong = (
+        members[fold.held_out],
+        (rows.holds(pair.rule) != cohort.outcome.positive)[fold.held_out],
+    )
 
     def condition(halfspace: Sparse, prefix: str = "") -> Condition:
         weights = np.zeros(len(features.features))
@@ -93,7 +96,7 @@ def _describe(cohort: Cohort, fold: Fold, pair: Pair) -> Subgroup:
         rule=condition(pair.rule, f"{cohort.positive_label} if "),
         reference_class=replace(condition(pair.members), text=words),
         size=int(members.sum()),
-        positives=int(cohort.outcome[members].sum()),
+        positives=int(cohort.outcome.positive[members].sum()),
         held_out_size=int(inside.sum()),
         held_out_errors=int(wrong[inside].sum()),
         error=share_of(wrong[inside]),

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
 from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.data.outcome import Outcome
 from refclass.core.metrics.card import Baseline, Card, Performance
-from refclass.core.metrics.intervals import of_rows
 from refclass.core.metrics.performance import performance
 
 AnyCard = TypeVar("AnyCard", bound=Card)
@@ -17,17 +17,14 @@ class Scored:
 
     rows: Ints
     """Their places in the table."""
-    outcome: Bools
+    outcome: Outcome
     risks: Floats
-    groups: Ints | None
-    """Each row's patient. None if no patient has two rows."""
 
-    def take(self, places: Ints) -> "Scored":
-        groups = of_rows(self.groups, places)
-        return Scored(self.rows[places], self.outcome[places], self.risks[places], groups)
+    def take(self, places: Ints | Bools) -> "Scored":
+        return Scored(self.rows[places], self.outcome.take(places), self.risks[places])
 
     def performance(self, threshold: float) -> Performance:
-        return performance(self.outcome, self.risks, threshold, self.groups)
+        return performance(self.outcome, self.risks, threshold)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.data.outcome import Outcome
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.metrics.calibration import calibration
 from refclass.core.metrics.card import Performance
@@ -27,14 +28,9 @@ from refclass.core.metrics.intervals import (
 LEAST_SPREAD = 1e-12  # of a feature's size; a smaller spread is rounding noise
 
 
-def performance(
-    outcome: Bools, risks: Floats, threshold: float, groups: Ints | None = None
-) -> Performance:
-    """Return how well risks, and the decision `risks >= threshold`, match one or more outcomes.
-
-    groups: (n_rows,), each row's patient.
-    """
-    flagged, groups = risks >= threshold, repeating(groups)
+def performance(seen: Outcome, risks: Floats, threshold: float) -> Performance:
+    """Return how well risks, and the decision `risks >= threshold`, match one or more outcomes."""
+    outcome, groups, flagged = seen.positive, seen.patients, risks >= threshold
 
     def right_among(rows: Bools) -> Estimate | None:
         return share_if_any((flagged == outcome)[rows], of_rows(groups, rows))
@@ -54,14 +50,6 @@ def performance(
         decision_curve=decision_curve(outcome, risks, threshold),
         patients=None if groups is None else int(groups.max()) + 1,
     )
-
-
-def repeating(groups: Ints | None) -> Ints | None:
-    """Return groups numbered from 0, or None if each row is one."""
-    if groups is None:
-        return None
-    distinct, codes = np.unique(groups, return_inverse=True)
-    return codes if len(distinct) < len(codes) else None
 
 
 def logistic_risks(values: Floats, outcome: Bools, new_values: Floats) -> Floats:

@@ -30,9 +30,9 @@ class TrainingRows:
             signs[features.columns[feature.column].direction] * (feature.kind == "number")
             for feature in features.features
         ]
-        weights = np.ones(len(cohort.outcome)) if cohort.weights is None else cohort.weights
+        outcome = cohort.outcome
         values, gaps = features.values(cohort.cells), features.gaps(cohort.cells)
-        return cls(values, gaps, cohort.outcome, weights, np.array(directions))
+        return cls(values, gaps, outcome.positive, outcome.weights, np.array(directions))
 
     def take(self, rows: Ints) -> Self:
         """rows: distinct, in increasing order."""

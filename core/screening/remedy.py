@@ -3,12 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.columns import SELDOM_MISSING
 from refclass.core.data.features import Feature, FeatureMap
-from refclass.core.data.folds import group_codes
 from refclass.core.screening.accidents.table import Accident
 from refclass.core.screening.audit import Audit
 from refclass.core.screening.reasons import NOTHING, UNEXPECTED, WEIGHTLESS
@@ -50,11 +48,12 @@ def _is_blanked(accident: Accident) -> bool:
     return not usual_zero and accident.finding.code != "never_filled"
 
 
-def fold_groups(groups: ArrayLike | None, found: Audit) -> ArrayLike | None:
-    """Return groups under which no copy is held out from a fold that learns its original."""
+def with_copies_joined(cohort: Cohort, found: Audit) -> Cohort:
+    """Take a copy for its original's patient, so that the two share a fold."""
     if (found.originals == np.arange(len(found.originals))).all():
-        return groups
-    return group_codes(groups, len(found.originals))[found.originals]
+        return cohort
+    patients = cohort.outcome.patient_codes[found.originals]
+    return replace(cohort, outcome=cohort.outcome.with_patients(patients))
 
 
 def whole_table(screening: Screening, found: Audit) -> Screening:

@@ -9,7 +9,7 @@ from refclass.core.data.cohort import Cohort
 from refclass.core.notices import Notice
 from refclass.core.screening.audit import audit
 from refclass.core.screening.findings import Findings
-from refclass.core.screening.remedy import fold_groups, mend, whole_table
+from refclass.core.screening.remedy import mend, whole_table, with_copies_joined
 from refclass.core.screening.weights import Screening, noise_notices, screen_for_local_rules
 
 
@@ -18,8 +18,6 @@ class Screened:
     findings: Findings
     cohort: Cohort
     """To learn from, in every fold too. It has all the rows, in their order."""
-    groups: ArrayLike | None
-    """To split folds by: a repeated row stays with its original."""
     screening: Screening | None
     """None without `max_noise_rate`."""
     warnings: tuple[Notice, ...]
@@ -27,7 +25,6 @@ class Screened:
 
 def screen(
     cohort: Cohort,
-    groups: ArrayLike | None,
     report_by: ArrayLike | None,
     max_noise_rate: float | None,
     seed: int,
@@ -36,11 +33,11 @@ def screen(
     found = audit(cohort, report_by, seed)
     findings = found.findings
     if max_noise_rate is None:
-        return Screened(findings, cohort, groups, None, findings.warnings)
+        return Screened(findings, cohort, None, findings.warnings)
     cohort, kept = mend(cohort, found), np.flatnonzero(found.kept)
-    cells, outcome = cohort.cells[kept], cohort.outcome[kept]
+    cells, outcome = cohort.cells[kept], cohort.outcome.positive[kept]
     screening = screen_for_local_rules(cohort.features, cells, outcome, max_noise_rate, seed)
     warnings = (*findings.warnings, *noise_notices(outcome, max_noise_rate))
     return Screened(
-        findings, cohort, fold_groups(groups, found), whole_table(screening, found), warnings
+        findings, with_copies_joined(cohort, found), whole_table(screening, found), warnings
     )

@@ -39,7 +39,7 @@ class FoldResult:
     def gaps(self, cohort: Cohort, weights: Floats, pairs: Sequence[Pair]) -> list[float]:
         """Return each pair's class error on the held-out rows, less that on the training rows."""
         held_out = spread(self.fold.held_out)
-        new = Rows(cohort.features, cohort.cells[held_out]), cohort.outcome[held_out]
+        new = Rows(cohort.features, cohort.cells[held_out]), cohort.outcome.positive[held_out]
         gaps = []
         for pair in pairs:
             before = pair.mistakes(self.model.rows, self.model.outcome, self.model.trusted)
@@ -53,7 +53,9 @@ def run_fold(
     cohort: Cohort, weights: Floats, fold: Fold, options: PersonalizedOptions, subpopulations: int
 ) -> FoldResult:
     """weights: (n_rows,). subpopulations: the most to look for."""
-    model = learn_model(cohort, within(weights, fold), spread(fold.train), options, subpopulations)
+    model = learn_model(
+        cohort.with_weights(within(weights, fold)), spread(fold.train), options, subpopulations
+    )
     seconds = prediction_seconds(options, len(weights), len(cohort.features.features))
     descents = max(int(FOLD_SECONDS / seconds), LEAST_PATIENTS)
     patients = np.random.default_rng(options.seed).permutation(fold.held_out)[:MOST_PATIENTS]
@@ -74,7 +76,7 @@ def proven_subpopulations(cohort: Cohort, weights: Floats, results: Sequence[Fol
                 for risk, result in zip(risks, results, strict=True)
             ]
         )
-        return weights[rows] * (softplus(log_odds) - cohort.outcome[rows] * log_odds)
+        return weights[rows] * (softplus(log_odds) - cohort.outcome.positive[rows] * log_odds)
 
     proven, least = 0, losses(0)
     for count in range(1, max(len(risk.subpopulations) for risk in risks) + 1):
@@ -95,7 +97,9 @@ def keeping(
     if not isinstance(model, TunedModel) or len(model.risk.subpopulations) <= count:
         return model
     risk = model.risk.with_first(count)
-    return replace(model, risk=risk, search=class_search(risk, cohort, weights, options))
+    return replace(
+        model, risk=risk, search=class_search(risk, cohort.with_weights(weights), options)
+    )
 
 
 def within(weights: Floats, fold: Fold) -> Floats:

@@ -18,6 +18,7 @@ from refclass.core.data.cohort import Cohort
 from refclass.core.data.declarations import ColumnDeclaration, Declaration, check_declaration
 from refclass.core.data.features import learn_features
 from refclass.core.data.frames import read_patients, text_cells, to_pandas
+from refclass.core.data.outcome import Outcome
 from refclass.core.explain.answer import Answer
 from refclass.core.explain.model import Model
 from refclass.core.notices import InputError, Notice
@@ -80,7 +81,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    def _read_cohort(self, X: Any, y: Any, sample_weight: Any = None) -> Cohort:
+    def _read_cohort(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Cohort:
         """Read the training table, and set the attributes that scikit-learn expects of `fit`."""
         if y is None:
             raise ValueError("This classifier requires y to be passed, but the target y is None.")
@@ -96,13 +97,15 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         features, cells = learn_features(table, declarations)
         for notice in features.training_notices(table) if self._warns else ():
             warnings.warn(notice.message, stacklevel=3)
-        return Cohort(features, cells, outcome, negative, positive, weights, target)
+        return Cohort(
+            features, cells, Outcome.of(outcome, weights, groups), negative, positive, target
+        )
 
     def _warn_of_leaks(self, cohort: Cohort) -> tuple[Notice, ...]:
         """Warn the caller of `fit` of columns that give the outcome away, and return those."""
         if not self._warns:
             return ()
-        leaks = find_leaks(cohort.table(), cohort.outcome)
+        leaks = find_leaks(cohort.table(), cohort.outcome.positive)
         for leak in leaks:
             warnings.warn(leak.message, stacklevel=3)
         return tuple(leaks)

@@ -10,7 +10,7 @@ from refclass.core.additive.learning import learn_risk
 from refclass.core.additive.local_search import MOST_SUBPOPULATIONS
 from refclass.core.additive.risk import Risk
 from refclass.core.additive.sample import draw_rows, sample_of
-from refclass.core.data.arrays import Floats, Ints
+from refclass.core.data.arrays import Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.sampling import some_rows
 from refclass.core.explain import classes
@@ -34,16 +34,16 @@ DESCENT_SHARE = 0.67  # the authors' inner split; the other rows validate
 
 def learn_model(
     cohort: Cohort,
-    weights: Floats,
     counted: Ints | slice,
     options: PersonalizedOptions,
     most_subpopulations: int = MOST_SUBPOPULATIONS,
 ) -> PersonalizedModel:
-    """Learn from the rows that have weight, (n_rows,), and no others.
+    """Learn from the rows that have weight, and no others.
 
     counted: the rows on which classes are counted. options: as `cost.sized` returns them.
     """
-    features, cells, outcome = cohort.features, cohort.cells, cohort.outcome
+    features, cells = cohort.features, cohort.cells
+    outcome, weights = cohort.outcome.positive, cohort.outcome.weights
     random = np.random.default_rng(options.seed)
     some = some_rows(np.flatnonzero(weights), BASELINE_CELLS // len(features.features), random)
     shared: dict[str, Any] = {
@@ -61,25 +61,23 @@ def learn_model(
         typical = cells[random.permutation(some)[:COPULA_ROWS]]
         limit = blank_limit(np.isnan(cells)[weights > 0])
         blanks = replace(learn_blanks(typical, typical, random), limit=limit)
-        return PaperModel(**shared, search=_paper_search(cohort, weights, options), blanks=blanks)
-    risk = learn_risk(
-        features, cells, outcome, weights, options.sparsity, options.seed, most_subpopulations
-    )
-    search = class_search(risk, cohort, weights, options)
+        return PaperModel(**shared, search=_paper_search(cohort, options), blanks=blanks)
+    risk = learn_risk(cohort, options.sparsity, options.seed, most_subpopulations)
+    search = class_search(risk, cohort, options)
     return TunedModel(
         **shared, risk=risk, candidates=learn_list(risk, options.sparsity), search=search
     )
 
 
-def class_search(
-    risk: Risk, cohort: Cohort, weights: Floats, options: PersonalizedOptions
-) -> classes.ClassSearch:
+def class_search(risk: Risk, cohort: Cohort, options: PersonalizedOptions) -> classes.ClassSearch:
     random = np.random.default_rng(options.seed)
-    rows, shares = draw_rows(cohort.outcome, weights, classes.SAMPLE_ROWS, random)
+    rows, shares = draw_rows(
+        cohort.outcome.positive, cohort.outcome.weights, classes.SAMPLE_ROWS, random
+    )
     cells = cohort.cells[rows]
     sizes = (options.step_size or classes.STEP_SIZE) / np.sqrt(1 + np.arange(cost.steps(options)))
     return classes.ClassSearch(
-        sample=sample_of(risk.features, risk.scaling, cells, cohort.outcome[rows], shares),
+        sample=sample_of(risk.features, risk.scaling, cells, cohort.outcome.positive[rows], shares),
         margins=risk.log_odds(cells),
         rival_risks=risk.additive.rival_risks(risk.locate(cells)),
         class_terms=options.class_terms,
@@ -87,12 +85,14 @@ def class_search(
     )
 
 
-def _paper_search(cohort: Cohort, weights: Floats, options: PersonalizedOptions) -> PaperSearch:
+def _paper_search(cohort: Cohort, options: PersonalizedOptions) -> PaperSearch:
     assert options.list_rows is not None and options.shortlist is not None
     features, random = cohort.features, np.random.default_rng(options.seed)
-    rows, shares = draw_rows(cohort.outcome, weights, cost.PAPER_SAMPLE_ROWS, random)
+    rows, shares = draw_rows(
+        cohort.outcome.positive, cohort.outcome.weights, cost.PAPER_SAMPLE_ROWS, random
+    )
     scaling = learn_scaling(features.values(cohort.cells[rows]), shares)
-    sample = sample_of(features, scaling, cohort.cells[rows], cohort.outcome[rows], shares)
+    sample = sample_of(features, scaling, cohort.cells[rows], cohort.outcome.positive[rows], shares)
     measures = [at for at in sample.varied.tolist() if features.features[at].kind != "missing"]
     usable = np.array(measures or [0])
     return PaperSearch(

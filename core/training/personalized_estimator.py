@@ -110,12 +110,12 @@ class PersonalizedClassifier(TableClassifier):
             each later period, as scored by a model that was built without it.
         """
         options = PersonalizedOptions.from_parameters(self.get_params())
-        cohort = self._read_cohort(X, y, sample_weight)
+        cohort = self._read_cohort(X, y, groups, sample_weight)
         shape = len(cohort.outcome), len(cohort.features.features)
         check_cost(options, *shape)
         with one_thread():
             leaks = self._warn_of_leaks(cohort)
-            screened = screen(cohort, groups, report_by, options.max_noise_rate, options.seed)
+            screened = screen(cohort, report_by, options.max_noise_rate, options.seed)
             training = train(screened, sized(options, *shape), progress, validate_by)
         self._model = training.model
         self.card_ = training.card

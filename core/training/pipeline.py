@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.cohort import Cohort
-from refclass.core.data.folds import Fold, group_codes, split_folds
+from refclass.core.data.folds import Fold, split_folds
 from refclass.core.data.parallel import fan_out
 from refclass.core.explain.model import Progress
 from refclass.core.explain.optimism import learn_optimism
@@ -17,11 +17,10 @@ from refclass.core.explain.personalized import PersonalizedModel
 from refclass.core.explain.subgroups import Subgroup, find_subgroups
 from refclass.core.explain.tuned import TunedModel
 from refclass.core.metrics.card import Card
-from refclass.core.metrics.caveats import GROUPED, of_weights, weaknesses
 from refclass.core.metrics.held_out import HeldOut, Scored
-from refclass.core.metrics.performance import repeating
 from refclass.core.notices import Notice
 from refclass.core.screening.screen import Screened
+from refclass.core.training.caveats import GROUPED, of_weights, weaknesses
 from refclass.core.training.crossfit import (
     FoldResult,
     keeping,
@@ -55,13 +54,13 @@ def train(
     """options: as `cost.sized` returns them."""
     cohort, n_rows = screened.cohort, len(screened.cohort.outcome)
     weights, trusted = _weights(screened)
-    folds = split_folds(cohort.outcome, screened.groups, FOLDS, options.seed)
+    folds = split_folds(cohort.outcome, FOLDS, options.seed)
     design = None
     if validate_by is not None:
-        design = design_validation(validate_by, cohort, screened.groups, weights > 0)
+        design = design_validation(validate_by, cohort, weights > 0)
     further = () if design is None else design.folds
     fit_share = 0.9 / (1 + len(folds) + len(further))
-    model = learn_model(cohort, weights, slice(None), options)
+    model = learn_model(cohort.with_weights(weights), slice(None), options)
     found = len(model.risk.subpopulations) if isinstance(model, TunedModel) else 0
     progress(fit_share)
     results = []
@@ -84,18 +83,16 @@ def train(
         for one, own in zip(results, pairs, strict=True)
         for gap in one.gaps(cohort, weights, own)
     ]
-    groups = group_codes(screened.groups, n_rows)
-    n_groups = len(np.unique(groups))
     model = replace(
         model,
         features=cohort.features.ranging_over(cohort.cells, trusted),
         decision_threshold=threshold,
         trusted=trusted,
-        weighted=cohort.is_weighted,
-        optimism=learn_optimism(float(np.mean(gaps or 0)), n_groups / n_rows),
+        weighted=cohort.outcome.is_weighted,
+        optimism=learn_optimism(float(np.mean(gaps or 0)), cohort.outcome.n_patients / n_rows),
     )
-    held_out = _held_out(cohort, results, groups, trusted)
-    if isinstance(model, TunedModel) and held_out.scored.groups is not None:
+    held_out = _held_out(cohort, results, trusted)
+    if isinstance(model, TunedModel) and held_out.scored.outcome.patients is not None:
         model = replace(model, risk=model.risk.less_sure(_design_effect(held_out.scored)))
     card = held_out.card(len(folds), threshold, _notes(cohort, held_out.scored, options))
     if design is not None:
@@ -103,9 +100,7 @@ def train(
         for one in fan_out(_score, ((cohort, weights, fold, options, proven) for fold in further)):
             scored.append(one)
             progress(fit_share * (1 + len(folds) + len(scored)))
-        card, held_out = validated(
-            card, held_out, design, scored, cohort.outcome, groups, threshold
-        )
+        card, held_out = validated(card, held_out, design, scored, cohort.outcome, threshold)
     subgroups = find_subgroups(cohort, folds[0], pairs[0])
     progress(1.0)
     return Training(model, card, held_out, tuple(_warnings(cohort, card, options)), subgroups)
@@ -134,7 +129,7 @@ def _score(
 def _weights(screened: Screened) -> tuple[Floats, Bools]:
     """Return each row's weight in learning, and whether new patients will resemble it."""
     cohort, screening = screened.cohort, screened.screening
-    given = np.ones(len(cohort.outcome)) if cohort.weights is None else cohort.weights
+    given = cohort.outcome.weights
     if screening is None or not (trusted := screening.trusted & (given > 0)).any():
         return given, given > 0
     return given * screening.weights, trusted
@@ -142,29 +137,28 @@ def _weights(screened: Screened) -> tuple[Floats, Bools]:
 
 def _case_risks(cohort: Cohort, trusted: Bools, results: Sequence[FoldResult]) -> Floats:
     """Return the held-out risks of the positive rows. Planted ones would drag a threshold down."""
-    cases = cohort.outcome & trusted if (cohort.outcome & trusted).any() else cohort.outcome
+    positive = cohort.outcome.positive
+    cases = positive & trusted if (positive & trusted).any() else positive
     held_out = (result.fold.held_out[cases[result.fold.held_out]] for result in results)
     return np.concatenate(
         [one.model.risks(cohort.cells[rows]) for one, rows in zip(results, held_out, strict=True)]
     )
 
 
-def _held_out(
-    cohort: Cohort, results: Sequence[FoldResult], groups: Ints, trusted: Bools
-) -> HeldOut:
+def _held_out(cohort: Cohort, results: Sequence[FoldResult], trusted: Bools) -> HeldOut:
     rows = np.concatenate([result.patients for result in results])
     risks = np.concatenate([one.model.risks(cohort.cells[one.patients]) for one in results])
     rivals = [one.model.baseline_risks(cohort.cells[one.patients]) for one in results]
     baselines = {name: np.concatenate([own[name] for own in rivals]) for name in rivals[0]}
-    scored = Scored(rows, cohort.outcome[rows], risks, repeating(groups[rows]))
+    scored = Scored(rows, cohort.outcome.take(rows), risks)
     return HeldOut(scored, trusted[rows], baselines)
 
 
 def _design_effect(scored: Scored) -> float:
     """Return how much less rows that share a group say than independent ones would."""
-    assert scored.groups is not None
-    residuals = scored.outcome - scored.risks
-    sums = np.bincount(scored.groups, residuals)
+    assert scored.outcome.patients is not None
+    residuals = scored.outcome.positive - scored.risks
+    sums = np.bincount(scored.outcome.patients, residuals)
     return max(float(sums @ sums / (residuals @ residuals + 1e-12)), 1.0)
 
 
@@ -175,9 +169,7 @@ def _notes(cohort: Cohort, scored: Scored, options: PersonalizedOptions) -> tupl
         f"The figures are from {len(outcome):,} of the {n_rows:,} rows, drawn at random.": (
             len(outcome) < n_rows
         ),
-        GROUPED: scored.groups is not None,
-        "The rows were weighted in training, but each counts once here.": cohort.weights
-        is not None,
+        GROUPED: scored.outcome.patients is not None,
         "The decision threshold was chosen on the held-out rows, so the sensitivity here is no "
         "independent test of it.": options.min_sensitivity is not None,
         "The table was screened before it was split. Held-out rows count with their labels as "
@@ -188,8 +180,8 @@ def _notes(cohort: Cohort, scored: Scored, options: PersonalizedOptions) -> tupl
 
 def _warnings(cohort: Cohort, card: Card, options: PersonalizedOptions) -> Iterator[Notice]:
     yield from of_weights(cohort)
-    yield from weaknesses(cohort.outcome, card)
-    cases = int(cohort.outcome.sum())
+    yield from weaknesses(cohort.outcome.positive, card)
+    cases = int(cohort.outcome.positive.sum())
     if options.min_sensitivity is not None and cases / (cases + 1) < options.min_sensitivity:
         text = (
             f"{cases} positive rows can vouch for a sensitivity of {cases / (cases + 1):.1%} at "

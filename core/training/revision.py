@@ -34,7 +34,8 @@ def revise_on(
 
     threshold, sensitivity: at most one. With neither, the threshold stays.
     """
-    outcome, risks, groups = before.scored.outcome, before.scored.risks, before.scored.groups
+    seen, risks = before.scored.outcome, before.scored.risks
+    outcome, groups = seen.positive, seen.patients
     check_outcomes(outcome)
     rows_per_patient = 1.0 if groups is None else len(groups) / (groups.max() + 1)
     fitted_slope = False

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from refclass.core.metrics.card import Performance
-from refclass.core.metrics.caveats import FEW_OUTCOMES, perfection
 from refclass.core.notices import Notice
+from refclass.core.training.caveats import FEW_OUTCOMES, perfection
 
 
 def unflagged(figures: Performance) -> Performance:

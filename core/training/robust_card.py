@@ -5,21 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 from joblib import Parallel, delayed
-from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.data.folds import Fold, count_groups, group_codes, split_folds
+from refclass.core.data.folds import Fold, split_folds
+from refclass.core.data.outcome import Outcome
 from refclass.core.data.sampling import enough_rows, some_rows
 from refclass.core.explain.model import Progress
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.metrics.card import Card
-from refclass.core.metrics.caveats import GROUPED
 from refclass.core.metrics.held_out import HeldOut, Scored
-from refclass.core.metrics.performance import fit_logistic_baseline, logistic_risks, repeating
+from refclass.core.metrics.performance import fit_logistic_baseline, logistic_risks
 from refclass.core.robust.fit import TrainingRows
 from refclass.core.robust.paper import PaperMethod
 from refclass.core.robust.tuned import TunedMethod
+from refclass.core.training.caveats import GROUPED
 
 FOLDS = 3
 ENOUGH_ROWS = 10_000  # beyond this a halfspace hardly improves, and an error is known to ±1 point
@@ -42,14 +42,14 @@ def cross_validate(
     method: PaperMethod | TunedMethod,
     table: TrainingRows,
     kept: Bools,
-    groups: ArrayLike | None,
+    seen: Outcome,
     threshold: float,
     random_state: int,
     progress: Progress,
 ) -> tuple[Card, HeldOut]:
     """Return out-of-fold figures beside logistic regression's. kept: the rows to learn from."""
     values, outcome = table.values, table.outcome
-    whole = split_folds(outcome, groups, FOLDS, random_state)
+    whole = split_folds(seen, FOLDS, random_state)
     rng, enough = (
         np.random.default_rng(random_state),
         enough_rows(outcome, ENOUGH_ROWS, ENOUGH_CASES),
@@ -66,10 +66,9 @@ def cross_validate(
         AS_GIVEN: True,
         UNWEIGHTED: (table.weights != 1).any(),
         SAMPLED: any(len(fold.train) > enough for fold in whole),
-        GROUPED: count_groups(groups, len(outcome)) < len(outcome),
+        GROUPED: seen.patients is not None,
     }
-    codes = group_codes(groups, len(outcome))
-    scored = Scored(held_out, outcome[held_out], np.concatenate(risks), repeating(codes[held_out]))
+    scored = Scored(held_out, seen.take(held_out), np.concatenate(risks))
     rival = [logistic_risks(values[f.train], outcome[f.train], values[f.held_out]) for f in folds]
     found = HeldOut(scored, kept[held_out], {"logistic_regression": np.concatenate(rival)})
     applying = tuple(note for note, applies in notes.items() if applies)

@@ -11,19 +11,18 @@ from scipy.special import logit
 from refclass.core.additive.blanks import learn_blanks
 from refclass.core.data.arrays import Bools
 from refclass.core.data.cohort import Cohort
-from refclass.core.data.folds import group_codes
 from refclass.core.data.sampling import some_rows
 from refclass.core.explain.model import Progress, unwatched
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.linear.halfspace import excess
-from refclass.core.metrics.caveats import of_weights, weaknesses
 from refclass.core.robust.fit import LinearFit, TrainingRows
 from refclass.core.robust.model import RobustModel, column_points
 from refclass.core.robust.paper import PaperMethod
 from refclass.core.robust.tuned import TunedMethod
 from refclass.core.screening.audit import audit
-from refclass.core.screening.remedy import fold_groups, mend, whole_table
+from refclass.core.screening.remedy import mend, whole_table, with_copies_joined
 from refclass.core.screening.weights import explain_flags, noise_notices
+from refclass.core.training.caveats import of_weights, weaknesses
 from refclass.core.training.estimator import TableClassifier
 from refclass.core.training.options import RobustOptions
 from refclass.core.training.robust_card import cross_validate, fit_baseline, score_groups
@@ -112,13 +111,13 @@ class RobustHalfspaceClassifier(TableClassifier):
             each later period, as scored by a model that was built without it.
         """
         options = RobustOptions.from_parameters(self.get_params())
-        cohort = self._read_cohort(X, y, sample_weight)
+        cohort = self._read_cohort(X, y, groups, sample_weight)
         leaks = self._warn_of_leaks(cohort)
         found = audit(cohort, report_by, options.seed)
-        cohort, method = mend(cohort, found), _method(options)
-        codes, design = group_codes(fold_groups(groups, found), len(cohort.outcome)), None
+        cohort, method = with_copies_joined(mend(cohort, found), found), _method(options)
+        design = None
         if validate_by is not None:
-            design = design_validation(validate_by, cohort, codes, found.kept)
+            design = design_validation(validate_by, cohort, found.kept)
         table = TrainingRows.of(cohort)
         kept = table.take(np.flatnonzero(found.kept))
         fit = method.learn(kept)
@@ -128,7 +127,7 @@ class RobustHalfspaceClassifier(TableClassifier):
             method,
             table.take(counted),
             found.kept[counted],
-            codes[counted],
+            cohort.outcome.take(counted),
             options.threshold,
             options.seed,
             lambda share: progress(FIT_SHARE + (1 - FIT_SHARE) * share),
@@ -136,7 +135,7 @@ class RobustHalfspaceClassifier(TableClassifier):
         if design is not None:
             scored = score_groups(method, table, design.folds, options.seed)
             card, held_out = validated(
-                card, held_out, design, scored, cohort.outcome, codes, options.threshold
+                card, held_out, design, scored, cohort.outcome, options.threshold
             )
         screening = explain_flags(cohort.features, kept.values, fit.flags, fit.duality_gap)
         self.findings_, self.screening_ = found.findings, whole_table(screening, found)

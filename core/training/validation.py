@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.cohort import Cohort
-from refclass.core.data.folds import Fold, group_codes
+from refclass.core.data.folds import Fold
+from refclass.core.data.outcome import Outcome
 from refclass.core.metrics.card import Card, Validation, ValidationGroup
 from refclass.core.metrics.held_out import HeldOut, Scored
-from refclass.core.metrics.performance import repeating
 from refclass.core.notices import InputError
 from refclass.core.screening.grouping import (
     LEAST_GROUP,
@@ -44,15 +44,13 @@ class Design:
     notes: tuple[str, ...]
 
 
-def design_validation(
-    validate_by: ArrayLike, cohort: Cohort, groups: ArrayLike | None, usable: Bools
-) -> Design:
+def design_validation(validate_by: ArrayLike, cohort: Cohort, usable: Bools) -> Design:
     """Plan the fits, or refuse a column that allows none.
 
     validate_by: (n_rows,), levels or dates. A Series' name is what the card calls them.
-    groups: (n_rows,), each row's patient. usable: (n_rows,), the rows that may be learnt from.
+    usable: (n_rows,), the rows that may be learnt from.
     """
-    outcome = cohort.outcome
+    outcome = cohort.outcome.positive
     if np.shape(validate_by) != outcome.shape:
         raise _refusal("invalid_groups", "validate_by must have one value a row, as y has.")
     values = pd.Series(validate_by).reset_index(drop=True)
@@ -72,7 +70,7 @@ def design_validation(
             "be held out. Give a column of sites or dates."
         )
         raise _refusal("too_few_groups", message)
-    patients, folds, shared = group_codes(groups, len(outcome)), [], False
+    patients, folds, shared = cohort.outcome.patient_codes, [], False
     for fold in planned:
         apart = ~np.isin(patients[fold.train], patients[fold.held_out])
         train, shared = fold.train[apart & usable[fold.train]], shared or not apart.all()
@@ -98,8 +96,7 @@ def validated(
     held_out: HeldOut,
     design: Design,
     results: Iterable[tuple[Ints, Floats]],
-    outcome: Bools,
-    groups: Ints,
+    outcome: Outcome,
     threshold: float,
 ) -> tuple[Card, HeldOut]:
     """Add the validation to both. results: for each fold, held-out rows and their risks."""
@@ -108,7 +105,7 @@ def validated(
         sampled |= len(rows) < len(fold.held_out)
         for code in np.unique(design.codes[rows]):
             own = design.codes[rows] == code
-            scored = Scored(rows[own], outcome[rows[own]], risks[own], repeating(groups[rows[own]]))
+            scored = Scored(rows[own], outcome.take(rows[own]), risks[own])
             figures = scored.performance(threshold)
             found[code] = ValidationGroup(design.levels[code], figures, len(fold.train)), scored
     measured, parts = zip(*(found[code] for code in sorted(found)), strict=True)

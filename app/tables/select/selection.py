@@ -1,13 +1,14 @@
 """What a training request asks of a dataset, checked against the summary alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 
 from refclass.app.schemas import limits
 from refclass.app.schemas.summary import ColumnSummary, TableSummary
 from refclass.app.tables.select.inputs import check_levels, checked_width
 from refclass.app.tables.select.target import find_label, two_labels
-from refclass.core.data.declarations import ColumnDeclaration, Declaration
+from refclass.app.tables.select.typed import declaration_of
+from refclass.core.data.declarations import ColumnDeclaration
 from refclass.core.data.measures import describe_mixed_units
 from refclass.core.notices import InputError, Notice
 from refclass.core.training.validation import MOST_LEVELS, learnt_from, too_many_levels
@@ -64,12 +65,12 @@ def plan(summary: TableSummary, selection: Selection) -> Plan:
     summary.refuse_ragged()
     _check_names(summary, selection)
     target = summary.column(selection.target)
-    labels = two_labels(target, declaration_of(summary, selection, target.name))
+    labels = two_labels(target, declaration_of(summary, selection.columns, target.name))
     positive = find_label(target.name, labels, selection.positive_label, summary.decimal)
     rows = sum(label.count for label in labels)
     features, warnings = _choose_features(summary, selection)
     width = sum(
-        checked_width(column, declaration_of(summary, selection, column.name), summary.rows)
+        checked_width(column, declaration_of(summary, selection.columns, column.name), summary.rows)
         for column in features
     )
     if rows * width > limits.MAX_ENCODED_CELLS:
@@ -80,23 +81,6 @@ def plan(summary: TableSummary, selection: Selection) -> Plan:
         raise InputError("too_many_features", message, "features")
     _check_groupings(summary, selection)
     return Plan(tuple(column.name for column in features), rows, width, positive, tuple(warnings))
-
-
-def declaration_of(summary: TableSummary, selection: Selection, name: str) -> Declaration:
-    """Return what the user declared of a column, with what the file says of it filled in."""
-    column = summary.column(name)
-    declared = Declaration(**asdict(selection.columns.get(name, ColumnDeclaration())))
-    all_numbers = column.numbers == summary.rows - column.missing
-    numeric = column.type == "number" or (column.type != "category" and all_numbers)
-    kind = declared.type or ("number" if numeric and not declared.exact else "category")
-    return replace(
-        declared,
-        type=kind,
-        label=declared.label or column.label,
-        unit=declared.unit or (column.unit if kind == "number" else None),
-        decimal=summary.reading(name).decimal,
-        reading_version=summary.reading_version,
-    )
 
 
 def _check_names(summary: TableSummary, selection: Selection) -> None:

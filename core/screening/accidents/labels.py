@@ -38,7 +38,7 @@ def wrong_labels(
     table: Table, grouping: Grouping, random: np.random.Generator
 ) -> Iterator[Accident]:
     """Try the likeliest part, then the next, until one is not convicted."""
-    outcome, rows = table.cohort.outcome, _scores(table, grouping)
+    outcome, rows = table.cohort.outcome.positive, _scores(table, grouping)
     while _both_outcomes(outcome[table.kept]):
         part = _Evidence(table, grouping, rows, table.kept, random).likeliest()
         inside, others = part.rows & table.kept, ~part.rows & table.kept
@@ -67,7 +67,7 @@ class _Evidence:
         random: np.random.Generator,
     ) -> None:
         self.table, self.grouping, self.random = table, grouping, random
-        outcome = table.cohort.outcome
+        outcome = table.cohort.outcome.positive
         enough = enough_rows(outcome[among], FITTED_ROWS, FITTED_CASES)
         fitted = some_rows(np.flatnonzero(among), enough, random)
         centre = float(logit(outcome[among].mean()))
@@ -181,7 +181,7 @@ def _accident(table: Table, part: Part, code: str, risks: Floats) -> Accident:
 
     def rates(rows: Bools) -> Floats:
         sizes = np.bincount(thirds[rows], minlength=3)
-        cases = np.bincount(thirds[rows], cohort.outcome[rows], 3)
+        cases = np.bincount(thirds[rows], cohort.outcome.positive[rows], 3)
         return cases / np.where(sizes < LEAST_GROUP, np.nan, sizes)
 
     picture = paired_bars(
@@ -193,7 +193,8 @@ def _accident(table: Table, part: Part, code: str, risks: Floats) -> Accident:
         rates(others),
     )
     message = (
-        f"{part.opening}, {cohort.outcome[inside].sum():,} of {inside.sum():,} rows have the "
+        f"{part.opening}, {cohort.outcome.positive[inside].sum():,} of {inside.sum():,} rows "
+        "have the "
         f"outcome '{cohort.positive_label}', where like patients of {part.others} would give "
         f"about {risks[inside].sum():,.0f}. {CAUSES[code]}"
     )

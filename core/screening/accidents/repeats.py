@@ -20,7 +20,7 @@ UNLIKELY = 0.01  # a row that chance would repeat more often is never taken for 
 
 def find_originals(table: Table) -> Ints:
     """Return the row that each row is a copy of, or its own number, (n_rows,)."""
-    everyone, outcome = np.arange(len(table.cells)), table.cohort.outcome
+    everyone, outcome = np.arange(len(table.cells)), table.cohort.outcome.positive
     keys = outcome.astype(np.uint64)
     columns = [column for column in table.cells.T if not _names_the_group(table, column)]
     for column in columns:

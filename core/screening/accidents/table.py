@@ -40,7 +40,7 @@ class Table:
     def __init__(self, cohort: Cohort, grouping: Grouping | None) -> None:
         self.cohort, self.grouping = cohort, grouping
         self.cells = np.array(cohort.cells, order="F")
-        self.kept = np.ones(len(self.cells), bool) if cohort.weights is None else cohort.weights > 0
+        self.kept = cohort.outcome.weights > 0
         self.cells[~self.kept] = np.nan
         self.columns = cohort.features.columns
         by_name = sorted(enumerate(self.columns), key=lambda pair: pair[1].name)
@@ -87,7 +87,7 @@ class Table:
 
     def outcomes_differ(self, rows: Bools, odds: float = REAL_ODDS) -> bool:
         """The test is exact, since the rows that matter most all have one outcome."""
-        counts = np.bincount((2 * rows + self.cohort.outcome)[self.kept], minlength=4)
+        counts = np.bincount((2 * rows + self.cohort.outcome.positive)[self.kept], minlength=4)
         log_odds_ratio = np.log(counts + 0.5) @ [1, -1, -1, 1]
         if abs(log_odds_ratio) <= math.log(odds):
             return False

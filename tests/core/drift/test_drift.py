@@ -5,6 +5,7 @@ from scipy.special import expit
 from scipy.stats import chi2_contingency
 
 from refclass.core.data.features import learn_features
+from refclass.core.data.outcome import Outcome
 from refclass.core.drift import decay
 from refclass.core.drift.bins import bins_without_rows, learn_bins
 from refclass.core.drift.columns import drifts
@@ -129,7 +130,7 @@ def decays(change):
     truth = given.copy()
     given[:500], truth[:500] = change(given[:500].copy())
     outcome = rng.random(4500) < truth
-    card = performance(outcome[2500:], given[2500:], 0.3)
+    card = performance(Outcome.of(outcome[2500:]), given[2500:], 0.3)
     lengths = windows(np.arange(1, 2501)) + 1
     flagged = np.cumsum(given >= 0.3)[lengths - 1]
     found = {

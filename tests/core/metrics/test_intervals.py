@@ -6,6 +6,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
+from refclass.core.data.outcome import Outcome
 from refclass.core.drift.comparison import difference, shortfalls
 from refclass.core.metrics.held_out import Scored
 from refclass.core.metrics.intervals import Z
@@ -20,7 +21,7 @@ def visits(seed=0):
     log_odds = rng.normal(-0.5, 1.3, PATIENTS)
     outcome = (rng.random(PATIENTS) < expit(log_odds))[owners]
     risks = expit(log_odds[owners] + rng.normal(0, 0.4, len(owners)))
-    return Scored(np.arange(len(owners)), outcome, risks, owners)
+    return Scored(np.arange(len(owners)), Outcome.of(outcome, patients=owners), risks)
 
 
 def width(figure):
@@ -30,7 +31,7 @@ def width(figure):
 @pytest.mark.slow
 def test_grouped_intervals_are_as_wide_as_a_bootstrap_of_patients():
     scored, rng = visits(), np.random.default_rng(1)
-    other = expit(logit(scored.risks) + rng.normal(0, 1, PATIENTS)[scored.groups])
+    other = expit(logit(scored.risks) + rng.normal(0, 1, PATIENTS)[scored.outcome.patients])
 
     def figures(part):
         found, gaps = part.performance(0.4), difference(part, 0.4, other[part.rows], 0.4)
@@ -52,7 +53,8 @@ def test_a_card_counts_patients_and_not_their_rows(learner):
     scored = visits()
     table = logit(scored.risks)[:, None]
     by_row, by_patient = (
-        learner().fit(table, scored.outcome, groups).card_ for groups in (None, scored.groups)
+        learner().fit(table, scored.outcome.positive, groups).card_
+        for groups in (None, scored.outcome.patients)
     )
     assert (by_row.performance.patients, by_patient.performance.patients) == (None, PATIENTS)
     assert width(by_patient.performance.auc) > 1.8 * width(by_row.performance.auc)
@@ -72,20 +74,24 @@ def test_an_auc_of_one_has_a_wide_interval_and_a_warning(learner):
 
 def test_one_misplaced_pair_does_not_narrow_the_interval_of_a_perfect_auc():
     outcome, risks = np.arange(60) >= 40, np.linspace(0.1, 0.9, 60)
-    perfect = performance(outcome, risks, 0.5).auc
+    perfect = performance(Outcome.of(outcome), risks, 0.5).auc
     risks[[39, 40]] = risks[[40, 39]]
-    assert performance(outcome, risks, 0.5).auc.low == pytest.approx(perfect.low, abs=0.02)
+    assert performance(Outcome.of(outcome), risks, 0.5).auc.low == pytest.approx(
+        perfect.low, abs=0.02
+    )
 
 
 def test_thirty_patients_without_a_case_do_not_refute_a_risk_of_five_percent():
-    found = performance(np.zeros(30, bool), np.full(30, 0.05), 0.5)
+    found = performance(Outcome.of(np.zeros(30, bool)), np.full(30, 0.05), 0.5)
     bias = found.calibration.observed_less_expected
     assert bias.low < 0 < bias.high
 
 
 def test_the_calibration_slope_is_that_of_an_unpenalised_logistic_fit():
     scored = visits()
-    fit = LogisticRegression(C=1e12, tol=1e-10).fit(logit(scored.risks)[:, None], scored.outcome)
+    fit = LogisticRegression(C=1e12, tol=1e-10).fit(
+        logit(scored.risks)[:, None], scored.outcome.positive
+    )
     assert scored.performance(0.5).calibration.slope.estimate == pytest.approx(
         fit.coef_[0, 0], 1e-5
     )
@@ -106,7 +112,7 @@ def test_only_a_clear_shortfall_is_told(rows, share, shift, said):
         rng = np.random.default_rng(rows)
         log_odds = rng.normal(0, 2, rows)
         outcome = rng.random(rows) < expit(share * log_odds + shift)
-        return performance(outcome, expit(log_odds), 0.5)
+        return performance(Outcome.of(outcome), expit(log_odds), 0.5)
 
     found = [one.message for one in shortfalls(figures(2000, 1, 0), figures(rows, share, shift))]
     assert len(found) == len(said)

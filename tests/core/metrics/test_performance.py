@@ -7,8 +7,13 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from refclass.core.data.outcome import Outcome
 from refclass.core.metrics.intervals import wilson
 from refclass.core.metrics.performance import fit_logistic_baseline, performance
+
+
+def judged(outcome, risks, threshold):
+    return performance(Outcome.of(outcome), risks, threshold)
 
 
 def scored(rows, seed, exaggeration=1.0):
@@ -19,7 +24,9 @@ def scored(rows, seed, exaggeration=1.0):
 
 def test_the_figures_of_a_case_worked_on_paper():
     outcome = np.array([1, 1, 1, 0, 0, 0, 0, 0], dtype=bool)
-    found = performance(outcome, np.array([0.9, 0.4, 0.1, 0.6, 0.5, 0.3, 0.2, 0.1]), 0.4)
+    found = performance(
+        Outcome.of(outcome), np.array([0.9, 0.4, 0.1, 0.6, 0.5, 0.3, 0.2, 0.1]), 0.4
+    )
     assert (found.rows, found.positives) == (8, 3)
     assert found.error.estimate == 3 / 8
     assert (found.sensitivity.estimate, found.specificity.estimate) == (2 / 3, 3 / 5)
@@ -30,7 +37,7 @@ def test_the_figures_of_a_case_worked_on_paper():
 
 def test_auc_and_brier_score_match_scikit_learn():
     outcome, risks = scored(500, seed=0)
-    found = performance(outcome, risks.round(1), 0.5)
+    found = performance(Outcome.of(outcome), risks.round(1), 0.5)
     assert found.auc.estimate == pytest.approx(roc_auc_score(outcome, risks.round(1)))
     assert found.brier.estimate == pytest.approx(brier_score_loss(outcome, risks.round(1)))
     ends = [(point.false_positive_rate, point.sensitivity) for point in found.roc]
@@ -42,22 +49,22 @@ def test_intervals_cover_the_truth_about_nineteen_times_in_twenty():
     def figures(found):
         return found.error, found.auc, found.brier, found.calibration.slope
 
-    truths = [figure.estimate for figure in figures(performance(*scored(200_000, 999), 0.5))]
+    truths = [figure.estimate for figure in figures(judged(*scored(200_000, 999), 0.5))]
     covered = [
         [f.low <= truth <= f.high for f, truth in zip(figures(found), truths, strict=True)]
-        for found in (performance(*scored(200, seed), 0.5) for seed in range(200))
+        for found in (judged(*scored(200, seed), 0.5) for seed in range(200))
     ]
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.04)
 
 
 def test_risks_twice_too_sure_have_a_calibration_slope_of_a_half():
-    slope = performance(*scored(5000, seed=0, exaggeration=2), 0.5).calibration.slope
+    slope = judged(*scored(5000, seed=0, exaggeration=2), 0.5).calibration.slope
     assert 0.4 < slope.low < 0.5 < slope.high < 0.6
 
 
 @pytest.mark.filterwarnings("error")
 def test_figures_that_one_outcome_cannot_give_are_null():
-    found = performance(np.array([False]), np.array([0.2]), 0.5)
+    found = performance(Outcome.of(np.array([False])), np.array([0.2]), 0.5)
     assert found.sensitivity is found.auc is found.positive_predictive_value is None
     assert (found.calibration.slope, found.roc, found.specificity.estimate) == (None, (), 1)
 

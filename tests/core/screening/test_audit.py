@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
+from refclass.core.data.outcome import Outcome
 from refclass.core.screening.screen import screen
 
 ROWS = 900
@@ -27,8 +28,8 @@ TABLE, OUTCOME = draw()
 
 
 def screened(table=TABLE, outcome=OUTCOME, by=SITES, rate=0.1, weights=None):
-    cohort = Cohort(*learn_features(table, {}), outcome, "no", "yes", weights, "died")
-    return screen(cohort, None, by, rate, 0)
+    cohort = Cohort(*learn_features(table, {}), Outcome.of(outcome, weights), "no", "yes", "died")
+    return screen(cohort, by, rate, 0)
 
 
 def changed(column, rows, values):
@@ -115,7 +116,7 @@ def test_a_repeated_export_is_left_out_and_shares_its_originals_fold():
     result = screened(TABLE.iloc[rows], OUTCOME[rows], SITES.iloc[rows])
     assert named(result) == [("rows_repeated", None, "D", 150)]
     assert not result.screening.weights[ROWS:].any()
-    assert result.groups.tolist() == rows.tolist()
+    assert result.cohort.outcome.patients.tolist() == rows.tolist()
 
 
 @pytest.mark.parametrize("days", [DAYS, DAYS.astype(str), DAYS.dt.date], ids=range(3))

@@ -6,6 +6,7 @@ from sklearn.linear_model import LogisticRegression
 
 from refclass import PersonalizedClassifier
 from refclass.core.data.folds import split_folds
+from refclass.core.data.outcome import Outcome
 from refclass.core.training.pipeline import FOLDS, threshold_for
 from tests.cohort import as_patients
 from tests.core.by_hand import holds
@@ -87,7 +88,7 @@ def test_the_card_sets_both_baselines_on_the_models_own_folds():
     inputs, outcome, _ = population(240, seed=0)
     card = PersonalizedClassifier().fit(inputs, outcome).card_
     wrong = 0
-    for fold in split_folds(outcome, None, FOLDS, 0):
+    for fold in split_folds(Outcome.of(outcome), FOLDS, 0):
         rows = (inputs - inputs.iloc[fold.train].mean()) / inputs.iloc[fold.train].std(ddof=0)
         peer = LogisticRegression().fit(rows.iloc[fold.train], outcome[fold.train])
         wrong += (peer.predict(rows.iloc[fold.held_out]) != outcome[fold.held_out]).sum()

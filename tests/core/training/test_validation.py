@@ -5,6 +5,7 @@ import pytest
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier, load
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
+from refclass.core.data.outcome import Outcome
 from refclass.core.notices import InputError
 from refclass.core.training.validation import MOST_FITS, design_validation
 
@@ -24,8 +25,13 @@ def table(turned=slice(0)):
 
 def design(values, groups=None, outcome=None):
     X, y = table()
-    cohort = Cohort(*learn_features(X, {}), y if outcome is None else outcome, "no", "yes")
-    return design_validation(values, cohort, groups, np.ones(ROWS, bool))
+    cohort = Cohort(
+        *learn_features(X, {}),
+        Outcome.of(y if outcome is None else outcome, patients=groups),
+        "no",
+        "yes",
+    )
+    return design_validation(values, cohort, np.ones(ROWS, bool))
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

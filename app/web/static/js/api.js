@@ -8,9 +8,9 @@ export function useKey(secret) {
 
 /** A problem document, or a failure to get one. */
 export class Refusal extends Error {
-  constructor({ detail, code, status = 0, errors = [] }) {
+  constructor({ detail, code, status = 0, errors = [], parts = [] }) {
     super(detail);
-    Object.assign(this, { code, status, errors });
+    Object.assign(this, { code, status, errors, parts });
   }
 }
 

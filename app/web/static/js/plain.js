@@ -16,6 +16,17 @@ export const OPTIONS = {
 };
 export const SHARES = ["decision_threshold", "min_sensitivity", "max_noise_rate"]; // the page takes percentages
 
+const SCREENS = { "GET /models": "Models", "POST /train": "Train", "POST /models/{name}/revise": "Revise" };
+
+/** A warning or a refusal, with the page's names for the options and routes among its parts. */
+export const worded = ({ parts, message }) => (parts?.length ? parts.map(word).join("") : message);
+
+function word({ kind, text, name, value }) {
+  if (kind === "route" && SCREENS[name]) return `“${SCREENS[name]}”`;
+  if (kind !== "option" || !OPTIONS[name]) return text;
+  return `“${OPTIONS[name]}”${value === null ? "" : ` set to ${valueOf(name, value)}`}`;
+}
+
 const FIELD = Object.keys(OPTIONS).filter((name) => name.includes("_")).join("|");
 const valueOf = (name, value) => (SHARES.includes(name) ? `${Number((100 * value).toPrecision(12))}%` : value);
 const PHRASES = [

@@ -20,13 +20,13 @@ GROUPED = (
 
 def of_weights(cohort: Cohort) -> Iterator[Notice]:
     n_rows = len(cohort.outcome)
-    if cohort.is_weighted:
+    if cohort.outcome.is_weighted:
         text = (
             "The risks allow for the rows' weights, but the card counts each row once, so its "
             "figures and warnings are not those of the weighted population."
         )
         yield Notice("weighted_rows", text)
-    if cohort.weights is not None and (total := cohort.weights.sum()) < FEW_OUTCOMES < n_rows:
+    if (total := cohort.outcome.weights.sum()) < FEW_OUTCOMES < n_rows:
         text = (
             f"The weights add up to {total:.3g}, which is taken as the number of patients, so "
             "the model learns little. If they are relative, scale them to a mean of 1."
