@@ -38,6 +38,8 @@ class ColumnDeclaration:
     """Values that stand for "not measured", such as 0 or 999."""
     exact: bool = False
     """The column is a category, and every spelling of a level is a level of its own."""
+    known_in_advance: bool = False
+    """The value is known when a prediction is made, though the column looks like a leak."""
 
 
 @with_config(

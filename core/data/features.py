@@ -5,7 +5,7 @@ Cells expand into *values*, (n_rows, n_features): what each term of a halfspace 
 """
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -104,6 +104,15 @@ class FeatureMap:
         """Return this map with the training ranges of some rows of cells, (n_rows, n_columns)."""
         pairs = zip(self.columns, cells.T, strict=True)
         return replace(self, columns=tuple(one.ranging_over(own[rows]) for one, own in pairs))
+
+    def only(self, kept: Sequence[int] | Ints) -> Self:
+        """Return the map of `cells[:, kept]`. kept: positions of columns, in the order wanted."""
+        places = {int(column): place for place, column in enumerate(kept)}
+        features = (
+            replace(f, column=places[f.column]) for f in self.features if f.column in places
+        )
+        columns = tuple(self.columns[column] for column in places)
+        return replace(self, columns=columns, features=tuple(features))
 
     def values_of(self, feature: int, cells: Floats) -> Floats:
         """Return one feature of `values(cells)`, (n_rows,), without expanding the others."""

@@ -58,3 +58,11 @@ def test_a_refusal_names_every_bad_field():
     assert [fault.field for fault in caught.value.faults] == ["wrad", "age"]
     assert "'wrad'" in str(caught.value)
     assert "'age'" in str(caught.value)
+
+
+def test_a_map_of_some_columns_is_the_map_that_they_alone_would_give():
+    table = pd.DataFrame({"z": [1.0, 2, None, 4], "sex": list("fmfm"), "age": [50.0, 60, 70, 80]})
+    features, cells = learn_features(table, {})
+    alone, its_cells = learn_features(table[["z", "age"]], {})
+    assert features.only([0, 2]) == alone
+    np.testing.assert_array_equal(cells[:, [0, 2]], its_cells)
