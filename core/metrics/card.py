@@ -1,7 +1,9 @@
 """How good a model is on rows that it did not learn from."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
+from refclass.core.data.outcome import TimeUnit
 from refclass.core.metrics.intervals import Estimate
 
 
@@ -52,6 +54,47 @@ class DecisionPoint:
     """How many positive rows reach the threshold."""
     false_positives: int
     """How many negative rows reach it."""
+    true_positive_share: float | None = None
+    """The share of all patients who reach it and have the outcome. Unlike the counts of rows, it
+    allows for weights and censoring. Null in figures stored in formats 1 and 2."""
+    false_positive_share: float | None = None
+    """The share who reach it and do not have the outcome, likewise."""
+
+
+@dataclass(frozen=True)
+class AtRisk:
+    """The rows at one time of their follow-up."""
+
+    time: float
+    at_risk: int
+    """How many were still followed, and had had no event before."""
+    events: int
+    """How many had had the event by then."""
+    risk: Estimate
+    """The Kaplan–Meier or Aalen–Johansen risk by then."""
+
+
+@dataclass(frozen=True)
+class FollowUpFigures:
+    """What is known of the time to the event."""
+
+    horizon: float
+    """The time at which all other figures are judged."""
+    time_unit: TimeUnit | None
+    events: int
+    """How many rows had the event at any time. `positives` had it by the horizon."""
+    competing: int
+    """How many had a competing event by the horizon."""
+    censored: int
+    """How many left before the horizon, with their outcome unknown."""
+    median_follow_up: float | None
+    """By the reverse Kaplan–Meier curve. Null if that never falls to a half."""
+    c_index: Estimate | None
+    """Uno's C, up to the horizon: the chance that the earlier of two events had the higher risk."""
+    at_risk: tuple[AtRisk, ...]
+    """At evenly spaced times, from 0 to the horizon."""
+    censoring_depends_on_risk: bool
+    """Whether who left early differed in risk. If so, the figures allow for it."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +127,40 @@ class Performance:
     """By rising threshold. Empty in figures that were stored in format 1."""
     patients: int | None = None
     """How many groups of `group_column` the rows are, if fewer. The intervals allow for it."""
+    rate: Estimate | None = None
+    """The share with the outcome, allowing for weights and censoring. Null in figures stored in
+    formats 1 and 2, where it is `positives` over `rows`."""
+    weighted: bool = False
+    """Whether the figures are those of the population that the rows' weights stand for."""
+    follow_up: FollowUpFigures | None = None
+    """Null for a yes-or-no outcome."""
+
+
+@dataclass(frozen=True)
+class ExistingScore:
+    """A score that is already in use, beside the model, on the rows that have one."""
+
+    column: str
+    rows: int
+    """How many rows were compared."""
+    blank: int
+    """How many were left out of both sides, because they have no score."""
+    lower_is_worse: bool
+    """Whether low scores go with the outcome. The score's figures are for it read that way."""
+    auc: Estimate | None
+    """The score's. Null, as the next two are, unless the rows have both outcomes."""
+    model_auc: Estimate | None
+    """The model's, on the same rows."""
+    difference: Estimate | None
+    """The model's AUC less the score's, with a paired interval."""
+    decision_curve: tuple[DecisionPoint, ...]
+    """The score's, once a logistic curve through these rows has turned it into a risk."""
+    model_decision_curve: tuple[DecisionPoint, ...]
+    """The model's, at the same thresholds."""
+    better: Literal["model", "score"] | None
+    """Which has the higher AUC. Null if the interval of the difference holds 0."""
+    verdict: str
+    """One sentence on which is better, and how sure that is."""
 
 
 @dataclass(frozen=True)
@@ -133,3 +210,5 @@ class Card:
     """How to read these figures."""
     validation: Validation | None = field(default=None, kw_only=True)
     """Each group of `validate_by`, held out in turn. Null without that option."""
+    existing_score: ExistingScore | None = field(default=None, kw_only=True)
+    """The comparison with the column `existing_score`. Null without that option."""

@@ -33,14 +33,29 @@ def wilson(share: float, rows: float) -> Estimate:
     return Estimate(float(share), float(low), float(high))
 
 
-def share_of(hits: Bools, groups: Ints | None = None) -> Estimate:
-    """Return the share of one or more trials that are true."""
-    share = float(hits.mean())
-    if groups is None:
-        return wilson(share, len(hits))
-    units = independent_units(len(hits), groups)
-    rows = effective_rows(share, variance_of_mean(hits.astype(float), groups), units)
-    return wilson(share, min(max(rows, units), len(hits)))
+def share_of(hits: Bools, groups: Ints | None = None, weights: Floats | None = None) -> Estimate:
+    """Return the share of trials that are true. One or more must have weight."""
+    if groups is None and (weights is None or weights.min() == weights.max()):
+        return wilson(float(hits.mean()), len(hits))
+    weights = np.ones(len(hits)) if weights is None else weights
+    share = float(np.average(hits, weights=weights))
+    return share_from(share, weights * (hits - share) / weights.sum(), groups, weights)
+
+
+def share_from(share: float, influences: Floats, groups: Ints | None, weights: Floats) -> Estimate:
+    """Return Wilson's interval on as many rows as would give the share's variance.
+
+    That is the effective sample size of Korn and Graubard (1998), which is at most the rows that
+    have weight. influences: (n_rows,), each row's part in the share's error.
+    """
+    if not weights.any():
+        return Estimate(float(share), 0.0, 1.0)
+    totals = weights if groups is None else np.bincount(groups, weights)
+    units = float(totals.sum() ** 2 / (totals @ totals))
+    rows = effective_rows(share, variance_of_sum(influences, groups, units), units)
+    return wilson(
+        share, rows if groups is None else min(max(rows, units), np.count_nonzero(weights))
+    )
 
 
 def share_if_any(hits: Bools, groups: Ints | None = None) -> Estimate | None:
