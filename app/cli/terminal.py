@@ -6,7 +6,7 @@ Names and levels come from users' files, so nothing here reads markup or passes 
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import typer
 from rich.console import Console
@@ -15,11 +15,18 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from refclass.app.cli.failure import Failure
-from refclass.app.cli.wording import for_the_command_line
-from refclass.core.present.blocks import spelt_out
+from refclass.app.cli.wording import in_terminal
+from refclass.core.notices import Part
+from refclass.core.present import blocks, layout
 from refclass.core.present.figures import Json
+from refclass.core.present.markup import spelt_out
 
 _ASCII_SIGNS = str.maketrans({"≥": ">=", "×": "*", "–": "-", "●": "#", "○": ".", "█": "#"})
+_STYLES: dict[type, str] = {
+    blocks.Heading: "bold",
+    blocks.Caution: "bold yellow",
+    blocks.Note: "dim",
+}
 UNLIMITED_WIDTH = 10_000  # a pipe's reader, such as grep, wants each line whole
 
 
@@ -72,7 +79,7 @@ def warn(message: str) -> None:
 
 def warn_of(notices: Iterable[Json]) -> None:
     for notice in notices:
-        warn(for_the_command_line(notice["message"]))
+        warn(in_terminal(notice))
 
 
 def say_warning(message: str, indent: int = 0) -> None:
@@ -81,7 +88,7 @@ def say_warning(message: str, indent: int = 0) -> None:
 
 
 def table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], numbers: range = range(0)
+    header: Sequence[str], rows: Iterable[Sequence[object]], numbers: Collection[int] = ()
 ) -> None:
     """numbers: the columns to align right. A narrow terminal folds cells, and never cuts them."""
     columns = (
@@ -95,6 +102,23 @@ def table(
     with screen.capture() as drawn:
         screen.print(grid)
     print(re.sub(r" +$", "", drawn.get(), flags=re.MULTILINE), end="", flush=True)
+
+
+def show(presentation: Iterable[blocks.Block], whole: bool = False) -> None:
+    """Print blocks, with flags for the options that they name. whole: the folded sections too."""
+    for place, block in enumerate(layout.unfolded(presentation, whole)):
+        if isinstance(block, blocks.Table):
+            header, *rows = layout.cells_of(block, _word)
+            table(header, rows, block.numbers)
+            continue
+        style = _STYLES.get(type(block), "")
+        for line in layout.lines_of(block, _word):
+            if line or place:
+                say(line.lstrip(), style, len(line) - len(line.lstrip()))
+
+
+def _word(part: Part) -> str:
+    return in_terminal({"parts": [vars(part)]})
 
 
 def print_json(document: object) -> None:

@@ -1,94 +1,173 @@
-"""The parts of a printout, and their plain text and HTML. Users' names and levels stay text."""
+"""What a presentation is made of. `layout` sets these out for a terminal, a notebook or the page.
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+A `kind` is a CSS class, for whoever styles a block further. Plain text ignores it.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from html import escape
 
-# Control characters, line separators, and the marks that reorder the text around them.
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-INDENT = "  "
+from refclass.core.notices import Message, Part
+from refclass.core.present.figures import Json, percent
+from refclass.core.present.markup import Element
+from refclass.core.present.markup import spelt_out as spelt_out
+
+
+@dataclass(frozen=True)
+class Strong:
+    text: str
+
+
+@dataclass(frozen=True)
+class Aside:
+    """Quieter words. Plain text has them in brackets."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Badge:
+    """A short warning, beside its cause."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Number:
+    """A figure as it is written, and its value for a data frame."""
+
+    text: str
+    value: float | None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its 95% interval: `{estimate, low, high}`, or None if there is none."""
+
+    figure: Json | None
+    write: Callable[[float], str] = percent
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A small drawing in a line or a cell, and what plain text has in its place."""
+
+    svg: Element
+    text: str = ""
+
+
+Text = str | Strong | Aside | Badge | Number | Estimate | Drawn | tuple["Text", ...]
+"""A string that was made with `notices.say` is worded for its reader when it is laid out."""
 
 
 @dataclass(frozen=True)
 class Heading:
-    text: str
+    text: Text
 
 
 @dataclass(frozen=True)
 class Line:
-    text: str
+    text: Text
+    kind: str = ""
+
+
+@dataclass(frozen=True)
+class Note:
+    """Small print."""
+
+    text: Text
 
 
 @dataclass(frozen=True)
 class Caution:
-    text: str
+    text: Text
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[Text]
+    ordered: bool = False
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Named values. The kind `tiles` sets them large."""
+
+    pairs: Sequence[tuple[str, Text]]
+    kind: str = ""
 
 
 @dataclass(frozen=True)
 class Table:
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    numbers: range
+    """Each row starts with its own heading."""
+
+    header: Sequence[Text]
+    rows: Sequence[Sequence[Text]]
+    numbers: Collection[int] = ()
     """The columns to align right."""
+    name: str = ""
+    """For screen readers, and to find the table among data frames."""
+    kind: str = ""
+    """`summed` sets the last row apart."""
 
 
-Block = Heading | Line | Caution | Table
+@dataclass(frozen=True)
+class Picture:
+    svg: Element
+    alternative: str
+    """What it shows, in words: for screen readers, and in its place in plain text."""
+    title: str = ""
+    legend: Sequence[tuple[Element, str]] = ()
+    caption: Text = ""
+    kind: str = ""
 
 
-def spelt_out(text: str) -> str:
-    """Return text whose control characters cannot act on a terminal."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+@dataclass(frozen=True)
+class Slot:
+    """A place for the page's own controls. No other reader has anything there."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Group:
+    """Blocks that belong together. The kinds `beside` and `multiples` set them side by side."""
+
+    blocks: Sequence["Block"]
+    kind: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: Text
+    blocks: Sequence["Block"]
+    folded: bool = False
+    """Detail that a reader opens. Plain text leaves it out, unless it is asked for the whole."""
+    kind: str = ""
+
+
+Block = Heading | Line | Note | Caution | Bullets | Facts | Table | Picture | Slot | Group | Section
+
+
+def said(notice: Json) -> str:
+    """Return the message of a warning or a finding, as the API gives it, with its facts."""
+    return Message.of(Part(**part) for part in notice.get("parts") or ()) or str(notice["message"])
+
+
+def walk(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Yield every block, and after each the blocks inside it."""
+    for block in blocks:
+        yield block
+        if isinstance(block, Group | Section):
+            yield from walk(block.blocks)
 
 
 def as_text(blocks: Iterable[Block]) -> str:
-    return "\n".join(line for block in blocks for line in _lines(block)).lstrip("\n")
+    from refclass.core.present import layout
+
+    return layout.as_text(blocks)
 
 
 def as_html(blocks: Iterable[Block]) -> str:
-    # Notebooks would typeset what stands between two dollar signs.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_html, blocks))}</div>'
+    from refclass.core.present import layout
 
-
-def _lines(block: Block) -> Iterator[str]:
-    match block:
-        case Heading(text):
-            yield from ("", spelt_out(text))
-        case Line(text):
-            yield INDENT + spelt_out(text)
-        case Caution(text):
-            yield f"{INDENT}WARNING: {spelt_out(text)}"
-        case Table(header, rows, numbers):
-            cells = [[spelt_out(cell) for cell in row] for row in (header, *rows)]
-            widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-            for row in cells:
-                padded = (
-                    cell.rjust(width) if at in numbers else cell.ljust(width)
-                    for at, (cell, width) in enumerate(zip(row, widths, strict=True))
-                )
-                yield (INDENT + INDENT.join(padded)).rstrip()
-
-
-def _html(block: Block) -> str:
-    match block:
-        case Heading(text):
-            return f"<h4>{_escaped(text)}</h4>"
-        case Line(text):
-            return f"<p>{_escaped(text)}</p>"
-        case Caution(text):
-            return f"<p><strong>Warning:</strong> {_escaped(text)}</p>"
-        case Table(header, rows, numbers):
-            body = "".join(_html_row("td", row, numbers) for row in rows)
-            return f"<table>{_html_row('th', header, numbers)}{body}</table>"
-
-
-def _html_row(tag: str, cells: Sequence[str], numbers: range) -> str:
-    shown = (
-        f'<{tag} style="text-align:{"right" if at in numbers else "left"}">{_escaped(cell)}</{tag}>'
-        for at, cell in enumerate(cells)
-    )
-    return f"<tr>{''.join(shown)}</tr>"
-
-
-def _escaped(text: str) -> str:
-    return escape(spelt_out(text))
+    return layout.as_html(blocks)
