@@ -4,12 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from refclass.app.schemas.base import Name, Reason, Strict, Text, Version
+from refclass.app.schemas.base import Name, Reason, Version
+from refclass.app.schemas.scoring import LocalTable
 from refclass.core.notices import InputError
-from refclass.core.training.options import Share
+from refclass.core.training.options import Positive, Share
 
 
-class ReviseRequest(Strict):
+class ReviseRequest(LocalTable):
     """Another threshold, risks that are recalibrated on a local table, or both."""
 
     version: Version | None = None
@@ -20,8 +21,10 @@ class ReviseRequest(Strict):
     """In place of `decision_threshold`: find the threshold that catches this share of positives."""
     dataset_id: Name | None = None
     """A local table with outcomes. The risks are recalibrated on it, and the card is from it."""
-    target: Text | None = None
-    """Its column that holds the outcome, if the name is not what it was in training."""
+    horizon: Positive | None = None
+    """For a time-to-event model, another time by which the risk is given."""
+    outcome_rate: Share | None = None
+    """The population's rate, if the local table, or else training's, was sampled by outcome."""
     recalibrate: bool = True
     """If false, the risks stay, and the table only sets and measures the threshold."""
     promote: bool = False

@@ -2,12 +2,19 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
 
 from refclass.app.schemas.base import ModelVersion, Name, Page, Reply, Strict, Text, Version
+from refclass.app.schemas.limits import MAX_COLUMNS
+from refclass.app.schemas.training import Label, Labels
 from refclass.core.drift.comparison import Difference
 from refclass.core.metrics.card import Baseline, Performance
 from refclass.core.metrics.intervals import Estimate
 from refclass.core.notices import Notice
+from refclass.core.training.mapping import ColumnMapping
+from refclass.core.training.options import Share
 
 
 class ScoreRequest(Strict):
@@ -22,18 +29,37 @@ class ScoreRequest(Strict):
     """False gives only each row's risk, prediction and warnings of its cells, far sooner."""
 
 
-class EvaluateRequest(Strict):
+class LocalTable(Strict):
+    """How a table of patients with outcomes differs from the training table."""
+
+    target: Text | None = None
+    """The column that holds the outcome, if its name is not what it was in training."""
+    positive_label: Label | None = None
+    """The table's label for the outcome, such as 1, if it is not the model's."""
+    columns: Annotated[dict[Text, ColumnMapping], Field(max_length=MAX_COLUMNS)] = {}
+    """By the model's name for it, each column that the table holds in another way."""
+    group_column: Text | None = None
+    """The column that names each patient. Without it, training's, or a repeated patient id."""
+    time_column: Text | None = None
+    """For a time-to-event model, the follow-up in the model's unit. Without it, training's."""
+    start_column: Text | None = None
+    """When follow-up began. Without it and `time_column`, training's."""
+    competing_labels: Labels | None = None
+    """The table's labels for competing events, if they are not the model's."""
+    outcome_rate: Share | None = None
+    """The population's rate of the outcome, if the table was sampled by outcome."""
+
+
+class EvaluateRequest(LocalTable):
     """The model card's figures on another dataset."""
 
     dataset_id: Name
     version: Version | None = None
     """Without it, the version that is live when the job is accepted."""
-    target: Text | None = None
-    """The column that holds the outcome, if its name is not what it was in training."""
-    by: Text | None = None
-    """A column, such as sex or site, to give the figures for each level of."""
-    group_column: Text | None = None
-    """The column that names each patient. Without it, training's, if the dataset has it."""
+    by: Text | Annotated[list[Text], Field(max_length=10)] | None = None
+    """A column or several, such as sex and site, to give the figures for each level of."""
+    existing_score: Text | None = None
+    """A column with a score that is already in use. Without it, training's, if it is here."""
     compare_with: Version | None = None
     """Another version of the model, to measure on the same rows."""
     keep: bool = False
@@ -86,6 +112,17 @@ class Evaluation:
     """Up to ten columns, those that differ most from training first."""
     comparison: Comparison | None = None
     """Null without `compare_with`."""
+
+
+class SuggestedMapping(Reply):
+    """Guesses at how a dataset holds a model's columns, to check and then send with a request."""
+
+    columns: dict[str, ColumnMapping]
+    """Only those that differ. A `column` of null has no likely match."""
+    target: str | None
+    """Null if no column is a likely one."""
+    positive_label: str | None
+    """The target's likely label for the outcome. Null if none is likely."""
 
 
 class EvaluationEntry(Reply):

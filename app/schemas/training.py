@@ -13,10 +13,14 @@ from refclass.app.schemas.base import (
 )
 from refclass.app.schemas.limits import MAX_COLUMNS
 from refclass.core.data.declarations import ColumnDeclaration
+from refclass.core.data.outcome import TimeUnit
 from refclass.core.training.cost import check_cost
-from refclass.core.training.options import Options, PersonalizedOptions, RobustOptions
+from refclass.core.training.options import Options, PersonalizedOptions, Positive, RobustOptions
 from refclass.core.training.personalized_estimator import PersonalizedClassifier
 from refclass.core.training.robust_estimator import RobustHalfspaceClassifier
+
+Label = Text | bool | int | float
+Labels = Annotated[list[Label], Field(max_length=20)]
 
 
 class Training(Strict):
@@ -26,8 +30,8 @@ class Training(Strict):
     """The model to add a version to: letters, digits, `.`, `_` and `-`."""
     dataset_id: Name
     target: Text
-    """The column that holds the outcome. It must have two values."""
-    positive_label: Text | bool | int | float
+    """The column that holds the outcome, with two values. With `time_column`, the status."""
+    positive_label: Label
     """The outcome whose risk is predicted."""
     features: Names | None = None
     """The only columns to learn from. Name just those known at the time of prediction."""
@@ -42,6 +46,18 @@ class Training(Strict):
     """The column, such as the site or a date, by which findings and removed weight are reported."""
     validate_by: Text | None = None
     """A column of sites, each held out in turn, or of dates. It is not learnt from."""
+    time_column: Text | None = None
+    """Each patient's follow-up, as a number, or as a date with `start_column`. Not learnt from."""
+    start_column: Text | None = None
+    """When follow-up began, as a date or a number. It is taken from `time_column`."""
+    horizon: Positive | None = None
+    """With `time_column`, the time by which the risk is given."""
+    time_unit: TimeUnit | None = None
+    """Of `horizon` and of the follow-up. Dates are counted in days without it."""
+    competing_labels: Labels = []
+    """Ends of follow-up after which the event cannot happen. The label left means censored."""
+    existing_score: Text | None = None
+    """A column with a score that is already in use, to compare with. It is not learnt from."""
     promote: bool = False
     """Make the new version live at once. A name's first version always goes live."""
     reason: Reason = None
@@ -50,6 +66,11 @@ class Training(Strict):
     def _parameters(self, declared: type[Options]) -> dict[str, Any]:
         """Return the learner's options, under the estimator's names."""
         given = self.model_dump(include=set(declared.model_fields))
+        given = {
+            k: v
+            for k, v in given.items()
+            if k not in ("remedy", "max_columns", "chart_lines", "outcome_rate")
+        }
         given["random_state"] = given.pop("seed")
         return given
 

@@ -7,10 +7,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from sklearn.utils import check_random_state
 
-from refclass.core.notices import InputError
+from refclass.core.notices import InputError, option, say
 from refclass.core.screening.accidents.table import MOST_NOISE
 
 WIDEST_LENGTH = 1e6  # of γ, 1/γ and r; beyond it, their squares drown the rows in rounding
+MOST_CHART_LINES = 12  # what fits on one sheet
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 NoiseRate = Annotated[float, Field(gt=0, le=MOST_NOISE)]
@@ -29,6 +30,14 @@ class Options(BaseModel):
     """The risk from which the prediction is the positive label. One half if left out."""
     seed: Annotated[int, Field(ge=0)] = 0
     """Of the samples and the folds."""
+    remedy: bool = True
+    """Blank the cells and leave out the rows that the audit convicts. False only reports them."""
+    max_columns: Count | None = None
+    """The model uses at most so many columns, which are chosen inside the folds too."""
+    chart_lines: Annotated[int, Field(ge=1, le=MOST_CHART_LINES)] = 8
+    """The most lines that the points chart may have."""
+    outcome_rate: Share | None = None
+    """The population's rate of the outcome, if the table was sampled by outcome."""
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
@@ -36,14 +45,14 @@ class Options(BaseModel):
         seed = parameters["random_state"]
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = check_random_state(seed).randint(np.iinfo(np.int32).max)
-        given = {name: parameters[name] for name in cls.model_fields if name != "seed"}
+        given = {name: parameters[name] for name in cls.model_fields if name in parameters}
         try:
             options = cls(**given, seed=seed)
         except ValidationError as error:
             fault = error.errors()[0]
             name = "random_state" if fault["loc"][0] == "seed" else str(fault["loc"][0])
-            message = f"{name} {fault['msg'].removeprefix('Input ')}."
-            raise InputError("invalid_option", message, name) from None
+            problem = fault["msg"].removeprefix("Input ")
+            raise _refusal(name, "{problem}", problem=problem) from None
         options.check()
         return options
 
@@ -75,11 +84,11 @@ class PersonalizedOptions(Options):
 
     def check(self) -> None:
         if self.list_rows is not None and self.list_rows < self.sparsity:
-            raise _refusal("list_rows", "must be at least sparsity")
+            raise _refusal("list_rows", "must be at least {other}", other=option("sparsity"))
         if self.min_sensitivity is not None and self.decision_threshold is not None:
-            raise _conflict("min_sensitivity", "sets decision_threshold. Give one of the two")
+            raise _conflict("min_sensitivity", "sets {threshold}. Give one of the two")
         if self.min_sensitivity is not None and self.method == "paper":
-            raise _conflict("min_sensitivity", "needs method 'tuned'. Or give decision_threshold")
+            raise _conflict("min_sensitivity", "needs method 'tuned'. Or give {threshold}")
         for name in ("list_rows", "shortlist"):
             if getattr(self, name) is not None and self.method != "paper":
                 raise _conflict(name, "sizes the list of method 'paper'. Leave it out")
@@ -113,9 +122,9 @@ class RobustOptions(Options):
             raise _refusal("standardize", "can be false only with the method 'paper'")
 
 
-def _refusal(name: str, problem: str) -> InputError:
-    return InputError("invalid_option", f"{name} {problem}.", name)
+def _refusal(name: str, fault: str, code: str = "invalid_option", **facts: object) -> InputError:
+    return InputError(code, say(f"{{name}} {fault}.", name=option(name), **facts), name)
 
 
-def _conflict(name: str, problem: str) -> InputError:
-    return InputError("contradictory_options", f"{name} {problem}.", name)
+def _conflict(name: str, fault: str) -> InputError:
+    return _refusal(name, fault, "contradictory_options", threshold=option("decision_threshold"))
