@@ -23,12 +23,12 @@ from refclass.app.api.service import Service
 from refclass.app.jobs.evaluation import EVALUATION
 from refclass.app.jobs.scoring import SCORES
 from refclass.app.jobs.submissions import JobRequest
+from refclass.app.schemas.base import Name
 from refclass.app.schemas.jobs import Job, JobError, JobModel, JobPage, Status
 from refclass.app.schemas.revision import ReviseRequest
 from refclass.app.schemas.scoring import EvaluateRequest, Evaluation, ScoreRequest
 from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
 from refclass.app.store.jobs import JobRecord
-from refclass.core.notices import Notice
 
 router = guarded_router("jobs")
 
@@ -90,10 +90,15 @@ def evaluate(
 
 @router.get("/jobs")
 def list_jobs(
-    service: Running, status: Status | None = None, cursor: Cursor = None, limit: Limit = 100
+    service: Running,
+    status: Status | None = None,
+    model: Annotated[Name | None, Query(description="Only this model's jobs.")] = None,
+    kind: Annotated[Name | None, Query(description="Only this kind, such as `score`.")] = None,
+    cursor: Cursor = None,
+    limit: Limit = 100,
 ) -> JobPage:
     """List the jobs, newest first."""
-    found = service.store.jobs.page(cursor, limit + 1, status)
+    found = service.store.jobs.page(cursor, limit + 1, status, name=model, kind=kind)
     records, after = cut_page(found, limit, lambda record: record.id)
     return JobPage(items=list(map(_job, records)), next_cursor=after)
 
@@ -144,10 +149,10 @@ def _traced(record: JobRecord, trace: Trace) -> Job:
 
 def _job(record: JobRecord) -> Job:
     error, warnings = None, []
-    if record.error_code is not None and record.status == "succeeded":
-        warnings = [Notice(record.error_code, record.error_message or "")]
-    elif record.error_code is not None:
-        error = JobError(code=record.error_code, message=record.error_message or "")
+    if (remark := record.remark) and record.status == "succeeded":
+        warnings = [remark]
+    elif remark:
+        error = JobError(code=remark.code, message=remark.message, parts=remark.parts)
     return Job(
         id=record.id,
         kind=record.kind,

@@ -14,7 +14,7 @@ from refclass.app.api.dialects import in_dialect
 from refclass.app.schemas import errors
 from refclass.app.schemas.errors import FieldError, ServiceError
 from refclass.app.schemas.problems import Problem
-from refclass.core.notices import parts_of
+from refclass.core.notices import Part, option, parts_of, say
 
 MEDIA_TYPE = "application/problem+json"
 MOST_ERRORS = 20
@@ -54,6 +54,12 @@ REMEDIES = {
     "string_pattern_mismatch": "Use up to 64 letters, digits, '.', '_' or '-'; start with a "
     "letter or a digit.",
 }
+BOUNDS = {
+    "greater_than": "more than",
+    "greater_than_equal": "at least",
+    "less_than": "less than",
+    "less_than_equal": "at most",
+}
 
 
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -88,9 +94,13 @@ def handle_framework_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
-        found = [_field_error(fault) for fault in error.errors()[:MOST_ERRORS]]
-        detail = f"{found[0].field}: {found[0].message}"
-        return problem_response(request, errors.Invalid("invalid_request", detail, tuple(found)))
+        faults = error.errors()[:MOST_ERRORS]
+        found = tuple(map(_field_error, faults))
+        first = found[0]
+        is_option = len(faults[0]["loc"]) == 2 and faults[0]["type"] != "extra_forbidden"
+        field = option(first.field) if is_option else first.field
+        detail = say("{field}: {message}", field=field, message=first.message)
+        return problem_response(request, errors.Invalid("invalid_request", detail, found))
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
@@ -121,8 +131,13 @@ def _allowed(request: Request) -> str:
 
 def _field_error(fault: Mapping[str, Any]) -> FieldError:
     place = fault["loc"][1:] or fault["loc"]
-    message = REMEDIES.get(fault["type"]) or f"{fault['msg'].removeprefix('Value error, ')}."
-    if (*place, fault["type"]) == ("file", "value_error"):
+    said = fault["msg"].removeprefix("Value error, ").replace("Input should", "This must", 1)
+    message = REMEDIES.get(fault["type"]) or f"{said}."
+    if fault["type"] in BOUNDS:
+        (bound,) = fault["ctx"].values()
+        value = Part("value", f"{bound:.10g}", str(place[-1]), bound)
+        message = say("This must be {side} {value}.", side=BOUNDS[fault["type"]], value=value)
+    elif (*place, fault["type"]) == ("file", "value_error"):
         message = "This is text, and must be a file. With curl, write -F file=@table.csv."
     elif (*place, fault["type"]) == ("patients", "too_long"):
         most = fault["ctx"]["max_length"]

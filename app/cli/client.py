@@ -12,7 +12,7 @@ import httpx
 
 from refclass.app.cli.failure import Failure, Misuse, NoAnswer, Refusal
 from refclass.app.cli.terminal import Json, note
-from refclass.app.cli.wording import for_the_command_line
+from refclass.app.cli.wording import flag, in_terminal
 
 T = TypeVar("T")
 
@@ -135,7 +135,7 @@ class Client:
         if reply.headers.get("content-type") != "application/problem+json":
             return self._stranger(reply)
         problem = self._document(reply)
-        message = for_the_command_line(_every_fault(problem))
+        message = _every_fault(problem)
         if reply.status_code == httpx.codes.UNAUTHORIZED:
             cause = "does not know this key" if self._has_key else "needs a key"
             message = f"The service at {self.url} {cause}. Set REFCLASS_API_KEY to a key's secret."
@@ -170,10 +170,11 @@ def _address(url: str) -> httpx.URL:
 
 def _every_fault(problem: Json) -> str:
     """Return a problem's detail, and what it leaves out of the list of bad fields."""
-    said = str(problem["detail"])
+    said = in_terminal(problem)
     for fault in problem["errors"][1:]:
-        named = f"{fault['field']}: {fault['message']}"
-        if (named if problem["code"] == "invalid_request" else fault["message"]) not in said:
+        field, message = fault["field"], in_terminal(fault)
+        named = f"{field if '.' in field else flag(field)}: {message}"
+        if (named if problem["code"] == "invalid_request" else message) not in said:
             said += f" {named}"
     return said
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from refclass.app.cli.client import Client
 from refclass.app.cli.failure import Failure
 from refclass.app.cli.terminal import Json, console, note, warn_of
-from refclass.app.cli.wording import for_the_command_line
+from refclass.app.cli.wording import in_terminal
 
 ACTIVE = ("queued", "running")
 DOING = {"revise": "Revising", "score": "Scoring", "evaluate": "Evaluating"}
@@ -46,6 +46,6 @@ def follow(client: Client, job: Json) -> Json:
     if job["status"] == "cancelled":
         raise Failure(f"Job {job['id']} was cancelled.")
     if job["status"] == "failed":
-        raise Failure(f"Job {job['id']} failed: {for_the_command_line(job['error']['message'])}")
+        raise Failure(f"Job {job['id']} failed: {in_terminal(job['error'])}")
     warn_of(job["warnings"])
     return job

@@ -6,11 +6,26 @@ from typing import Any
 
 from refclass.core.notices import Part, worded
 
-FLAGS = {"features": "--feature", "missing_values": "--missing", "dataset_id": "the file"}
+# Any other option is its name with dashes.
+FLAGS = {
+    "features": "--feature",
+    "missing_values": "--missing",
+    "competing_labels": "--competing-label",
+    "type": "--columns",
+    "dataset_id": "the file",
+    "file": "the file",
+}
 COMMANDS = {
     "GET /models": "refclass models",
     "GET /jobs": "refclass jobs",
     "GET /datasets": "refclass datasets",
+    "POST /datasets": "refclass datasets upload",
+    "GET /models/{name}/row-weights": "refclass models row-weights",
+    "POST /models/{name}/score": "refclass score",
+    "POST /models/{name}/evaluate": "refclass evaluate",
+    "POST /models/{name}/outcomes": "refclass outcomes",
+    "PUT /models/{name}/live": "refclass models promote",
+    "PUT /models/{name}/hook": "refclass hook set",
     "POST /train": "refclass train",
     "POST /robust-train": "refclass robust-train",
     "POST /models/{name}/revise": "refclass revise",
@@ -23,10 +38,13 @@ def in_terminal(notice: Mapping[str, Any]) -> str:
     return worded(notice, _word)
 
 
+def flag(option: str) -> str:
+    return FLAGS.get(option, f"--{option.replace('_', '-')}")
+
+
 def _word(part: Part) -> str:
     if part.kind == "option" and part.name:
-        flag = FLAGS.get(part.name, f"--{part.name.replace('_', '-')}")
-        return flag if part.value is None else f"{flag} {part.value:g}"
+        return flag(part.name) + ("" if part.value is None else f" {part.value:g}")
     if part.kind == "route" and part.name in COMMANDS:
         return f"`{COMMANDS[part.name]}`"
     return part.text

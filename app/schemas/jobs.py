@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from refclass.app.schemas.base import Page, Reply
-from refclass.core.notices import Notice
+from refclass.core.notices import Notice, Part
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -19,6 +19,8 @@ class JobError(Reply):
     code: str
     message: str
     """The cause and the remedy."""
+    parts: tuple[Part, ...] = ()
+    """`message` as words and facts, to word it in another way. Empty if it is plain text."""
 
 
 class Job(Reply):

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, insert, select
 from refclass.app.schemas.errors import NotFound
 from refclass.app.store.database import Database
 from refclass.app.store.schema import events, models
+from refclass.core.notices import route, say
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,11 @@ class Change:
         self.connection.execute(insert(events).values(asdict(event)))
 
 
+def unknown_model(name: str) -> NotFound:
+    template = "There is no model '{name}'. {models} lists those there are."
+    return NotFound("unknown_model", say(template, name=name, models=route("GET /models")))
+
+
 class History:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -61,6 +67,5 @@ class History:
             query = query.where(events.c.number < before)
         with self._database.reading() as connection:
             if connection.scalar(select(models.c.name).filter_by(name=name)) is None:
-                message = f"There has been no model '{name}'. GET /models lists those there are."
-                raise NotFound("unknown_model", message)
+                raise unknown_model(name)
             return [EventRecord(**row._asdict()) for row in connection.execute(query)]

@@ -15,6 +15,7 @@ from refclass.app.store.database import Database, after_commit, new_id
 from refclass.app.store.discards import discard
 from refclass.app.store.folders import Folder
 from refclass.app.store.schema import datasets, jobs
+from refclass.core.notices import Notice, Part, parts_of, route, say
 
 ACTIVE = ("queued", "running")
 DELETED = "result_deleted"
@@ -54,7 +55,16 @@ class JobRecord(Submission):
     waiting_for: str | None = None
     error_code: str | None = None
     error_message: str | None = None
+    error_parts: list[dict[str, Any]] | None = None
     ended_at: float | None = None
+
+    @property
+    def remark(self) -> Notice | None:
+        """Why the job failed or, if it succeeded, what it left undone."""
+        if self.error_code is None:
+            return None
+        parts = tuple(Part(**part) for part in self.error_parts or ())
+        return Notice(self.error_code, self.error_message or "", parts=parts)
 
     @property
     def trains(self) -> bool:
@@ -118,13 +128,14 @@ class Jobs:
                     raise
             raise NotFound(DELETED, "The result was deleted with its dataset.") from None
 
-    def page(self, before: str | None, limit: int, status: Status | None) -> list[JobRecord]:
-        """Return the newest first."""
-        query = select(jobs).order_by(jobs.c.id.desc()).limit(limit)
+    def page(
+        self, before: str | None, limit: int, status: Status | None, **wanted: str | None
+    ) -> list[JobRecord]:
+        """Return the newest first. wanted: a `kind` or a model's `name`; None is any."""
+        given = {key: value for key, value in (wanted | {"status": status}).items() if value}
+        query = select(jobs).filter_by(**given).order_by(jobs.c.id.desc()).limit(limit)
         if before:
             query = query.where(jobs.c.id < before)
-        if status:
-            query = query.where(jobs.c.status == status)
         with self._database.reading() as connection:
             return [JobRecord(**row._asdict()) for row in connection.execute(query)]
 
@@ -147,15 +158,28 @@ class Jobs:
 
 
 def unknown_dataset(dataset_id: str) -> NotFound:
-    message = f"There is no dataset '{dataset_id}'. Use the id that POST /datasets returned."
+    message = say(
+        "There is no dataset '{id}'. {datasets} lists them.",
+        id=dataset_id,
+        datasets=route("GET /datasets"),
+    )
     return NotFound("unknown_dataset", message)
 
 
 def get_job(connection: Connection, job_id: str) -> JobRecord:
     row = connection.execute(select(jobs).where(jobs.c.id == job_id)).first()
     if row is None:
-        raise NotFound("unknown_job", f"There is no job '{job_id}'. GET /jobs lists them.")
+        message = say(
+            "There is no job '{id}'. {jobs} lists them.", id=job_id, jobs=route("GET /jobs")
+        )
+        raise NotFound("unknown_job", message)
     return JobRecord(**row._asdict())
+
+
+def remarked(code: str, message: str) -> dict[str, Any]:
+    """Return the changes that give a job this `remark`. PostgreSQL stores no NUL."""
+    parts = [asdict(part) for part in parts_of(message)]
+    return {"error_code": code, "error_message": message.replace("\0", ""), "error_parts": parts}
 
 
 def change_job(connection: Connection, job: JobRecord, **changes: Any) -> None:

@@ -9,9 +9,10 @@ from refclass.app.schemas.errors import Conflict, Damaged, NotFound, ServiceErro
 from refclass.app.store.database import Database
 from refclass.app.store.discards import discard
 from refclass.app.store.history import Author, Change
-from refclass.app.store.jobs import JobRecord, change_job, end_job, get_job
+from refclass.app.store.jobs import JobRecord, change_job, end_job, get_job, remarked
 from refclass.app.store.models import VersionRecord, next_version, set_live
 from refclass.app.store.schema import jobs, versions
+from refclass.core.notices import joined
 
 RETRIES = 1  # a job that kills its worker twice would do so a third time
 
@@ -104,8 +105,8 @@ class Leases:
         try:
             set_live(change, self._root, version)
         except (Conflict, Damaged) as refusal:
-            message = f"Version {version} is not live. {refusal.message}".replace("\0", "")
-            change_job(change.connection, job, error_code=refusal.code, error_message=message)
+            message = joined([f"Version {version} is not live.", refusal.message])
+            change_job(change.connection, job, **remarked(refusal.code, message))
 
     def _abandoned(self, now: float) -> ColumnElement[bool]:
         # No runner could renew while the database was away, so each gets a lease's time to do so.
@@ -121,10 +122,11 @@ class Leases:
         if job.faults < RETRIES:
             _requeue(connection, job, job.faults + 1, None)
         else:
-            self._fail(connection, job, ServiceError(cause.code, f"{cause} It was tried twice."))
+            message = joined([cause.message, "It was tried twice."])
+            self._fail(connection, job, ServiceError(cause.code, message))
 
     def _fail(self, connection: Connection, job: JobRecord, cause: ServiceError) -> None:
-        error = {"error_code": cause.code, "error_message": cause.message.replace("\0", "")}
+        error = remarked(cause.code, cause.message)
         end_job(connection, job, "failed", self._database.now(connection), **error)
         discard(connection, job.place)
 

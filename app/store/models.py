@@ -15,7 +15,7 @@ from refclass.app.store.database import Database
 from refclass.app.store.discards import discard, sweep
 from refclass.app.store.evaluations import delete_kept
 from refclass.app.store.folders import Folder
-from refclass.app.store.history import NOBODY, Author, Change
+from refclass.app.store.history import NOBODY, Author, Change, unknown_model
 from refclass.app.store.hooks import hand_over
 from refclass.app.store.ledgers import close_ledger
 from refclass.app.store.schema import models, versions
@@ -186,8 +186,7 @@ def _resolve(connection: Connection, name: str, version: int | None) -> VersionR
 def _get(connection: Connection, name: str) -> ModelRecord:
     model = _find(connection, name)
     if model is None:
-        message = f"There is no model '{name}'. GET /models lists those there are."
-        raise NotFound("unknown_model", message)
+        raise unknown_model(name)
     return model
 
 

@@ -75,8 +75,10 @@ jobs = Table(
     Column("created_at", Double, nullable=False),
     Column("ended_at", Double),
     Column("submitted_by", Text),
+    Column("error_parts", JSON),
     UniqueConstraint("idempotency_key", name="one_job_per_key"),
     Index("jobs_by_status", "status"),
+    Index("jobs_by_model", "name", "id"),
 )
 
 # A model's history, which outlives its versions.

@@ -19,7 +19,7 @@ from refclass.app.cli.results import (
     show_training,
 )
 from refclass.app.cli.terminal import Json, note, print_json, say, table
-from refclass.app.cli.wording import for_the_command_line
+from refclass.app.cli.wording import in_terminal
 from refclass.core.present.figures import local_time, version_name
 
 HEADER = ["id", "kind", "status", "model", "created"]
@@ -34,19 +34,22 @@ def list_jobs(
         Literal["queued", "running", "succeeded", "failed", "cancelled"] | None,
         typer.Option(help="List only these."),
     ] = None,
+    model: Annotated[str | None, typer.Option(help="List only this model's.")] = None,
+    kind: Annotated[str | None, typer.Option(help="List only this kind, such as score.")] = None,
     limit: Limit = 20,
     as_json: AsJson = False,
 ) -> None:
     """List the jobs, newest first; or show, wait for or cancel one."""
     if leaves_it_to_a_subcommand(context):
         return
-    found = list(islice(Client.from_environment().items("/jobs", status=status), limit + 1))
+    listed = Client.from_environment().items("/jobs", status=status, model=model, kind=kind)
+    found = list(islice(listed, limit + 1))
     if as_json:
         print_json(found[:limit])
     elif found:
         table(HEADER, map(_row, found[:limit]))
     else:
-        note(f"There are no {f'{status} ' if status else ''}jobs.")
+        note(f"There are no {'such ' if status or model or kind else ''}jobs.")
     if len(found) > limit:
         note("There are older jobs. Raise --limit to see them.")
 
@@ -58,9 +61,9 @@ def show(job_id: Id, as_json: AsJson = False) -> None:
     if as_json:
         return print_json(job)
     table(HEADER, [_row(job)])
-    if cause := job["error"]["message"] if job["error"] else job["waiting_for"]:
+    if cause := in_terminal(job["error"]) if job["error"] else job["waiting_for"]:
         say()
-        say(for_the_command_line(cause), indent=2)
+        say(cause, indent=2)
 
 
 @jobs.command()

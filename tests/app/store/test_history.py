@@ -1,26 +1,31 @@
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, Table, insert
+
 from refclass.app.schemas.statement import Statement
 from refclass.app.store.history import Author
-from tests.app.store.records import finish, refused, run, start, submit
+from refclass.app.store.schema import metadata, models
+from tests.app.store.records import refused, run, start, submit
 
 
 def test_the_migration_recalls_each_training_that_succeeded(store, open_store, url):
-    first = run(store)
-    run(store)
-    store.models.delete("heart", 2)
-    submit(store)
+    earlier = run(store)
+    config = Config()
+    config.set_main_option("script_location", "refclass.app.store:migrations")
     with store.database.writing() as connection:
-        for change in (
-            "DROP TABLE events",
-            "ALTER TABLE jobs DROP COLUMN submitted_by",
-            "ALTER TABLE models DROP COLUMN statement",
-            "UPDATE alembic_version SET version_num = '0003'",
-        ):
-            connection.exec_driver_sql(change)
+        metadata.drop_all(connection)
+        connection.exec_driver_sql("DROP TABLE alembic_version")
+        config.attributes["connection"] = connection
+        command.upgrade(config, "0003")
+        jobs = Table("jobs", MetaData(), autoload_with=connection)
+        row = {name: getattr(earlier, name) for name in jobs.c.keys()}  # noqa: SIM118
+        connection.execute(insert(jobs), [row, row | {"id": "other", "status": "failed"}])
+        connection.execute(insert(models).values(name="heart", last_version=1))
     upgraded = open_store(url)
-    finish(upgraded, start(upgraded))
+    run(upgraded)
     events = upgraded.history.page("heart", None, None)[::-1]
-    assert [(one.action, one.version) for one in events] == [("trained", n) for n in (1, 2, 3)]
-    assert (events[0].at, events[0].key) == (first.ended_at, None)
+    assert [(one.action, one.version) for one in events[:2]] == [("trained", 1), ("trained", 2)]
+    assert (events[0].at, events[0].key) == (earlier.ended_at, None)
 
 
 def test_a_revision_fails_if_its_version_is_deleted_meanwhile(store):

@@ -1,5 +1,6 @@
 from refclass.app.operations import metrics
-from refclass.app.schemas.errors import Busy
+from refclass.app.schemas.errors import Busy, Invalid
+from refclass.core.notices import option, quoted, say
 from tests.app.store.records import add_dataset, finish, refused, run, start, submit, together
 
 
@@ -46,6 +47,23 @@ def test_jobs_page_newest_first_and_by_status(store):
     start(store)
     assert [job.id for job in store.jobs.page(None, 2, None)] == [made[3], made[2]]
     assert [job.id for job in store.jobs.page(made[2], 9, "queued")] == [made[1]]
+
+
+def test_jobs_are_listed_by_model_and_kind(store):
+    wanted = submit(store, name="lung", kind="score")
+    submit(store, name="lung")
+    submit(store, kind="score")
+    assert store.jobs.page(None, 9, None, name="lung", kind="score") == [wanted]
+    assert len(store.jobs.page(None, 9, None, name="lung", kind=None)) == 2
+
+
+def test_a_failed_jobs_error_keeps_its_facts(store, other):
+    message = say("Leave {name} out with {fix}.", name=quoted("days"), fix=option("exclude"))
+    job = submit(store)
+    store.leases.fail(start(store), Invalid("outcome_leak", message))
+    remark = other.jobs.get(job.id).remark
+    assert remark.message == "Leave 'days' out with exclude."
+    assert [part.name for part in remark.parts if part.name] == ["days", "exclude"]
 
 
 def test_a_cancelled_job_is_never_claimed_and_cancelling_again_changes_nothing(store):

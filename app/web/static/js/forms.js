@@ -2,7 +2,7 @@
 
 import { Refusal } from "./api.js";
 import { announce, failure, fill, h } from "./dom.js";
-import { plain } from "./plain.js";
+import { worded } from "./plain.js";
 
 /** The same shape as the templates' `field` macro. */
 export function field(id, label, control, hint) {
@@ -28,7 +28,7 @@ export function clearNotes(form) {
  * Run `action` on submit, one at a time. With `latest`, a second submit aborts the first's signal and takes over.
  * `controlOf` finds the control for a field of the API; `reword` may put a message in plainer words.
  */
-export function onSubmit(form, action, { busy, controlOf, reword = plain, latest = false } = {}) {
+export function onSubmit(form, action, { busy, controlOf, reword = (message) => message, latest = false } = {}) {
   const button = form.querySelector("button.primary");
   const idle = button.textContent;
   let running = null;
@@ -66,12 +66,12 @@ function reveal(control) {
 }
 
 function showRefusal(form, error, controlOf, reword) {
-  const errors = error.errors?.length ? error.errors : [{ field: "", message: error.message }];
+  const errors = error.errors?.length ? error.errors : [error];
   const marked = [];
-  for (const { field: name, message } of errors) {
-    const control = controlOf(name);
+  for (const fault of errors) {
+    const control = controlOf(fault.field ?? "");
     const notes = control && !control.disabled && notesOf(control);
-    (notes || form.querySelector(".problem")).append(failure(reword(message, control)));
+    (notes || form.querySelector(".problem")).append(failure(reword(worded(fault), control)));
     if (!notes) continue;
     control.setAttribute("aria-invalid", "true");
     reveal(control);

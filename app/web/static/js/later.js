@@ -1,6 +1,6 @@
 import { Refusal } from "./api.js";
 import { failure, fill, h } from "./dom.js";
-import { plain } from "./plain.js";
+import { worded } from "./plain.js";
 
 /** A part of a screen that waits for a request of its own, and fails alone. */
 export function later(request, draw) {
@@ -9,7 +9,7 @@ export function later(request, draw) {
     .then((reply) => fill(place, draw(reply)))
     .catch((error) => {
       if (!(error instanceof Refusal)) reportError(error);
-      fill(place, failure(plain(error.message)));
+      fill(place, failure(worded(error)));
     })
     .finally(() => place.removeAttribute("aria-busy"));
   return place;

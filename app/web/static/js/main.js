@@ -2,7 +2,7 @@
 
 import { Refusal, get } from "./api.js";
 import { failure, fill, focusOn, h } from "./dom.js";
-import { plain } from "./plain.js";
+import { worded } from "./plain.js";
 import { cardScreen } from "./screens/card.js";
 import { evaluateScreen } from "./screens/evaluate.js";
 import { evaluationScreen } from "./screens/evaluation.js";
@@ -50,10 +50,10 @@ function show(screen) {
   focusOn(heading, { preventScroll: true });
 }
 
-const deadEnd = (message, retry) =>
+const deadEnd = (error, retry) =>
   h("div.panel.narrow",
     h("h1", "This cannot be shown"),
-    failure(plain(message)),
+    failure(worded(error)),
     h("div.actions",
       h("button", { type: "button", onclick: retry }, "Try again"),
       h("a", { href: "#/models" }, "See the models")));
@@ -81,7 +81,7 @@ async function route() {
     next = await screen({ name, version, isAdmin, isCurrent, refresh: route, kept: keptHere() });
   } catch (error) {
     if (!(error instanceof Refusal)) reportError(error);
-    next = deadEnd(error.message, route);
+    next = deadEnd(error, route);
   }
   if (!isCurrent()) return;
   main.inert = false;
@@ -110,4 +110,4 @@ for (const type of ["dragover", "drop"]) {
 }
 
 if ("needsKey" in document.body.dataset) show(keyScreen(begin));
-else get("whoami").then(begin, (error) => show(deadEnd(error.message, () => location.reload())));
+else get("whoami").then(begin, (error) => show(deadEnd(error, () => location.reload())));

@@ -13,22 +13,60 @@ export const OPTIONS = {
   sparsity: "Variables in a rule",
   class_terms: "Variables that define a class",
   missing_values: "Values that mean not measured",
+  target: "Outcome column",
+  features: "Known in time",
+  exclude: "Known in time",
+  type: "Type",
+  exact: "Keep every spelling apart",
+  known_in_advance: "Known in advance",
+  encoding: "Encoding",
+  separator: "Separator",
+  decimal: "Decimal mark",
+  sheet: "Workbook sheet",
+  by: "Also by each level of",
+  compare_with: "Compare with",
+  dataset_id: "Table",
+  time_column: "Follow-up time",
+  start_column: "Start of follow-up",
+  horizon: "Horizon",
+  time_unit: "Unit of time",
+  competing_labels: "Competing events",
+  chart_lines: "Lines of the chart",
+  max_columns: "Most columns",
+  existing_score: "Score in use",
+  outcome_rate: "Rate in the population",
 };
-export const SHARES = ["decision_threshold", "min_sensitivity", "max_noise_rate"]; // the page takes percentages
+export const SHARES = ["decision_threshold", "min_sensitivity", "max_noise_rate", "outcome_rate"]; // the page takes percentages
 
-const SCREENS = { "GET /models": "Models", "POST /train": "Train", "POST /models/{name}/revise": "Revise" };
+const SCREENS = {
+  "GET /models": "Models",
+  "GET /jobs": "Jobs",
+  "GET /datasets": "Train",
+  "POST /datasets": "Train",
+  "POST /train": "Train",
+  "POST /robust-train": "Train",
+  "POST /models/{name}/revise": "Revise",
+  "POST /models/{name}/score": "Score a table",
+  "POST /models/{name}/evaluate": "Evaluate",
+  "POST /models/{name}/outcomes": "Monitor",
+  "PUT /models/{name}/ledger": "Monitor",
+  "PUT /models/{name}/hook": "Record systems",
+};
 
 /** A warning or a refusal, with the page's names for the options and routes among its parts. */
 export const worded = ({ parts, message }) => (parts?.length ? parts.map(word).join("") : message);
 
 function word({ kind, text, name, value }) {
   if (kind === "route" && SCREENS[name]) return `“${SCREENS[name]}”`;
+  if (kind === "value") return valueOf(name, value);
   if (kind !== "option" || !OPTIONS[name]) return text;
+  if (name === "exclude") return `its tick under “${OPTIONS[name]}”`;
   return `“${OPTIONS[name]}”${value === null ? "" : ` set to ${valueOf(name, value)}`}`;
 }
 
-const FIELD = Object.keys(OPTIONS).filter((name) => name.includes("_")).join("|");
 const valueOf = (name, value) => (SHARES.includes(name) ? `${Number((100 * value).toPrecision(12))}%` : value);
+
+const FIELD = Object.keys(OPTIONS).filter((name) => name.includes("_")).join("|");
 const PHRASES = [
   [new RegExp(`\\b(${FIELD})(=| to )(\\d+(?:\\.\\d+)?(?:e-\\d+)?)`, "g"),
     (_, name, link, value) => `${name}${link === "=" ? " set to " : link}${valueOf(name, value)}`],

@@ -1,7 +1,7 @@
 import { call, get, getText } from "../api.js";
 import { download, failure, fill, h, warning } from "../dom.js";
 import { percent } from "../format.js";
-import { plain } from "../plain.js";
+import { worded } from "../plain.js";
 
 const WAIT_SECONDS = 0.5; // the reply comes at once when the job ends, so this only paces the bar
 const RETRY_MILLISECONDS = 2000;
@@ -24,7 +24,7 @@ export async function jobScreen({ name: id, isCurrent }) {
   const done = h("strong");
   const state = h("p", { role: "status" });
   const problem = h("div", { role: "alert" });
-  const complain = (error) => fill(problem, failure(plain(error.message)));
+  const complain = (error) => fill(problem, failure(worded(error)));
   const cancel = h("button", { type: "button", onclick: () => call("DELETE", path).catch(complain) }, "Cancel");
   const again = h("a.button", { href: form }, "Back to the form");
   const onward = h("a.button.primary", "See the version");
@@ -38,7 +38,7 @@ export async function jobScreen({ name: id, isCurrent }) {
     fill(done, percent(job.progress));
     const text = job.waiting_for ?? states(doing, work)[job.status] ?? "Done.";
     if (state.textContent !== text) state.textContent = text;
-    fill(problem, job.error && failure(plain(job.error.message)), job.warnings.map(({ message }) => warning(plain(message))));
+    fill(problem, job.error && failure(worded(job.error)), job.warnings.map((notice) => warning(worded(notice))));
     onward.hidden = job.status !== "succeeded" || isScoring;
     scores.hidden = job.status !== "succeeded" || !isScoring;
     onward.href = cardAddress();
