@@ -1,10 +1,11 @@
 """What a model says about one patient."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from refclass.core.additive.points import RiskRange, RiskTerms
 from refclass.core.data.features import TermKind
+from refclass.core.data.outcome import TimeUnit
 from refclass.core.linear.halfspace import Halfspace
 from refclass.core.metrics.intervals import Estimate
 from refclass.core.notices import Notice
@@ -14,7 +15,7 @@ from refclass.core.present.blocks import as_html, as_text
 
 @dataclass(frozen=True)
 class TippingPoint:
-    """Values of one of the rule's numbers that change the prediction, with all else as it is."""
+    """Values of one of the main drivers that change the prediction, with all else as it is."""
 
     feature: str
     """The column's name."""
@@ -27,25 +28,36 @@ class TippingPoint:
 
 
 @dataclass(frozen=True)
-class Similar:
-    """The members of the class whose own risk by this model is nearest this patient's."""
+class Record:
+    """What happened to some members of the class: five patients or more, or none."""
 
     size: int
-    """How many training rows are in the class, with a risk from `lowest_risk` to `highest_risk`."""
+    """How many training rows they are."""
     positives: int
-    """How many of them had the positive outcome."""
+    """How many of them had the positive outcome; with follow-up, by the horizon."""
+    censored: int | None = field(default=None, kw_only=True)
+    """How many left before the horizon, with their outcome unknown. Null without follow-up."""
+    rate: float | None = field(default=None, kw_only=True)
+    """The outcome's rate among them: weighted if the rows were, and with follow-up the Kaplan–Meier
+    or Aalen–Johansen risk. Show this, never `positives` over `size`. Null if it cannot be told."""
+
+
+@dataclass(frozen=True)
+class Similar(Record):
+    """The members whose own risk by this model is from `lowest_risk` to `highest_risk`."""
+
     lowest_risk: float
     highest_risk: float
 
 
 @dataclass(frozen=True)
-class SameSide:
-    """The members of the class who get this patient's prediction."""
+class RiskAt:
+    """The risk of the event by a time, with its 95% interval."""
 
-    size: int
-    """How many there are."""
-    positives: int
-    """How many of them had the positive outcome."""
+    time: float
+    risk: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -76,12 +88,17 @@ class ReferenceClass(Halfspace):
     """How many of them the rule gets wrong. Optimistic, because they chose the rule."""
     expected_error: Estimate
     """How often the rule is wrong on new members of the whole class; not about this patient."""
-    same_side: SameSide
+    same_side: Record
     """What happened to the members who get this patient's prediction."""
     profile: tuple[Contrast, ...]
     """The few columns on which members differ most from the other rows, the largest first."""
     similar: Similar | None = None
-    """The record to show first. Null for a version stored in format 1."""
+    """The members nearest this patient in risk. Null for the `paper` method and for format 1."""
+    other_side: Record | None = None
+    """What happened to the members who get the other prediction. Null for format 1."""
+    risk_over_time: tuple[RiskAt, ...] | None = None
+    """The members' own Kaplan–Meier or Aalen–Johansen curve, for as long as five patients are
+    followed. Null without follow-up."""
 
 
 @dataclass(frozen=True)
@@ -114,8 +131,19 @@ class Answer:
     """The rule's columns that held only whole numbers in training, so that a cut-off of 0.69 means
     "1 or more". Null for a robust model, and for a version stored in format 1."""
     tipping_points: tuple[TippingPoint, ...] | None = None
-    """By the model itself, which may bend where the rule is straight. Null for a robust model, for
-    the `paper` method, and for a version stored in format 1."""
+    """By the model itself, for the patient's main drivers. Null for a robust model, for the `paper`
+    method, and for a version stored in format 1."""
+    outcome: str = "the outcome"
+    """What `risk` is the risk of, in the words that follow "Risk of": "relapse within 5 years"."""
+    rule_reaches_threshold: bool = True
+    """False where no short rule reaches the threshold: on average, the members who meet `rule` lie
+    below it. The rule then only says who is most at risk, and its `text` says so."""
+    horizon: float | None = None
+    """The time by which `risk` is given. Null without follow-up."""
+    time_unit: TimeUnit | None = None
+    """Of `horizon`, and of each `time`."""
+    risk_over_time: tuple[RiskAt, ...] | None = None
+    """This patient's risk by other times. Null without follow-up."""
 
     def __str__(self) -> str:
         return as_text(answer_blocks(asdict(self)))

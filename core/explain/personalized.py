@@ -9,8 +9,9 @@ from scipy.special import logit
 
 from refclass.core.additive.sample import Sample
 from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.outcome import Outcome
 from refclass.core.explain import cautions, sentence
-from refclass.core.explain.answer import ReferenceClass, SameSide, Similar
+from refclass.core.explain.answer import Record, ReferenceClass, Similar
 from refclass.core.explain.model import Model
 from refclass.core.explain.optimism import Optimism
 from refclass.core.explain.pairs import Pair, Rows, Sparse
@@ -46,6 +47,9 @@ class PersonalizedModel(Model):
     @abstractmethod
     def single_rule_risks(self, cells: Floats) -> Floats:
         """Return the risks, (n_rows,), by the list's best rule on the whole table."""
+
+    def training_rows(self) -> tuple[Floats, Outcome]:
+        return self.cells, Outcome.of(self.outcome)
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
         return {
@@ -106,7 +110,7 @@ class PersonalizedModel(Model):
             size=_count(inside),
             training_errors=_count(inside & wrong),
             expected_error=expected,
-            same_side=SameSide(_count(alike), _count(alike & self.outcome)),
+            same_side=Record(_count(alike), _count(alike & self.outcome)),
             profile=self._profiler.profile(normal, edge, inside),
             similar=similar,
         )

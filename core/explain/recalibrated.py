@@ -12,6 +12,7 @@ from refclass.core.additive.curves import Curve, CurvePoint
 from refclass.core.additive.points import RiskRange, RiskTerms
 from refclass.core.additive.recalibration import Recalibration
 from refclass.core.data.arrays import Floats
+from refclass.core.data.outcome import Horizon, Outcome
 from refclass.core.explain.answer import Answer, ReferenceClass
 from refclass.core.explain.model import Model
 from refclass.core.linear.halfspace import LARGEST, Halfspace, excess, formula
@@ -34,6 +35,15 @@ class RecalibratedModel(Model):
             raise InputError("invalid_option", message, "decision_threshold")
         trained = self.trained.with_threshold(float(expit(cut)))
         return replace(self, decision_threshold=threshold, trained=trained)
+
+    def at(self, horizon: Horizon) -> Self:
+        return replace(self, horizon=horizon, trained=self.trained.at(horizon))
+
+    def reweighted(self, factor: float) -> Self:
+        return replace(self, trained=self.trained.reweighted(factor))
+
+    def training_rows(self) -> tuple[Floats, Outcome] | None:
+        return self.trained.training_rows()
 
     def explain(self, cells: Floats) -> Answer:
         answer = self.trained.explain(cells)
@@ -136,8 +146,21 @@ def recalibrated(model: Model, line: Recalibration) -> RecalibratedModel:
     """Return a model, itself recalibrated or not, with this line after it. Its threshold stays."""
     line = line.after(line_of(model))
     labels, threshold = (model.negative_label, model.positive_label), model.decision_threshold
-    revised = RecalibratedModel(model.features, *labels, threshold, as_trained(model), line)
+    revised = RecalibratedModel(
+        model.features,
+        *labels,
+        threshold,
+        as_trained(model),
+        line,
+        target=model.target,
+        horizon=model.horizon,
+    )
     return revised.with_threshold(threshold)
+
+
+def shifted(model: Model, log_odds: float) -> RecalibratedModel:
+    """Return a model for a population in which the outcome's log odds are so much higher."""
+    return recalibrated(model.reweighted(math.exp(log_odds)), Recalibration(log_odds))
 
 
 def as_trained(model: Model) -> Model:

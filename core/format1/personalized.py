@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.outcome import Outcome
 from refclass.core.explain import cautions
-from refclass.core.explain.answer import Answer, ReferenceClass, SameSide
+from refclass.core.explain.answer import Answer, Record, ReferenceClass
 from refclass.core.explain.model import Model
 from refclass.core.explain.optimism import Optimism
 from refclass.core.explain.profile import Profiler
@@ -69,6 +70,9 @@ class PersonalizedModel(Model):
         search = replace(self.search, threshold=threshold)
         return replace(self, decision_threshold=threshold, search=search)
 
+    def training_rows(self) -> tuple[Floats, Outcome]:
+        return self.cells, Outcome.of(self.outcome)
+
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
         values = self.features.values(cells)
         return {
@@ -115,7 +119,7 @@ class PersonalizedModel(Model):
             size=_count(inside),
             training_errors=_count(inside & wrong),
             expected_error=expected,
-            same_side=SameSide(_count(alike), _count(alike & self.outcome)),
+            same_side=Record(_count(alike), _count(alike & self.outcome)),
             profile=self._profiler.profile(verdict.normal, 0.0, inside),
         )
         fewer = min(_count(inside & self.outcome), _count(inside & ~self.outcome))

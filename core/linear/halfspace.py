@@ -2,7 +2,7 @@
 
 import math
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -23,11 +23,17 @@ class Coefficient:
     kind: TermKind
     """The value is the cell for `number`, and 1 or 0 for `level` and `missing`."""
     level: str | None
-    """The level whose presence counts 1, for kind `level`; else null."""
+    """For kind `level`, the condition in words, such as `≥ 3`, or the one level; else null."""
     weight: float
     """What the value is multiplied by, in the column's own unit."""
     fill: float
-    """The typical value, which stands in when a `number` or `level` cell is absent."""
+    """The typical value, which stands in when a cell is absent. A blank meets no condition: 0."""
+    low: float | None = field(default=None, kw_only=True)
+    """For a condition on a number: it is met by this value or more."""
+    high: float | None = field(default=None, kw_only=True)
+    """For a condition on a number: it is met by a value below this."""
+    levels: tuple[str, ...] | None = field(default=None, kw_only=True)
+    """For a condition on a category: it is met by any of these."""
 
 
 @dataclass(frozen=True)
