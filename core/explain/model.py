@@ -6,11 +6,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
 from refclass.core.additive.curves import Curve
-from refclass.core.data.arrays import Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.features import FeatureMap
 from refclass.core.data.outcome import Horizon, Outcome
 from refclass.core.explain.answer import Answer
+from refclass.core.linear.halfspace import Condition
 from refclass.core.present.naming import outcome_name
 
 Progress = Callable[[float], None]
@@ -63,6 +66,14 @@ class Model(ABC):
 
     def training_rows(self) -> tuple[Floats, Outcome] | None:
         """Return the cells and outcomes that classes are counted on. None if it has no classes."""
+        return None
+
+    def too_many_blanks(self, cells: Floats) -> Bools:
+        """Return which rows of cells have so many blanks that no bare risk may be given."""
+        return np.zeros(len(cells), bool)
+
+    def whole_rule(self) -> Condition | None:
+        """Return the one rule that decides every patient, if the model is such a rule."""
         return None
 
     def curves(self) -> tuple[Curve, ...] | None:

@@ -11,11 +11,18 @@ from scipy.special import expit, logit
 from refclass.core.additive.curves import Curve, CurvePoint
 from refclass.core.additive.points import RiskRange, RiskTerms
 from refclass.core.additive.recalibration import Recalibration
-from refclass.core.data.arrays import Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.outcome import Horizon, Outcome
 from refclass.core.explain.answer import Answer, ReferenceClass
 from refclass.core.explain.model import Model
-from refclass.core.linear.halfspace import LARGEST, Halfspace, excess, formula
+from refclass.core.linear.halfspace import (
+    LARGEST,
+    Condition,
+    Halfspace,
+    describe_condition,
+    excess,
+    formula,
+)
 from refclass.core.metrics.intervals import Z
 from refclass.core.notices import InputError
 
@@ -44,6 +51,18 @@ class RecalibratedModel(Model):
 
     def training_rows(self) -> tuple[Floats, Outcome] | None:
         return self.trained.training_rows()
+
+    def too_many_blanks(self, cells: Floats) -> Bools:
+        return self.trained.too_many_blanks(cells)
+
+    def whole_rule(self) -> Condition | None:
+        if (rule := self.trained.whole_rule()) is None:
+            return None
+        weights = np.zeros(len(self.features.features))
+        for term in rule.terms:
+            weights[self._indices[term.feature, term.kind, term.level]] = self._scaled(term.weight)
+        threshold = self._scaled(rule.threshold)
+        return describe_condition(self.features, weights, threshold, self.rule_prefix)
 
     def explain(self, cells: Floats) -> Answer:
         answer = self.trained.explain(cells)

@@ -14,7 +14,7 @@ from refclass.core.additive.curves import Curve
 from refclass.core.additive.points import RiskTerm, risk_interval, risk_terms
 from refclass.core.additive.risk import Parts, Risk
 from refclass.core.additive.sample import Sample
-from refclass.core.data.arrays import Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.explain import cautions, sentence
 from refclass.core.explain.answer import Answer, TippingPoint
 from refclass.core.explain.classes import ClassFinder, ClassSearch, Found
@@ -42,6 +42,9 @@ class TunedModel(PersonalizedModel):
 
     def single_rule_risks(self, cells: Floats) -> Floats:
         return self.risk.additive.rival_risks(self.risk.locate(cells))
+
+    def too_many_blanks(self, cells: Floats) -> Bools:
+        return self.risk.blanks.too_many(cells)
 
     def curves(self) -> tuple[Curve, ...]:
         found = self.risk.additive.curves(self.features)

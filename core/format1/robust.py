@@ -13,7 +13,7 @@ from refclass.core.explain.answer import Answer
 from refclass.core.explain.model import Model
 from refclass.core.format1.notices import value_notices
 from refclass.core.linear.baseline import LogisticBaseline
-from refclass.core.linear.halfspace import describe, excess
+from refclass.core.linear.halfspace import Condition, describe, describe_condition, excess
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,9 @@ class RobustModel(Model):
         """Move the rule's threshold with the decision's, so that no risk changes."""
         shift = float(logit(threshold)) - self._log_odds_at_threshold
         return replace(self, decision_threshold=threshold, threshold=self.threshold + shift)
+
+    def whole_rule(self) -> Condition:
+        return describe_condition(self.features, self.weights, self.threshold, self.rule_prefix)
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
         return {"logistic_regression": self.baseline.risks(self.features.values(cells))}

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from refclass.core.additive.blanks import Blanks, IfKnown
 from refclass.core.additive.points import RiskTerm, RiskTerms, risk_interval
 from refclass.core.additive.sample import Sample
-from refclass.core.data.arrays import Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.explain import cautions
 from refclass.core.explain.answer import Answer
 from refclass.core.explain.pairs import Pair, Sparse
@@ -40,6 +40,9 @@ class PaperModel(PersonalizedModel):
     def with_threshold(self, threshold: float) -> Self:
         search = replace(self.search, threshold=threshold)
         return replace(self, decision_threshold=threshold, search=search)
+
+    def too_many_blanks(self, cells: Floats) -> Bools:
+        return self.blanks.too_many(cells)
 
     def pair(self, cells: Floats) -> Pair:
         return self._pair(self._decide(cells), cells)

@@ -17,7 +17,14 @@ from refclass.core.data.features import FeatureMap
 from refclass.core.explain.answer import Answer
 from refclass.core.explain.model import Model
 from refclass.core.linear.baseline import LogisticBaseline
-from refclass.core.linear.halfspace import LARGEST, describe, excess, excesses
+from refclass.core.linear.halfspace import (
+    LARGEST,
+    Condition,
+    describe,
+    describe_condition,
+    excess,
+    excesses,
+)
 from refclass.core.metrics.intervals import Z
 from refclass.core.screening.scale import Scale
 
@@ -75,6 +82,12 @@ class RobustModel(Model):
         for row in np.flatnonzero(odd | (np.abs(beyond) < 1e-9 * (1 + abs(self.threshold)))):
             risks[row] = self._risk(excess(*self._rule(cells[row], values[row]), values[row]))
         return risks
+
+    def too_many_blanks(self, cells: Floats) -> Bools:
+        return self.blanks.too_many(cells)
+
+    def whole_rule(self) -> Condition:
+        return describe_condition(self.features, self.weights, self.threshold, self.rule_prefix)
 
     def curves(self) -> tuple[Curve, ...]:
         curves = map(self._curve, np.unique(self.features.sources).tolist())

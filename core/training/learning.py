@@ -10,7 +10,7 @@ from refclass.core.additive.learning import learn_risk
 from refclass.core.additive.local_search import MOST_SUBPOPULATIONS
 from refclass.core.additive.risk import Risk
 from refclass.core.additive.sample import draw_rows, sample_of
-from refclass.core.data.arrays import Ints
+from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.sampling import some_rows
 from refclass.core.explain import classes
@@ -37,11 +37,15 @@ def learn_model(
     counted: Ints | slice,
     options: PersonalizedOptions,
     most_subpopulations: int = MOST_SUBPOPULATIONS,
+    trust: Floats | None = None,
 ) -> PersonalizedModel:
     """Learn from the rows that have weight, and no others.
 
     counted: the rows on which classes are counted. options: as `cost.sized` returns them.
+    trust: (n_rows,), from 0 to 1. It weighs a row in learning, and not in a class's record.
     """
+    given, trust = cohort.outcome, np.ones(len(cohort.cells)) if trust is None else trust
+    cohort = cohort.with_weights(given.weights * trust)
     features, cells = cohort.features, cohort.cells
     outcome, weights = cohort.outcome.positive, cohort.outcome.weights
     random = np.random.default_rng(options.seed)
@@ -53,7 +57,9 @@ def learn_model(
         "decision_threshold": options.threshold,
         "cells": cells[counted],
         "outcome": outcome[counted],
-        "trusted": weights[counted] > 0,
+        "trusted": ((given.weights > 0) & (trust >= 0.5))[counted],
+        "target": cohort.target,
+        "horizon": given.follow_up and given.follow_up.horizon,
         "optimism": Optimism(gap=0.0, worth=1.0),
         "logistic": fit_logistic_baseline(features.values(cells[some]), outcome[some]),
     }
