@@ -1,7 +1,8 @@
 """The audit of a training table, column by column and group by group."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +17,8 @@ from refclass.core.screening.accidents.shifts import group_shifts
 from refclass.core.screening.accidents.table import Accident, Table
 from refclass.core.screening.accidents.unfilled import never_filled
 from refclass.core.screening.accidents.units import name_shifts
-from refclass.core.screening.findings import Findings
-from refclass.core.screening.grouping import read_grouping
+from refclass.core.screening.findings import NO_REMEDY, Findings
+from refclass.core.screening.grouping import Grouping, read_grouping
 from refclass.core.screening.scale import ABSURD
 
 IN_EACH_COLUMN = (
@@ -32,7 +33,7 @@ IN_EACH_GROUP = (
 )
 NO_GROUPS = (
     "Not looked for: one site's or period's wrong units, unfilled columns or wrong outcomes. "
-    "For those, set report_by to a column of sites or dates, with at least two groups of 5 rows."
+    "That needs a column of sites or dates, with at least two groups of 5 patients."
 )
 
 
@@ -44,6 +45,14 @@ class Audit:
     """(n_rows,): the row that each row is a copy of, or its own number."""
     kept: Bools
     """(n_rows,): false for a copy, a label that cannot be trusted, and a sample weight of 0."""
+    grouping: Grouping | None
+
+    def only_reported(self, kept: Bools) -> Self:
+        """Return these findings with no remedy. kept: (n_rows,), the rows that have weight."""
+        accidents = (
+            replace(a, finding=replace(a.finding, remedy=NO_REMEDY)) for a in self.accidents
+        )
+        return replace(self, accidents=tuple(accidents), kept=kept)
 
     @property
     def findings(self) -> Findings:
@@ -53,7 +62,11 @@ class Audit:
 
 def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int) -> Audit:
     """Run every test. report_by: (n_rows,), each row's site or date."""
-    grouping = None if report_by is None else read_grouping(report_by, len(cohort.outcome))
+    grouping = (
+        None
+        if report_by is None
+        else read_grouping(report_by, len(cohort.outcome), cohort.outcome.patients)
+    )
     if grouping is not None and len(grouping.names) < 2:
         grouping = None
     table = Table(cohort, grouping)
@@ -74,8 +87,10 @@ def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int) -> Audit:
         record(name_shifts(table, group_shifts(table, grouping)))
     record(name_shifts(table, scattered_shifts(table)))
     if grouping is None:
-        return Audit(tuple(accidents), (*IN_EACH_COLUMN, NO_GROUPS), originals, table.kept)
+        return Audit(
+            tuple(accidents), (*IN_EACH_COLUMN, NO_GROUPS), originals, table.kept, grouping
+        )
     record(never_filled(table, grouping))
     record(wrong_labels(table, grouping, np.random.default_rng(seed)))
     by_group = (sentence.format(where=grouping.scope) for sentence in IN_EACH_GROUP)
-    return Audit(tuple(accidents), (*IN_EACH_COLUMN, *by_group), originals, table.kept)
+    return Audit(tuple(accidents), (*IN_EACH_COLUMN, *by_group), originals, table.kept, grouping)

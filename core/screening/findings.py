@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from refclass.core.notices import Notice
+from refclass.core.notices import Notice, Worded, joined, option, say
+
+CELLS_BLANKED, ROWS_LEFT_OUT, NO_REMEDY = "cells_blanked", "rows_left_out", "none"
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class FindingPicture:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Worded):
     """One likely accident in the training table."""
 
     code: str
@@ -35,12 +37,29 @@ class Finding:
     column: str | None
     """The column it concerns: the target for wrong labels, and null for whole rows."""
     group: str | None
-    """A level of `report_by`, or a period if that holds dates. Null if the rows are scattered."""
+    """A site, or a period if the table was audited by date. Null if the rows are scattered."""
     rows: int
     """How many rows it concerns."""
     message: str
     """The cause, in words that can be sent to the site."""
     picture: FindingPicture
+    remedy: str | None = None
+    """`cells_blanked`, `rows_left_out` or `none`. Null if the version did not record it."""
+
+    @property
+    def warning(self) -> Notice:
+        """The cause, and what training did about it."""
+        if self.remedy == ROWS_LEFT_OUT:
+            done = say("Those rows were left out.")
+        elif self.remedy == CELLS_BLANKED:
+            done = say("Those cells were read as blank.")
+        elif self.code == "missing_code":
+            done = say(
+                "It was read as a number: to blank it, use {it}.", it=option("missing_values")
+            )
+        else:
+            done = say("Nothing was changed.")
+        return Notice(self.code, joined([self.message, done]), self.column)
 
 
 @dataclass(frozen=True)
@@ -63,4 +82,4 @@ class Findings:
 
     @property
     def warnings(self) -> tuple[Notice, ...]:
-        return tuple(Notice(found.code, found.message, found.column) for found in self.items)
+        return tuple(found.warning for found in self.items)

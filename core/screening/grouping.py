@@ -8,9 +8,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.notices import InputError
+from refclass.core.notices import InputError, option, say
 
-LEAST_GROUP = 5  # rows; any key may read a card, and a smaller group's name could be a patient's
+LEAST_GROUP = (
+    5  # patients; any key may read a card, and a smaller group's name could be a patient's
+)
 SMALL_GROUPS = f"(groups of under {LEAST_GROUP} rows)"
 MISSING_GROUP = "(missing)"
 ISO_DAY = r"\d{4}-\d\d-\d\d"
@@ -48,10 +50,6 @@ class Grouping:
     @property
     def scope(self) -> str:
         return f"at each {self.noun}"
-
-    @property
-    def labels(self) -> np.ndarray:
-        return np.array(self.names, dtype=object)[self.codes]
 
     def best(self, evidence: Floats) -> Part:
         """Return the part whose rows' evidence, (n_rows,), has the largest sum."""
@@ -96,16 +94,20 @@ class Timeline(Grouping):
         return self.best(evidence)
 
 
-def read_grouping(report_by: ArrayLike, n_rows: int) -> Grouping:
-    """report_by: (n_rows,), levels or dates. A Series' name is what its levels are called."""
+def read_grouping(report_by: ArrayLike, n_rows: int, patients: Ints | None = None) -> Grouping:
+    """report_by: (n_rows,), levels or dates. A Series' name is what its levels are called.
+
+    patients: (n_rows,), if some have several rows. Groups of too few patients are pooled.
+    """
     if np.shape(report_by) != (n_rows,):
-        raise InputError("invalid_groups", "report_by must have one value a row.", "report_by")
+        message = say("{groups} must have one value a row.", groups=option("report_by"))
+        raise InputError("invalid_groups", message, "report_by")
     values = pd.Series(report_by)
     noun = values.name if isinstance(values.name, str) else "group"
     if (dates := _dates(values)) is not None:
-        return _timeline(dates, noun)
+        return _timeline(dates, noun, patients)
     codes, levels = pd.factorize(values)
-    return Grouping(*_pooled(codes, [*map(str, levels), MISSING_GROUP]), noun)
+    return Grouping(*_pooled(codes, [*map(str, levels), MISSING_GROUP], patients), noun)
 
 
 def _dates(values: pd.Series) -> np.ndarray | None:
@@ -120,7 +122,7 @@ def _dates(values: pd.Series) -> np.ndarray | None:
     return days.to_numpy("datetime64[D]") if days.count() > len(given) / 2 else None
 
 
-def _timeline(dates: np.ndarray, noun: str) -> Timeline:
+def _timeline(dates: np.ndarray, noun: str, patients: Ints | None) -> Timeline:
     known = ~np.isnat(dates)
     days, counts = np.unique(dates[known], return_counts=True)
     size = max(LEAST_PERIOD, counts.sum() / MOST_PERIODS)
@@ -130,13 +132,14 @@ def _timeline(dates: np.ndarray, noun: str) -> Timeline:
     ends = np.append(starts[1:], len(days)) - 1
     places = np.where(known, days.searchsorted(dates), len(days))
     names = [*map(_period, days[starts], days[ends]), MISSING_GROUP]
-    return Timeline(*_pooled(np.append(periods, -1)[places], names), noun, days, places)
+    return Timeline(*_pooled(np.append(periods, -1)[places], names, patients), noun, days, places)
 
 
-def _pooled(codes: Ints, names: list[str]) -> tuple[Ints, tuple[str, ...]]:
+def _pooled(codes: Ints, names: list[str], patients: Ints | None) -> tuple[Ints, tuple[str, ...]]:
     """codes: places in `names`, where −1 is the last."""
     codes = codes % len(names)
-    small = np.bincount(codes, minlength=len(names)) < LEAST_GROUP
+    once = codes if patients is None else np.unique(patients * len(names) + codes) % len(names)
+    small = np.bincount(once, minlength=len(names)) < LEAST_GROUP
     shown = np.where(small, SMALL_GROUPS, np.array(names, dtype=object))
     codes, kept = pd.factorize(shown[codes])
     return codes, tuple(kept)

@@ -1,200 +1,163 @@
-"""Columns that all but give the outcome away, and so were probably recorded after it.
+"""Columns that were probably recorded after the outcome, and so would not be known in use."""
 
-A simple rule on one column or two is scored by its mistakes, as a share of the rarer outcome's
-rows: the mistakes of always guessing the commoner outcome. So a rare outcome is not made to look
-easy. A rule that is free to fit the rows starts with a few mistakes against it, which keeps short
-tables from raising alarms by luck.
-"""
-
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy.stats import hypergeom, rankdata
 
-from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.notices import Notice
+from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.columns import Column
+from refclass.core.data.outcome import EVENT, Outcome
+from refclass.core.notices import Message, Notice, joined, option, quoted, say
+from refclass.core.screening.giveaways import giveaways
+from refclass.core.screening.headings import heading_words
 
-# Strong but honest measurements, such as a tumour's size or a thyroid index, leave about 0.2 of
-# the mistakes alone and 0.1 in pairs.
-ALONE = 0.10
-TOGETHER = 0.05
-CUT_HANDICAP = 1.5  # mistakes, for the free choice of a threshold
-PAIR_HANDICAP = 1.0  # and for the choice among all pairs
-LINE_HANDICAP = 4.0  # and for a pair's two weights and threshold
+BY_CHANCE = 1e-6  # a leak stops training, so luck must not raise one in a thousand columns
+SLIPS = 0.05  # of what chance would give: a few wrong rows do not excuse a column
+SAME_ORDER = 0.95  # a rank correlation with the time of the event
+MOST_LEVELS = 30  # as in a list of ways to be discharged
+SAMPLE = 10_000  # rows that are ranked
 
-SAMPLE = 2_000  # rows of each outcome: enough to tell 0.05 from 0.1
-SCREEN = 200  # rows of each outcome on which every pair is tried
-PAIRED_COLUMNS = 600  # pairs grow with the square of this
-SHORTLIST = 5  # pairs of each kind that go on to the whole sample
-FEW_VALUES = 30  # numbers with no more values than this may be codes
-PAIRED_LEVELS = 4  # a column's commonest values, which are crossed with another's
-MOST_WARNINGS = 10
-
-
-@dataclass(frozen=True)
-class _Sample:
-    """Rows of both outcomes, weighted to stand for the table."""
-
-    cells: Floats
-    """(n_columns, n_rows): numbers, or the codes of levels; NaN for missing."""
-    ordered: Bools
-    """(n_columns,), true for numbers."""
-    outcome: Bools
-    weights: Floats
-    """(n_rows,), adding up to 1 over the rarer outcome."""
-
-    @property
-    def one_mistake(self) -> float:
-        return float(self.weights.min())
-
-    def screen(self) -> Ints:
-        return np.concatenate([np.flatnonzero(self.outcome == side)[:SCREEN] for side in (0, 1)])
+_UNIT = r"(days?|weeks?|wks?|months?|mos?|mths?|years?|yrs?|time|duration|length|period)"
+_END = (
+    r"(follow ?up|f ?up?|surv(ival)?|overall survival|os|dfs|pfs|rfs|efs|dss|tte|ttp|event|death|"
+    r"censor(ing|ed)?|relapse|recurrence|progression|observation|obs|at risk|person|"
+    r"last (contact|follow ?up|seen|visit)|len ?fol)"
+)
+# Such as "futime", "os_months" and "days_to_death". "Time since relapse" is a patient's history.
+_FOLLOW_UP_HEADING = re.compile(
+    rf"({_UNIT} ?)+((to|until|of) ?)?{_END}( ?{_UNIT})*|(\w+ )?{_END}( ?(in )?{_UNIT})+|"
+    r"follow ?up|fup?|tte|len ?fol"
+)
+# These may as well be how long a patient has been ill, so the outcomes must bear them out.
+_TIME_HEADING = re.compile(rf"([drst] ?)?time( (in )?{_UNIT})?|{_UNIT}|stop|{_END}|{_UNIT} to .+")
+_OUTCOME_WORD = re.compile(
+    r"^(status|event)$|\b(outcome|vital status|death|dead|died|deceased|expired|mortuary|alive|"
+    r"survived|follow ?up|discharged?|disposition)\b"
+)
 
 
-def find_leaks(table: pd.DataFrame, outcome: Bools) -> list[Notice]:
-    """Warn of each column, and each pair of the others, that all but gives the outcome away.
+def find_leaks(cohort: Cohort, old: Any = None) -> list[Notice]:
+    """Return a notice for each column or pair that leaks the outcome, and is not vouched for.
 
-    table: float columns and categoricals. outcome: (n_rows,), with both values in it.
+    Every column that a notice quotes is one to leave out or to vouch for.
     """
-    sample = _draw(table, outcome)
-    names = list(map(str, table.columns))
-    alone = np.array([_alone(sample, column) for column in range(len(names))])
-    ranked = np.argsort(alone, kind="stable")
-    leaks = [_warning([names[column]]) for column in ranked if alone[column] <= ALONE]
-    others = ranked[alone[ranked] > ALONE][:PAIRED_COLUMNS]
-    named: set[int] = set()
-    for mistakes, *pair in sorted(_pairs(sample, others)):
-        if mistakes <= TOGETHER and named.isdisjoint(pair):
-            named.update(pair)
-            leaks.append(_warning([names[column] for column in sorted(pair)]))
-    return leaks[:MOST_WARNINGS]
+    if old is not None:
+        from refclass.core.data.features import learn_features
+
+        cohort = Cohort(*learn_features(cohort, {}), Outcome.of(old), "", "")  # type: ignore
+    cohort = cohort if cohort.outcome.weights.all() else cohort.take(cohort.outcome.weights > 0)
+    columns, outcome = cohort.features.columns, cohort.outcome
+    vouched = np.array([column.known_in_advance for column in columns])
+    ordered = np.array([column.type == "number" for column in columns])
+    claims: dict[tuple[int, ...], str] = {}
+    for index in np.flatnonzero(~vouched).tolist():
+        if claim := next(_claims(columns[index], cohort.cells[:, index], outcome), None):
+            claims[index,] = claim
+    for labels in _labels(outcome):
+        for found in giveaways(cohort.cells, ordered, labels, vouched):
+            verb = "all but gives" if len(found) == 1 else "together all but give"
+            claims.setdefault(found, f"{verb} the outcome away.")
+    return [_notice([columns[index] for index in found], claim) for found, claim in claims.items()]
 
 
-def _draw(table: pd.DataFrame, outcome: Bools) -> _Sample:
-    random = np.random.default_rng(0)
-    sides = [np.flatnonzero(outcome == side) for side in (False, True)]
-    drawn = [random.permutation(side)[:SAMPLE] for side in sides]
-    rows = np.concatenate(drawn)
-    sizes, taken = np.array([*map(len, sides)]), np.array([*map(len, drawn)])
-    ordered = np.array([not isinstance(kind, pd.CategoricalDtype) for kind in table.dtypes])
-    cells = np.empty((len(ordered), len(rows)))
-    for position, (_, column) in enumerate(table.items()):
-        if ordered[position]:
-            cells[position] = column.to_numpy()[rows]
-        else:
-            codes = column.cat.codes.to_numpy()[rows]
-            cells[position] = np.where(codes < 0, np.nan, codes)
-    return _Sample(cells, ordered, outcome[rows], np.repeat(sizes / taken / sizes.min(), taken))
+def _labels(outcome: Outcome) -> list[Bools]:
+    """Return what a column might give away: the outcome, and how follow-up ended, if later.
+
+    Censored rows stay in. Without them, the year of entry would tell who had the event.
+    """
+    labels = [outcome.positive]
+    if outcome.follow_up and ((ever := outcome.follow_up.ends == EVENT) != outcome.positive).any():
+        labels.append(ever)
+    return [one for one in labels if one.any() and not one.all()]
 
 
-def _alone(sample: _Sample, column: int) -> float:
-    """Return the mistakes of the best rule on one column: its absence, its levels or a cut."""
-    cells = sample.cells[column]
-    found = [_lookup(sample, np.isnan(cells).astype(int))]
-    distinct, codes = np.unique(cells, return_inverse=True)
-    if not sample.ordered[column] or len(distinct) <= FEW_VALUES:
-        found.append(_lookup(sample, codes))
-    if sample.ordered[column]:
-        found.append(_cut(sample, cells) + CUT_HANDICAP * sample.one_mistake)
-    return min(found)
+def _claims(column: Column, cells: Floats, outcome: Outcome) -> Iterator[str]:
+    """Yield the ways in which a column shows its origin, though it may predict only modestly."""
+    words, filled = heading_words(column.name), ~np.isnan(cells)
+    if column.type == "number" and outcome.follow_up is not None:
+        events = filled & (outcome.follow_up.ends == EVENT)
+        if _in_one_order(cells[events][:SAMPLE], outcome.follow_up.times[events][:SAMPLE]):
+            yield "all but gives the time of the event away."
+    for cases in _labels(outcome):
+        if column.type == "number" and _is_follow_up(words, cells[filled], cases[filled]):
+            yield _follow_up_claim(outcome)
+        if _shun(filled, cases):
+            yield "is blank for all or nearly all who had the outcome, but filled for others."
+        if _shun(filled, ~cases):
+            yield "is filled only, or nearly only, for patients who had the outcome."
+        if _shun(~filled, ~cases) and (~filled)[cases].mean() > 0.5:
+            yield "is blank only, or nearly only, for patients who had the outcome."
+        if any(
+            _shun(rows, cases) or _shun(rows, ~cases) for rows in _outcome_levels(column, cells)
+        ):
+            yield "looks like another outcome: one of its values all but settles this one."
 
 
-def _lookup(sample: _Sample, codes: Ints) -> float:
-    """Return the mistakes of giving each row the usual outcome of the other rows with its code."""
-    signed = np.where(sample.outcome, sample.weights, -sample.weights)
-    others = np.bincount(codes, signed)[codes] - signed
-    return float(sample.weights[others * signed <= 0].sum())
-
-
-def _cut(sample: _Sample, cells: Floats) -> float:
-    """Return the mistakes of the best threshold. Rows that lack the value are a third group."""
-    distinct, codes = np.unique(cells, return_inverse=True)
-    yes = np.bincount(codes, sample.weights * sample.outcome)
-    no = np.bincount(codes, sample.weights * ~sample.outcome)
-    known = ~np.isnan(distinct)
-    lead = np.cumsum(np.append(0, (yes - no)[known]))
-    present = min(no[known].sum() + lead.min(), yes[known].sum() - lead.max())
-    return float(present + np.minimum(yes, no)[~known].sum())
-
-
-def _pairs(sample: _Sample, columns: Ints) -> Iterator[tuple[float, int, int]]:
-    """Yield the mistakes of the likeliest pairs, under each of three kinds of rule."""
-    numeric = columns[sample.ordered[columns]]
-    for tried, among, handicap in (
-        (_compared, numeric, PAIR_HANDICAP),
-        (_crossed, columns, PAIR_HANDICAP),
-        (_weighed, numeric, LINE_HANDICAP),
+def _outcome_levels(column: Column, cells: Floats) -> list[Bools]:
+    """Return the rows of each value, if the column's heading or a level speaks of an outcome."""
+    if len(column.levels) > MOST_LEVELS or not any(
+        _OUTCOME_WORD.search(heading_words(text)) for text in (column.name, *column.levels)
     ):
-        if len(among) > 1:
-            for mistakes, first, second in tried(sample, sample.cells[among]):
-                yield mistakes + handicap * sample.one_mistake, among[first], among[second]
+        return []
+    values = np.unique(cells[~np.isnan(cells)])
+    return [cells == value for value in values] if column.levels or len(values) == 2 else []
 
 
-def _compared(sample: _Sample, cells: Floats) -> Iterator[tuple[float, int, int]]:
-    """Try whether one number is below, at or above another, as a stay ends on the day of death."""
-    rows = sample.screen()
-    few, signs = cells[:, rows], _balanced_signs(sample.outcome[rows])
-    above = np.array([(column > few) @ signs for column in few])
-    equal = np.array([(column == few) @ signs for column in few])
-    for first, second in _shortlist(abs(above) + abs(above.T) + abs(equal)):
-        a, b = cells[first], cells[second]
-        yield _lookup(sample, (a < b) + 2 * (a == b) + 3 * (a > b)), first, second
-
-
-def _crossed(sample: _Sample, cells: Floats) -> Iterator[tuple[float, int, int]]:
-    """Try each combination of two columns' levels."""
-    codes = np.array([_coarse(column) for column in cells])
-    rows = sample.screen()
-    signs = _balanced_signs(sample.outcome[rows])
-    flags = [(codes[:, rows] == code).astype(np.float32) for code in range(PAIRED_LEVELS + 1)]
-    promise = sum(abs((one * signs) @ other.T) for one in flags for other in flags)
-    for first, second in _shortlist(np.asarray(promise)):
-        yield _lookup(sample, codes[first] * len(flags) + codes[second]), first, second
-
-
-def _weighed(sample: _Sample, cells: Floats) -> Iterator[tuple[float, int, int]]:
-    """Try a weighted sum of two numbers, with the weights of Fisher's discriminant."""
-    scaled = np.nan_to_num(cells / (np.nan_to_num(abs(cells)).max(axis=1, keepdims=True) + 1e-300))
-    known = ~np.isnan(cells)
-    means = scaled.sum(axis=1) / np.maximum(known.sum(axis=1), 1)
-    centred = (scaled - means[:, None]) * known
-    scores = centred / (centred.std(axis=1, keepdims=True) + 1e-300)
-    gaps = scores @ _balanced_signs(sample.outcome)
-    alike = np.clip(scores @ scores.T / scores.shape[1], -1 + 1e-9, 1 - 1e-9)
-    weights = gaps[:, None] - alike * gaps
-    promise = (weights * gaps[:, None] + weights.T * gaps) / (1 - alike**2)
-    for first, second in _shortlist(promise):
-        total = weights[first, second] * scores[first] + weights[second, first] * scores[second]
-        yield _cut(sample, np.where(known[first] & known[second], total, np.nan)), first, second
-
-
-def _coarse(cells: Floats) -> Ints:
-    """Return a code for each of the commonest values, missing among them, and one for the rest."""
-    _, codes, counts = np.unique(cells, return_inverse=True, return_counts=True)
-    ranks = np.argsort(np.argsort(-counts, kind="stable"))
-    return np.where(counts > 1, np.minimum(ranks, PAIRED_LEVELS), PAIRED_LEVELS)[codes]
-
-
-def _balanced_signs(outcome: Bools) -> Floats:
-    """Return weights that add up to 1 over one outcome and to -1 over the other."""
-    return np.where(outcome, 1 / outcome.sum(), -1 / (~outcome).sum()).astype(np.float32)
-
-
-def _shortlist(promise: Floats) -> list[tuple[int, int]]:
-    firsts, seconds = np.triu_indices(len(promise), k=1)
-    best = np.argsort(-promise[firsts, seconds], kind="stable")[:SHORTLIST]
-    return list(zip(firsts[best].tolist(), seconds[best].tolist(), strict=True))
-
-
-def _warning(names: list[str]) -> Notice:
-    subject = (
-        f"'{names[0]}' all but gives"
-        if len(names) == 1
-        else f"'{names[0]}' and '{names[1]}' together all but give"
+def _follow_up_claim(outcome: Outcome) -> str:
+    claim = "looks like the length of follow-up, which the outcome itself cuts short."
+    if outcome.follow_up is not None:
+        return claim
+    return say(
+        "{claim} To learn the risk by a given time, name it as {time}, and set {horizon}.",
+        claim=claim,
+        time=option("time_column"),
+        horizon=option("horizon"),
     )
-    message = (
-        f"{subject} the outcome away. A value that is not known at the time of prediction makes a "
-        "model look excellent and fail in use. If that is so here, exclude it and train again."
+
+
+def _shun(rows: Bools, others: Bools) -> bool:
+    """Return whether two sets of rows all but never meet, by Fisher's exact test."""
+    shared, sizes = np.count_nonzero(rows & others), (int(rows.sum()), int(others.sum()))
+    if shared >= SLIPS * sizes[0] * sizes[1] / len(rows):
+        return False
+    return bool(hypergeom.cdf(shared, len(rows), *sizes) < BY_CHANCE)
+
+
+def _is_follow_up(words: str, times: Floats, cases: Bools) -> bool:
+    """A heading must say so, since low values of many honest tests also go with the outcome.
+
+    The test is Mann and Whitney's, of whether the cases' times are shorter. Under a plain
+    heading they may be longer too, since the outcome may be that the patient survived.
+    """
+    sure = bool(_FOLLOW_UP_HEADING.fullmatch(words))
+    if not (sure or _TIME_HEADING.fullmatch(words)) or (times < 0).any():
+        return False
+    times, cases = (values[:: len(times) // SAMPLE + 1] for values in (times, cases))
+    if len(np.unique(times)) < 5 or cases.all() or not cases.any():
+        return False
+    auc = (rankdata(times)[cases].mean() - (cases.sum() + 1) / 2) / (~cases).sum()
+    error = np.sqrt((len(times) + 1) / (12 * cases.sum() * (~cases).sum()))
+    return bool(abs(auc - 0.5) > 2 * error if sure else 0.5 - auc > max(2.5 * error, 0.05))
+
+
+def _in_one_order(values: Floats, times: Floats) -> bool:
+    if len(values) < 15 or not np.ptp(values / 2) or not np.ptp(times):
+        return False
+    return bool(abs(np.corrcoef(rankdata(values), rankdata(times))[0, 1]) >= SAME_ORDER)
+
+
+def _notice(columns: list[Column], claim: str) -> Notice:
+    message: Message = say(
+        "{columns} {claim} A value that is not known at the time of prediction makes a model look "
+        "excellent and fail in use. Leave {it} out with {exclude}, or declare {it} {known}.",
+        columns=joined((quoted(column.name) for column in columns), " and "),
+        claim=claim,
+        it="it" if len(columns) == 1 else "them",
+        exclude=option("exclude"),
+        known=option("known_in_advance"),
     )
-    return Notice("outcome_leak", message, names[0])
+    return Notice("outcome_leak", message, columns[0].name)

@@ -1,4 +1,4 @@
-"""What `max_noise_rate` does about findings: blank bad cells, and leave bad rows out."""
+"""What is done about findings: bad cells are blanked, and bad rows are left out."""
 
 from dataclasses import replace
 
@@ -7,30 +7,35 @@ import numpy as np
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.columns import SELDOM_MISSING
 from refclass.core.data.features import Feature, FeatureMap
-from refclass.core.screening.accidents.table import Accident
 from refclass.core.screening.audit import Audit
+from refclass.core.screening.findings import CELLS_BLANKED, ROWS_LEFT_OUT
 from refclass.core.screening.reasons import NOTHING, UNEXPECTED, WEIGHTLESS
-from refclass.core.screening.weights import Screening
+from refclass.core.screening.weights import Screening, SetAside
 
-CONVENTION = 0.25  # of the rows; docs/findings.md says why so common a zero is kept
+DONE = {ROWS_LEFT_OUT: "left out", CELLS_BLANKED: "cell blanked"}
 
 
 def mend(cohort: Cohort, found: Audit) -> Cohort:
-    """Return the cohort with its bad cells blank, and their columns learnt again."""
-    bad = [accident for accident in found.accidents if _is_blanked(accident)]
-    changed = {accident.column for accident in bad if accident.column is not None}
-    if not changed:
+    """Return the cohort with its bad cells blank, and each copy of a row as the same patient."""
+    if (found.originals != np.arange(len(found.originals))).any():
+        patients = cohort.outcome.patient_codes[found.originals]
+        cohort = replace(cohort, outcome=cohort.outcome.with_patients(patients))
+    bad = [
+        (accident.column, accident)
+        for accident in found.accidents
+        if accident.column is not None and accident.finding.remedy in DONE
+    ]
+    if not bad:
         return cohort
     cells, columns = cohort.cells.copy(), list(cohort.features.columns)
-    for accident in bad:
-        if (index := accident.column) is None:
-            continue
+    for index, accident in bad:
         cells[accident.rows[found.originals], index] = np.nan
         # A new patient's 999 is a blank too. A zero that was rare may be true, so it is kept.
         if accident.code or (accident.code == 0 and accident.rows.mean() >= SELDOM_MISSING):
             cells[cells[:, index] == accident.code, index] = np.nan
             codes = (*columns[index].missing_values, accident.code)
             columns[index] = replace(columns[index], missing_values=codes)
+    changed = {index for index, _ in bad}
     features = [feature for feature in cohort.features.features if feature.column not in changed]
     for index in changed:
         values = cells[:, index]
@@ -43,37 +48,37 @@ def mend(cohort: Cohort, found: Audit) -> Cohort:
     return replace(cohort, features=FeatureMap(tuple(columns), tuple(features)), cells=cells)
 
 
-def _is_blanked(accident: Accident) -> bool:
-    usual_zero = accident.code == 0 and accident.rows.mean() >= CONVENTION
-    return not usual_zero and accident.finding.code != "never_filled"
-
-
-def with_copies_joined(cohort: Cohort, found: Audit) -> Cohort:
-    """Take a copy for its original's patient, so that the two share a fold."""
-    if (found.originals == np.arange(len(found.originals))).all():
-        return cohort
-    patients = cohort.outcome.patient_codes[found.originals]
-    return replace(cohort, outcome=cohort.outcome.with_patients(patients))
-
-
 def whole_table(screening: Screening, found: Audit) -> Screening:
     """Extend a screening of the kept rows to all rows, with each finding as a reason."""
     kept = found.kept
-    weights, suspicion = np.zeros(len(kept)), np.zeros(len(kept))
+    weights, suspicion = np.zeros((2, len(kept)))
     weights[kept], suspicion[kept] = screening.weights, screening.suspicion
     reasons = np.full(len(kept), WEIGHTLESS, dtype=object)
     reasons[kept] = screening.reasons
+    left_out, blanked = np.zeros((2, len(kept)), dtype=bool)
     for accident in found.accidents:
-        rows = accident.rows
-        if accident.column is None or accident.doubtful_labels:
-            remedy, suspicion[rows] = "left out", 1
-        elif _is_blanked(accident):
-            remedy = "cell blanked"
-            suspicion[rows] = 1 - (1 - suspicion[rows]) * (0.1 if accident.code == 0 else 0.01)
-        else:
-            remedy = "cell kept as it is"
-        reason = f"{remedy}: {accident.finding.message.removesuffix('.')}"
+        rows, finding = accident.rows, accident.finding
+        left_out |= rows & (finding.remedy == ROWS_LEFT_OUT)
+        blanked |= rows & (finding.remedy == CELLS_BLANKED)
+        suspicion[rows] = 1 - (1 - suspicion[rows]) * accident.chance_of_truth
+        reason = f"{DONE.get(finding.remedy, 'kept as it is')}: {finding.message.removesuffix('.')}"
         before = reasons[rows]
         empty = (before == NOTHING) | (before == UNEXPECTED) | (before == WEIGHTLESS)
         reasons[rows] = np.where(empty, reason, f"{reason}; " + before)
-    return replace(screening, weights=weights, suspicion=suspicion, reasons=tuple(reasons))
+    return replace(
+        screening,
+        weights=weights,
+        suspicion=suspicion,
+        reasons=tuple(reasons),
+        set_aside=tuple(
+            SetAside(one.code, one.column, one.group, one.rows, one.remedy)
+            for one in found.findings
+            if one.remedy in DONE
+        ),
+        rows_left_out_by_audit=int(left_out.sum()),
+        rows_with_blanked_cells=int((blanked & (weights > 0)).sum()),
+    )
+
+
+def with_copies_joined(cohort: Cohort, found: Audit) -> Cohort:
+    return cohort

@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import FeatureMap
 from refclass.core.linear.moments import top_variance
-from refclass.core.notices import InputError, Notice
+from refclass.core.notices import Notice
 from refclass.core.screening.flags import WEIGHT_DIGITS, RowFlags
-from refclass.core.screening.grouping import LEAST_GROUP, SMALL_GROUPS, Timeline, read_grouping
-from refclass.core.screening.reasons import give_reasons
-from refclass.core.screening.survey import survey
+from refclass.core.screening.grouping import MISSING_GROUP, Grouping, read_grouping
+from refclass.core.screening.reasons import NOTHING, give_reasons
+from refclass.core.screening.scale import robust_scale
+from refclass.core.screening.survey import REACH, survey
 
+VARIANCE_ROWS = 1000  # give a variance to a twentieth of itself
 NOTE = (
     "A low weight is a reason to check a row, not proof that it is wrong. On a clean table, "
     "low-weight rows are merely hard to predict, not wrong. Suspect the data when they share a "
@@ -35,8 +37,23 @@ class GroupRemoval:
 
 
 @dataclass(frozen=True)
+class SetAside:
+    """A finding of the audit that training acted on. A row may come under several."""
+
+    code: str
+    column: str | None
+    group: str | None
+    rows: int
+    remedy: str
+    """`cells_blanked` or `rows_left_out`."""
+
+
+@dataclass(frozen=True)
 class ScreeningReport:
-    """What the screen did to the training table. It holds no patient's values."""
+    """What the audit and the screen did to the training table. It holds no patient's values.
+
+    Each row is left out, weighed down or counted in full.
+    """
 
     rows: int
     rows_left_out: int
@@ -44,7 +61,7 @@ class ScreeningReport:
     weight_removed: float
     """The share of the table's weight that was removed, from 0 to 1."""
     by_group: tuple[GroupRemoval, ...]
-    """The groups that lost the largest share come first. Empty if no column was chosen."""
+    """The groups that lost the largest share come first. Empty if there were no sites."""
     variance_before: float
     """The scaled rows' variance along their widest direction, with equal weights."""
     variance_after: float
@@ -53,6 +70,15 @@ class ScreeningReport:
     """No allowed rule has a mean hinge loss lower by more than this. Null if none was fitted."""
     note: str
     """How to read the weights."""
+    set_aside: tuple[SetAside, ...] = ()
+    rows_left_out_by_audit: int | None = None
+    """Those of `rows_left_out` that a finding names. This and the next are null in old versions."""
+    rows_weighed_down: int | None = None
+    """How many rows have a weight above 0 and under 1."""
+    rows_under_half_weight: int | None = None
+    """Those that are left out, and those of `rows_weighed_down` that are not trusted either."""
+    rows_with_blanked_cells: int | None = None
+    """How many rows lost a cell, but were learnt from."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +94,9 @@ class Screening:
     variance_before: float
     variance_after: float
     duality_gap: float | None
+    set_aside: tuple[SetAside, ...] = ()
+    rows_left_out_by_audit: int | None = None
+    rows_with_blanked_cells: int | None = None
 
     @property
     def trusted(self) -> Bools:
@@ -76,32 +105,33 @@ class Screening:
 
     def report(self, groups: ArrayLike | None = None) -> ScreeningReport:
         """Return the summary. groups: (n_rows,), each row's label, such as its site or date."""
+        return self.summary(None if groups is None else read_grouping(groups, len(self.weights)))
+
+    def summary(self, grouping: Grouping | None) -> ScreeningReport:
         return ScreeningReport(
             rows=len(self.weights),
             rows_left_out=int((self.weights == 0).sum()),
             weight_removed=float(1 - self.weights.mean()),
-            by_group=() if groups is None else self._by_group(groups),
+            by_group=() if grouping is None else self._by_group(grouping),
             variance_before=self.variance_before,
             variance_after=self.variance_after,
             duality_gap=self.duality_gap,
             note=NOTE,
+            set_aside=self.set_aside,
+            rows_left_out_by_audit=self.rows_left_out_by_audit,
+            rows_weighed_down=int(((self.weights > 0) & (self.weights < 1)).sum()),
+            rows_under_half_weight=int((~self.trusted).sum()),
+            rows_with_blanked_cells=self.rows_with_blanked_cells,
         )
 
-    def _by_group(self, given: ArrayLike) -> tuple[GroupRemoval, ...]:
-        if np.shape(given) != self.weights.shape:
-            raise InputError("invalid_groups", "groups must have one value a row.", "groups")
-        periods = read_grouping(given, len(self.weights))
-        groups = periods.labels if isinstance(periods, Timeline) else np.asarray(given, object)
-        groups = np.where(pd.isna(groups), "", groups)
-        codes, _ = pd.factorize(groups)
-        groups[np.bincount(codes)[codes] < LEAST_GROUP] = SMALL_GROUPS
-        codes, labels = pd.factorize(groups)
+    def _by_group(self, grouping: Grouping) -> tuple[GroupRemoval, ...]:
+        codes, names = grouping.codes, ["" if n == MISSING_GROUP else n for n in grouping.names]
         sizes = np.bincount(codes)
         left_out = np.bincount(codes, self.weights == 0)
         removed = np.bincount(codes, 1 - self.weights) / sizes
         found = (
-            GroupRemoval(str(label), int(sizes[code]), int(left_out[code]), float(removed[code]))
-            for code, label in enumerate(labels)
+            GroupRemoval(name, int(sizes[code]), int(left_out[code]), float(removed[code]))
+            for code, name in enumerate(names)
         )
         return tuple(sorted(found, key=lambda group: (-group.weight_removed, group.group)))
 
@@ -123,17 +153,24 @@ def explain_flags(
     )
 
 
-def screen_for_local_rules(
-    features: FeatureMap, cells: Floats, outcome: Bools, max_noise_rate: float, random_state: int
-) -> Screening:
+def in_full(cohort: Cohort, rows: Bools) -> Screening:
+    """Return the screening of rows, (n_rows,), that nothing weighs."""
+    kept = np.flatnonzero(rows)
+    values = cohort.features.values(cohort.cells[kept[:: len(kept) // VARIANCE_ROWS + 1]])
+    deviations = robust_scale(values).compact_deviations(values).clip(-REACH, REACH)
+    variance, ones = top_variance(deviations, np.ones(len(values))), np.ones(len(kept))
+    return Screening(ones, 1 - ones, (NOTHING,) * len(kept), variance, variance, None)
+
+
+def far_and_crowded(cohort: Cohort, max_noise_rate: float, random: np.random.Generator) -> RowFlags:
     """Return weights for a learner that allows each sub-population its own rule.
 
-    cells: (n_rows, n_columns). No row is judged by one rule for the whole table.
+    No row is judged by its label, since that would take one rule for the whole table.
     """
-    values = features.values(cells)
-    seen = survey(values, features.gaps(cells), max_noise_rate, np.random.default_rng(random_state))
+    values = cohort.features.values(cohort.cells)
+    seen = survey(values, cohort.features.gaps(cohort.cells), max_noise_rate, random)
     weights, none = seen.weights.round(WEIGHT_DIGITS), np.zeros(len(values))
-    flags = RowFlags(
+    return RowFlags(
         scale=seen.scale,
         weights=weights,
         suspicion=1 - seen.weights,
@@ -145,19 +182,9 @@ def screen_for_local_rules(
         variance_before=top_variance(seen.deviations, np.ones(len(values))),
         variance_after=top_variance(seen.deviations, weights),
     )
-    return explain_flags(features, values, flags, None)
 
 
 def noise_notices(outcome: Bools, max_noise_rate: float) -> tuple[Notice, ...]:
-    """Return the warning that so much poison could pass for the rare class, if it could."""
-    rare = min(outcome.mean(), 1 - outcome.mean())
-    # The class as seen includes the poison, and the screen needs honest rows to be most of it.
-    if max_noise_rate <= rare / 4:
-        return ()
-    message = (
-        f"The rarer outcome is {rare:.1%} of the rows, and up to {max_noise_rate:.1%} may be "
-        "poison. Poison aimed at that outcome could rival or outnumber its real rows, and then "
-        f"cannot be told from them. Lower max_noise_rate to {rare / 4:.2g} if you can vouch for "
-        "that, or check those rows at their source."
-    )
-    return (Notice("poison_may_outnumber", message),)
+    from refclass.core.screening.screen import _poison_may_outnumber
+
+    return _poison_may_outnumber(outcome, max_noise_rate)

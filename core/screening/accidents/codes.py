@@ -17,6 +17,7 @@ from refclass.core.screening.accidents.table import (
     Accident,
     Table,
 )
+from refclass.core.screening.findings import NO_REMEDY
 from refclass.core.screening.grouping import LEAST_GROUP, Grouping
 
 NINES = np.array([sign * (10.0**digits - 1) for digits in range(1, 10) for sign in (1, -1)])
@@ -24,6 +25,7 @@ MOST_CODES = 3  # side by side, such as 997, 998 and 999
 HEAPING = 3  # an honest value may be this many times as common as its commonest neighbour
 ZERO_STEPS, ZERO_SHARE = 4, 0.1  # the least gap above a false zero: in steps, and of the median
 TELLING_ZERO = 2  # an odds ratio of the outcome
+USUAL_ZERO = 0.25  # of the rows: so common a zero may mean "none", and a curve can learn it
 RARE_ZERO = 0.05  # of the other groups' values; where more are 0, a whole ward's may truly be
 RELATED, LOW_END = 0.5, 0.2  # a rank correlation, and a share of the related column's values
 
@@ -37,9 +39,11 @@ def missing_codes(table: Table) -> Iterator[Accident]:
                 # So few rows could be patients with one true value.
                 shown = rows.sum() >= LEAST_GROUP or code in NINES or code == 0
                 claim = f"is {spelling(code) if shown else 'one value'}, unlike its other values"
-                cause = "That may be a code for missing: if so, declare it in missing_values."
+                cause = "That may be a code for missing."
                 part = table.home_of(rows)
                 accident = table.bad_cells("missing_code", column, rows, part, claim, cause)
+                if code == 0 and rows.mean() >= USUAL_ZERO:
+                    accident = accident.with_remedy(NO_REMEDY)
                 yield replace(accident, code=code if shown else None)
 
 

@@ -11,8 +11,15 @@ from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.sampling import enough_rows, some_rows
 from refclass.core.linear.logistic import LogLoss, Ridge
 from refclass.core.linear.newton import newton, scores_of
-from refclass.core.screening.accidents.table import FALSE_ALARMS, Accident, Table, paired_bars
-from refclass.core.screening.findings import Finding
+from refclass.core.notices import counted, say
+from refclass.core.screening.accidents.table import (
+    FALSE_ALARMS,
+    Accident,
+    Table,
+    count,
+    paired_bars,
+)
+from refclass.core.screening.findings import ROWS_LEFT_OUT, Finding
 from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part, Timeline
 
 FITTED_ROWS, FITTED_CASES = 3000, 300
@@ -192,11 +199,18 @@ def _accident(table: Table, part: Part, code: str, risks: Floats) -> Accident:
         rates(inside),
         rates(others),
     )
-    message = (
-        f"{part.opening}, {cohort.outcome.positive[inside].sum():,} of {inside.sum():,} rows "
-        "have the "
-        f"outcome '{cohort.positive_label}', where like patients of {part.others} would give "
-        f"about {risks[inside].sum():,.0f}. {CAUSES[code]}"
+    message = say(
+        "{opening}, {cases} of {rows} have the outcome '{label}', where like patients of {others} "
+        "would give about {expected:,.0f}. {cause}",
+        opening=part.opening,
+        cases=counted(int(cohort.outcome.positive[inside].sum())),
+        rows=count(inside),
+        label=cohort.positive_label,
+        others=part.others,
+        expected=risks[inside].sum(),
+        cause=CAUSES[code],
     )
-    finding = Finding(code, cohort.target, part.name, int(inside.sum()), message, picture)
+    finding = Finding(
+        code, cohort.target, part.name, int(inside.sum()), message, picture, ROWS_LEFT_OUT
+    )
     return Accident(finding, inside, None)

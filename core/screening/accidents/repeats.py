@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import gammainc
 
 from refclass.core.data.arrays import Floats, Ints
+from refclass.core.notices import say
 from refclass.core.screening.accidents.table import (
     FALSE_ALARMS,
     Accident,
@@ -12,7 +13,7 @@ from refclass.core.screening.accidents.table import (
     count,
     paired_bars,
 )
-from refclass.core.screening.findings import Finding
+from refclass.core.screening.findings import ROWS_LEFT_OUT, Finding
 
 INDEPENDENT = 2 / 3  # the share of a row's information that is left, given that columns are related
 UNLIKELY = 0.01  # a row that chance would repeat more often is never taken for a copy
@@ -23,6 +24,8 @@ def find_originals(table: Table) -> Ints:
     everyone, outcome = np.arange(len(table.cells)), table.cohort.outcome.positive
     keys = outcome.astype(np.uint64)
     columns = [column for column in table.cells.T if not _names_the_group(table, column)]
+    if follow_up := table.cohort.outcome.follow_up:
+        columns.append(follow_up.times)
     for column in columns:
         keys = keys * np.uint64(1_000_003) ^ pd.util.hash_array(column + 0.0)
     codes, distinct = pd.factorize(keys)
@@ -50,12 +53,16 @@ def repeated_rows(table: Table, originals: Ints) -> list[Accident]:
     ]
     picture = paired_bars("Share of rows", "Kind of row", ("first", "repeat"), part, *shares)
     opening = f"{part.opening}, some" if part else "Some"
-    message = (
-        f"{opening} rows equal an earlier row in all of the patient's values "
-        f"({count(copies)}). An export may have been repeated."
+    message = say(
+        "{opening} rows equal an earlier row in all of the patient's values ({rows}). "
+        "An export may have been repeated.",
+        opening=opening,
+        rows=count(copies),
     )
     group = part.name if part else None
-    finding = Finding("rows_repeated", None, group, int(copies.sum()), message, picture)
+    finding = Finding(
+        "rows_repeated", None, group, int(copies.sum()), message, picture, ROWS_LEFT_OUT
+    )
     return [Accident(finding, copies, None)]
 
 

@@ -1,7 +1,8 @@
 """The table under audit, and what a test returns about it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.stats import fisher_exact
@@ -9,7 +10,9 @@ from scipy.stats import fisher_exact
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.sampling import some_rows
-from refclass.core.screening.findings import Finding, FindingPicture
+from refclass.core.notices import Part as Fact
+from refclass.core.notices import counted, say
+from refclass.core.screening.findings import CELLS_BLANKED, ROWS_LEFT_OUT, Finding, FindingPicture
 from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part
 
 MOST_NOISE = 0.25  # the robust paper removes twice this share, and must keep a majority
@@ -30,8 +33,16 @@ class Accident:
     """The column whose cells are bad in those rows. None if the rows themselves are."""
     code: float | None = None
     """The value that stands for missing, if that is the accident."""
-    doubtful_labels: bool = False
-    """Whether the rows with these cells also differ in their outcomes."""
+
+    @property
+    def chance_of_truth(self) -> float:
+        """Roughly, that a row is sound all the same. It only ranks the rows for review."""
+        if self.column is None or self.finding.remedy == ROWS_LEFT_OUT:
+            return 0.0
+        return 0.1 if self.code == 0 else 0.01
+
+    def with_remedy(self, remedy: str) -> Self:
+        return replace(self, finding=replace(self.finding, remedy=remedy))
 
 
 class Table:
@@ -49,7 +60,7 @@ class Table:
         self._ordered: dict[int, Floats] = {}
 
     def set_aside(self, accident: Accident) -> None:
-        if accident.column is None or accident.doubtful_labels:
+        if accident.column is None or accident.finding.remedy == ROWS_LEFT_OUT:
             self.kept &= ~accident.rows
             self.cells[accident.rows] = np.nan
             self._ordered.clear()
@@ -100,9 +111,16 @@ class Table:
         values, named = self.cells[:, column], self.columns[column]
         picture = _beside_the_rest(values[rows], values[~rows & ~np.isnan(values)], part)
         opening = f"{part.opening}," if part else "In some rows,"
-        message = f"{opening} {named.title} {claim} ({count(rows)}). {cause}"
+        message = say(
+            "{opening} {column} {claim} ({rows}). {cause}",
+            opening=opening,
+            column=named.title,
+            claim=claim,
+            rows=count(rows),
+            cause=cause,
+        )
         group = part.name if part else None
-        finding = Finding(code, named.name, group, int(rows.sum()), message, picture)
+        finding = Finding(code, named.name, group, int(rows.sum()), message, picture, CELLS_BLANKED)
         return Accident(finding, rows, column)
 
 
@@ -140,8 +158,8 @@ def paired_bars(
     return FindingPicture(measure, axis, bins, labels[0], bars(group), labels[1], bars(rest))
 
 
-def count(rows: Bools) -> str:
-    return "1 row" if rows.sum() == 1 else f"{rows.sum():,} rows"
+def count(rows: Bools) -> Fact:
+    return counted(int(rows.sum()), "row")
 
 
 def times(ratio: float) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from refclass.core.notices import say
 from refclass.core.screening.accidents.table import (
     FALSE_ALARMS,
     Accident,
@@ -12,7 +13,7 @@ from refclass.core.screening.accidents.table import (
     count,
     paired_bars,
 )
-from refclass.core.screening.findings import Finding
+from refclass.core.screening.findings import NO_REMEDY, Finding
 from refclass.core.screening.grouping import Grouping
 
 SPARING = 3  # an honest group may order a test this many times less often than the others
@@ -31,10 +32,16 @@ def never_filled(table: Table, grouping: Grouping) -> Iterator[Accident]:
             evidence[part.rows] = -len(blank)
             shares = np.array([0.0, 1.0]), np.array([filled, 1 - filled])
             picture = paired_bars("Share of rows", "Cell", ("filled", "blank"), part, *shares)
-            message = (
-                f"{part.opening}, {column.title} is never filled ({count(part.rows)}), though "
-                f"{filled:.0%} of the other rows have it. The export may have left it out."
+            message = say(
+                "{opening}, {column} is never filled ({rows}), though {filled:.0%} of the other "
+                "rows have it. The export may have left it out.",
+                opening=part.opening,
+                column=column.title,
+                rows=count(part.rows),
+                filled=filled,
             )
             size = int(part.rows.sum())
-            finding = Finding("never_filled", column.name, part.name, size, message, picture)
+            finding = Finding(
+                "never_filled", column.name, part.name, size, message, picture, NO_REMEDY
+            )
             yield Accident(finding, part.rows, int(index))

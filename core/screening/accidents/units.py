@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
 from refclass.core.screening.accidents.shifts import FAR_APART, Shift
 from refclass.core.screening.accidents.table import Accident, Table, times
+from refclass.core.screening.findings import ROWS_LEFT_OUT
 
 SAME_ROWS = 0.7  # of the smaller set
 NEARER = 3  # swapped cells are this many times nearer the other column's median than their own
@@ -29,7 +29,7 @@ def name_shifts(table: Table, shifts: Iterable[Shift]) -> list[Accident]:
             code, claim, reason = cause
             reason += DOUBTFUL_LABELS * shift.doubtful_labels
             accident = table.bad_cells(code, shift.column, shift.rows, shift.part, claim, reason)
-            found.append(replace(accident, doubtful_labels=shift.doubtful_labels))
+            found.append(accident.with_remedy(ROWS_LEFT_OUT) if shift.doubtful_labels else accident)
     return found
 
 

@@ -27,9 +27,9 @@ def draw(seed=0):
 TABLE, OUTCOME = draw()
 
 
-def screened(table=TABLE, outcome=OUTCOME, by=SITES, rate=0.1, weights=None):
+def screened(table=TABLE, outcome=OUTCOME, by=SITES, rate=0.1, weights=None, **options):
     cohort = Cohort(*learn_features(table, {}), Outcome.of(outcome, weights), "no", "yes", "died")
-    return screen(cohort, by, rate, 0)
+    return screen(cohort, by, rate, 0, **options)
 
 
 def changed(column, rows, values):
@@ -43,7 +43,7 @@ def named(result):
 def test_honest_sites_raise_no_alarm_and_what_was_looked_for_is_said():
     assert [named(screened(*draw(seed), rate=None)) for seed in range(10)] == [[]] * 10
     assert "at each site" in screened().findings.looked_for[-1]
-    assert "report_by" in screened(by=None).findings.looked_for[-1]
+    assert "Not looked for" in screened(by=None).findings.looked_for[-1]
 
 
 @pytest.mark.parametrize(
@@ -126,11 +126,11 @@ def test_a_change_of_unit_is_dated_to_the_day(days):
     assert len(result.screening.report(days).by_group) == 24
 
 
-def test_without_a_noise_rate_findings_only_warn():
+def test_without_the_remedy_findings_only_warn():
     table = changed("glucose", AT_D, TABLE["glucose"] * 88)
-    result = screened(table, rate=None)
+    result = screened(table, rate=None, remedy=False)
     assert result.cohort.cells.tolist() == table.to_numpy().tolist()
-    assert result.screening is None
+    assert result.screening.weights.min() == 1
     assert result.warnings[0].message.startswith("At site D, glucose is about ")
 
 
