@@ -50,18 +50,18 @@ def find_sites(cohort: Cohort, others: Mapping[str, ArrayLike]) -> pd.Series | N
 def _candidates(cohort: Cohort, others: Mapping[str, ArrayLike]) -> Iterator[pd.Series]:
     for column, cells in zip(cohort.features.columns, cohort.cells.T, strict=True):
         named = column.levels and all(map(_PLACE_NAME.search, column.levels))
-        if not (named or _is_site_heading(column.name) or _is_site_heading(column.title)):
+        if not (named or is_site_heading(column.name) or is_site_heading(column.title)):
             continue
         if column.type == "category":
             codes = np.nan_to_num(cells, nan=-1).astype(int)
             yield pd.Series(pd.Categorical.from_codes(codes, [*column.levels]), name=column.name)
         elif not np.nan_to_num(cells % 1).any() and np.nanmax(abs(cells), initial=0) < 2**53:
             yield pd.Series(cells, name=column.name).astype("Int64")
-    for name in filter(_is_site_heading, others):
+    for name in filter(is_site_heading, others):
         yield pd.Series(np.asarray(others[name], object), name=name)
 
 
-def _is_site_heading(name: str) -> bool:
+def is_site_heading(name: str) -> bool:
     return bool(_SITE_HEADING.fullmatch(heading_words(name)))
 
 
