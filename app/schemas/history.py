@@ -7,9 +7,10 @@ from refclass.app.schemas.base import Page, Reply
 
 class Event(Reply):
     action: str
-    """`trained`, `revised`, `promoted`, `deleted` or `described`. Later releases may add more."""
+    """`trained`, `revised`, `promoted`, `deleted`, `described`, `hook_set`, `hook_removed` or
+    `ledger_deleted`. Later releases may add more."""
     version: int | None
-    """Null for `described`: a statement is the whole model's."""
+    """Null for what is the whole model's, such as its statement or its ledger."""
     from_version: int | None
     """The version that was revised, or the one that was live before a promotion."""
     by: str | None

@@ -17,6 +17,10 @@ POLICY = (
     "require-trusted-types-for 'script'",  # so that no script can turn users' text into markup
 )
 HEADERS = {"Content-Security-Policy": "; ".join(POLICY), "Referrer-Policy": "no-referrer"}
+STATIC: list[str | tuple[str, str]] = [
+    ("refclass.app.web", "static"),
+    ("refclass.core.present", "static"),
+]
 
 
 def add_page(app: FastAPI, needs_key: bool) -> None:
@@ -29,4 +33,4 @@ def add_page(app: FastAPI, needs_key: bool) -> None:
     async def page() -> HTMLResponse:
         return HTMLResponse(html, headers=HEADERS)
 
-    app.mount("/static", StaticFiles(packages=[("refclass.app.web", "static")]))
+    app.mount("/static", StaticFiles(packages=STATIC))
