@@ -6,24 +6,25 @@ from dataclasses import dataclass
 
 from scipy.special import ndtri
 
-from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.outcome import Outcome
 from refclass.core.drift.decay import AUC_FALL, OUTCOME_ODDS_RATIO
 from refclass.core.drift.evidence import odds_differ
 from refclass.core.metrics.card import Performance
-from refclass.core.metrics.discrimination import concordance, rarer_units
+from refclass.core.metrics.censoring import censoring_strata, uncensored
+from refclass.core.metrics.discrimination import auc_difference
 from refclass.core.metrics.held_out import Scored
 from refclass.core.metrics.intervals import (
-    COIN_VARIANCE,
     Estimate,
     Z,
+    gap,
     independent_units,
-    normal,
-    of_rows,
-    variance_of_mean,
+    mean_of,
     variance_of_sum,
 )
 from refclass.core.notices import Notice
 
+UNSEEN_DISAGREEMENTS = 2  # one each way: a few rows may show none by chance
 SENSITIVITY_FALL, SLOPE_FALL = 0.1, 0.2  # the least that are worth a warning
 AUC_CHANCE, OTHER_CHANCE = 0.025, 0.005  # of each test's warning about a model that has not changed
 
@@ -44,23 +45,23 @@ def difference(
     scored: Scored, threshold: float, other_risks: Floats, other_threshold: float
 ) -> Difference:
     """The intervals are paired: what makes a row hard for both models cancels."""
-    outcome, groups = scored.outcome.positive, scored.outcome.patients
-    right = ((scored.risks >= threshold) == outcome).astype(float)
-    gains = right - ((other_risks >= other_threshold) == outcome)
-    losses = (scored.risks - outcome) ** 2 - (other_risks - outcome) ** 2
+    judged = uncensored(scored.outcome, censoring_strata(scored.outcome, scored.risks))
+    positive = judged.positive
+    right = ((scored.risks >= threshold) == positive).astype(float)
+    gains = right - ((other_risks >= other_threshold) == positive)
+    losses = (scored.risks - positive) ** 2 - (other_risks - positive) ** 2
 
     def among(rows: Bools) -> Estimate | None:
-        return _of_shares(gains[rows], of_rows(groups, rows)) if rows.any() else None
+        own = judged.with_weights(judged.weights * rows)
+        return _mean_gap(gains, own, UNSEEN_DISAGREEMENTS) if own.weights.any() else None
 
-    auc = None
-    if outcome.any() and not outcome.all():
-        own, other = concordance(outcome, scored.risks), concordance(outcome, other_risks)
-        units = rarer_units(outcome, groups)
-        variance = variance_of_sum(own.influences - other.influences, groups, units)
-        unseen = COIN_VARIANCE / units**2  # near an AUC of 1, few rows show too little variance
-        auc = _within_one(own.auc - other.auc, variance + unseen if units >= 2 else 1)
-    brier = _within_one(losses.mean(), variance_of_mean(losses, groups) if len(losses) > 1 else 1)
-    return Difference(auc, brier, _of_shares(-gains, groups), among(outcome), among(~outcome))
+    return Difference(
+        auc_difference(judged, scored.risks, other_risks),
+        _mean_gap(losses, judged, 0),
+        _mean_gap(-gains, judged, UNSEEN_DISAGREEMENTS),
+        among(positive),
+        among(~positive),
+    )
 
 
 def shortfalls(card: Performance, new: Performance, looks: int = 1) -> Iterator[Notice]:
@@ -80,7 +81,7 @@ def shortfalls(card: Performance, new: Performance, looks: int = 1) -> Iterator[
 
 def _miscalibration(card: Performance, new: Performance, chance: float) -> Iterator[Notice]:
     bias, known = (one.calibration.observed_less_expected for one in (new, card))
-    rate = new.positives / new.rows
+    rate = new.outcome_share
     lower, upper = (bias, known) if bias.estimate < 0 else (known, bias)
     expected = rate - bias.estimate
     if odds_differ(rate, expected, OUTCOME_ODDS_RATIO) and _clearly_below(lower, upper, 0, chance):
@@ -115,15 +116,12 @@ def _clearly_below(lower: Estimate, upper: Estimate, least: float, chance: float
     return bool(upper.estimate - lower.estimate > max(least, -ndtri(chance) * error))
 
 
-def _of_shares(gains: Floats, groups: Ints | None) -> Estimate:
-    """gains: 1, 0 or −1. A disagreement each way is added, as few rows may show none by chance."""
-    unseen = 2 / (independent_units(len(gains), groups) + 1) ** 2
-    return _within_one(gains.mean(), variance_of_mean(gains, groups) + unseen)
-
-
-def _within_one(estimate: float, variance: float) -> Estimate:
-    found = normal(estimate + 0.0, variance)
-    return Estimate(found.estimate, max(found.low, -1.0), min(found.high, 1.0))
+def _mean_gap(gaps: Floats, judged: Outcome, unseen: int) -> Estimate:
+    """gaps: each row's, from −1 to 1. unseen: how many gaps of ±1 to add to the variance."""
+    mean, influences = mean_of(gaps, judged.weights)
+    units = independent_units(judged.weights, judged.patients)
+    variance = variance_of_sum(influences, judged.patients, units) if len(gaps) > 1 else 1
+    return gap(mean, variance + unseen / (units + 1) ** 2)
 
 
 def _said(figure: Estimate) -> str:

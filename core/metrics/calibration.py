@@ -4,18 +4,18 @@ import numpy as np
 from scipy.special import logit
 
 from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.data.outcome import Outcome
 from refclass.core.linear.logistic import LogLoss, Ridge
 from refclass.core.linear.newton import newton
 from refclass.core.metrics.card import Calibration, CalibrationBin
-from refclass.core.metrics.discrimination import rarer_units
+from refclass.core.metrics.censoring import rate, uncensored
 from refclass.core.metrics.intervals import (
     Estimate,
     effective_rows,
     independent_units,
+    mean_of,
     normal,
-    of_rows,
-    share_of,
-    variance_of_mean,
+    rarer_units,
     variance_of_sum,
     wilson,
 )
@@ -26,50 +26,69 @@ SUREST_RISK = 1e-6  # risks are kept this far from 0 and 1, so that their log od
 FLAT_PRIOR = Ridge(np.full(2, 1e-12))  # only keeps Newton's system solvable
 
 
-def calibration(outcome: Bools, risks: Floats, groups: Ints | None) -> Calibration:
-    parts = outcome, risks, groups
-    return Calibration(_slope(*parts), _observed_less_expected(*parts), _bins(*parts))
+def calibration(outcome: Outcome | Bools, risks: Floats, strata: Ints | None = None) -> Calibration:
+    """strata: as `censoring.censoring_strata` returns them."""
+    if not isinstance(outcome, Outcome):
+        outcome, strata = Outcome.of(outcome, patients=strata), None
+    judged = uncensored(outcome, strata)
+    bias = _observed_less_expected(judged, risks, outcome.weights)
+    return Calibration(calibration_slope(judged, risks), bias, _bins(outcome, risks))
 
 
-def _slope(outcome: Bools, risks: Floats, groups: Ints | None) -> Estimate | None:
-    """The slope of a logistic fit of the outcome on the risks' log odds, with a Wald interval."""
-    log_odds = logit(np.clip(risks, SUREST_RISK, 1 - SUREST_RISK))
-    cases, controls = log_odds[outcome], log_odds[~outcome]
+def log_odds_of(risks: Floats) -> Floats:
+    found: Floats = logit(np.clip(risks, SUREST_RISK, 1 - SUREST_RISK))
+    return found
+
+
+def calibration_slope(judged: Outcome, risks: Floats) -> Estimate | None:
+    """Return b in logit P(outcome) = a + b × logit risk (Cox, 1958), with a Wald interval.
+
+    Its variance is the sandwich estimator's where rows are weighted, or share a patient.
+    """
+    log_odds, counted = log_odds_of(risks), judged.weights > 0
+    cases, controls = log_odds[judged.positive & counted], log_odds[~judged.positive & counted]
     if not len(cases) or not len(controls):
         return None
     if cases.min() >= controls.max() or cases.max() <= controls.min():  # the slope is infinite
         return None
-    spread, loss = log_odds.std(), LogLoss(outcome)
+    loss = LogLoss(judged.positive, judged.weights / judged.weights[counted].mean())
+    spread = log_odds.std()
     scores = (log_odds - log_odds.mean()) / spread
     fit = newton(scores[:, None], loss, FLAT_PRIOR)
     if not fit.converged:
         return None
     variance, covariance = FLAT_PRIOR.covariance(fit.hessian)[0]
-    if groups is not None:
+    if judged.patients is not None or judged.is_weighted:
         influences = loss.derivatives(fit.scores)[0] * (variance * scores + covariance)
-        variance = max(variance, variance_of_sum(influences, groups, rarer_units(outcome, groups)))
+        sandwich = variance_of_sum(influences, judged.patients, rarer_units(judged))
+        variance = sandwich if judged.is_weighted else max(variance, sandwich)
     return normal(fit.coefficients[0] / spread, variance / spread**2)
 
 
-def _observed_less_expected(outcome: Bools, risks: Floats, groups: Ints | None) -> Estimate:
-    """Wilson's interval for the rate, since a normal one has no width where nobody is a case."""
-    rate, expected = float(outcome.mean()), float(risks.mean())
-    rows = independent_units(len(outcome), groups)
-    if 0 < rate < 1:
-        rows = effective_rows(rate, variance_of_mean(outcome - risks, groups), rows)
-    observed = wilson(rate, rows)
-    return Estimate(rate - expected, observed.low - expected, observed.high - expected)
+def _observed_less_expected(judged: Outcome, risks: Floats, weights: Floats) -> Estimate:
+    """Wilson's interval for the rate, since a normal one has no width where nobody is a case.
+
+    weights: the rows' own, since who left early has a risk too.
+    """
+    share, of_outcomes = mean_of(judged.positive, judged.weights)
+    expected, of_risks = mean_of(risks, weights)
+    rows = independent_units(judged.weights, judged.patients)
+    if 0 < share < 1:
+        variance = variance_of_sum(of_outcomes - of_risks, judged.patients, rows)
+        rows = effective_rows(share, variance, rows)
+    observed = wilson(share, rows)
+    return Estimate(share - expected, observed.low - expected, observed.high - expected)
 
 
-def _bins(outcome: Bools, risks: Floats, groups: Ints | None) -> tuple[CalibrationBin, ...]:
+def _bins(outcome: Outcome, risks: Floats) -> tuple[CalibrationBin, ...]:
     """Bins of about equal size; rows of equal risk share one."""
-    count = min(MOST_BINS, max(1, len(risks) // LEAST_BIN_ROWS))
+    count = min(MOST_BINS, max(1, np.count_nonzero(outcome.known) // LEAST_BIN_ROWS))
     bins = np.searchsorted(np.quantile(risks, np.arange(1, count) / count), risks)
     return tuple(
         CalibrationBin(
             int(inside.sum()),
-            float(risks[inside].mean()),
-            share_of(outcome[inside], of_rows(groups, inside)),
+            float(np.average(risks[inside], weights=outcome.weights[inside])),
+            rate(outcome.take(inside)),
         )
-        for inside in (bins == index for index in np.unique(bins))
+        for inside in (bins == index for index in np.unique(bins[outcome.weights > 0]))
     )

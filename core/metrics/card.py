@@ -135,6 +135,10 @@ class Performance:
     follow_up: FollowUpFigures | None = None
     """Null for a yes-or-no outcome."""
 
+    @property
+    def outcome_share(self) -> float:
+        return self.positives / self.rows if self.rate is None else self.rate.estimate
+
 
 @dataclass(frozen=True)
 class ExistingScore:

@@ -1,14 +1,26 @@
-"""The risks behind a card, from which it can be drawn again at another threshold."""
+"""The risks behind a card, from which it can be drawn again at another threshold or horizon."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
+import numpy as np
+from scipy.special import expit, logit
+
 from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.data.outcome import Outcome
+from refclass.core.data.outcome import Horizon, Outcome
 from refclass.core.metrics.card import Baseline, Card, Performance
+from refclass.core.metrics.censoring import can_judge
+from refclass.core.metrics.existing import ScoreColumn, compare
 from refclass.core.metrics.performance import performance
 
 AnyCard = TypeVar("AnyCard", bound=Card)
+
+COMMON_ROWS = 2_000  # enough to tell how far two models' figures are apart, and quick to score
+NOT_FOLLOWED = (
+    "In some groups too few patients were followed to this horizon. Their figures miss the later "
+    "events: see their numbers at risk."
+)
 
 
 @dataclass(frozen=True)
@@ -36,18 +48,66 @@ class HeldOut:
     """Each baseline's risks for the same rows."""
     validation: tuple[Scored, ...] = ()
     """For each group of the card's `validation`."""
+    refits: Floats | None = None
+    """(1 + n_folds, n_common): the final model's risks for `common`, then each fold's model's."""
+    score: ScoreColumn | None = None
+    """`existing_score`, for the scored rows."""
+
+    @property
+    def common(self) -> Ints:
+        """The places in `scored` of the rows that every model scores."""
+        n_rows = len(self.scored.rows)
+        return np.linspace(0, n_rows - 1, min(n_rows, COMMON_ROWS)).round().astype(int)
+
+    def with_refits(self, models: Sequence[Callable[[Ints], Floats]]) -> Self:
+        """models: the final one, then the folds'. Each gives the risks of rows of the table."""
+        rows = self.scored.rows[self.common]
+        return replace(self, refits=np.array([risks(rows) for risks in models]))
 
     def in_table(self, places: Ints) -> Self:
         """Number the rows as a larger table does. places: each row's there."""
-        scored, *parts = (replace(s, rows=places[s.rows]) for s in (self.scored, *self.validation))
-        return replace(self, scored=scored, validation=tuple(parts))
+        return self._each(lambda part: replace(part, rows=places[part.rows]))
+
+    def mapped(self, change: Callable[[Floats], Floats]) -> Self:
+        """Change each of the model's own risks, as a recalibration does."""
+        changed = self._each(lambda part: replace(part, risks=change(part.risks)))
+        return replace(changed, refits=None if self.refits is None else change(self.refits))
+
+    def at(self, horizon: Horizon, shift: float) -> Self:
+        """Judge the same follow-up at another time, by which the log odds are `shift` higher."""
+        moved = self._each(lambda part: replace(part, outcome=part.outcome.at(horizon)))
+        return moved._shifted(shift)
+
+    def reweighted(self, cases: float, controls: float, shift: float = 0.0) -> Self:
+        """Multiply the weights of each outcome's rows, and add `shift` to all log odds."""
+
+        def weighed(part: Scored) -> Scored:
+            weights = part.outcome.weights * np.where(part.outcome.positive, cases, controls)
+            return replace(part, outcome=part.outcome.with_weights(weights))
+
+        return self._each(weighed)._shifted(shift)
 
     def card(self, folds: int, threshold: float, notes: tuple[str, ...]) -> Card:
+        outcome, own = self.scored.outcome, self.scored.risks
         baselines = tuple(
-            Baseline(name, replace(self.scored, risks=risks).performance(threshold))
+            Baseline(name, performance(outcome, risks, threshold, own))
             for name, risks in self.baselines.items()
         )
-        return Card(folds, self.scored.performance(threshold), baselines, notes)
+        figures = self.scored.performance(threshold)
+        existing = None if self.score is None else compare(outcome, own, self.score)
+        return Card(folds, figures, baselines, notes, existing_score=existing)
+
+    def _each(self, change: Callable[[Scored], Scored]) -> Self:
+        return replace(
+            self, scored=change(self.scored), validation=tuple(map(change, self.validation))
+        )
+
+    def _shifted(self, shift: float) -> Self:
+        def moved(risks: Floats) -> Floats:
+            return expit(logit(risks) + shift) if shift else risks
+
+        baselines = {name: moved(risks) for name, risks in self.baselines.items()}
+        return replace(self.mapped(moved), baselines=baselines)
 
 
 def at_threshold(card: AnyCard, held_out: HeldOut, threshold: float) -> AnyCard:
@@ -55,8 +115,15 @@ def at_threshold(card: AnyCard, held_out: HeldOut, threshold: float) -> AnyCard:
     again, validation = held_out.card(card.folds, threshold, card.notes), card.validation
     if validation is not None:
         groups = zip(validation.groups, held_out.validation, strict=True)
-        measured = (replace(one, performance=own.performance(threshold)) for one, own in groups)
-        validation = replace(validation, groups=tuple(measured))
+        measured = [replace(one, performance=own.performance(threshold)) for one, own in groups]
+        notes = [note for note in validation.notes if note != NOT_FOLLOWED]
+        if not all(can_judge(own.outcome) for own in held_out.validation):
+            notes.append(NOT_FOLLOWED)
+        validation = replace(validation, groups=tuple(measured), notes=tuple(notes))
     return replace(
-        card, performance=again.performance, baselines=again.baselines, validation=validation
+        card,
+        performance=again.performance,
+        baselines=again.baselines,
+        validation=validation,
+        existing_score=again.existing_score,
     )

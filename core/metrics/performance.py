@@ -7,63 +7,115 @@ from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.data.outcome import Outcome
+from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.outcome import COMPETING, EVENT, Outcome
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.metrics.calibration import calibration
-from refclass.core.metrics.card import Performance
+from refclass.core.metrics.card import AtRisk, FollowUpFigures, Performance
+from refclass.core.metrics.censoring import (
+    censoring_curve,
+    censoring_strata,
+    incidence,
+    rate,
+    uncensored,
+)
 from refclass.core.metrics.decisions import decision_curve
-from refclass.core.metrics.discrimination import auc, roc
+from refclass.core.metrics.discrimination import auc, c_index, roc
 from refclass.core.metrics.intervals import (
     Estimate,
     effective_rows,
     independent_units,
-    of_rows,
-    share_if_any,
+    mean_of,
+    rarer_units,
     share_of,
-    variance_of_mean,
+    variance_of_sum,
     wilson,
 )
 
 LEAST_SPREAD = 1e-12  # of a feature's size; a smaller spread is rounding noise
+AT_RISK_STEPS = 5
 
 
-def performance(seen: Outcome, risks: Floats, threshold: float) -> Performance:
-    """Return how well risks, and the decision `risks >= threshold`, match one or more outcomes."""
-    outcome, groups, flagged = seen.positive, seen.patients, risks >= threshold
+def performance(
+    outcome: Outcome, risks: Floats, threshold: float, best_risks: Floats | None = None
+) -> Performance:
+    """Return how well risks, and the decision `risks >= threshold`, match the outcomes.
+
+    outcome: has a row with weight. best_risks: if `risks` are a baseline's, the model's. Censoring
+    may depend on them, and both are then judged with the same weights.
+    """
+    strata = censoring_strata(outcome, risks if best_risks is None else best_risks)
+    judged, flagged = uncensored(outcome, strata), risks >= threshold
+    positive, patients = outcome.positive, outcome.patients
 
     def right_among(rows: Bools) -> Estimate | None:
-        return share_if_any((flagged == outcome)[rows], of_rows(groups, rows))
+        weights = judged.weights * rows
+        return share_of(flagged == positive, patients, weights) if weights.any() else None
 
     return Performance(
         rows=len(outcome),
-        positives=int(outcome.sum()),
-        error=share_of(flagged != outcome, groups),
-        sensitivity=right_among(outcome),
-        specificity=right_among(~outcome),
+        positives=int(positive.sum()),
+        error=share_of(flagged != positive, patients, judged.weights),
+        sensitivity=right_among(positive),
+        specificity=right_among(~positive),
         positive_predictive_value=right_among(flagged),
         negative_predictive_value=right_among(~flagged),
-        auc=auc(outcome, risks, groups),
-        brier=_brier(outcome, risks, groups),
-        calibration=calibration(outcome, risks, groups),
-        roc=roc(outcome, risks),
-        decision_curve=decision_curve(outcome, risks, threshold),
-        patients=None if groups is None else int(groups.max()) + 1,
+        auc=auc(judged, risks),
+        brier=_brier(judged, risks),
+        calibration=calibration(outcome, risks, strata),
+        roc=roc(judged, risks),
+        decision_curve=decision_curve(judged, risks, threshold),
+        patients=None if patients is None else outcome.n_patients,
+        rate=rate(outcome if strata is None else judged),
+        weighted=outcome.is_weighted,
+        follow_up=_follow_up(outcome, risks, strata is not None),
     )
 
 
-def logistic_risks(values: Floats, outcome: Bools, new_values: Floats) -> Floats:
+def _brier(judged: Outcome, risks: Floats) -> Estimate:
+    """The mean of (risk − outcome)², in Wilson's interval: a few surprises make up most of it."""
+    score, influences = mean_of((risks - judged.positive) ** 2, judged.weights)
+    units = independent_units(judged.weights, judged.patients)
+    variance = variance_of_sum(influences, judged.patients, units)
+    return wilson(score, effective_rows(score, variance, units))
+
+
+def _follow_up(outcome: Outcome, risks: Floats, is_stratified: bool) -> FollowUpFigures | None:
+    if (follow_up := outcome.follow_up) is None:
+        return None
+    times, events, horizon = follow_up.times, follow_up.ends == EVENT, follow_up.horizon
+    steps = np.linspace(0, horizon.time, AT_RISK_STEPS + 1).tolist()
+    followed = censoring_curve(outcome)
+    halved = followed.times[followed.chances <= 0.5]  # Schemper and Smith (1996)
+    return FollowUpFigures(
+        horizon=horizon.time,
+        time_unit=horizon.unit,
+        events=int(events.sum()),
+        competing=int(np.sum((follow_up.ends == COMPETING) & (times <= horizon.time))),
+        censored=int(follow_up.left_early.sum()),
+        median_follow_up=float(halved[0]) if len(halved) else None,
+        c_index=c_index(outcome, risks),
+        at_risk=tuple(
+            AtRisk(time, int(np.sum(times >= time)), int(np.sum(times[events] <= time)), risk)
+            for time, risk in zip(steps, incidence(outcome, steps), strict=True)
+        ),
+        censoring_depends_on_risk=is_stratified,
+    )
+
+
+def logistic_risks(values: Floats, outcome: Outcome | Bools, new_values: Floats) -> Floats:
     """Return new rows' risks by `fit_logistic_baseline`."""
     return fit_logistic_baseline(values, outcome).risks(new_values)
 
 
-def fit_logistic_baseline(values: Floats, outcome: Bools) -> LogisticBaseline:
+def fit_logistic_baseline(values: Floats, outcome: Outcome | Bools) -> LogisticBaseline:
     """Fit scikit-learn's logistic regression on standardised values, (n_rows, n_features)."""
+    judged = uncensored(outcome) if isinstance(outcome, Outcome) else Outcome.of(outcome)
     sizes = np.maximum(values.max(axis=0), -values.min(axis=0))
     sizes[sizes == 0] = 1
-    if outcome.all() or not outcome.any():
-        rate = (outcome.sum() + 0.5) / (len(outcome) + 1)
-        return LogisticBaseline(sizes, np.zeros(len(sizes)), float(logit(rate)))
+    if not rarer_units(judged):
+        share = (judged.positive.sum() + 0.5) / (len(judged) + 1)
+        return LogisticBaseline(sizes, np.zeros(len(sizes)), float(logit(share)))
     rows = values / sizes  # first, so that a cell of 1e300 can be squared
     centres = rows.mean(axis=0)
     rows -= centres
@@ -71,13 +123,8 @@ def fit_logistic_baseline(values: Floats, outcome: Bools) -> LogisticBaseline:
     spreads[spreads < LEAST_SPREAD] = np.inf
     rows /= spreads
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        fitted = LogisticRegression().fit(rows, outcome)
+        fitted = LogisticRegression().fit(
+            rows, judged.positive, judged.weights / judged.weights.mean()
+        )
     weights = fitted.coef_[0] / spreads
     return LogisticBaseline(sizes, weights, float(fitted.intercept_[0] - weights @ centres))
-
-
-def _brier(outcome: Bools, risks: Floats, groups: Ints | None) -> Estimate:
-    """Wilson's interval, since a few surprises make up most of the score."""
-    errors = (risks - outcome) ** 2
-    score, units = float(errors.mean()), independent_units(len(errors), groups)
-    return wilson(score, effective_rows(score, variance_of_mean(errors, groups), units))

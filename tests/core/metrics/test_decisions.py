@@ -4,6 +4,7 @@ import pytest
 from dcurves import dca
 from scipy.special import expit
 
+from refclass.core.data.outcome import Outcome
 from refclass.core.metrics.decisions import decision_curve
 
 
@@ -12,7 +13,7 @@ def test_net_benefits_match_dcurves_also_where_risks_tie_with_a_threshold(baseli
     rng = np.random.default_rng(0)
     risks = expit(rng.normal(baseline, 1.2, 800)).round(2)
     outcome = rng.random(800) < risks
-    curve = pd.DataFrame(decision_curve(outcome, risks, 0.125))
+    curve = pd.DataFrame(decision_curve(Outcome.of(outcome), risks, 0.125))
     assert curve["threshold"].iloc[[0, -1]].tolist() == [lowest, 0.99]
     assert 0.125 in curve["threshold"].tolist()
     table = pd.DataFrame({"sick": outcome.astype(int), "risk": risks})

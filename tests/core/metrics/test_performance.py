@@ -84,3 +84,22 @@ def test_the_logistic_baseline_is_scikit_learns_in_any_units():
     rescaled = values * [1e300, 1, 1e-9]
     found = fit_logistic_baseline(rescaled, outcome).risks(rescaled)
     np.testing.assert_allclose(found, expected.predict_proba(values)[:, 1], atol=1e-6)
+
+
+def test_a_weighted_rows_figures_are_those_of_its_copies():
+    outcome, risks = scored(300, seed=0)
+    copies = np.random.default_rng(0).integers(0, 4, 300) * np.where(outcome, 1, 3)
+    found = performance(Outcome.of(outcome, copies / 7), risks, 0.3)
+    expected = judged(outcome.repeat(copies), risks.repeat(copies), 0.3)
+
+    def figures(one):
+        calibration = one.calibration.slope, one.calibration.observed_less_expected
+        shares = one.error, one.sensitivity, one.positive_predictive_value, one.rate
+        benefits = [point.net_benefit for point in one.decision_curve]
+        return [
+            figure.estimate for figure in (*shares, one.auc, one.brier, *calibration)
+        ] + benefits
+
+    assert (found.weighted, expected.weighted) == (True, False)
+    assert figures(found) == pytest.approx(figures(expected), abs=1e-6)
+    assert found.auc.low < expected.auc.low
