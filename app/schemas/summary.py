@@ -1,13 +1,15 @@
 """How a file was read: all that is known of a dataset without opening its rows."""
 
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from refclass.app.schemas.reading import ReadOptions
 from refclass.core.data.cells import DecimalMark, Reading, level_key
 from refclass.core.data.declarations import Declaration
-from refclass.core.notices import InputError, Notice, unknown_column
+from refclass.core.data.patients import Identifier, choose_patient_column
+from refclass.core.notices import InputError, Notice, on_line, say, unknown_column
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class CellProblem:
     """How many cells have it."""
     checksum: int
     """Matches the text to a declared missing value, so that the text itself is not kept here."""
+    is_word: bool = False
+    """Whether the text has no digit, so that `words_missing` makes it a blank."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class ColumnSummary:
 
     name: str
     type: str
-    """`number`, `category`, `identifier`, `date`, `text` or `empty`. Releases may add more."""
+    """`number`, `category`, `identifier`, `date`, `text`, `pressure` or `empty`. More may come."""
     missing: int
     """How many cells have no value."""
     distinct: int
@@ -68,6 +72,14 @@ class ColumnSummary:
     """The decimal mark of cells such as `36,2 °C`, if it is not the file's."""
     suspected_missing: tuple[float, ...] = ()
     """Numbers, such as 999, that may stand for "not measured". If so, list them in training."""
+    codes: tuple[tuple[str, str], ...] = ()
+    """Each code that an SPSS or Stata file has for a level, with that level."""
+    missing_values: tuple[str | float, ...] = ()
+    """What the file declares "not measured". Training adds these to yours."""
+    missing_ranges: tuple[tuple[float, float], ...] = ()
+    """The same, as ranges of numbers."""
+    part_of: str | None = None
+    """The column of type `pressure`, with cells such as 120/80, that this is one half of."""
 
     def known_levels(self, declared: Declaration) -> list[Level]:
         """Return the listed levels, but for those that the user declared missing."""
@@ -113,12 +125,28 @@ class TableSummary:
     def column(self, name: str, field: str = "columns") -> ColumnSummary:
         return self.columns[self.position(name, field)]
 
+    def parts_for(self, names: Iterable[str]) -> list[str]:
+        """Return the names, with those of its two halves in place of a blood pressure's."""
+        parts: dict[str | None, list[str]] = {}
+        for column in self.columns:
+            parts.setdefault(column.part_of, []).append(column.name)
+        return [own for name in names for own in parts.get(name, [name])]
+
+    def patient_column(self) -> str | None:
+        """Return the name of the column of repeated patient ids, if there is one."""
+        return choose_patient_column(
+            Identifier(column.name, column.distinct, self.rows - column.missing)
+            for column in self.columns
+            if column.type == "identifier"
+        )
+
     def refuse_ragged(self) -> None:
         """Refuse a dataset with ragged rows, for uses that need every row to be right."""
         if self.first_ragged_line is not None:
-            message = (
-                f"Line {self.first_ragged_line} has too many or too few cells, so this dataset "
-                "can only be scored. Correct the file and upload it again."
+            message = say(
+                "{line} has too many or too few cells, so this dataset can only be scored. "
+                "Correct the file and upload it again.",
+                line=on_line(self.first_ragged_line, "Line {}"),
             )
             raise InputError("ragged_row", message, "dataset_id")
 

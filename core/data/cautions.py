@@ -8,9 +8,10 @@ import pandas as pd
 from refclass.core.data.arrays import Floats
 from refclass.core.data.cells import is_missing, spelling
 from refclass.core.data.columns import UNSEEN, Column
+from refclass.core.data.declarations import about
 from refclass.core.data.ranges import clearly_outside
 from refclass.core.data.values import values_of
-from refclass.core.notices import Notice
+from refclass.core.notices import Notice, counted
 
 
 def training_notices(column: Column, cells: pd.Series) -> Iterator[Notice]:
@@ -18,25 +19,31 @@ def training_notices(column: Column, cells: pd.Series) -> Iterator[Notice]:
     yield from _bounds(column, cells)
     if column.type == "number":
         if cells.dtype.kind == "O" and values_of(cells, column.reading).has_leading_zeros.any():
-            message = (
-                f"'{column.name}' has leading zeros, and was read as numbers. "
-                "If these are codes, declare the column a category."
+            text = (
+                "{name} has leading zeros, and was read as numbers. "
+                "If these are codes, set its {type} to category."
             )
-            yield Notice("leading_zeros", message, column.name)
+            yield Notice("leading_zeros", about(column.name, text), column.name)
         return
     given = [cell for cell in cells.unique() if not is_missing(cell)]
     if given and not column.levels:
-        message = (
-            f"'{column.name}' was left out: it looks like identifiers, dates or free text. "
-            "To use it all the same, declare its type in columns."
+        text = (
+            "{name} was left out: it looks like identifiers, dates or free text. "
+            "To use it all the same, set its {type}."
         )
-        yield Notice("column_left_out", message, column.name)
+        yield Notice("column_left_out", about(column.name, text), column.name)
     elif len({spelling(cell) for cell in given if column.read(cell) >= 0}) > len(column.levels):
-        message = (
-            f"'{column.name}' has different spellings that were read as one level. "
-            "If they are different codes, declare the column exact."
+        text = (
+            "{name} has different spellings that were read as one level. "
+            "If they are different codes, keep them apart with {exact}."
         )
-        yield Notice("levels_merged", message, column.name)
+        yield Notice("levels_merged", about(column.name, text), column.name)
+
+
+def implausible_cells(column: Column, count: int) -> Notice:
+    text = "{name} is implausible in {rows}, and was read there as not measured. Check its unit."
+    message = about(column.name, text, rows=counted(count, "row"))
+    return Notice("implausible_value", message, column.name)
 
 
 def table_notices(column: Column, cells: pd.Series, values: Floats) -> Iterator[Notice]:
@@ -50,13 +57,17 @@ def table_notices(column: Column, cells: pd.Series, values: Floats) -> Iterator[
     if column.max is not None:
         faults.append(("outside_limits", "is above its declared max", values > column.max))
     if column.type == "category":
-        faults.append(("unseen_level", "has a level that training never saw", values == UNSEEN))
+        faults.append(
+            ("unseen_level", "has a level that the model does not know", values == UNSEEN)
+        )
     elif column.low is not None and column.high is not None:
         outside = np.asarray(clearly_outside(values, column.low, column.high))
         faults.append(("out_of_range", "is clearly outside the training range", outside))
     for code, text, rows in faults:
         if rows.any():
-            message = f"'{column.name}' {text}, in {rows.sum():,} of the rows."
+            message = about(
+                column.name, "{name} {text}, in {n} of the rows.", text=text, n=counted(rows.sum())
+            )
             yield Notice(code, message, column.name)
 
 

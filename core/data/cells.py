@@ -46,6 +46,7 @@ def _number_pattern(decimal: str, thousands: str) -> str:
 
 # Kept to the syntax that Arrow shares with `re`, so that files are read by the same patterns.
 NUMBER_PATTERNS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+WORDS_ALONE = r"\D*"
 
 _NUMBERS = {mark: re.compile(pattern, re.ASCII) for mark, pattern in NUMBER_PATTERNS.items()}
 _TO_PLAIN = {

@@ -1,7 +1,9 @@
 """A model's input columns: what the user declared, what training saw, and how to read a value."""
 
 import math
+import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -10,22 +12,21 @@ import numpy as np
 import pandas as pd
 
 from refclass.core.data.arrays import Floats
-from refclass.core.data.cells import count_levels, is_missing, level_key, read_number
-from refclass.core.data.declarations import ColumnType, check_declaration
+from refclass.core.data.cells import WORDS_ALONE, count_levels, is_missing, level_key, read_number
+from refclass.core.data.declarations import ColumnType, about, check_declaration
 from refclass.core.data.declarations import Declaration as Declaration
 from refclass.core.data.declarations import Direction as Direction
-from refclass.core.data.kinds import is_headed_as_identifier, kind_of, kind_of_levels
+from refclass.core.data.kinds import is_headed_as_code, kind_of, kind_of_levels
 from refclass.core.data.measures import measure, settle_unit
+from refclass.core.data.pressures import part
 from refclass.core.data.quantities import Quantity, read_quantity, unit_in_name, unit_key
 from refclass.core.data.ranges import clearly_outside, round_outward
 from refclass.core.data.values import values_of
 from refclass.core.notices import InputError, Notice
 
-UNSEEN = -1.0  # the code of a level that training never saw
+UNSEEN = -1.0  # the code of a level that training never saw, or saw in too few patients to keep
 SELDOM_MISSING = 0.05  # under this share, training says little about patients who lack the value
-MANY_LEVELS = (
-    20  # past this, a column that is left out or has slips is refused, if it seldom repeats
-)
+MANY_LEVELS = 20  # past this, a column with slips or no use is refused, if it seldom repeats
 
 _TRUTH_KEYS = {True: ("true", "yes", "y", "t", "1"), False: ("false", "no", "n", "f", "0")}
 
@@ -55,6 +56,19 @@ class Column(Declaration):
     def spans_0_to_1(self) -> bool:
         return self.low == 0 and self.high == 1
 
+    def cell_of(self, patient: Mapping[str, Any]) -> Any:
+        """Return what a patient gives for this column, by its name or within a blood pressure."""
+        cell = patient.get(self.name)
+        if self.part_of and is_missing(cell):
+            return part(patient.get(self.part_of), self.name)
+        return cell
+
+    def cells_of(self, table: pd.DataFrame) -> pd.Series:
+        """Return the same of a table."""
+        if self.part_of and self.name not in table:
+            return table[self.part_of].astype(object).map(lambda cell: part(cell, self.name))
+        return table[self.name]
+
     def read(self, cell: Any) -> float:
         """Return a patient's value: a number, a level's index, `UNSEEN`, or NaN if it is missing.
 
@@ -76,14 +90,14 @@ class Column(Declaration):
             values = cells.to_numpy(dtype=float, na_value=np.nan)
             if np.isinf(values).any():
                 raise self._not_a_number()
-            return np.where(np.isin(values, self._missing_numbers), np.nan, values)
+            return np.where(self._is_code(values), np.nan, values)
         codes, distinct = pd.factorize(cells)
         return np.array([*map(self._read, distinct), math.nan])[codes]
 
     def check(self, value: float) -> None:
         """Refuse a patient's value, as `read` gave it, that the declaration forbids."""
         if self.required and math.isnan(value):
-            raise InputError("required_value", f"'{self.name}' is required: give it.", self.name)
+            raise InputError("required_value", about(self.name, "{name} is required."), self.name)
         if self.min is not None and value < self.min:
             raise self._outside(f"at least {self.min:g}")
         if self.max is not None and value > self.max:
@@ -94,7 +108,7 @@ class Column(Declaration):
         if math.isnan(value):
             return None
         if self.type == "category" and value == UNSEEN:
-            text = "has a level that training never saw, so it earns no points."
+            text = "has a level that training never saw, or saw too seldom, so it earns no points."
             return Notice("unseen_level", f"{self.title} {text}", self.name)
         if self.low is None or self.high is None or not clearly_outside(value, self.low, self.high):
             return None
@@ -103,6 +117,13 @@ class Column(Declaration):
 
     def reading_notice(self, cell: Any) -> Notice | None:
         """Return the warning that the way a cell is written earns, if any."""
+        if (
+            self._is_word(cell)
+            and not is_missing(cell)
+            and self._key(cell) not in self._missing_keys
+        ):
+            text = "is given in words, and was read as not measured."
+            return Notice("read_as_missing", f"{self.title} {text}", self.name)
         quantity = self._quantity(cell) if self.type == "number" else None
         if quantity is None or not quantity.is_bound or math.isnan(self._read(cell)):
             return None
@@ -124,22 +145,44 @@ class Column(Declaration):
             return self
         return replace(self, low=float(np.nanmin(values)), high=float(np.nanmax(values)))
 
+    def with_levels(self, levels: tuple[str, ...]) -> Self:
+        """Return this column with these levels, and with no code of another."""
+        keys = set(map(self._key, levels))
+        codes = tuple(pair for pair in self.codes if self._key(pair[1]) in keys)
+        return replace(self, levels=levels, codes=codes)
+
     def _read(self, cell: Any) -> float:
-        if is_missing(cell, self.reading):
+        if is_missing(cell, self.reading) or self._is_word(cell):
             return math.nan
         if self._missing_keys and self._key(cell) in self._missing_keys:
             return math.nan
         if self.type == "category":
-            return self._read_level(cell)
+            code = self._read_level(cell)
+            number = read_number(cell) if code == UNSEEN and self.missing_ranges else None
+            return math.nan if number is not None and self._is_code(number) else code
         number = read_number(cell, self.decimal)
         if number is None:
             quantity = self._quantity(cell)
             if quantity is None:
                 raise self._not_a_number()
-            if quantity.unit and unit_key(quantity.unit) != unit_key(self._unit or ""):
-                raise self._other_unit()
             number = quantity.number
-        return math.nan if number in self._missing_numbers else number
+            if quantity.unit == "%" and self._holds_fractions:
+                number /= 100
+            elif quantity.unit and unit_key(quantity.unit) != unit_key(self._unit or ""):
+                raise self._other_unit()
+        return math.nan if self._is_code(number) else number
+
+    def _is_code(self, numbers: Any) -> Any:
+        """Return whether a number, or each of an array, stands for "not measured"."""
+        found = False
+        for low, high in self._missing_spans:
+            found |= (numbers >= low) & (numbers <= high)
+        return found
+
+    def _is_word(self, cell: Any) -> bool:
+        return (
+            self.words_missing and isinstance(cell, str) and bool(re.fullmatch(WORDS_ALONE, cell))
+        )
 
     def _read_level(self, cell: Any) -> float:
         if not self.levels and self.reading_version > 1:
@@ -160,16 +203,24 @@ class Column(Declaration):
     def _is_flag(self) -> bool:
         return {self.low, self.high} <= {0, 1}
 
+    @property
+    def _holds_fractions(self) -> bool:
+        """Whether 35% is its 0.35, as in a model that learnt a workbook's unformatted values."""
+        return not self._unit and 0 < (self.high or 0) <= 1 and not self.spans_0_to_1
+
     def _key(self, cell: Any) -> str:
         return level_key(cell, self.reading)
 
     @cached_property
     def _takes_any_number(self) -> bool:
-        return self.type == "number" and not self.missing_values
+        return self.type == "number" and not self._missing_spans
 
     @cached_property
     def _codes(self) -> dict[str, float]:
         codes = {self._key(level): float(code) for code, level in enumerate(self.levels)}
+        if self.codes:
+            coded = ((self._key(code), self._key(level)) for code, level in self.codes)
+            return {code: codes[level] for code, level in coded if level in codes} | codes
         if codes.keys() <= {"true", "false"}:
             return {
                 k: codes[keys[0]] for keys in _TRUTH_KEYS.values() if keys[0] in codes for k in keys
@@ -189,9 +240,9 @@ class Column(Declaration):
         return frozenset(map(self._key, self.missing_values))
 
     @cached_property
-    def _missing_numbers(self) -> tuple[float, ...]:
+    def _missing_spans(self) -> tuple[tuple[float, float], ...]:
         numbers = (read_number(mark, self.decimal) for mark in self.missing_values)
-        return tuple(number for number in numbers if number is not None)
+        return *self.missing_ranges, *((one, one) for one in numbers if one is not None)
 
     @cached_property
     def _unit(self) -> str | None:
@@ -199,17 +250,16 @@ class Column(Declaration):
 
     def _other_unit(self) -> InputError:
         wanted = f"in {self._unit}" if self._unit else "with no unit, as training had none"
-        message = f"'{self.name}' takes a number {wanted}. Check the unit, and convert the value."
-        return InputError("not_a_number", message, self.name)
+        text = "{name} takes a number {wanted}. Check the unit, and convert the value."
+        return InputError("not_a_number", about(self.name, text, wanted=wanted), self.name)
 
     def _not_a_number(self) -> InputError:
-        example = f"12{self.decimal}5"
-        message = f"'{self.name}' takes a finite number, such as {example}, or null if unknown."
-        return InputError("not_a_number", message, self.name)
+        text = "{name} takes a finite number, such as 12{mark}5. Leave it out if it is unknown."
+        return InputError("not_a_number", about(self.name, text, mark=self.decimal), self.name)
 
     def _outside(self, limit: str) -> InputError:
-        message = f"'{self.name}' must be {limit}. Check the value and its unit."
-        return InputError("outside_limits", message, self.name)
+        text = "{name} must be {limit}. Check the value and its unit."
+        return InputError("outside_limits", about(self.name, text, limit=limit), self.name)
 
 
 def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
@@ -219,8 +269,9 @@ def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
     check_declaration(name, column)
     if kind == "category":
         found = count_levels(cells, declared.reading)
-        levels = tuple(level for level in found if column._key(level) not in column._missing_keys)
-        column = replace(column, levels=levels)
+        column = column.with_levels(
+            tuple(level for level in found if column._key(level) not in column._missing_keys)
+        )
     elif kind == "number" and not _is_numeric(cells):
         texts = values_of(cells, declared.reading).without(declared.missing_values, True)
         units = measure(texts, name, declared.unit).units
@@ -240,31 +291,37 @@ def _is_numeric(cells: pd.Series) -> bool:
 
 def _infer_type(name: str, cells: pd.Series, declared: Declaration) -> ColumnType | None:
     """Return None for a column that no model should learn from, by the rule that files follow."""
+    if declared.words_missing:
+        return "number"
     if _is_numeric(cells):
-        if not is_headed_as_identifier(name):
+        if not is_headed_as_code(name):
             return "number"
         values = values_of(cells, declared.reading)
         kind = kind_of(name, values, measure(values, name, declared.unit), values.distinct())
-        return None if kind == "identifier" else "number"
+        return None if kind == "identifier" else "category" if kind == "category" else "number"
     if cells.dtype.kind in "mM":
-        message = f"'{name}' holds dates or durations. Drop it, or make it a number, such as days."
-        raise InputError("unusable_column", message, name)
+        text = "{name} holds dates or durations. Drop it, or make it a number, such as days."
+        raise InputError("unusable_column", about(name, text), name)
     if pd.api.types.infer_dtype(cells) == "boolean":
         return "category"
     values = values_of(cells, declared.reading).without(declared.missing_values, True)
     distinct = values.distinct()
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return None if kind_of_levels(name, values, distinct) == "identifier" else "category"
-    if not values.is_word.any():
+    if not values.is_word.any() and not is_headed_as_code(name):
         return "number"
     measures = measure(values, name, declared.unit)
     kind = kind_of(name, values, measures, distinct)
     if kind == "number" and not measures.values.is_word.any():
         return "number"
-    if kind != "category" and distinct > max(MANY_LEVELS, values.cells / 2):
-        message = (
-            f"'{name}' is text that differs in most rows, like an identifier, a date or "
-            "numbers with a slip among them. Drop or repair it, or declare its type."
+    if (
+        kind != "category"
+        and values.is_word.any()
+        and distinct > max(MANY_LEVELS, values.cells / 2)
+    ):
+        text = (
+            "{name} is text that differs in most rows, like an identifier, a date or "
+            "numbers with a slip among them. Drop or repair it, or declare its {type}."
         )
-        raise InputError("unusable_column", message, name)
+        raise InputError("unusable_column", about(name, text), name)
     return "category" if kind in ("number", "category") else None

@@ -1,14 +1,15 @@
 """What a user may say about a column, in a request and to an estimator alike."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal, get_args
 
 from pydantic import ConfigDict, Field, with_config
 
-from refclass.core.data.cells import READING_VERSION, DecimalMark, Reading
-from refclass.core.notices import InputError
+from refclass.core.data.cells import READING_VERSION, DecimalMark, Reading, read_number
+from refclass.core.notices import InputError, Message, option, quoted, say
 
 ColumnType = Literal["number", "category"]
 Direction = Literal["increasing", "decreasing"]
@@ -36,6 +37,8 @@ class ColumnDeclaration:
     """The risk may move only this way as the number rises."""
     missing_values: Annotated[tuple[Text | float, ...], Field(max_length=100)] = ()
     """Values that stand for "not measured", such as 0 or 999."""
+    words_missing: bool = False
+    """In a column of numbers, any text with no digit, such as `haemolysed`, is "not measured"."""
     exact: bool = False
     """The column is a category, and every spelling of a level is a level of its own."""
     known_in_advance: bool = False
@@ -54,6 +57,13 @@ class Declaration(ColumnDeclaration):
     reading_version: int = READING_VERSION
     """1 reads no bounds or units, ignores leading zeros, and knows only English missing marks."""
 
+    codes: tuple[tuple[str, str], ...] = ()
+    """Each code that an SPSS or Stata file has for a level, with that level. Either is taken."""
+    missing_ranges: tuple[tuple[float, float], ...] = ()
+    """The ranges of numbers that the file declares "not measured", with both ends."""
+    part_of: str | None = None
+    """The column of blood pressures that this is one half of. A patient may give that instead."""
+
     @cached_property
     def reading(self) -> Reading:
         return Reading(self.decimal, self.reading_version, self.exact)
@@ -63,17 +73,38 @@ def check_declaration(name: str, declared: ColumnDeclaration) -> None:
     """Refuse a declaration that contradicts itself."""
     limits = [limit for limit in (declared.min, declared.max) if limit is not None]
     if declared.type not in (None, *get_args(ColumnType)):
-        message = f"The type of '{name}' must be 'number' or 'category'."
+        fault = "For {name}, {type} must be 'number' or 'category'."
     elif declared.type == "category" and limits:
-        message = f"'{name}' is a category, so it cannot have a min or a max. Remove them."
+        fault = "{name} is a category, so it cannot have {min} or {max}. Remove them."
+    elif declared.type == "category" and declared.words_missing:
+        fault = "{name} is a category, so its words are levels. Remove {words_missing}."
     elif declared.type == "number" and declared.exact:
-        message = f"'{name}' is a number, so it has no spellings to keep. Remove exact or the type."
+        fault = "{name} is a number, so it has no spellings to keep. Remove {exact} or {type}."
+    elif declared.type == "number" and any(map(_is_list, declared.missing_values)):
+        fault = "{name} has several numbers as one of its {missing_values}. Give each by itself."
     elif declared.direction not in (None, *get_args(Direction)):
-        message = f"The direction of '{name}' must be 'increasing' or 'decreasing'."
+        fault = "For {name}, {direction} must be 'increasing' or 'decreasing'."
     elif declared.type == "category" and declared.direction:
-        message = f"'{name}' is a category, so it has no direction. Remove that, or use numbers."
+        fault = "{name} is a category, so it has no order. Remove {direction}, or use numbers."
     elif not all(map(math.isfinite, limits)) or limits != sorted(limits):
-        message = f"The min and max of '{name}' must be finite, and the min not above the max."
+        fault = "{name} needs finite limits, and {min} must not be above {max}."
     else:
         return
-    raise InputError("invalid_declaration", message, name)
+    raise InputError("invalid_declaration", about(name, fault), name)
+
+
+def about(name: str, template: str, **facts: object) -> Message:
+    """Return `say` of a template that may name the column, and any field of its declaration."""
+    return say(template, name=quoted(name), **_OPTIONS | facts)
+
+
+_OPTIONS: dict[str, object] = {
+    name: option(name) for name in ("exclude", *ColumnDeclaration.__dataclass_fields__)
+}
+
+
+def _is_list(mark: str | float) -> bool:
+    if not isinstance(mark, str) or read_number(mark, ".") is not None:
+        return False
+    listed = re.fullmatch(r"\s*-?[\d.]+(\s*[,; ]\s*-?[\d.]+)+\s*", mark)
+    return listed is not None and read_number(mark, ",") is None

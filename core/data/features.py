@@ -8,14 +8,20 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from refclass.core.data import cautions
+from refclass.core.data import cautions, pressures
 from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.data.columns import SELDOM_MISSING, Column, Declaration, learn_column
+from refclass.core.data.columns import SELDOM_MISSING, UNSEEN, Column, Declaration, learn_column
+from refclass.core.data.declarations import about
+from refclass.core.data.kinds import is_age
+from refclass.core.data.people import LEAST_PATIENTS
+from refclass.core.data.ranges import plausible_range
+from refclass.core.data.values import values_of
 from refclass.core.notices import InputError, Notice, unknown_column
 
 TermKind = Literal["number", "level", "missing"]
@@ -58,16 +64,20 @@ class FeatureMap:
             unknown_column(name, self._names, name[:80]) for name in unknown[:MOST_UNKNOWN_NAMES]
         ]
         cells, forbidden = [], []
-        for column in self.columns:
+        for column, (least, most) in zip(self.columns, self._limits, strict=True):
             try:
-                cells.append(column.read(patient.get(column.name)))
+                value = column.read(column.cell_of(patient))
             except InputError as fault:
                 unread.append(fault)
                 continue
+            cells.append(value)
             try:
-                column.check(cells[-1])
+                column.check(value)
             except InputError as fault:
                 forbidden.append(fault)
+            else:
+                if value < least or value > most:
+                    forbidden.append(_implausible(column, value > most))
         if unread or forbidden:
             raise InputError.of_all(unread + forbidden)
         if all(map(math.isnan, cells)):
@@ -75,6 +85,11 @@ class FeatureMap:
             message = f"The patient has no values. Give at least one, such as '{example}'."
             raise InputError("empty_patient", message)
         return np.array(cells)
+
+    def implausible(self, cells: Floats) -> Bools:
+        """Return which cells `read_patient` would refuse as implausible, (..., n_columns)."""
+        least, most = np.array(self._limits).T
+        return (cells < least) | (cells > most)
 
     def values(self, cells: Floats) -> Floats:
         """Expand cells, (..., n_columns), into values, (..., n_features)."""
@@ -143,8 +158,19 @@ class FeatureMap:
         return [
             notice
             for column in self.columns
-            for notice in cautions.training_notices(column, table[column.name])
+            for notice in cautions.training_notices(column, column.cells_of(table))
         ]
+
+    def rare_levels(self, n_rows: int) -> dict[str, set[str]]:
+        """Return each column's levels of too few rows to show. Only earlier releases kept any."""
+        found = {}
+        for index, column in enumerate(self.columns):
+            shares = [f.fill for f in self.features if f.column == index and f.kind == "level"]
+            shares = [1 - shares[0], *shares] if len(column.levels) > len(shares) > 0 else shares
+            rows = np.rint(np.multiply(shares, n_rows * (1 - column.missing_share)))
+            pairs = zip(column.levels, rows, strict=False)
+            found[column.name] = {level for level, count in pairs if count < LEAST_PATIENTS}
+        return found
 
     def column_of(self, feature: int) -> Column:
         return self.columns[self.features[feature].column]
@@ -188,8 +214,22 @@ class FeatureMap:
         return lows, highs
 
     @cached_property
+    def _limits(self) -> list[tuple[float, float]]:
+        """Each column's plausible range. A declared limit takes the place of that end."""
+        limits = [(-math.inf, math.inf)] * len(self.columns)
+        for feature in self.features:
+            one = self.columns[feature.column]
+            if feature.kind == "number" and one.low is not None and one.high is not None:
+                least, most = plausible_range(one.low, feature.fill, one.high, is_age(one.name))
+                limits[feature.column] = (
+                    least if one.min is None else -math.inf,
+                    most if one.max is None else math.inf,
+                )
+        return limits
+
+    @cached_property
     def _names(self) -> frozenset[str]:
-        return frozenset(column.name for column in self.columns)
+        return frozenset(name for one in self.columns for name in (one.name, one.part_of) if name)
 
     @cached_property
     def _levels(self) -> tuple[Ints, Ints]:
@@ -218,21 +258,83 @@ def learn_features(
         if name not in table.columns:
             raise unknown_column(name, table.columns, "columns")
     columns = tuple(
-        learn_column(name, table[name], declarations.get(name, Declaration()))
+        column
         for name in table.columns
+        for column in _learn_columns(name, table, declarations.get(name, Declaration()))
     )
     cells = _read_table(columns, table)
+    return _mapped(columns, cells), cells
+
+
+def without_rare_levels(
+    features: FeatureMap, cells: Floats, patients: Ints
+) -> tuple[FeatureMap, Floats, list[Notice]]:
+    """Forget each level of under five patients, since any key may read a model's levels.
+
+    Its cells become `UNSEEN`, as a new patient's will, and earn no points.
+    patients: a number for each row's patient, (n_rows,).
+    """
+    columns, notices = list(features.columns), []
+    for index, column in enumerate(features.columns):
+        if not (size := len(column.levels)):
+            continue
+        rows = np.flatnonzero(cells[:, index] >= 0)
+        codes = cells[rows, index].astype(int)
+        pairs = pd.unique(patients[rows].astype(np.int64) * size + codes)
+        kept = np.bincount(pairs % size, minlength=size) >= LEAST_PATIENTS
+        if kept.all():
+            continue
+        cells = cells if notices else cells.copy()
+        columns[index] = column.with_levels(tuple(compress(column.levels, kept)))
+        lost = UNSEEN if kept.any() else np.nan
+        cells[rows, index] = np.where(kept, np.cumsum(kept) - 1, lost)[codes]
+        text = (
+            "{name} has {levels:,} of its {size:,} levels in under five patients. The model does "
+            "not keep those, and they earn no points. Merge them into wider levels to use them."
+        )
+        message = about(column.name, text, levels=int((~kept).sum()), size=size)
+        notices.append(Notice("rare_levels", message, column.name))
+    return (_mapped(tuple(columns), cells) if notices else features), cells, notices
+
+
+def _learn_columns(name: str, table: pd.DataFrame, declared: Declaration) -> list[Column]:
+    """Return the column, or the two that a blood pressure makes."""
+    cells, parts = table[name], pressures.part_names(name)
+    open_to_it = cells.dtype.kind == "O" and not (declared.type or declared.exact)
+    if (
+        open_to_it
+        and not any(own in table for own in parts)
+        and pressures.holds_pressures(values_of(cells, declared.reading))
+    ):
+        half = replace(declared, type="number", label=None, unit=pressures.UNIT, part_of=name)
+        halves = (Column(name=own, type="number", part_of=name) for own in parts)
+        return [learn_column(one.name, one.cells_of(table), half) for one in halves]
+    return [learn_column(name, cells, declared)]
+
+
+def _mapped(columns: tuple[Column, ...], cells: Floats) -> FeatureMap:
     by_name = sorted(range(len(columns)), key=lambda index: columns[index].name)
     features = tuple(f for i in by_name for f in _features_of(i, columns[i], cells[:, i]))
     if not features:
-        raise InputError("no_features", "Every column is empty. Give one that has values.")
-    return FeatureMap(columns, features), cells
+        message = "Every column is empty, or has only levels of under five patients. Add another."
+        raise InputError("no_features", message)
+    return FeatureMap(columns, features)
+
+
+def _implausible(column: Column, is_high: bool) -> InputError:
+    text = (
+        "{name} is too far {side} every value in training to be believed. Check the value and its "
+        "unit{own}, or leave it out."
+    )
+    own = f" ({column.unit})" if column.unit else ""
+    message = about(column.name, text, side="above" if is_high else "below", own=own)
+    return InputError("implausible_value", message, column.name)
 
 
 def _read_table(columns: tuple[Column, ...], table: pd.DataFrame) -> Floats:
     cells = np.empty((len(table), len(columns)))
     for index, column in enumerate(columns):
-        cells[:, index] = column.read_all(table[column.name])
+        cells[:, index] = column.read_all(column.cells_of(table))
     return cells
 
 
@@ -243,7 +345,8 @@ def _features_of(index: int, column: Column, cells: Floats) -> list[Feature]:
     if column.type == "number":
         features = [Feature(index, "number", None, float(np.median(present / 2) * 2))]
     else:
-        shares = np.bincount(present.astype(int), minlength=len(column.levels)) / len(present)
+        seen = present[present != UNSEEN].astype(int)
+        shares = np.bincount(seen, minlength=len(column.levels)) / len(present)
         # Of two levels, one says it all.
         levels = [1] if len(shares) == 2 else range(len(shares))
         features = [Feature(index, "level", level, float(shares[level])) for level in levels]

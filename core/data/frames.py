@@ -1,7 +1,6 @@
 """The tables that Python users hold, as pandas frames and as cells."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import narwhals.stable.v2 as narwhals
@@ -9,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from refclass.core.data.arrays import Floats
-from refclass.core.data.cautions import table_notices
+from refclass.core.data.cautions import implausible_cells, table_notices
 from refclass.core.data.columns import Column
+from refclass.core.data.features import FeatureMap
 from refclass.core.notices import InputError, Notice
 
 
@@ -35,15 +35,22 @@ def text_cells(table: Any) -> np.ndarray | None:
     return None
 
 
-def read_patients(columns: Sequence[Column], table: pd.DataFrame) -> tuple[Floats, list[Notice]]:
-    """Return the cells and the warnings of a table that has these columns, in this order.
+def read_patients(features: FeatureMap, table: pd.DataFrame) -> tuple[Floats, list[Notice]]:
+    """Return the cells and the warnings of a table that has the model's columns.
 
+    An implausible cell is blank, with a warning: a refusal would void a whole fold of a search.
     Reading a column at a time costs a good part of the model's own time. So plain numbers are taken
     as one block, and only a column whose extremes give cause is read by itself.
     """
+    features = features if isinstance(features, FeatureMap) else FeatureMap(features, ())
+    columns = features.columns
+    if [column.name for column in columns] != table.columns.tolist():
+        table = pd.DataFrame({column.name: column.cells_of(table) for column in columns})
     plain = np.array(
         [
-            column.type == "number" and dtype.kind in "fiu" and not column.missing_values
+            column.type == "number"
+            and dtype.kind in "fiu"
+            and not (column.missing_values or column.missing_ranges)
             for column, dtype in zip(columns, table.dtypes, strict=True)
         ]
     )
@@ -69,6 +76,11 @@ def read_patients(columns: Sequence[Column], table: pd.DataFrame) -> tuple[Float
         notices += table_notices(column, given, values)
     if faults:
         raise InputError.of_all(faults)
+    suspect = features.implausible(np.array([lowest, highest])).any() or not plain.all()
+    if suspect and (refused := features.implausible(cells)).any():
+        cells = np.where(refused, np.nan, cells)
+        pairs = zip(columns, refused.sum(axis=0).tolist(), strict=True)
+        notices += (implausible_cells(column, count) for column, count in pairs if count)
     return cells, notices
 
 

@@ -7,7 +7,15 @@ import numpy as np
 
 from refclass.core.data.arrays import Floats
 from refclass.core.data.measures import Measures
-from refclass.core.data.people import CONTACT_HEADING, FEW, MANY, identifies_people
+from refclass.core.data.people import (
+    CONTACT_HEADING,
+    FEW,
+    MANY,
+    identifies_people,
+    names_patients,
+    names_things,
+)
+from refclass.core.data.pressures import holds_pressures
 from refclass.core.data.quantities import is_common_unit, unit_in_name
 from refclass.core.data.values import Values, matches
 
@@ -30,6 +38,10 @@ _DIAMETER_NAME = re.compile(r"\b(lv|rv|la|ra|ett|ventric\w+|aort\w+) id\b")
 _CODE_NAME = re.compile(
     r"\b(icd|dx|diag|diagnos[eit]\w*|procedure|drg|atc|cpt|hcpcs|opcs|ops|loinc|snomed|ndc)\b"
 )
+_CODED_NAME = re.compile(
+    r"\b(concept ?id|code|cd|(icd|snomed|cpt|drg|rxnorm|rxcui|loinc)( ?(ct|\d+))?)$"
+)
+_ID_NAME = re.compile(r"\b(id|identifier)$")
 _CODE = r"[\pL.-]{0,3}\d[\pL\d.*+†-]{0,9}"
 _ICD_10 = r"[A-Z]\d[\dAB](\.?[\dA-Z]{1,4})?"
 _ICD_9 = r"(\d{3}|V\d\d|E\d{3})(\.?\d\d?)?"
@@ -54,13 +66,21 @@ def kind_of(name: str, values: Values, measures: Measures, distinct: int) -> str
     """Return the type of a column that has `distinct` different values."""
     if not distinct:
         return "empty"
-    words, numbers = _words(name), values.different_numbers
+    words, numbers = heading_words(name), values.different_numbers
     whole = bool((numbers == np.floor(numbers)).all())
     varied = distinct > MANY or distinct > max(FEW, values.cells / 2)
     measured = unit_in_name(name) or _DIAMETER_NAME.search(words)
     counted = varied and whole and not measured
     if _is_icd(values):
         return "category"
+    if values.is_word.any() and holds_pressures(values):
+        return "pressure"
+    if (
+        not measured
+        and not values.is_word.any()
+        and (coded_as := _kind_of_codes(words, values, whole))
+    ):
+        return coded_as
     # Codes of diagnoses look much like record numbers, but no two patients share one of those.
     unless_codes = "category" if _CODE_NAME.search(words) and distinct < values.cells else None
     if counted and _is_named_identifier(name, words, values, distinct):
@@ -83,19 +103,46 @@ def kind_of_levels(name: str, values: Values, distinct: int) -> str:
     """Return the type of a column that its file or frame stores as a category."""
     if not distinct:
         return "empty"
-    people = values.is_word.any() and identifies_people(_words(name), values, distinct)
+    people = values.is_word.any() and identifies_people(heading_words(name), values, distinct)
     return "identifier" if people and not _is_icd(values) else "category"
 
 
-def is_headed_as_identifier(name: str) -> bool:
-    words = _words(name)
-    return bool(_IDENTIFIER_NAME.search(words) or CONTACT_HEADING.search(words))
+def is_headed_as_code(name: str) -> bool:
+    """Return whether the name says that the column's numbers may be no measurements."""
+    words = heading_words(name)
+    headings = _IDENTIFIER_NAME, CONTACT_HEADING, _CODED_NAME
+    return names_patients(words) or any(heading.search(words) for heading in headings)
 
 
-def _words(name: str) -> str:
+def is_age(name: str) -> bool:
+    return heading_words(name).split()[:1] in (["age"], ["alter"], ["edad"])
+
+
+def heading_words(name: str) -> str:
+    """Return a column's name as lower-case words with no accents."""
     plain = "".join(c for c in unicodedata.normalize("NFD", name) if not unicodedata.combining(c))
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold()
     return " ".join(re.findall(r"[a-z]+|\d+", parted))
+
+
+def _kind_of_codes(words: str, values: Values, whole: bool) -> str | None:
+    """Return the type of numbers whose heading says that they only name people or things."""
+    numbers = values.different_numbers
+    if numbers.min() >= 0 and numbers.max() <= 2 and whole:
+        return None  # `pid`, `icd` and `patient` also head flags.
+    if names_patients(words):
+        return "identifier"
+    if not whole or CONTACT_HEADING.search(words):
+        return None
+    repeated = len(numbers) <= max(FEW, values.cells / 2) and len(numbers) < values.cells
+    if not (_CODED_NAME.search(words) or _ID_NAME.search(words)):
+        return None
+    if _CODE_NAME.search(words) and len(numbers) < values.cells:
+        return "category"
+    if _CODED_NAME.search(words):
+        return "category" if repeated and len(numbers) <= LARGE else "identifier"
+    most = 0 if _ID_NAME.fullmatch(words) else MANY if names_things(words) else FEW
+    return "category" if repeated and len(numbers) <= most else "identifier"
 
 
 def _kind_of_words(words: str, values: Values, distinct: int) -> str:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from refclass.core.data.arrays import Bools
+from refclass.core.data.declarations import about
 from refclass.core.data.quantities import (
     QUANTITY,
     is_common_unit,
@@ -16,7 +17,7 @@ from refclass.core.data.quantities import (
     unit_key,
 )
 from refclass.core.data.values import Values, read_numbers, read_values
-from refclass.core.notices import InputError
+from refclass.core.notices import InputError, Message
 
 LISTED_UNITS = 5
 
@@ -88,9 +89,9 @@ def split_quantities(texts: pa.Array) -> tuple[pa.Array, pa.Array, Bools]:
     )
 
 
-def describe_mixed_units(name: str, units: tuple[str, ...]) -> str:
-    listed = f"{', '.join(units[:-1])} and {units[-1]}"
-    return f"'{name}' has values in {listed}. Convert them to one unit, or exclude the column."
+def describe_mixed_units(name: str, units: tuple[str, ...]) -> Message:
+    text = "{name} has values in {units}. Convert them to one unit, or leave it out with {exclude}."
+    return about(name, text, units=f"{', '.join(units[:-1])} and {units[-1]}")
 
 
 def settle_unit(name: str, written: tuple[str, ...], declared: str | None) -> str | None:
@@ -98,10 +99,11 @@ def settle_unit(name: str, written: tuple[str, ...], declared: str | None) -> st
     if len(written) > 1:
         raise InputError("mixed_units", describe_mixed_units(name, written), name)
     if written and declared and unit_key(written[0]) != unit_key(declared):
-        message = (
-            f"'{name}' is declared in {declared[:80]}, but its values are written in {written[0]}. "
+        text = (
+            "{name} is declared in {declared}, but its values are written in {written}. "
             "Declare that unit or none, or convert the values."
         )
+        message = about(name, text, declared=declared[:80], written=written[0])
         raise InputError("mixed_units", message, name)
     return declared or next(iter(written), None)
 

@@ -6,6 +6,7 @@ from refclass.core.data.values import Values
 
 FEW = 10  # so few different values are no sign of identifiers or prose, however short the table
 MANY = 50  # more than a column of codes for wards, sites or kinds of admission tends to have
+LEAST_PATIENTS = 5  # the usual floor for anything that is shown of a group of patients
 ROWS_OF_A_PERSON = 5  # levels this thin teach a model little, and point at somebody
 GIVEN_NAME_SHARE = 0.25  # the list is short, so it knows only some of any ward's names
 TERM_SHARE = 0.15  # of the levels; a few people are called West or Kate
@@ -29,8 +30,16 @@ _THING_HEADING = re.compile(
     r"\b(diagnos[ei]s|diag|dx|disease|condition|complaint|cause|procedure|operation|surgery|drug"
     r"|medication|regimen|organism|pathogen|gene|mutation|allele|histology|site|cent(er|re)"
     r"|hospital|clinic|ward|unit|department|specialty|service|country|state|county|region|city"
-    r"|occupation|language|ethnicity|race|religion|insurance|payer|type|class|group|category)\b"
+    r"|occupation|language|ethnicity|race|religion|insurance|payer)\b"
 )
+_KIND_HEADING = re.compile(r"\b(type|class|group|category|status|source|disposition)\b")
+_PATIENT_HEADING = re.compile(
+    r"\b(mrn|ssn|seqn|uhid|eid|u?subjid|patid|ptid|(full|patient) ?name)\b"
+    r"|\b(patient(en|in)?|paciente|pat|pt|subj(ect)?|person|participant|member|client|nhs"
+    r"|medical record) ?(id|identifier|no|nr|num|nbr|number|nummer|key|code)\b"
+    r"|^(patient(in)?|paciente|subject|person|participant|pid)$"
+)
+_STAFF_HEADING = re.compile(r"\b(provider|caregiver|doctor|physician|surgeon|clinician|nurse|gp)\b")
 _WORD = r"\p{Lu}[\pL'’-]*\.?"
 _PARTICLE = r"(?:van|von|de[lnr]?|d[aiou]s?|l[ae]|al|el|bin|ter)"
 _WORDS = rf"(?:{_PARTICLE} )*{_WORD}(?: (?:{_WORD}|{_PARTICLE})){{0,3}}"
@@ -84,20 +93,24 @@ def identifies_people(heading: str, values: Values, distinct: int) -> bool:
     if distinct <= 2:
         return False
     many = distinct > FEW
+    if names_patients(heading) and values.share(r".*\d.*") > 0.5:
+        return True
     if _NAME_HEADING.search(heading) or (many and CONTACT_HEADING.search(heading)):
         return True
     if values.share(_CONTACT) > 0.5 or (many and values.share(_DIGIT_GROUPS) > 0.5):
         return True
-    if _THING_HEADING.search(heading):
-        return False
+    named = values.matching(_WITH_KNOWN_NAME, values.present).sum()
+    has_known_names = named > max(2, GIVEN_NAME_SHARE * distinct)
+    if _THING_HEADING.search(heading):  # Diseases and hospitals are named after people too.
+        return bool(has_known_names and _look_like_names(values, f"{_FULL_NAME}|{_WITH_INITIAL}"))
     if _PERSON_HEADING.search(heading) and _look_like_names(values, _WORDS if many else _TWO_NAMES):
         return True
     if many and _look_like_names(values, f"{_TWO_NAMES}|{_WITH_INITIAL}|{_HAN_NAME}"):
         return True
-    if values.matching(_WITH_KNOWN_NAME, values.present).sum() > max(
-        2, GIVEN_NAME_SHARE * distinct
-    ):
+    if has_known_names:
         return True
+    if _KIND_HEADING.search(heading):
+        return many and _look_like_names(values, _SURNAME_FIRST)
     if many and values.share(_SURNAME_FIRST) > 0.8:
         return True
     if distinct > MANY and values.share(f"{_FULL_NAME}|{_PSEUDONYM}") > 0.8:
@@ -107,6 +120,23 @@ def identifies_people(heading: str, values: Values, distinct: int) -> bool:
     if many and values.count(thin) > 0.8 * values.cells:
         return distinct > 2 * FEW or values.share(_FULL_NAME) > 0.8
     return False
+
+
+def names_patients(heading: str) -> bool:
+    """Return whether a heading such as `patient id` says that its column tells patients apart."""
+    kinds = re.search(r"\bconcept\b", heading) or _KIND_HEADING.search(heading)
+    return bool(_PATIENT_HEADING.search(heading)) and not kinds
+
+
+def names_things(heading: str) -> bool:
+    """Return whether a heading such as `ward id` says that its column is of places or kinds."""
+    return bool(_THING_HEADING.search(heading) or _KIND_HEADING.search(heading))
+
+
+def names_others(heading: str) -> bool:
+    """Return whether a heading is of staff, places or a part of a name, which patients share."""
+    others = _STAFF_HEADING, _PERSON_HEADING, _NAME_HEADING, CONTACT_HEADING
+    return heading != "name" and (names_things(heading) or any(o.search(heading) for o in others))
 
 
 def _look_like_names(values: Values, form: str) -> bool:

@@ -1,7 +1,7 @@
-"""The range of values that training saw: what lies clearly outside it, and how it is shown."""
+"""The range of values that training saw: what is outside it, and how it is shown."""
 
 import math
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 from refclass.core.data.arrays import Bools, Floats
 
@@ -9,6 +9,46 @@ SLACK = 0.1  # of the range's width; new patients often pass its ends by less
 # A long tail makes the range wide, so toward zero the slack is also held to this share of the end.
 SLACK_TOWARD_ZERO = 0.25
 LEAST_STEPS = 4  # across a rounded range: coarse, yet still a guide to the unit
+
+TAIL_POWER = 2.5  # refuses a tenfold weight or pressure, and takes a glucose of six times the most
+LEAST_FACTOR, MOST_FACTOR = 2, 100  # °F are over twice °C; a unit with a prefix is 1,000 times off
+SIGNED_WIDTHS = 10  # a column with both signs has no ratios, so its reach is in widths of its range
+MOST_COUNTED = 5  # a column of 0 and 1 may be a count whose higher values training never met
+MEASURED_DIGITS = 4  # instruments and scores seldom give more
+OLDEST = 130
+
+
+def plausible_range(low: float, median: float, high: float, is_age: bool) -> tuple[float, float]:
+    """Return the least and the greatest value that could be true, from those of training.
+
+    The greatest is high × (high / median) ^ 2.5, within 2 to 100 times `high`: a long tail reaches
+    far, and a narrow column does not. The least is 0, or up to low / 3 where that is still a
+    whole range below `low`, which refuses a height in metres. Both have one
+    digit, since the ends of the range are patients' values.
+    """
+    width = high - low
+    if not 0 < width < math.inf:
+        return -math.inf, math.inf
+    skewed = high - median > 2 * (median - low)
+    if low < 0:
+        least, most = low - SIGNED_WIDTHS * width, high + SIGNED_WIDTHS * width
+        most = max(most, MOST_FACTOR * high) if skewed else most
+    elif (low, high) == (0, 1):
+        least, most = 0, MOST_COUNTED
+    else:
+        tail = min(high / median, MOST_FACTOR) ** TAIL_POWER if median > 0 else MOST_FACTOR
+        most = high * min(max(tail, LEAST_FACTOR), MOST_FACTOR)
+        # A bell of worked-out values, such as logarithms, may cross zero in the next patient.
+        may_cross = not skewed and float(f"{high:.{MEASURED_DIGITS}g}") != high
+        least = min(low / 3, low - width) if low > width else 0
+        least = min(least, 2 * low - median - width / 4) if may_cross and low < width else least
+        if is_age:
+            return 0, min(_one_digit(most, ROUND_CEILING), max(OLDEST, round(1.5 * high, -1)))
+    return _one_digit(least, ROUND_FLOOR), _one_digit(most, ROUND_CEILING)
+
+
+def _one_digit(number: float, rounding: str) -> float:
+    return float(Context(prec=1, rounding=rounding).create_decimal(str(number)))
 
 
 def clearly_outside(values: Floats | float, low: float, high: float) -> Bools | bool:

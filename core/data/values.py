@@ -18,6 +18,7 @@ from refclass.core.data.cells import (
     GROUP_MARKS,
     MISSING_MARKS,
     NUMBER_PATTERNS,
+    WORDS_ALONE,
     DecimalMark,
     Reading,
     level_key,
@@ -140,6 +141,10 @@ class Values:
         marked[spelt] = [level_key(text, self.reading) in keys for text in texts]
         numbers_left = np.where(marked, np.nan, self.numbers)
         return replace(self, present=self.present & ~marked, numbers=numbers_left)
+
+    def without_words(self) -> Self:
+        """Return these values with each text that has no digit marked as missing."""
+        return replace(self, present=self.present & ~self.matching(WORDS_ALONE, self.is_word))
 
 
 def read_values(cells: pa.Array, reading: Reading, merge_repeats: bool = True) -> Values:
