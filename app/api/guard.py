@@ -1,15 +1,13 @@
 """Who may ask what. This runs before a body is read, and refuses whatever it does not list."""
 
 import asyncio
-import ipaddress
 import re
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from refclass.app.operations.issuers import verify
-from refclass.app.operations.keys import Key, find_key
-from refclass.app.operations.logs import log
+from refclass.app.operations.keys import Key, find_key, is_loopback
 from refclass.app.operations.settings import Settings
 from refclass.app.schemas.errors import Forbidden, Unauthenticated
 from refclass.app.store.tokens import spend
@@ -30,10 +28,10 @@ ALLOWED = {
     ),
     "metrics": (re.compile(r"GET /(whoami|metrics)"), "read the metrics"),
 }
-PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+PROXY_HEADERS = ("forwarded", "via", "x-real-ip", "cf-connecting-ip", "true-client-ip")
 NO_KEYS = (
-    "With no keys, whoever reaches this port is an admin, also through a proxy or a tunnel. "
-    "Set REFCLASS_API_KEYS before you forward requests to it."
+    "With no keys, whoever reaches this port is an admin, so forwarded requests are refused. "
+    "Set REFCLASS_API_KEYS before you put a proxy or a tunnel in front of it."
 )
 _HOST = re.compile(r"(?:\[(?P<six>[^]]+)\]|(?P<name>[^:]+))(?::\d+)?")
 
@@ -42,7 +40,6 @@ class Guard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._keys = app, settings.keys
         self._issuers, self._public_url = settings.issuers, settings.public_url
-        self._has_warned = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and not PUBLIC.fullmatch(_asked(scope)):
@@ -50,7 +47,6 @@ class Guard:
             if self._keys:
                 await self._check_key(scope, headers)
             else:
-                self._warn_of_proxy(headers)
                 _check_origin(headers)
         await self._app(scope, receive, send)
 
@@ -77,25 +73,15 @@ class Guard:
         await asyncio.to_thread(spend, database, token.digest, token.expires)
         return Key(token.issuer, "predict", b"")
 
-    def _warn_of_proxy(self, headers: Headers) -> None:
-        if not self._has_warned and any(name in headers for name in PROXY_HEADERS):
-            self._has_warned = True
-            log.warning("forwarded_without_keys", extra={"advice": NO_KEYS})
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
 
 def _asked(scope: Scope) -> str:
     return f"{scope['method']} {scope['path']}"
 
 
 def _check_origin(headers: Headers) -> None:
-    """With no keys, a browser is the one way in from outside: any site can aim it at loopback."""
+    """With no keys, the ways in from outside are a proxy, and a browser that a site aims here."""
+    if any(name in PROXY_HEADERS or name.startswith("x-forwarded-") for name in headers):
+        raise Forbidden("forwarded_without_keys", NO_KEYS)
     host = headers.get("host", "")
     # A site that points its own name at loopback is same-origin, but its name gives it away.
     named = _HOST.fullmatch(host)

@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import ipaddress
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, cast, get_args
@@ -31,6 +32,14 @@ def find_key(keys: Sequence[Key], secret: str) -> Key | None:
     digest = _digest(secret)
     matches = [key for key in keys if hmac.compare_digest(key.digest, digest)]
     return matches[0] if matches else None
+
+
+def is_loopback(host: str) -> bool:
+    """Only there may a service have no keys."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def _parse_key(entry: str, place: int) -> Key:

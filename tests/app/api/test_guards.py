@@ -210,6 +210,16 @@ def test_with_no_keys_a_page_on_another_origin_can_do_nothing(server, model, hea
     server.call("POST", "/datasets", 403, headers=headers, files={"file": ("t.csv", b"a,b\n1,2")})
 
 
+@pytest.mark.parametrize("header", ["Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Proto"])
+def test_with_no_keys_a_forwarded_request_is_refused(server, keyed, header):
+    forwarded = {header: "ward"}
+    problem = server.call("GET", "/models", 403, headers=forwarded)
+    assert problem["code"] == "forwarded_without_keys"
+    assert "REFCLASS_API_KEYS" in problem["detail"]
+    server.call("GET", "/health/live", headers=forwarded)
+    keyed.call("GET", "/models", headers=forwarded)
+
+
 def test_with_no_keys_the_services_own_page_is_let_in(server):
     own = {"Origin": server.url, "Sec-Fetch-Site": "same-origin"}
     assert server.call("GET", "/whoami", headers=own) == {"name": None, "role": "admin"}
