@@ -29,17 +29,14 @@ from refclass.app.api import (
     status,
 )
 from refclass.app.api.bodies import LimitBodies
-from refclass.app.api.guard import NO_KEYS, Guard, is_loopback
+from refclass.app.api.guard import NO_KEYS, Guard
 from refclass.app.api.observe import Observe
 from refclass.app.api.problems import handle_framework_errors
 from refclass.app.api.service import Service
-from refclass.app.api.shortcut import Shortcut
 from refclass.app.operations.logs import configure_logs, log
 from refclass.app.operations.settings import Settings
-from refclass.app.schemas.errors import Invalid, Unavailable
+from refclass.app.schemas.errors import Unavailable
 from refclass.app.web.page import add_page
-from refclass.app.workers import cluster
-from refclass.app.workers.template import template
 
 SHUTDOWN_SECONDS = 25  # for requests in flight; docker-compose.yml allows 30
 KEEP_ALIVE_SECONDS = 75  # longer than clients and proxies keep a connection, so they close first
@@ -77,7 +74,6 @@ def create_app(settings: Settings) -> FastAPI:
     add_page(app, needs_key=bool(settings.keys))
     handle_framework_errors(app)
     # The last added is the first to run.
-    app.add_middleware(Shortcut)
     app.add_middleware(LimitBodies, upload_mb=settings.max_upload_mb)
     app.add_middleware(Guard, settings=settings)
     app.add_middleware(Observe)
@@ -87,13 +83,7 @@ def create_app(settings: Settings) -> FastAPI:
 
 def serve(settings: Settings, host: str, port: int) -> None:
     """Run the service until SIGINT or SIGTERM."""
-    if not settings.keys and not is_loopback(host):
-        message = f"Set REFCLASS_API_KEYS to listen on {host}. With no keys, only loopback is safe."
-        raise Invalid("keys_required", message)
     configure_logs()
-    if settings.dask_address:
-        cluster.preload()
-    template.copy_this_process()
     with _listen(host, port) as listener:
         app = create_app(settings)
         service = app.state.service = Service(settings)
@@ -125,6 +115,7 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         gc.freeze()  # or every full collection would go through the routes, while patients wait
+        gc.enable()
         if self.started and sockets:
             host, port = sockets[0].getsockname()[:2]
             url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -34,7 +34,7 @@ async def answering_version(question: Question, service: Service, trace: Trace) 
 @router.post("/predict", response_model=Prediction, responses=ASKS)
 async def predict(question: PredictRequest, request: Request) -> Response:
     """Give one patient's prediction and risk, the rule, and the class on which it holds."""
-    service: Service = request.app.state.service  # `Shortcut` solves no dependencies
+    service: Service = request.app.state.service
     record = await answering_version(question, service, request.state.trace)
     encounter = Encounter(caller(request).name, question.reference)
     answering = service.predictions.one(record, question.patient, encounter)

@@ -47,16 +47,23 @@ class Client:
         return cls(url, os.environ.get("REFCLASS_API_KEY", "").strip())
 
     def get(self, path: str, **params: object) -> Json:
-        return self.call("GET", path, None, "", **params)
+        return self.call("GET", path, None, "", None, **params)
 
     def call(
-        self, method: str, path: str, body: Json | None = None, key: str = "", **params: object
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        key: str = "",
+        headers: Json | None = None,
+        **params: object,
     ) -> Json:
         """Make a request that is safe to repeat. key: the Idempotency-Key that makes it so."""
         # Empty parameters would drop the query that a job's result_url has.
         request: Json = {"params": _given(params) or None, "headers": {}}
         if body is not None:
             request |= _json_body(body)
+        request["headers"] |= headers or {}
         if key:
             request["headers"]["Idempotency-Key"] = key
         return self._patiently(lambda: self._once(method, path, self._document, **request))

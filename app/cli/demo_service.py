@@ -55,7 +55,7 @@ def started(port: int) -> Iterator[DemoService]:
         log = Path(folder, "log.jsonl")
         with log.open("wb") as lines:
             process = subprocess.Popen(
-                [sys.executable, "-m", __name__, str(port), folder],
+                [sys.executable, "-c", f"from {__name__} import run; run()", str(port), folder],
                 cwd=folder,
                 env=kept | own,
                 stdin=subprocess.PIPE,
@@ -74,10 +74,11 @@ def _stop_with_the_demo(over: threading.Event) -> None:
     """The demo's end of the pipe closes however it ends, even by `kill -9`."""
     os.read(sys.stdin.fileno(), 1)
     over.set()
-    os.kill(os.getpid(), signal.SIGTERM)
+    signal.raise_signal(signal.SIGTERM)
 
 
-if __name__ == "__main__":
+def run() -> None:
+    """In the process that `started` begins, whose arguments are the port and the folder."""
     over = threading.Event()
     threading.Thread(target=_stop_with_the_demo, args=[over], daemon=True).start()
     serve(HOST, int(sys.argv[1]))

@@ -11,7 +11,8 @@ FLAGS = {
     "features": "--feature",
     "missing_values": "--missing",
     "competing_labels": "--competing-label",
-    "type": "--columns",
+    "direction": "--increasing or --decreasing",
+    **{name: f"{name} in --columns" for name in ("type", "min", "max", "unit", "label")},
     "dataset_id": "the file",
     "file": "the file",
 }

@@ -11,9 +11,9 @@ LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 # at 0. So do the workers' restarts, each when its pool is made.
 SUCCESSES, FAILURES = (200, 201, 202, 204), (500, 503, 507)
 REFUSALS = (400, 401, 403, 404, 405, 409, 413, 415, 422, 429, 499)
-JOB_KINDS = ("train", "robust-train", "score", "evaluate")
+JOB_KINDS = ("train", "robust-train", "revise", "score", "evaluate")
 JOB_ENDINGS = ("succeeded", "failed", "cancelled")
-PREDICTION_ROUTES = ("/predict", "/predict/batch", "/predict/picture")
+PREDICTION_ROUTES = ("/predict", "/predict/batch", "/predict/picture", "/predict/sheet")
 FAULTS = {
     "too_many_requests": 429,
     "internal_error": 500,

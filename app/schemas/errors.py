@@ -48,6 +48,10 @@ class NotSupplied(ServiceError):
     """The caller did not send data that the service cannot get for itself."""
 
 
+class Outdated(ServiceError):
+    """What the caller read has changed since."""
+
+
 class TooLarge(ServiceError):
     """A limit on size is passed."""
 

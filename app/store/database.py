@@ -9,9 +9,6 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event, exc, make_url
 
 from refclass.app.schemas.errors import Invalid, Unavailable, disk_full
@@ -115,15 +112,19 @@ class Database:
         clock = connection.exec_driver_sql("SELECT extract(epoch FROM clock_timestamp())")
         return float(clock.scalar_one())
 
-    def migrate(self) -> None:
+    def migrate(self, revision: str = "head") -> None:
         """Bring the tables up to date, in one transaction, one replica after another."""
+        from alembic import command  # here, since the workers need none of it
+        from alembic.config import Config
+        from alembic.util import CommandError
+
         config = Config()
         scripts = str(Path(__file__).with_name("migrations"))
         config.set_main_option("script_location", scripts.replace("%", "%%"))
         try:
             with self.writing(at_start=True) as connection:
                 config.attributes["connection"] = connection
-                command.upgrade(config, "head")
+                command.upgrade(config, revision)
         except CommandError as error:
             message = "A newer release wrote this database. Run that release, or a later one."
             raise Unavailable("database_too_new", message) from error

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -30,8 +31,11 @@ def checksum(path: Path) -> str:
 
 def sync(paths: Iterable[Path]) -> None:
     """Wait until these files and folders are on the disk."""
+    on_windows = sys.platform == "win32"  # it opens no folder, and flushes only what may be written
     for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
+        if on_windows and path.is_dir():
+            continue
+        descriptor = os.open(path, os.O_RDWR if on_windows else os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:

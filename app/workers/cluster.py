@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,12 +32,6 @@ _NOT_INSTALLED = "lacks this release of refclass. Install it there"
 
 class ClusterAway(Unavailable):
     """The cluster cannot take work now. That is no fault of the job, which waits for it."""
-
-
-def preload() -> None:
-    """Import Dask once, for all the processes of jobs. If it is absent, `check` says so."""
-    with suppress(ImportError):
-        import_module("refclass.app.workers.dask_client")
 
 
 def check(address: str, data_dir: Path) -> None:

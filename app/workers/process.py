@@ -3,31 +3,35 @@
 import asyncio
 import os
 import pickle
+import signal
 import socket
 import struct
+import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from multiprocessing.connection import Connection
+from multiprocessing import parent_process
+from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import psutil
 
 from refclass.app.operations import metrics
 from refclass.app.operations.logs import configure_logs, log
 from refclass.app.schemas.errors import ServiceError, Unavailable, explain, internal_error
-from refclass.app.workers.template import has_hung_up, template
+from refclass.app.workers.launching import launch
 
 T = TypeVar("T")
 
 NICENESS = 15
 TURN_SECONDS = 0.02  # then a worker hands back what it has, so that nobody waits long behind it
-_LENGTH, _LONG_LENGTH = struct.Struct("!i"), struct.Struct("!Q")  # as `Connection` frames a message
+_LENGTH = struct.Struct("!Q")  # of the pickle that follows
 
-_to_service: Connection
+_to_service: socket.socket
 
 
 class WorkerLost(Unavailable):
@@ -90,20 +94,23 @@ class Worker:
         if self._line and self._line.is_dead():
             self.discard("worker_died")
         if self._line is None:
-            self._line = _Line(partial(_serve, self._pool, self._setup))
+            self._line = _Line(self._pool, self._setup)
         return self._line
 
 
 class _Line:
-    """The service's end of the connection to one process."""
+    """The service's end of the connection to one process.
 
-    def __init__(self, main: Callable[[Connection], None]) -> None:
+    It is a socket, which an event loop can watch on every system, as it cannot a pipe on Windows.
+    """
+
+    def __init__(self, pool: str, setup: Callable[[], None] | None) -> None:
         self.process: psutil.Process | None = None
         self.progress = 0.0
-        self._socket = template.fork()
-        self._connection = Connection(os.dup(self._socket.fileno()))
+        self._socket, theirs = socket.socketpair()
+        self._file = self._socket.makefile("rb")
         self._thread = ThreadPoolExecutor(1, "worker-line")
-        self._greeting = self._thread.submit(self._greet, main)
+        self._launched = self._thread.submit(self._launch, theirs, pool, setup)
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
     def submit(self, task: Callable[[], T]) -> Future[T]:
@@ -111,49 +118,77 @@ class _Line:
 
     async def ask(self, task: Callable[[], Any]) -> Any:
         """As `submit`, without the two hops between threads, which cost more than the message."""
-        sent = pickle.dumps(task, pickle.HIGHEST_PROTOCOL)
+        sent = _framed(task)
         try:
             if self._streams is None:
-                await asyncio.wrap_future(self._greeting)
-                self._streams = await asyncio.open_unix_connection(sock=self._socket.dup())
+                await asyncio.wrap_future(self._launched)
+                self._streams = await asyncio.open_connection(sock=self._socket.dup())
             reader, writer = self._streams
             if writer.is_closing():
                 raise EOFError
-            writer.write(_LENGTH.pack(len(sent)) + sent)
+            writer.write(sent)
             (length,) = _LENGTH.unpack(await reader.readexactly(_LENGTH.size))
-            if length < 0:
-                (length,) = _LONG_LENGTH.unpack(await reader.readexactly(_LONG_LENGTH.size))
             return _result(pickle.loads(await reader.readexactly(length)))
         except (EOFError, OSError):
             raise worker_died() from None
 
     def is_dead(self) -> bool:
-        return has_hung_up(self._socket.fileno())
+        if self._streams:
+            return self._streams[0].at_eof()
+        try:
+            return self.process is not None and self.process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
 
     def close(self) -> None:
-        if self.process is None:
-            with suppress(OSError):
-                self._socket.shutdown(socket.SHUT_RDWR)  # it exits as soon as it has started
-        else:
-            with suppress(psutil.NoSuchProcess):
-                self.process.kill()
-        self._thread.shutdown()  # the task in hand fails once the process has gone
         if self._streams:
             self._streams[1].transport.abort()
-        self._connection.close()
+        # A process that is still being launched is killed once it is there.
+        self._launched.add_done_callback(lambda _: self._kill())
+        self._thread.submit(self._release)  # the task in hand fails once the process has gone
+        self._thread.shutdown(wait=self.process is not None)
+
+    def _launch(self, theirs: socket.socket, *args: Any) -> BaseProcess:
+        with theirs:
+            child = launch(_serve, theirs, *args)
+        # Unlike `child`, this can still kill the process when the fork server has gone.
+        with suppress(psutil.NoSuchProcess):
+            self.process = psutil.Process(child.pid)
+        return child
+
+    def _kill(self) -> None:
+        with suppress(psutil.NoSuchProcess):
+            if self.process:
+                self.process.kill()
+
+    def _release(self) -> None:
+        self._file.close()
         self._socket.close()
+        if not self._launched.cancelled() and not self._launched.exception():
+            self._launched.result().join()
 
-    def _greet(self, main: Callable[[Connection], None]) -> None:
-        self.process = psutil.Process(self._ask(main))
-
-    def _ask(self, task: Callable[..., Any]) -> Any:
+    def _ask(self, task: Callable[[], T]) -> T:
         try:
-            self._connection.send_bytes(pickle.dumps(task, pickle.HIGHEST_PROTOCOL))
-            while isinstance(message := self._connection.recv(), float):
+            self._launched.result()
+            self._socket.sendall(_framed(task))
+            while isinstance(message := pickle.loads(_receive(self._file)), float):
                 self.progress = message
         except (EOFError, OSError):
             raise worker_died() from None
         return _result(message)
+
+
+def _framed(message: object) -> bytes:
+    pickled = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return _LENGTH.pack(len(pickled)) + pickled
+
+
+def _receive(line: BinaryIO) -> bytes:
+    if len(header := line.read(_LENGTH.size)) == _LENGTH.size:
+        (length,) = _LENGTH.unpack(header)
+        if len(pickled := line.read(length)) == length:
+            return pickled
+    raise EOFError
 
 
 def _result(message: tuple[T] | ServiceError) -> T:
@@ -164,12 +199,15 @@ def _result(message: tuple[T] | ServiceError) -> T:
 
 def report_progress(share: float) -> None:
     """In a worker: tell the service how much of the task is done."""
-    _to_service.send(min(float(share), 1.0))
+    _to_service.sendall(_framed(min(float(share), 1.0)))
 
 
 def yield_to_predictions() -> None:
     """Have this process be the last to get a core, and the first killed if memory runs out."""
-    os.nice(NICENESS)
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(NICENESS)
     with suppress(OSError):  # only Linux has this
         Path("/proc/self/oom_score_adj").write_text("1000")
 
@@ -193,17 +231,27 @@ def safe_error(error: Exception) -> ServiceError:
     return known or internal_error()
 
 
-def _serve(pool: str, setup: Callable[[], None] | None, line: Connection) -> None:
+def _serve(line: socket.socket, pool: str, setup: Callable[[], None] | None) -> None:
     """Answer each task with a tuple of its result, or with an error."""
     global _to_service
     _to_service = line
+    # Ctrl-C and service managers signal the whole group, but requests in flight must finish.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_the_service, daemon=True).start()
     configure_logs()
     if setup:
         setup()
     log.info("worker_started", extra={"pool": pool, "pid": os.getpid()})
-    line.send((os.getpid(),))
-    while True:
-        line.send_bytes(_outcome(line.recv_bytes()))
+    with suppress(EOFError, ConnectionError), line, line.makefile("rb") as tasks:
+        while True:
+            line.sendall(_outcome(_receive(tasks)))
+
+
+def _exit_with_the_service() -> None:
+    if service := parent_process():
+        service.join()
+        os._exit(1)
 
 
 def _take_turn(tasks: Sequence[Callable[[], Any]]) -> list[Any]:
@@ -222,6 +270,6 @@ def _take_turn(tasks: Sequence[Callable[[], Any]]) -> list[Any]:
 
 def _outcome(task: bytes) -> bytes:
     try:
-        return pickle.dumps((pickle.loads(task)(),), pickle.HIGHEST_PROTOCOL)
+        return _framed((pickle.loads(task)(),))
     except Exception as error:
-        return pickle.dumps(safe_error(error))
+        return _framed(safe_error(error))

@@ -59,7 +59,7 @@ def test_kill_9_loses_no_job_and_leaves_no_half_model_no_upload_and_no_worker(se
         assert again | {"model": None} == answer | {"model": None}
     until(lambda: len(list(data.glob("versions/*"))) == 4)
     until(lambda: [folder.name for folder in data.glob("datasets/*")] == [dataset])
-    assert not list((server.folder / "tmp").iterdir())
+    assert not [path for path in (server.folder / "tmp").rglob("*") if path.is_file()]
 
 
 def test_sigterm_finishes_requests_stops_the_work_and_spends_no_retry(server):

@@ -3,6 +3,7 @@
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
@@ -54,11 +55,11 @@ def test_an_idle_worker_that_dies_is_replaced_unasked(server):
     assert until(lambda: set(server.workers("prediction")) - {worker})
 
 
-def test_workers_are_still_replaced_when_their_template_has_died(server, prepared):
+def test_workers_are_still_replaced_when_their_fork_server_has_died(server, prepared):
     answer, (worker,) = server.predict(prepared[0], PATIENT), server.workers("prediction")
-    template = psutil.Process(worker).ppid()
-    for pid in (template, worker):
+    for pid in (psutil.Process(worker).ppid(), worker):
         os.kill(pid, signal.SIGKILL)
+        until(partial(is_gone, pid))
     assert server.predict(prepared[0], PATIENT) == answer
 
 

@@ -1,8 +1,14 @@
-"""`refclass serve`: the one command that is no HTTP client."""
+"""`refclass serve`, which is no HTTP client: it works on the data folder and the database."""
 
-from typing import Annotated
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from refclass.app.operations.settings import Settings
 
 
 def serve(
@@ -12,16 +18,33 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
 ) -> None:
     """Run the service, with the settings in the REFCLASS_* variables."""
+    from refclass.app.operations.keys import is_loopback
+    from refclass.app.workers import launching
+
+    with local_settings() as settings:
+        if not settings.keys and not is_loopback(host):
+            raise SystemExit(
+                f"Set REFCLASS_API_KEYS to listen on {host}. With no keys, only loopback is safe."
+            )
+        dask = ["refclass.app.workers.dask_client"] if settings.dask_address else []
+        launching.prepare(["refclass.app.cli.preload", *dask])
+        gc.disable()  # until it serves: imports make no garbage
+        from refclass.app.api import main
+
+        main.serve(settings, host, port)
+
+
+@contextmanager
+def local_settings() -> Iterator["Settings"]:
+    """Give the REFCLASS_* settings. What an operator can put right ends the command in one line."""
     # Imported here, or every other command would wait a second for the numerical libraries.
     from pydantic import ValidationError
 
-    from refclass.app.api import main
     from refclass.app.operations.settings import Settings
     from refclass.app.schemas.errors import ServiceError
 
     try:
-        settings = Settings()
-        main.serve(settings, host, port)
+        yield Settings()
     except ValidationError as error:
         fault = error.errors()[0]
         cause = fault["msg"].removeprefix("Value error, ")

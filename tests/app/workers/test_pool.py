@@ -8,10 +8,16 @@ import time
 import pytest
 
 from refclass.app.schemas.errors import ServiceError
+from refclass.app.workers import launching
 from refclass.app.workers.pool import Pool
 from refclass.app.workers.process import TURN_SECONDS, Worker
 
 FIRST = (os.getpid,)  # takes the idle worker, so that the others wait side by side
+
+
+@pytest.fixture(autouse=True, params=["forkserver", "spawn"])
+def start_method(request, monkeypatch):
+    monkeypatch.setattr(launching, "METHOD", request.param)
 
 
 def outcomes(tasks, seconds=60):

@@ -14,8 +14,8 @@ export class Refusal extends Error {
   }
 }
 
-async function send(method, path, body, signal) {
-  const headers = {};
+async function send(method, path, body, signal, extraHeaders) {
+  const headers = { ...extraHeaders };
   if (key) headers.Authorization = `Bearer ${key}`;
   if (body && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
@@ -31,14 +31,15 @@ async function send(method, path, body, signal) {
   throw new Refusal({ code: "no_problem_document", status: reply.status, detail });
 }
 
-export const call = async (method, path, body, signal) => (await send(method, path, body, signal)).json();
+export const call = async (method, path, body, signal, headers) =>
+  (await send(method, path, body, signal, headers)).json();
 
 export const get = (path) => call("GET", path);
 
 /** Null where there is no such thing, as with a part that an older version lacks. */
 export const getIfAny = (path) => get(path).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
 
-export const remove = (path) => send("DELETE", path);
+export const remove = (path, headers) => send("DELETE", path, null, null, headers);
 
 export const getText = async (path) => (await send("GET", path)).text();
 

@@ -14,11 +14,16 @@ export const OPTIONS = {
   class_terms: "Variables that define a class",
   missing_values: "Values that mean not measured",
   target: "Outcome column",
-  features: "Known in time",
-  exclude: "Known in time",
   type: "Type",
   exact: "Keep every spelling apart",
-  known_in_advance: "Known in advance",
+  known_in_advance: "Known at the time of prediction",
+  min: "Refuse values under",
+  max: "Refuse values over",
+  unit: "Unit",
+  direction: "As the value rises, the risk",
+  words_missing: "Words mean not measured",
+  hidden_rows: "Hidden rows",
+  remedy: "Set aside what looks wrong",
   encoding: "Encoding",
   separator: "Separator",
   decimal: "Decimal mark",
@@ -26,16 +31,17 @@ export const OPTIONS = {
   by: "Also by each level of",
   compare_with: "Compare with",
   dataset_id: "Table",
-  time_column: "Follow-up time",
-  start_column: "Start of follow-up",
+  time_column: "Follow-up",
+  start_column: "Start date",
   horizon: "Horizon",
   time_unit: "Unit of time",
   competing_labels: "Competing events",
-  chart_lines: "Lines of the chart",
+  chart_lines: "Lines in the points chart",
   max_columns: "Most columns",
-  existing_score: "Score in use",
-  outcome_rate: "Rate in the population",
+  existing_score: "Score already in use",
+  outcome_rate: "Outcome rate in the population",
 };
+const UNLABELLED = { exclude: "its tick box", features: "the tick boxes" };
 export const SHARES = ["decision_threshold", "min_sensitivity", "max_noise_rate", "outcome_rate"]; // the page takes percentages
 
 const SCREENS = {
@@ -59,8 +65,8 @@ export const worded = ({ parts, message }) => (parts?.length ? parts.map(word).j
 function word({ kind, text, name, value }) {
   if (kind === "route" && SCREENS[name]) return `“${SCREENS[name]}”`;
   if (kind === "value") return valueOf(name, value);
+  if (kind === "option" && UNLABELLED[name]) return UNLABELLED[name];
   if (kind !== "option" || !OPTIONS[name]) return text;
-  if (name === "exclude") return `its tick under “${OPTIONS[name]}”`;
   return `“${OPTIONS[name]}”${value === null ? "" : ` set to ${valueOf(name, value)}`}`;
 }
 

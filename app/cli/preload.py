@@ -1,0 +1,18 @@
+"""What the fork server imports, once, for every worker. Nothing else imports this."""
+
+import gc
+from importlib import import_module
+
+gc.disable()  # imports make no garbage, and collections would be a tenth of their time
+for module in (
+    "refclass.app.cli.main",  # each worker runs the top of the `refclass` script again
+    "refclass.app.jobs.tasks",
+    "refclass.app.jobs.uploads",
+    "refclass.app.monitoring.monitoring",
+    "refclass.app.prediction.predictions",
+    "scipy.optimize",
+    "scipy.stats",
+):
+    import_module(module)
+gc.freeze()  # or each collection in a worker would copy the pages that it shares
+gc.enable()

@@ -1,0 +1,47 @@
+"""How worker processes come into being. This is imported before any numerical library.
+
+Importing those takes seconds, so a fork server does it once, and each worker is forked from it in
+milliseconds. Windows has no fork server, and there each worker is spawned and imports for itself.
+"""
+
+import atexit
+import multiprocessing.util
+import os
+from collections.abc import Callable
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+ENVIRONMENT = {
+    # A product's bits depend on the thread count, and the workers already share the cores.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "PYTHONSAFEPATH": "1",  # or a stray random.py in the working folder would be imported
+}
+METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
+
+
+def prepare(modules: list[str]) -> None:
+    """Have the fork server import these, while the caller gets on with its own imports."""
+    os.environ.update(ENVIRONMENT)
+    if METHOD == "forkserver":
+        from multiprocessing import forkserver
+
+        forkserver.set_forkserver_preload(modules)
+        forkserver.ensure_running()
+
+
+def launch(main: Callable[..., None], *args: Any) -> BaseProcess:
+    """Start a process. This waits for the fork server, so it is not for the event loop."""
+    context: Any = multiprocessing.get_context(METHOD)
+    process: BaseProcess = context.Process(target=main, args=args)
+    process.start()
+    return process
+
+
+@atexit.register
+def _kill_all() -> None:
+    """Before the handler of `multiprocessing.util`, which would wait for them."""
+    for process in multiprocessing.active_children():
+        process.kill()
