@@ -12,6 +12,7 @@ from refclass.core.drift import decay
 from refclass.core.drift.bins import Bins
 from refclass.core.drift.columns import Drift, drifts
 from refclass.core.drift.evidence import SHORTEST, windows
+from refclass.core.drift.wording import notice_of, rough_percent
 from refclass.core.metrics.card import Performance
 
 CODES = (
@@ -43,8 +44,8 @@ def patient_alerts(
     flagged = np.cumsum([block.flagged for block in blocks])[ends]
     if moved := decay.flags_moved(card, flagged, reached[ends], monthly):
         message = (
-            f"{_percent(moved.found)} of {which}{moved.patients:,} predictions are positive, "
-            f"against {_percent(moved.expected)} on the card."
+            f"{rough_percent(moved.found)} of {which}{moved.patients:,} predictions are positive, "
+            f"against {rough_percent(moved.expected)} on the card."
         )
         found.append(Alert(code="positive_share", feature=None, message=message, effect=None))
     return found
@@ -61,8 +62,9 @@ def outcome_alerts(
     if moved := decay.calibration_moved(*asked):
         messages["calibration"] = (
             f"The risks are too {'high' if moved.found < moved.expected else 'low'}: "
-            f"{_percent(moved.found)} of {which}{moved.patients:,} patients with an outcome were "
-            f"cases, where the model expected {_percent(moved.expected)}. If the outcomes are "
+            f"{rough_percent(moved.found)} of {which}{moved.patients:,} patients with an outcome "
+            "were "
+            f"cases, where the model expected {rough_percent(moved.expected)}. If the outcomes are "
             f"complete and the columns are sound, recalibrate on recent patients with "
             f"POST /models/{name}/revise."
         )
@@ -85,44 +87,5 @@ def _ends(reached: Ints, whole: bool) -> Ints:
 
 
 def drift_alert(drift: Drift, which: str) -> Alert:
-    code, said = _wording(drift, f"{which}{drift.patients:,}")
-    message = f"{drift.column.title} {said}"
-    return Alert(code=code, feature=drift.column.name, message=message, effect=drift.effect)
-
-
-def _wording(drift: Drift, many: str) -> tuple[str, str]:
-    share, usual = _percent(drift.share), _percent(drift.usual)
-    if drift.factor:
-        some = "" if drift.share == 1 else f"about {share} of "
-        times = float(f"{max(drift.factor, 1 / drift.factor):.2g}")
-        way = "larger" if drift.factor > 1 else "smaller"
-        said = f"{some}{many} values are roughly {times:,g} times {way} than in training"
-        cause = "another unit" if drift.share == 1 else "another unit, or a code for missing"
-        return "unit_change", f"looks like {cause}: {said}. Check the feed."
-    if drift.kind == "blanks":
-        said = f"is blank in {share} of {many} patients, against {usual} in training"
-        return "more_blanks", f"{said}. Check the feed."
-    if drift.kind == "new_level":
-        said = f"has a new level: {share} of {many} values are none that training saw"
-        return "new_level", f"{said}. Check the feed's codes."
-    if drift.kind == "level":
-        said = f"'{drift.level}' is {share} of {many} values, against {usual} in training"
-        return "shift", f"has shifted: {said}."
-    rose = drift.share > drift.usual
-    beyond, before = (drift.share, drift.usual) if rose else (1 - drift.share, 1 - drift.usual)
-    some = f"{_percent(beyond)} of {many} values"
-    if drift.kind == "range":
-        said = f"{some} are {'above' if rose else 'below'} the training range"
-        if beyond > 0.5:
-            return "unit_change", f"looks like another unit: {said}. Check the feed."
-        return "shift", f"has shifted: {said}."
-    way = (("high", "low") if drift.kind == "value" else ("large", "small"))[not rose]
-    stem = way.removesuffix("e")
-    if before < 1e-9:
-        return "shift", f"has shifted: {some} are {stem}er than any in training."
-    said = f"{some} are as {way} as the {stem}est {_percent(before)} in training"
-    return "shift", f"has shifted: {said}."
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+    found = notice_of(drift, which, "the feed")
+    return Alert(code=found.code, feature=found.feature, message=found.message, effect=drift.effect)

@@ -1,8 +1,8 @@
 """The training table's bins, in which later patients are counted.
 
 Each column owns a run of *slots*: blank, an unseen level, then its levels or its bins of value. A
-number also has a *ladder*, whose rungs count the sizes of values in even steps of the logarithm, so
-that another unit shows as the same shape moved along it. Stored counts rest on this order.
+number also has a *log histogram*, which counts the sizes of values in even steps of the logarithm,
+so that another unit shows as the same shape moved along it. Stored counts rest on this order.
 """
 
 from collections.abc import Callable, Iterable
@@ -17,10 +17,10 @@ from refclass.core.data.features import FeatureMap
 
 BLANK, NEW_LEVEL, FIRST_BIN = 0, 1, 2
 QUANTILES = (0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.98)
-RUNGS_TO_DOUBLE = 3
-REACH = 12 * RUNGS_TO_DOUBLE  # to each side: 4,096 times, as units often differ by 1,000
-RUNGS = 2 * REACH + 1
-PROBED_RUNGS = np.array([-REACH, -12, -6, -3, 0, 3, 6, 12, REACH])
+BINS_TO_DOUBLE = 3
+REACH = 12 * BINS_TO_DOUBLE  # to each side: 4,096 times, as units often differ by 1,000
+LOG_BINS = 2 * REACH + 1
+PROBED_STEPS = np.array([-REACH, -12, -6, -3, 0, 3, 6, 12, REACH])
 PROBED_PATIENTS = 8  # effects only rank alerts, so a few patients across the risks are enough
 SAMPLED_PATIENTS = 200  # from whom those are chosen
 
@@ -35,19 +35,23 @@ class ColumnBins:
     edges: tuple[float, ...]
     """A number's bins meet at these, each halfway between two training values."""
     centre: float | None
-    """The size of value on the ladder's middle rung. None if there is no ladder."""
+    """The size of value in the log histogram's middle bin. None if the column has none."""
     counts: tuple[float, ...] = ()
     """The training rows in each slot."""
     risks: tuple[float, ...] = ()
     """The mean risk of some patients whose value is moved into each slot."""
 
     @property
-    def ladder_start(self) -> int:
+    def log_start(self) -> int:
         return FIRST_BIN + (len(self.levels) or len(self.edges) + 1)
 
     @property
+    def ladder_start(self) -> int:
+        return self.log_start
+
+    @property
     def width(self) -> int:
-        return self.ladder_start + (0 if self.centre is None else RUNGS)
+        return self.log_start + (0 if self.centre is None else LOG_BINS)
 
 
 @dataclass(frozen=True)
@@ -74,26 +78,26 @@ class Bins:
         """
         parts = []
         for start, column in zip(self.starts, self.columns, strict=False):
-            first, ladder, end = FIRST_BIN, column.ladder_start, column.width
-            spans = [(BLANK, BLANK + 1, BLANK, ladder)]
+            first, sizes, end = FIRST_BIN, column.log_start, column.width
+            spans = [(BLANK, BLANK + 1, BLANK, sizes)]
             if column.levels:
-                spans += [(NEW_LEVEL, NEW_LEVEL + 1, NEW_LEVEL, ladder)]
-                spans += [(slot, slot + 1, first, ladder) for slot in range(first, ladder)]
+                spans += [(NEW_LEVEL, NEW_LEVEL + 1, NEW_LEVEL, sizes)]
+                spans += [(slot, slot + 1, first, sizes) for slot in range(first, sizes)]
             else:
-                spans += [(slot, ladder, first, ladder) for slot in range(first + 1, ladder)]
-                spans += [(slot, end, ladder, end) for slot in range(ladder + 1, end)]
+                spans += [(slot, sizes, first, sizes) for slot in range(first + 1, sizes)]
+                spans += [(slot, end, sizes, end) for slot in range(sizes + 1, end)]
             parts.append(start + np.array(spans))
         return np.concatenate(parts).T, np.repeat(np.arange(len(parts)), list(map(len, parts)))
 
     def slots(self, cells: Floats) -> Ints:
         """Return the slots that rows of cells, (..., n_columns), fill: one or two for each cell."""
-        is_category, edges, centres, ladders = self._layout
+        is_category, edges, centres, middles = self._layout
         bins = np.where(is_category, cells, (cells[..., None] > edges).sum(axis=-1))
         own = np.where(np.isnan(cells), BLANK, FIRST_BIN + bins)  # UNSEEN comes to NEW_LEVEL
         with np.errstate(divide="ignore"):
-            rungs = np.rint(RUNGS_TO_DOUBLE * (np.log2(np.abs(cells)) - centres))
-        on_ladder = (ladders + rungs.clip(-REACH, REACH))[np.isfinite(rungs)]
-        return np.concatenate([(self.starts[:-1] + own).ravel(), on_ladder]).astype(np.int32)
+            steps = np.rint(BINS_TO_DOUBLE * (np.log2(np.abs(cells)) - centres))
+        by_size = (middles + steps.clip(-REACH, REACH))[np.isfinite(steps)]
+        return np.concatenate([(self.starts[:-1] + own).ravel(), by_size]).astype(np.int32)
 
     def count(self, cells: Floats) -> Ints:
         """Return how many rows of cells fall in each slot, (n_slots,)."""
@@ -108,7 +112,7 @@ class Bins:
             np.array([bool(column.levels) for column in self.columns]),
             edges,
             np.log2([column.centre or np.nan for column in self.columns]),
-            self.starts[:-1] + [column.ladder_start + REACH for column in self.columns],
+            self.starts[:-1] + [column.log_start + REACH for column in self.columns],
         )
 
 
@@ -163,7 +167,7 @@ def _cut(column: Column, present: Floats) -> ColumnBins:
     below = np.searchsorted(np.cumsum(counts) / len(present), QUANTILES)
     edges = np.unique(halfway[below.clip(max=len(halfway) - 1)]) if len(halfway) else halfway
     sizes = np.log2(np.abs(present[present != 0]))
-    # A round power, so that it is no patient's value, and small enough for the top rung to exist.
+    # A round power, so that it is no patient's value, and small enough for the top bin to exist.
     centre = 2 ** float(np.clip(np.median(sizes), -1000, 1000).round(1)) if len(sizes) else None
     return ColumnBins(column.name, column.title, (), tuple(edges.tolist()), centre)
 
@@ -195,6 +199,6 @@ def _slot_risks(bins: ColumnBins, typical: Iterable[float], probe: Risks) -> tup
     if bins.centre is None:
         return tuple(probe(np.array(values)).tolist())
     sign = -1 if np.median(values[FIRST_BIN:]) < 0 else 1
-    found = probe(np.array([*values, *sign * bins.centre * 2 ** (PROBED_RUNGS / RUNGS_TO_DOUBLE)]))
-    ladder = np.interp(np.arange(-REACH, REACH + 1), PROBED_RUNGS, found[len(values) :])
-    return (*found[: len(values)].tolist(), *ladder.tolist())
+    found = probe(np.array([*values, *sign * bins.centre * 2 ** (PROBED_STEPS / BINS_TO_DOUBLE)]))
+    by_size = np.interp(np.arange(-REACH, REACH + 1), PROBED_STEPS, found[len(values) :])
+    return (*found[: len(values)].tolist(), *by_size.tolist())

@@ -9,12 +9,12 @@ from scipy.stats import wasserstein_distance
 
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.drift.bins import (
+    BINS_TO_DOUBLE,
     BLANK,
     FIRST_BIN,
+    LOG_BINS,
     NEW_LEVEL,
     REACH,
-    RUNGS,
-    RUNGS_TO_DOUBLE,
     Bins,
     ColumnBins,
 )
@@ -22,8 +22,8 @@ from refclass.core.drift.evidence import evidence, needed, odds_differ, stronges
 
 # With enough patients every difference is significant. These are the least worth an alert.
 ODDS_RATIO, SHARE = 1.5, 0.01
-UNIT_RUNGS = 3  # about twice: pounds for kilograms
-UNIT_SPREADS = 1.5  # a smaller step along the ladder is as likely to be another kind of patient
+UNIT_STEPS = 3  # about twice: pounds for kilograms
+UNIT_SPREADS = 1.5  # a smaller step in log size is as likely to be another kind of patient
 UNIT_SHARES = np.array([0.03, 0.06, 0.1, 0.2, 0.35, 0.5, 0.75, 1])  # one site may differ alone
 
 Kind = Literal["blanks", "new_level", "level", "value", "size", "unit", "range"]
@@ -100,7 +100,7 @@ def _describe(
     ranges_only: bool,
 ) -> Drift:
     trained, risks = np.array(column.counts), np.array(column.risks)
-    values, ladder = slice(FIRST_BIN, column.ladder_start), slice(column.ladder_start, None)
+    values, sizes = slice(FIRST_BIN, column.log_start), slice(column.log_start, None)
     kind: Kind
     if slot < FIRST_BIN:
         lost = np.abs(risks[values] - risks[slot]) @ trained[values] / max(trained[values].sum(), 1)
@@ -109,33 +109,36 @@ def _describe(
 
     def effect(slots: slice) -> float:
         moved = wasserstein_distance(risks[slots], risks[slots], seen[slots], trained[slots])
-        return float(moved * seen[slots].sum() / seen[: column.ladder_start].sum())
+        return float(moved * seen[slots].sum() / seen[: column.log_start].sum())
 
     if column.levels:
         level = column.levels[slot - FIRST_BIN]
         return Drift(column, "level", patients, share, usual, effect(values), level)
-    if seen[ladder].any() and (unit := _other_unit(seen[ladder], trained[ladder])):
+    if seen[sizes].any() and (unit := _other_unit(seen[sizes], trained[sizes])):
         factor, part = unit
-        return Drift(column, "unit", patients, part, 0, effect(ladder), factor=factor)
-    if slot >= column.ladder_start:
-        return Drift(column, "size", patients, share, usual, effect(ladder))
+        return Drift(column, "unit", patients, part, 0, effect(sizes), factor=factor)
+    if slot >= column.log_start:
+        return Drift(column, "size", patients, share, usual, effect(sizes))
     return Drift(
         column, "range" if ranges_only else "value", patients, share, usual, effect(values)
     )
 
 
 def _other_unit(seen: Ints, trained: Floats) -> tuple[float, float] | None:
-    """Return the factor, and the share of values that it scales, which fit a ladder best."""
-    rungs, steps = np.arange(RUNGS), np.arange(-REACH, REACH + 0.1, 0.25)
+    """Return the factor, and the share of values that it scales, that best explain log sizes.
+
+    It maximises Σ seen × log((1 − share) × shape + share × the shape moved by the factor).
+    """
+    places, steps = np.arange(LOG_BINS), np.arange(-REACH, REACH + 0.1, 0.25)
     shape = gaussian_filter1d(trained / trained.sum(), 0.6, mode="constant")
     below = np.cumsum(shape)
-    moved = np.interp(rungs[:-1] - steps[:, None], rungs, below, left=0)
+    moved = np.interp(places[:-1] - steps[:, None], places, below, left=0)
     moved = np.diff(moved, prepend=0, append=below[-1]).clip(min=0)  # the ends take what passes
     parts = UNIT_SHARES[:, None, None]
-    unseen_size = 1 / (RUNGS * trained.sum())
+    unseen_size = 1 / (LOG_BINS * trained.sum())
     fits = np.log((1 - parts) * shape + parts * moved + unseen_size) @ seen
     part, step = np.unravel_index(fits.argmax(), fits.shape)
-    spread = np.diff(np.interp([0.16, 0.84], below, rungs))[0] / 2
-    if abs(steps[step]) < max(UNIT_RUNGS, UNIT_SPREADS * spread):
+    spread = np.diff(np.interp([0.16, 0.84], below, places))[0] / 2
+    if abs(steps[step]) < max(UNIT_STEPS, UNIT_SPREADS * spread):
         return None
-    return float(2 ** (steps[step] / RUNGS_TO_DOUBLE)), float(UNIT_SHARES[part])
+    return float(2 ** (steps[step] / BINS_TO_DOUBLE)), float(UNIT_SHARES[part])

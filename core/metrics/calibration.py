@@ -82,7 +82,7 @@ def _observed_less_expected(judged: Outcome, risks: Floats, weights: Floats) -> 
 
 def _bins(outcome: Outcome, risks: Floats) -> tuple[CalibrationBin, ...]:
     """Bins of about equal size; rows of equal risk share one."""
-    count = min(MOST_BINS, max(1, np.count_nonzero(outcome.known) // LEAST_BIN_ROWS))
+    count = min(MOST_BINS, max(1, int(outcome.known.sum()) // LEAST_BIN_ROWS))
     bins = np.searchsorted(np.quantile(risks, np.arange(1, count) / count), risks)
     return tuple(
         CalibrationBin(

@@ -63,12 +63,12 @@ class DecisionPoint:
 
 @dataclass(frozen=True)
 class AtRisk:
-    """The rows at one time of their follow-up."""
+    """The rows at one time of their follow-up. For a predict key, a count under five is null."""
 
     time: float
-    at_risk: int
+    at_risk: int | None
     """How many were still followed, and had had no event before."""
-    events: int
+    events: int | None
     """How many had had the event by then."""
     risk: Estimate
     """The Kaplan–Meier or Aalen–Johansen risk by then."""
@@ -76,16 +76,16 @@ class AtRisk:
 
 @dataclass(frozen=True)
 class FollowUpFigures:
-    """What is known of the time to the event."""
+    """What is known of the time to the event. For a predict key, a count under five is null."""
 
     horizon: float
     """The time at which all other figures are judged."""
     time_unit: TimeUnit | None
-    events: int
+    events: int | None
     """How many rows had the event at any time. `positives` had it by the horizon."""
-    competing: int
+    competing: int | None
     """How many had a competing event by the horizon."""
-    censored: int
+    censored: int | None
     """How many left before the horizon, with their outcome unknown."""
     median_follow_up: float | None
     """By the reverse Kaplan–Meier curve. Null if that never falls to a half."""
@@ -127,6 +127,10 @@ class Performance:
     """By rising threshold. Empty in figures that were stored in format 1."""
     patients: int | None = None
     """How many groups of `group_column` the rows are, if fewer. The intervals allow for it."""
+    positive_patients: int | None = None
+    """With `patients`, how many of them have a positive row."""
+    negative_patients: int | None = None
+    """With `patients`, how many of them have a negative row."""
     rate: Estimate | None = None
     """The share with the outcome, allowing for weights and censoring. Null in figures stored in
     formats 1 and 2, where it is `positives` over `rows`."""
@@ -145,9 +149,9 @@ class ExistingScore:
     """A score that is already in use, beside the model, on the rows that have one."""
 
     column: str
-    rows: int
-    """How many rows were compared."""
-    blank: int
+    rows: int | None
+    """How many rows were compared. For a predict key, a count under five is null."""
+    blank: int | None
     """How many were left out of both sides, because they have no score."""
     lower_is_worse: bool
     """Whether low scores go with the outcome. The score's figures are for it read that way."""

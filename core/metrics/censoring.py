@@ -50,7 +50,8 @@ class LifeTable:
     def of(cls, follow_up: FollowUp, weights: Floats) -> Self:
         times, places = np.unique(follow_up.times, return_inverse=True)
         cells = follow_up.ends.astype(np.intp) * len(times) + places
-        return cls(times, places, np.bincount(cells, weights, 3 * len(times)).reshape(3, -1))
+        ended = np.bincount(cells, weights, 3 * len(times)).astype(float)
+        return cls(times, places, ended.reshape(3, -1))
 
     @property
     def at_risk(self) -> Floats:
@@ -162,7 +163,7 @@ def uncensored(outcome: Outcome, strata: Ints | None = None) -> Outcome:
 def can_judge(outcome: Outcome) -> bool:
     """Return whether enough patients were followed to the horizon to stand for those who left."""
     counted = outcome.weights > 0
-    if (left := np.count_nonzero(counted & ~outcome.known)) == 0:
+    if (left := int(np.sum(counted & ~outcome.known))) == 0:
         return bool(counted.any())
     follow_up = _follow_up(outcome)
     followed = counted & (follow_up.times >= follow_up.horizon.time)
@@ -177,7 +178,7 @@ def _log_rank_chance(outcome: Outcome, strata: Ints) -> float:
     left, follow_up = ~outcome.known, _follow_up(outcome)
     table = LifeTable.of(follow_up, np.ones(len(outcome)))
     hazards = table.ended[CENSORED] / table.at_risk * (table.times < follow_up.horizon.time)
-    expected = np.bincount(strata, np.cumsum(hazards)[table.places])
+    expected = np.bincount(strata, np.cumsum(hazards)[table.places]).astype(float)
     statistic = _ratio((np.bincount(strata, left) - expected) ** 2, expected).sum()
     return float(chdtrc(max(len(expected) - 1, 1), statistic))
 

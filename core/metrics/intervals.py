@@ -57,7 +57,7 @@ def gap(estimate: float, variance: float) -> Estimate:
 def share_of(hits: Bools, groups: Ints | None = None, weights: Floats | None = None) -> Estimate:
     """Return the share of trials that are true. One or more must have weight."""
     weights = np.ones(len(hits)) if weights is None else weights
-    rows, most = np.count_nonzero(weights), weights.max()
+    rows, most = int(np.count_nonzero(weights)), weights.max()
     if groups is None and np.count_nonzero(weights == most) == rows:
         return wilson(np.count_nonzero(hits & (weights > 0)) / rows, rows)
     share, influences = mean_of(hits, weights)
@@ -78,7 +78,7 @@ def share_from(share: float, influences: Floats, groups: Ints | None, weights: F
     units = independent_units(weights, groups)
     rows = effective_rows(share, variance_of_sum(influences, groups, units), units)
     if groups is not None:  # a patient's rows say at least as much as one, and no more than all
-        rows = min(max(rows, units), np.count_nonzero(weights))
+        rows = min(max(rows, units), int(np.count_nonzero(weights)))
     return wilson(share, rows)
 
 

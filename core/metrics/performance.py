@@ -52,6 +52,9 @@ def performance(
         weights = judged.weights * rows
         return share_of(flagged == positive, patients, weights) if weights.any() else None
 
+    def patients_among(rows: Bools) -> int | None:
+        return None if patients is None else len(np.unique(patients[rows]))
+
     return Performance(
         rows=len(outcome),
         positives=int(positive.sum()),
@@ -66,6 +69,8 @@ def performance(
         roc=roc(judged, risks),
         decision_curve=decision_curve(judged, risks, threshold),
         patients=None if patients is None else outcome.n_patients,
+        positive_patients=patients_among(positive),
+        negative_patients=patients_among(~positive & outcome.known),
         rate=rate(outcome if strata is None else judged),
         weighted=outcome.is_weighted,
         follow_up=_follow_up(outcome, risks, strata is not None),

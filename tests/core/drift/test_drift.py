@@ -10,6 +10,7 @@ from refclass.core.drift import decay
 from refclass.core.drift.bins import bins_without_rows, learn_bins
 from refclass.core.drift.columns import drifts
 from refclass.core.drift.evidence import evidence, windows
+from refclass.core.drift.wording import differences, other_units
 from refclass.core.metrics.performance import performance
 
 
@@ -146,3 +147,12 @@ def test_flags_calibration_and_auc_are_told_apart():
     assert decays(lambda risk: (risk**0.6, risk**0.6)) == ["flags"]
     assert decays(lambda risk: (risk, risk / 2)) == ["calibration"]
     assert decays(lambda risk: (risk, risk[::-1])) == ["auc"]
+
+
+def test_a_table_in_another_unit_is_told_from_one_of_other_patients():
+    local = table(400, 1)
+    cells = FEATURES.read_table(local.assign(crp=local["crp"] * 100, age=local["age"] + 12))
+    assert [one.feature for one in differences(BINS, cells, 400)] == ["crp", "age"]
+    (unit,) = other_units(BINS, cells, 400)
+    assert unit.message.startswith("crp looks like another unit: 400 values are roughly")
+    assert [part.value for part in unit.parts if part.kind == "count"] == [400]
