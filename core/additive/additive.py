@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import expit
@@ -28,10 +30,20 @@ class Additive:
     rival_points: Floats
     """With its baseline, the list's best rule on the whole table."""
 
-    def variance(self, patient: Located) -> float:
-        """Return the variance of one patient's log odds."""
-        row = np.append(self.basis.design(patient)[0], np.float32(1))
-        return float(row @ self.covariance @ row)
+    def variances(self, located: Located) -> Floats:
+        """Return the variance of each row's log odds: bᵀCb, with b its functions and then 1."""
+        rows = np.ones((len(located.slots), len(self.covariance)), np.float32)
+        rows[:, :-1] = self.basis.design(located)
+        # Row by row, since a matrix product's rounding depends on the rows beside it.
+        return np.vecdot(np.vecmat(rows, self.covariance), rows).astype(float)
+
+    @cached_property
+    def importances(self) -> Floats:
+        """(n_columns,): the mean size of each column's points among the training rows."""
+        ends = pairwise(self.basis.grid.starts.tolist())
+        seen = (slice(start, stop - 1) for start, stop in ends)
+        sizes, counts = np.abs(self.points), self.counts
+        return np.array([sizes[own] @ counts[own] / (counts[own].sum() or 1) for own in seen])
 
     def rival_risks(self, located: Located) -> Floats:
         return expit(self.rival_baseline + located.values_of(self.rival_points).sum(axis=1))
@@ -53,5 +65,5 @@ class Additive:
                 points=tuple(CurvePoint(at, y, y - reach, y + reach) for at, y, reach in found),
                 flat_beyond=True,
                 unmeasured=float(points[-1]),
-                importance=float(np.abs(points) @ counts / counts.sum()),
+                importance=float(self.importances[index]),
             )

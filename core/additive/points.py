@@ -2,8 +2,9 @@
 
 import bisect
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -18,6 +19,16 @@ from refclass.core.metrics.intervals import Z
 class RiskRange:
     """A range of risks."""
 
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class RiskAt:
+    """The risk of the event by one time, with its 95% interval."""
+
+    time: float
+    risk: float
     low: float
     high: float
 
@@ -56,13 +67,28 @@ def risk_terms(
     others: Iterable[RiskTerm] = (),
 ) -> RiskTerms:
     """Return one patient's terms. cells, points: (n_columns,). others: those of no column."""
-    order, sizes = features.by_name, np.abs(points)
-    order = order[np.argsort(-sizes[order], kind="stable")]
-    columns = map(features.columns.__getitem__, order.tolist())
-    ranked = list(map(_term, columns, cells[order].tolist(), (points[order] + 0.0).tolist()))
-    for term in others:
-        bisect.insort_left(ranked, term, key=lambda one: -abs(one.points))
-    return RiskTerms(baseline, tuple(ranked))
+    return all_risk_terms(features, cells[None], baseline, points[None], [others])[0]
+
+
+def all_risk_terms(
+    features: FeatureMap,
+    cells: Floats,
+    baseline: float,
+    points: Floats,
+    others: Sequence[Iterable[RiskTerm]] | None = None,
+) -> list[RiskTerms]:
+    """Return each row's terms. cells, points: (n_rows, n_columns). others: those of no column."""
+    by_name = features.by_name
+    order = by_name[np.argsort(-np.abs(points[:, by_name]), axis=1, kind="stable")]
+    rows = np.arange(len(cells))[:, None]
+    table = order.tolist(), cells[rows, order].tolist(), (points[rows, order] + 0.0).tolist()
+    found = []
+    for row, (indices, values, earned) in enumerate(zip(*table, strict=True)):
+        ranked = list(map(_term, map(features.columns.__getitem__, indices), values, earned))
+        for term in others[row] if others else ():
+            bisect.insort_left(ranked, term, key=lambda one: -abs(one.points))
+        found.append(RiskTerms(baseline, tuple(ranked)))
+    return found
 
 
 def risk_interval(risk: float, log_odds: float, variance: float) -> RiskRange:
@@ -70,6 +96,25 @@ def risk_interval(risk: float, log_odds: float, variance: float) -> RiskRange:
     reach = Z * math.sqrt(max(variance, 0.0))
     low, high = float(expit(log_odds - reach)), float(expit(log_odds + reach))
     return RiskRange(min(low, risk), max(high, risk))
+
+
+def risk_intervals(log_odds: Floats, variance: Floats) -> list[RiskRange]:
+    """Return each row's 95% Wald interval, σ(log odds ± 1.96 √variance). Both are (n_rows,)."""
+    return list(map(RiskRange, *_ends(log_odds, variance)))
+
+
+def risks_over_time(times: Floats, log_odds: Floats, variance: Floats) -> list[tuple[RiskAt, ...]]:
+    """Return each row's curve. log_odds, variance: (n_rows, n_times)."""
+    at, rows = (
+        times.tolist(),
+        zip(expit(log_odds).tolist(), *_ends(log_odds, variance), strict=True),
+    )
+    return [tuple(map(RiskAt, at, *row)) for row in rows]
+
+
+def _ends(log_odds: Floats, variance: Floats) -> tuple[list[Any], list[Any]]:
+    margin = Z * np.sqrt(np.maximum(variance, 0))
+    return expit(log_odds - margin).tolist(), expit(log_odds + margin).tolist()
 
 
 def _term(column: Column, cell: float, points: float) -> RiskTerm:

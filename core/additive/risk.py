@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from refclass.core.additive.additive import Additive
-from refclass.core.additive.blanks import Blanks
+from refclass.core.additive.blanks import Blanks, IfKnown, Imputer
 from refclass.core.additive.grid import Located
 from refclass.core.additive.local import REACH, Subpopulation, ordered_sum
 from refclass.core.data.arrays import Floats
@@ -34,8 +34,26 @@ class Parts:
 
 
 @dataclass(frozen=True)
+class Breakdown:
+    """Some patients' log odds, taken apart. No row's bits depend on the rows beside it."""
+
+    log_odds: Floats
+    """(n_rows,)"""
+    variance: Floats
+    """(n_rows,): of the log odds."""
+    points: Floats
+    """(n_rows, n_columns)"""
+    local_points: Floats
+    """(n_rows, n_subpopulations): the change that each makes in the log odds."""
+    memberships: Floats
+    """The same shape, from 0 to 1."""
+    influences: Floats
+    """(n_rows, n_columns): the size of a column's points, mixed with its share in local rules."""
+
+
+@dataclass(frozen=True)
 class Risk:
-    """Its functions take cells, (n_rows, n_columns), or one patient's, (n_columns,)."""
+    """Its functions take cells, (n_rows, n_columns)."""
 
     features: FeatureMap
     additive: Additive
@@ -72,34 +90,53 @@ class Risk:
     def locate(self, cells: Floats) -> Located:
         return self.additive.basis.grid.locate(cells, self.blanks.limit)
 
-    def parts(self, patient: Floats) -> Parts:
-        located = self.locate(patient[None])
+    def breakdown(self, cells: Floats) -> Breakdown:
+        """A sub-population's variance joins that of the curves by the delta method."""
+        located = self.locate(cells)
         points = located.values_of(self.additive.points)
-        log_odds, variance = self._summed(points), self.additive.variance(located)
-        influences, local_points, memberships = points[0], [], []
-        for local in self.subpopulations:
-            columns, before = self._columns(patient[None]), expit(log_odds)
+        log_odds, variance = self._summed(points), self.additive.variances(located)
+        influences = np.abs(points)
+        local_points, memberships = np.zeros((2, len(cells), len(self.subpopulations)))
+        for index, local in enumerate(self.subpopulations):
+            columns, before = self._columns(cells), expit(log_odds)
             mixed = local.mix(columns, before)
-            inside, earlier = float(mixed.membership[0]), float(log_odds[0])
-            if inside:
-                log_odds, slopes = _logit(mixed.risks), local.jacobian(columns, before, mixed)[:, 0]
-                carried = float((1 - inside) * before[0] * (1 - before[0])) ** 2 * variance
-                spread = float(mixed.risks[0] * (1 - mixed.risks[0])) + SUREST
-                variance = (carried + slopes @ np.asarray(local.covariance) @ slopes) / spread**2
-                own = np.abs(local.slopes) * (1 + np.abs(columns[local.support, 0]))
-                sources = self.features.sources[local.support]
-                shares = np.bincount(sources, own, len(patient))
-                influences = (1 - inside) * np.abs(influences) + inside * shares
-            local_points.append(float(log_odds[0]) - earlier)
-            memberships.append(inside)
+            inside = memberships[:, index] = mixed.membership
+            slopes = np.ascontiguousarray(local.jacobian(columns, before, mixed).T)
+            own = np.vecdot(np.vecmat(slopes, np.asarray(local.covariance)), slopes)
+            carried = ((1 - inside) * before * (1 - before)) ** 2 * variance
+            spread = mixed.risks * (1 - mixed.risks) + SUREST
+            variance = np.where(inside > 0, (carried + own) / spread**2, variance)
+            after = np.where(inside > 0, _logit(mixed.risks), log_odds)
+            local_points[:, index], log_odds = after - log_odds, after
+            influences *= 1 - inside[:, None]
+            for feature, slope in zip(local.support, local.slopes, strict=True):
+                share = abs(slope) * (1 + np.abs(columns[feature]))
+                influences[:, self.features.sources[feature]] += inside * share
+        return Breakdown(log_odds, variance, points, local_points, memberships, influences)
+
+    def if_known(self, cells: Floats, breakdown: Breakdown, threshold: float) -> list[IfKnown]:
+        """Return what each row's blanks leave open."""
+        whole = self.log_odds if self.subpopulations else None
+        return self._imputer.if_known(cells, breakdown.points, breakdown.log_odds, threshold, whole)
+
+    @property
+    def importances(self) -> Floats:
+        return self.additive.importances
+
+    def parts(self, patient: Floats) -> Parts:
+        found = self.breakdown(patient[None])
         return Parts(
-            float(log_odds[0]),
-            float(variance),
-            points[0],
-            tuple(local_points),
-            tuple(memberships),
-            np.abs(influences),
+            float(found.log_odds[0]),
+            float(found.variance[0]),
+            found.points[0],
+            tuple(found.local_points[0].tolist()),
+            tuple(found.memberships[0].tolist()),
+            found.influences[0],
         )
+
+    @cached_property
+    def _imputer(self) -> Imputer:
+        return Imputer(self.blanks, self.features, self.points)
 
     @cached_property
     def drawn_points(self) -> Floats:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 from scipy.special import expit
 
 from refclass.core.data.arrays import Bools, Floats
@@ -52,7 +52,8 @@ class Ridge:
         # The multipliers of the bounds solve a small non-negative least-squares problem.
         influence = np.linalg.solve(curvature, np.eye(len(here))[:, bound])
         root = np.linalg.cholesky(influence[bound])
-        multipliers = nnls(root.T, -np.linalg.solve(root, free[bound]), maxiter=30 * len(root))[0]
+        wanted = -np.linalg.solve(root, free[bound])
+        multipliers = scipy.optimize.nnls(root.T, wanted, maxiter=30 * len(root))[0]
         found = free + influence @ multipliers
         return np.where(bound, np.maximum(found, 0), found)
 
