@@ -155,7 +155,9 @@ entries = Table(
     Column("rule_columns", JSON, nullable=False),
     Column("warnings", JSON, nullable=False),
     Column("reference", LargeBinary),
+    Column("delivery", LargeBinary),
     Index("entries_by_reference", "ledger", "reference"),
+    Index("entries_by_delivery", "ledger", "delivery"),
 )
 
 # A day is counted from 1970, in UTC.
@@ -183,6 +185,8 @@ outcomes = Table(
     Column("risk", Double, nullable=False),
     Column("label", Text, nullable=False),
     Column("positive", Boolean, nullable=False),
+    Column("time", Double),
+    Column("competing", Boolean),
     Index("outcomes_by_reference", "ledger", "reference", "version"),
     Index("outcomes_by_version", "ledger", "version", "entry"),
 )
