@@ -1,5 +1,6 @@
 """What a ledger is told of a question and of its answer."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from refclass.app.monitoring.bins import load_bins
@@ -12,6 +13,9 @@ from refclass.core.notices import Notice
 NOT_WRITTEN = Notice(
     "ledger_not_written", "This answer stands, but it may be missing from the model's ledger."
 )
+
+delivery: ContextVar[str | None] = ContextVar("delivery", default=None)
+"""The request's `X-Delivery-ID`, which a proxy keeps the same when it tries another replica."""
 
 
 @dataclass(frozen=True)
