@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import IO, Annotated, Any
+from typing import IO, Annotated, Any, Literal
 
 import typer
 
@@ -31,6 +31,9 @@ class Reading:
     decimal: Annotated[str | None, _option("The decimal mark: . or ,")] = None
     header_row: Annotated[int | None, _option("The line of column names; 0 for none.")] = None
     sheet: Annotated[str | None, _option("A workbook's sheet, by name or number.")] = None
+    hidden_rows: Annotated[
+        Literal["keep", "skip"] | None, _option("The rows that a sheet's filter hides: keep.")
+    ] = None
 
     def fields(self) -> Json:
         """Return the options that the user gave."""

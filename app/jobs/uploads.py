@@ -3,8 +3,8 @@
 import asyncio
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import BinaryIO
 
 from refclass.app.jobs.training import selection_of
@@ -14,10 +14,12 @@ from refclass.app.schemas.reading import ReadOptions
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import CELLS, ORIGINAL, SUMMARY, DatasetRecord, Datasets
 from refclass.app.store.folders import Folder, checksum
+from refclass.app.tables.read.formats.packages import find_package
 from refclass.app.tables.read.reader import ingest
+from refclass.app.tables.read.source import unreadable
 from refclass.app.tables.select.training import training_set
 from refclass.app.workers.pool import Pool
-from refclass.app.workers.process import Worker, yield_to_predictions
+from refclass.app.workers.process import Worker, WorkerLost, yield_to_predictions
 from refclass.core.notices import Notice
 
 READERS = 2  # so that one long file does not hold up a short one
@@ -54,20 +56,23 @@ class Uploads:
         self, file: BinaryIO, filename: str, options: ReadOptions
     ) -> tuple[DatasetRecord, TableSummary]:
         filename = "".join(filter(str.isprintable, filename))[-FILENAME_CHARACTERS:]
-        dataset_id = await asyncio.to_thread(self._datasets.reserve)
-        folder = self._datasets.folder(dataset_id)
-        holding = asyncio.create_task(self._keep_reserved(dataset_id))
-        try:
+        async with self._reserved() as (dataset_id, folder):
             size, fingerprint = await asyncio.to_thread(_keep_original, folder, file)
-            summary = await self.pool.run(_read, folder, filename, options)
-        except Exception:
-            await asyncio.to_thread(folder.remove)
-            raise
-        finally:
-            holding.cancel()
+            summary = await self._read(folder, filename, options)
         record = DatasetRecord(dataset_id, filename, summary.rows, size, fingerprint, time.time())
         await asyncio.to_thread(self._datasets.add, record)
         return record, summary
+
+    @asynccontextmanager
+    async def passing(
+        self, file: BinaryIO, filename: str, options: ReadOptions
+    ) -> AsyncIterator[Folder]:
+        """Read a file that is to be no dataset. Its folder is only reserved, so none is left."""
+        async with self._reserved() as (_, folder):
+            await asyncio.to_thread(_keep_original, folder, file)
+            await self._read(folder, filename, options)
+            yield folder
+        await asyncio.to_thread(folder.remove)
 
     async def check(self, dataset_id: str, request: CheckRequest) -> tuple[Notice, ...]:
         """Return the warnings that training on these columns would give about the table."""
@@ -77,6 +82,30 @@ class Uploads:
                 return await self.pool.run(_check, self._datasets.folder(dataset_id), request)
         except Damaged:
             await asyncio.to_thread(self._datasets.get, dataset_id)  # it may have been deleted
+            raise
+
+    @asynccontextmanager
+    async def _reserved(self) -> AsyncIterator[tuple[str, Folder]]:
+        """Give a new dataset's id and folder. If the block fails, remove the folder."""
+        dataset_id = await asyncio.to_thread(self._datasets.reserve)
+        folder = self._datasets.folder(dataset_id)
+        holding = asyncio.create_task(self._keep_reserved(dataset_id))
+        try:
+            yield dataset_id, folder
+        except BaseException:
+            await asyncio.to_thread(folder.remove)
+            raise
+        finally:
+            holding.cancel()
+
+    async def _read(self, folder: Folder, filename: str, options: ReadOptions) -> TableSummary:
+        try:
+            return await self.pool.run(_read, folder, filename, options)
+        except WorkerLost as lost:
+            with (folder.path / ORIGINAL).open("rb") as file:
+                package = find_package(file.peek(32))
+            if package and lost.code == "worker_died":  # A damaged file can crash its C reader.
+                raise unreadable(package.title) from None
             raise
 
     async def _keep_reserved(self, dataset_id: str) -> None:

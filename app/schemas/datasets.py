@@ -26,6 +26,8 @@ class Upload(Strict):
     """The line with the column names, from 1. With 0 there is none: they are `column_1`, ..."""
     sheet: Text | None = None
     """A workbook's sheet, by name or by its number from 1."""
+    hidden_rows: Literal["keep", "skip"] | None = None
+    """Whether to read the rows that a sheet hides, as a filter does. Unless told, they are kept."""
     keep_ragged: bool = False
     """Keep rows with too many or too few cells, for scoring to report. It rules out training."""
 

@@ -1,6 +1,7 @@
 """What a user may say about a file that does not speak for itself."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from refclass.core.data.cells import DecimalMark
 
@@ -21,3 +22,5 @@ class ReadOptions:
     """A workbook's sheet, by name or by its number from 1."""
     keep_ragged: bool = False
     """Keep and mark rows with too many or too few cells. Such a dataset can only be scored."""
+    hidden_rows: Literal["keep", "skip"] | None = None
+    """Whether to read the rows that a sheet hides, as a filter does. Unless told, they are kept."""

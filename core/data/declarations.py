@@ -69,7 +69,7 @@ class Declaration(ColumnDeclaration):
         return Reading(self.decimal, self.reading_version, self.exact)
 
 
-def check_declaration(name: str, declared: ColumnDeclaration) -> None:
+def check_declaration(name: str, declared: Declaration) -> None:
     """Refuse a declaration that contradicts itself."""
     limits = [limit for limit in (declared.min, declared.max) if limit is not None]
     if declared.type not in (None, *get_args(ColumnType)):
@@ -80,7 +80,7 @@ def check_declaration(name: str, declared: ColumnDeclaration) -> None:
         fault = "{name} is a category, so its words are levels. Remove {words_missing}."
     elif declared.type == "number" and declared.exact:
         fault = "{name} is a number, so it has no spellings to keep. Remove {exact} or {type}."
-    elif declared.type == "number" and any(map(_is_list, declared.missing_values)):
+    elif declared.type == "number" and _lists_numbers(declared):
         fault = "{name} has several numbers as one of its {missing_values}. Give each by itself."
     elif declared.direction not in (None, *get_args(Direction)):
         fault = "For {name}, {direction} must be 'increasing' or 'decreasing'."
@@ -103,8 +103,10 @@ _OPTIONS: dict[str, object] = {
 }
 
 
-def _is_list(mark: str | float) -> bool:
-    if not isinstance(mark, str) or read_number(mark, ".") is not None:
-        return False
-    listed = re.fullmatch(r"\s*-?[\d.]+(\s*[,; ]\s*-?[\d.]+)+\s*", mark)
-    return listed is not None and read_number(mark, ",") is None
+def _lists_numbers(declared: Declaration) -> bool:
+    """Return whether a mark for "not measured" is such as `0, 999`, which no cell would match."""
+    return any(
+        re.fullmatch(r"\s*-?[\d.]+(\s*[,; ]\s*-?[\d.]+)+\s*", str(mark))
+        for mark in declared.missing_values
+        if read_number(mark, declared.decimal) is None
+    )

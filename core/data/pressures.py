@@ -30,5 +30,6 @@ def holds_pressures(values: Values) -> bool:
 
 def part(cell: Any, name: str) -> Any:
     """Return the side of the stroke that belongs in the column `name`, one of `part_names`."""
-    sides = cell.split("/", 1) if isinstance(cell, str) and not is_missing(cell) else [cell]
+    is_text = isinstance(cell, str) and not is_missing(cell)
+    sides = re.sub(r"(?i) ?mm ?hg$", "", cell).split("/", 1) if is_text else [cell]
     return [*sides, None][name.endswith("diastolic")]

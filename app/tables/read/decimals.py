@@ -8,14 +8,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from refclass.app.tables.read.source import Source
+from refclass.app.tables.read.source import Source, cell_at
 from refclass.app.tables.stored import BLOCK_CELLS, Block, StoredTable
 from refclass.core.data.arrays import Ints
 from refclass.core.data.cells import NUMBER_PATTERNS, DecimalMark
 from refclass.core.data.measures import split_quantities
 from refclass.core.data.quantities import QUANTITY, is_common_unit
 from refclass.core.data.values import joined_bytes, matches
-from refclass.core.notices import InputError, Notice
+from refclass.core.notices import (
+    InputError,
+    Message,
+    Notice,
+    option,
+    say,
+)
 
 SAMPLE = 1_000  # of a column's cells with each mark; later ones would hardly change the verdict
 
@@ -55,7 +61,7 @@ def with_commas(table: StoredTable, source: Source) -> Iterator[Block]:
         columns, lines = [], np.array(block.lines)
         for position, cells in enumerate(block.columns):
             typed = source.typed is not None and source.typed(position, lines)
-            chosen = typed & matches(cells, NUMBER_PATTERNS["."])
+            chosen = typed & matches(cells, NUMBER_PATTERNS["."] + "(%| hours)?")
             columns.append(pc.if_else(chosen, pc.replace_substring(cells, ".", ","), cells))
         yield replace(block, columns=columns)
 
@@ -66,10 +72,10 @@ def holds(cells: pa.Array, mark: str) -> bool:
 
 def _evidence(
     table: StoredTable, names: list[str], with_units: bool
-) -> tuple[Counter[DecimalMark], dict[DecimalMark, str]]:
+) -> tuple[Counter[DecimalMark], dict[DecimalMark, Message]]:
     """Return how many cells show each mark, and the first place where each could be either."""
     shown: Counter[DecimalMark] = Counter()
-    doubtful: dict[DecimalMark, str] = {}
+    doubtful: dict[DecimalMark, Message] = {}
     lines = table.lines()
     for position, name in enumerate(names):
         column = table.column(position)
@@ -84,8 +90,8 @@ def _evidence(
         for mark, other in _OTHER.items():
             shown[mark] += int((reads[mark] & ~reads[other]).sum())
             if len(both := np.intersect1d(marked[mark], rows[reads[mark] & reads[other]])):
-                place = f"Line {lines[both[0]]}, column '{name}'"
-                doubtful.setdefault(mark, f"{place} has a number of the form 1{mark}234")
+                text = "{cell} has a number of the form 1{mark}234"
+                doubtful.setdefault(mark, say(text, cell=cell_at(lines[both[0]], name), mark=mark))
     return shown, doubtful
 
 
@@ -108,17 +114,18 @@ def _first_rows_with(cells: pa.Array, mark: str) -> Ints:
     ]
 
 
-def _ambiguous(found: str) -> InputError:
-    message = (
-        f"{found}, which may be about one or about a thousand, and the rest of the file does not "
-        "settle it. Upload the file with decimal set to '.' or ','."
+def _ambiguous(found: Message) -> InputError:
+    text = (
+        "{found}, which may be about one or about a thousand, and the rest of the file does not "
+        "settle it. Upload the file with {decimal} set to '.' or ','."
     )
+    message = say(text, found=found, decimal=option("decimal"))
     return InputError("ambiguous_decimal", message, "decimal")
 
 
-def _grouped(found: str, decimal: DecimalMark) -> Notice:
-    message = (
-        f"{found}. Such numbers were read as thousands, because the file's decimal mark is "
-        f"'{decimal}'. If they are fractions, give the whole file one decimal mark."
+def _grouped(found: Message, decimal: DecimalMark) -> Notice:
+    text = (
+        "{found}. Such numbers were read as thousands, because the file's decimal mark is "
+        "'{mark}'. If they are fractions, give the whole file one decimal mark."
     )
-    return Notice("thousands_assumed", message)
+    return Notice("thousands_assumed", say(text, found=found, mark=decimal))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from refclass.app.schemas.limits import check_shape
 from refclass.core.data.cells import PADDING, is_missing, level_key, read_number
 from refclass.core.data.quantities import read_quantity
-from refclass.core.notices import InputError
+from refclass.core.notices import InputError, on_line, option, say
 
 HEAD_ROWS = 100  # the rows that are looked at: a long title still leaves half of them data
 LEAST_COUNTED_NAMES = 4  # pandas names columns 0, 1, 2, 3; a shorter run could be a patient
@@ -167,9 +167,12 @@ def _reach(cells: list[str]) -> int:
 
 
 def _no_header(row: Row) -> InputError:
-    message = (
-        f"The file seems to have no header: line {row.line} looks like data, not column names. "
-        "Upload it with header_row=0 to call the columns column_1, column_2 and so on, "
-        "or give header_row the line that has the names."
+    message = say(
+        "The file seems to have no header: {line} looks like data, not column names. Upload it "
+        "with {none} to call the columns column_1, column_2 and so on, or give the line that has "
+        "the names as {header_row}.",
+        line=on_line(row.line),
+        none=option("header_row", 0),
+        header_row=option("header_row"),
     )
     return InputError("no_header", message, "header_row")

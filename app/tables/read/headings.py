@@ -10,7 +10,12 @@ from refclass.app.schemas.limits import MAX_NAME_CHARACTERS
 from refclass.app.tables.read.header import is_number
 from refclass.core.data.cells import is_missing, spelling
 from refclass.core.data.quantities import is_common_unit, read_unit
-from refclass.core.notices import InputError, Notice
+from refclass.core.notices import (
+    InputError,
+    Notice,
+    option,
+    say,
+)
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _STAMP = re.compile(r":$|=|\d[-/.]\d\d?[-/.]\d")  # as in "Exported:" and a date
@@ -23,6 +28,10 @@ class Heading:
     unit: str | None = None
     nominal: bool = False
     """Whether the file itself declares the column a category."""
+    codes: tuple[tuple[str, str], ...] = ()
+    missing_values: tuple[str | float, ...] = ()
+    missing_ranges: tuple[tuple[float, float], ...] = ()
+    part_of: str | None = None
 
 
 def under_groups(names: Sequence[str], above: Sequence[str]) -> list[Heading] | None:
@@ -79,10 +88,11 @@ def name_columns(written: Sequence[Heading]) -> tuple[list[Heading], list[Notice
     headings, warnings = [], []
     for position, (heading, whole) in enumerate(zip(written, tidy, strict=True), start=1):
         if _CONTROL.search(whole):
-            message = (
-                f"The name of column {position} is not text. Export the table as CSV or xlsx, "
-                "or upload it with its encoding."
+            text = (
+                "The name of column {position} is not text. Export the table as CSV or xlsx, "
+                "or give its {encoding}."
             )
+            message = say(text, position=position, encoding=option("encoding"))
             raise InputError("unreadable_file", message, "file")
         unique = name = _shortened(whole)
         seen[name] += 1

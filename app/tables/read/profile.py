@@ -1,5 +1,6 @@
 """The summary of one column, and what to warn of in it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,13 +11,15 @@ from refclass.app.schemas.limits import MAX_LEVELS
 from refclass.app.schemas.summary import CellProblem, ColumnSummary, Level, checksum
 from refclass.app.tables.read.headings import Heading
 from refclass.app.tables.read.missing_codes import suspected_codes
+from refclass.app.tables.read.source import cell_at
 from refclass.app.tables.read.spellings import level_warnings, number_warnings
 from refclass.core.data.arrays import Bools, Ints
-from refclass.core.data.cells import Reading, spelling
+from refclass.core.data.cells import WORDS_ALONE, Reading, spelling
+from refclass.core.data.declarations import about
 from refclass.core.data.kinds import kind_of, kind_of_levels
 from refclass.core.data.measures import describe_mixed_units, in_own_decimal, measure
 from refclass.core.data.values import Values, read_values
-from refclass.core.notices import Notice
+from refclass.core.notices import Message, Notice, option
 
 LISTED_LEVELS = 30  # enough to choose a label from; a longer list would be patients' values
 LISTED_PROBLEMS = 20  # training looks at every cell, so these need only be the first
@@ -31,7 +34,9 @@ def summarise_column(
     name = heading.name
     values = in_own_decimal(_read(cells, reading), name)
     measures, distinct = measure(values, name, heading.unit), values.distinct()
-    if heading.nominal:
+    if heading.part_of:
+        kind = "number" if distinct else "empty"
+    elif heading.nominal:
         kind = kind_of_levels(name, values, distinct)
     else:
         kind = kind_of(name, values, measures, distinct)
@@ -44,6 +49,10 @@ def summarise_column(
         numbers=read.count(read.is_number),
         label=heading.label,
         decimal=None if values.reading == reading else values.reading.decimal,
+        codes=heading.codes if kind == "category" else (),
+        missing_values=heading.missing_values,
+        missing_ranges=heading.missing_ranges,
+        part_of=heading.part_of,
     )
     if distinct <= LISTED_LEVELS and kind not in ("identifier", "text"):
         column = replace(column, levels=_levels(values, values.present, lines))
@@ -77,7 +86,12 @@ def _with_numbers(column: ColumnSummary, values: Values, lines: Ints) -> ColumnS
     listed = np.zeros_like(values.is_word)
     listed[np.flatnonzero(values.is_word)[:LISTED_PROBLEMS]] = True
     problems = tuple(
-        CellProblem(level.line, level.count, checksum(level.name, values.reading))
+        CellProblem(
+            level.line,
+            level.count,
+            checksum(level.name, values.reading),
+            is_word=bool(re.fullmatch(WORDS_ALONE, level.name)),
+        )
         for level in sorted(_levels(values, listed, lines), key=lambda level: level.line)
     )
     return replace(column, problems=problems, suspected_missing=suspected_codes(values))
@@ -88,20 +102,21 @@ def _warnings(column: ColumnSummary) -> Iterator[Notice]:
         yield Notice("mixed_units", describe_mixed_units(column.name, column.units), column.name)
     if column.suspected_missing:
         codes = " and ".join(map(spelling, column.suspected_missing))
-        message = (
-            f"'{column.name}' has {codes}, apart from its other values. If that stands for "
-            '"not measured", list it in the column\'s missing_values when training.'
+        text = (
+            "{name} has {codes}, apart from its other values. If that stands for "
+            '"not measured", list it in {missing_values} when training.'
         )
-        yield Notice("maybe_missing_code", message, column.name)
+        yield Notice("maybe_missing_code", about(column.name, text, codes=codes), column.name)
     if column.problems:
-        message = describe_not_a_number(column.name, column.problems[0].line)
+        first = column.problems[0]
+        message = describe_not_a_number(column.name, first.line, first.is_word)
         yield Notice("not_a_number", message, column.name)
     if _may_be_record_numbers(column):
-        message = (
-            f"'{column.name}' has long whole numbers, all of one size. If they are record "
-            "numbers, exclude it when training, or make it the id_column."
+        text = (
+            "{name} has long whole numbers, all of one size. If they are record numbers, leave "
+            "it out with {exclude} when training."
         )
-        yield Notice("maybe_identifier", message, column.name)
+        yield Notice("maybe_identifier", about(column.name, text), column.name)
     seen: dict[str, Level] = {}
     for level in column.levels if column.type == "category" else ():
         twin = seen.setdefault(level.name.casefold().rstrip(".,;"), level)
@@ -113,20 +128,22 @@ def _warnings(column: ColumnSummary) -> Iterator[Notice]:
             yield Notice("similar_levels", message, column.name)
 
 
-def describe_not_a_number(name: str, line: int) -> str:
-    return (
-        f"Line {line}, column '{name}' is not a finite number, in a column of numbers. Correct the "
-        "file; or, when training, list the text in the column's missing_values, declare the column "
-        "a category, or exclude it."
+def describe_not_a_number(name: str, line: int, is_word: bool) -> Message:
+    text = (
+        "{cell} is not a finite number, in a column of numbers. Correct the file; or, when "
+        "training, {blank}, set its {type} to category, or leave it out with {exclude}."
     )
+    blank = "read it as blank with {words_missing}" if is_word else "list it in {missing_values}"
+    return about(name, text, cell=cell_at(line, name), blank=about(name, blank))
 
 
-def describe_outside(name: str, line: int, limit: str) -> str:
+def describe_outside(name: str, line: int, limit: str) -> Message:
     """limit: `min` or `max`."""
-    return (
-        f"Line {line}, column '{name}' is beyond its declared {limit}. Correct the file, widen the "
-        "limit, or list the value in the column's missing_values."
+    text = (
+        "{cell} is beyond its declared {limit}. Correct the file, widen the limit, or list the "
+        "value in {missing_values}."
     )
+    return about(name, text, cell=cell_at(line, name), limit=option(limit))
 
 
 def _may_be_record_numbers(column: ColumnSummary) -> bool:

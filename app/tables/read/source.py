@@ -16,7 +16,15 @@ from refclass.app.tables.read.headings import Heading, over_details, under_group
 from refclass.app.tables.stored import BLOCK_CELLS, Block, trimmed
 from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.values import joined_bytes
-from refclass.core.notices import InputError, Notice
+from refclass.core.notices import (
+    InputError,
+    Message,
+    Notice,
+    on_line,
+    option,
+    quoted,
+    say,
+)
 
 _BATCH_CELLS = 20_000  # held as Python's strings, which take several times the room of Arrow's
 
@@ -72,26 +80,24 @@ def _read_headings(
     if adjoins and (both := under_groups(names, above[-1].cells)):
         headings = both
         above.pop()
-        message = (
-            f"Lines {line - 1} and {line} were read as one header. If the first is a title, "
-            f"upload the file with header_row={line}."
-        )
+        text = "Lines {} and {} were read as one header. If the first is a title,"
+        message = _or_header(text.format(line - 1, line), line)
         warnings.append(Notice("header_joined", message))
     if titled or above:
-        message = (
-            f"Line {line} was read as the column names, and what is above it as a "
-            "title. If that is wrong, upload the file with header_row."
-        )
+        text = "Line {} was read as the column names, and what is above it as a title. If not so,"
+        message = _or_header(text.format(line), None)
         warnings.append(Notice("title_skipped", message))
     if line and below and describes_columns(below):
         second = below.pop(0)
         headings = over_details([heading.name for heading in headings], second.cells)
-        message = (
-            f"Line {second.line} was read as units or a second header, and as no patient. "
-            f"If it has the column names, upload the file with header_row={second.line}."
-        )
+        text = "Line {} was read as units or a second header. If it has the column names,"
+        message = _or_header(text.format(second.line), second.line)
         warnings.append(Notice("row_skipped", message))
     return headings, below
+
+
+def _or_header(doubt: str, line: int | None) -> Message:
+    return say("{doubt} upload the file with {fix}.", doubt=doubt, fix=option("header_row", line))
 
 
 def _blocks(body: Iterator[Row | Block], layout: Layout, keep_ragged: bool) -> Iterator[Block]:
@@ -159,11 +165,15 @@ def describe_ragged(line: int, cells: int, width: int) -> str:
         remedy = "Remove it, or put quotes around a cell that holds the separator."
     else:
         fault = f"ends before column {cells + 1}"
-        remedy = "Give it a cell for each column, or remove it if it is no patient."
+        remedy = "Give it a cell for each column, remove it, or export a cut file again."
     return f"Line {line} {fault}: it has {cells} cells, and the table has {width}. {remedy}"
+
+
+def cell_at(line: int, name: str) -> Message:
+    return say("{line}, column {name}", line=on_line(line, "Line {}"), name=quoted(name))
 
 
 def unreadable(kind: str) -> InputError:
     """Return the refusal of a file that its library cannot open."""
-    message = f"The file starts like {kind}, but is damaged or something else. Export it again."
+    message = f"The file starts like {kind}, but is cut short or damaged. Export it again."
     return InputError("unreadable_file", message, "file")

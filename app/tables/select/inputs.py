@@ -1,14 +1,18 @@
 """Whether a column can be learnt from as it is declared, by what its summary shows."""
 
+import re
+
 from refclass.app.schemas import limits
 from refclass.app.schemas.summary import ColumnSummary, checksum
 from refclass.app.tables.read.profile import describe_not_a_number, describe_outside
-from refclass.core.data.cells import read_number
+from refclass.core.data.cells import WORDS_ALONE, read_number
 from refclass.core.data.columns import SELDOM_MISSING
-from refclass.core.data.declarations import Declaration, check_declaration
+from refclass.core.data.declarations import Declaration, about, check_declaration
 from refclass.core.data.measures import settle_unit
 from refclass.core.data.quantities import read_quantity
-from refclass.core.notices import InputError
+from refclass.core.notices import InputError, option, say
+
+FEWER_LEVELS = say("Merge its rare levels, or leave it out with {fix}.", fix=option("exclude"))
 
 
 def checked_width(column: ColumnSummary, declared: Declaration, rows: int) -> int:
@@ -16,7 +20,7 @@ def checked_width(column: ColumnSummary, declared: Declaration, rows: int) -> in
     check_declaration(column.name, declared)
     flag = column.missing >= SELDOM_MISSING * rows or bool(declared.missing_values)
     if declared.type == "category":
-        check_levels(column, "Exclude it, or merge its rare levels.", column.name)
+        check_levels(column, FEWER_LEVELS, column.name)
         return (1 if column.distinct == 2 else column.distinct) + flag
     if not declared.missing_values:  # or else the cells in other units may be among those
         settle_unit(column.name, column.units, None)
@@ -27,30 +31,31 @@ def checked_width(column: ColumnSummary, declared: Declaration, rows: int) -> in
 
 def check_levels(column: ColumnSummary, remedy: str, part: str) -> None:
     if column.distinct > limits.MAX_LEVELS:
-        message = (
-            f"'{column.name}' has {column.distinct:,} levels, and the limit is "
-            f"{limits.MAX_LEVELS:,}. {remedy}"
-        )
+        text = "{name} has {levels:,} levels, and the limit is {most:,}. {remedy}"
+        facts = {"levels": column.distinct, "most": limits.MAX_LEVELS, "remedy": remedy}
+        message = about(column.name, text, **facts)
         raise InputError("too_many_levels", message, part)
 
 
 def _check_numbers(column: ColumnSummary, declared: Declaration) -> None:
     marks = {checksum(mark, declared.reading) for mark in declared.missing_values}
-    lines = [problem.line for problem in column.problems if problem.checksum not in marks]
+    texts = [(one.line, one.is_word) for one in column.problems if one.checksum not in marks]
     if declared.unit and declared.reading_version > 1:
-        lines = []  # They may be written in that unit, which training will see.
-    lines += [
-        level.line
+        texts = []  # They may be written in that unit, which training will see.
+    texts += [
+        (level.line, bool(re.fullmatch(WORDS_ALONE, level.name)))
         for level in column.known_levels(declared)
         if read_number(level.name, declared.decimal) is None
         and (declared.reading_version == 1 or not read_quantity(level.name, declared.decimal))
     ]
-    if lines:
-        message = describe_not_a_number(column.name, min(lines))
+    if texts := [(line, word) for line, word in texts if not (word and declared.words_missing)]:
+        message = describe_not_a_number(column.name, *min(texts))
         raise InputError("not_a_number", message, column.name)
     if not column.numbers:
-        message = f"'{column.name}' holds no numbers. Declare it a category, or exclude it."
-        raise InputError("not_a_number", message, column.name)
+        text = (
+            "{name} holds no numbers. Set its {type} to category, or leave it out with {exclude}."
+        )
+        raise InputError("not_a_number", about(column.name, text), column.name)
 
 
 def _check_range(column: ColumnSummary, declared: Declaration) -> None:

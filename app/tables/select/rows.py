@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from refclass.app.schemas.summary import TableSummary
+from refclass.app.schemas.summary import ColumnSummary, TableSummary
 from refclass.app.tables.read.source import describe_ragged
 from refclass.app.tables.stored import StoredTable
 from refclass.core.data.arrays import Ints
 from refclass.core.data.cells import DecimalMark, Reading, spelling
-from refclass.core.data.columns import Column
+from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.data.quantities import read_quantity
 from refclass.core.data.values import read_values
 
@@ -59,7 +59,7 @@ def read_rows(
             cells = {
                 name: _texts(texts)
                 if name in as_text
-                else _cells(texts, summary.reading(name), readers.get(name))
+                else _cells(texts, summary.reading(name), readers.get(name), summary.column(name))
                 for name, texts in zip(columns, block.columns, strict=True)
             }
             problems = [
@@ -81,7 +81,9 @@ def _texts(texts: pa.Array) -> np.ndarray:
     return np.array([text or None for text in texts.to_pylist()], dtype=object)
 
 
-def _cells(texts: pa.Array, reading: Reading, reader: Column | None) -> np.ndarray:
+def _cells(
+    texts: pa.Array, reading: Reading, reader: Column | None, own: ColumnSummary
+) -> np.ndarray:
     values = read_values(texts, reading, merge_repeats=not reader or reader.type == "category")
     as_text = values.is_word | values.is_long_code
     if reader and reader.type == "category":
@@ -92,9 +94,17 @@ def _cells(texts: pa.Array, reading: Reading, reader: Column | None) -> np.ndarr
     written = values.texts.filter(as_text).to_pylist()
     if reader and reader.type == "number" and reader.decimal != reading.decimal:
         written = [_respelt(text, reading.decimal, reader.decimal) for text in written]
+    if reader and own.codes:  # A model that learnt the codes reads this file's labels as those.
+        unknown = (pair for pair in own.codes if not (reader.codes or _knows(reader, pair[1])))
+        codes = {level: code for code, level in unknown}
+        written = [codes.get(text, text) for text in written]
     cells[as_text] = written
     cells[~values.present] = None
     return cells[values.codes]
+
+
+def _knows(reader: Column, level: str) -> bool:
+    return reader.type == "category" and reader.read(level) != UNSEEN
 
 
 def _respelt(text: str, decimal: DecimalMark, wanted: DecimalMark) -> str:

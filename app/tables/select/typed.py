@@ -9,15 +9,23 @@ import pyarrow as pa
 
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.tables.read.profile import describe_not_a_number, describe_outside
+from refclass.app.tables.read.source import cell_at
 from refclass.app.tables.read.spellings import level_warnings, number_warnings
 from refclass.app.tables.select.dates import read_days
-from refclass.app.tables.select.inputs import check_levels
+from refclass.app.tables.select.inputs import FEWER_LEVELS, check_levels
 from refclass.app.tables.stored import StoredTable
 from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.data.declarations import ColumnDeclaration, Declaration
+from refclass.core.data.cells import WORDS_ALONE
+from refclass.core.data.declarations import ColumnDeclaration, Declaration, about
 from refclass.core.data.measures import measure, settle_unit
 from refclass.core.data.values import Values, read_values
-from refclass.core.notices import InputError, Notice
+from refclass.core.notices import (
+    InputError,
+    Notice,
+    counted,
+    on_line,
+    say,
+)
 
 MISSING_GROUP = "(missing)"
 Declarations = Mapping[str, ColumnDeclaration]
@@ -29,6 +37,7 @@ def declaration_of(summary: TableSummary, columns: Declarations, name: str) -> D
     declared = Declaration(**asdict(columns.get(name, ColumnDeclaration())))
     all_numbers = column.numbers == summary.rows - column.missing
     numeric = column.type == "number" or (column.type != "category" and all_numbers)
+    numeric = numeric or declared.words_missing
     kind = declared.type or ("number" if numeric and not declared.exact else "category")
     return replace(
         declared,
@@ -37,6 +46,12 @@ def declaration_of(summary: TableSummary, columns: Declarations, name: str) -> D
         unit=declared.unit or (column.unit if kind == "number" else None),
         decimal=summary.reading(name).decimal,
         reading_version=summary.reading_version,
+        missing_values=tuple(dict.fromkeys((*declared.missing_values, *column.missing_values)))[
+            :100
+        ],
+        missing_ranges=column.missing_ranges,
+        codes=column.codes,
+        part_of=column.part_of,
     )
 
 
@@ -57,18 +72,21 @@ class TypedRows:
             self.warnings += level_warnings(name, values, self.lines)
         levels = values.levels(values.present)
         column = replace(self._summary.column(name), distinct=len(levels.categories))
-        check_levels(column, "Exclude it, or merge its rare levels.", name)
+        check_levels(column, FEWER_LEVELS, name)
         return levels
 
     def numbers(self, name: str, declared: Declaration) -> tuple[Floats, Declaration]:
         """Return the column's numbers, and its declaration with the unit that they are in."""
         marks = declared.missing_values
         texts = read_values(self._cells(name), declared.reading, merge_repeats=bool(marks))
+        texts = texts.without_words() if declared.words_missing else texts
         measures = measure(texts.without(marks, as_numbers=True), name, declared.unit)
         unit = settle_unit(name, measures.units, declared.unit)
         values = measures.values.without(marks, as_numbers=True)
         if values.is_word.any():
-            message = describe_not_a_number(name, self.lines[values.first_row(values.is_word)])
+            is_word = values.matching(WORDS_ALONE, values.is_word)[values.is_word.argmax()]
+            line = self.lines[values.first_row(values.is_word)]
+            message = describe_not_a_number(name, line, is_word)
             raise InputError("not_a_number", message, name)
         numbers = values.numbers[values.codes]
         if declared.min is not None:
@@ -94,20 +112,24 @@ class TypedRows:
             check_levels(
                 column, f"They do not show which number is the month. {remedy}", "report_by"
             )
-            message = f"'{name}' does not show its days and months, so each value is a group."
-            self.warnings.append(Notice("dates_unread", f"{message} {remedy}", name))
+            text = "{name} does not show its days and months, so each value is a group. {remedy}"
+            self.warnings.append(Notice("dates_unread", about(name, text, remedy=remedy), name))
         levels = self.levels(name)
         return np.array([*levels.categories, MISSING_GROUP], dtype=object)[levels.codes]
 
     def sites(self, name: str) -> np.ndarray:
         if self._summary.column(name).type != "date":
             return self.report(name)
-        if (days := read_days(self._values(name))) is None:
-            message = (
-                f"The dates in '{name}' do not show which number is the month, so their order is "
-                "unknown. Write them as 2024-12-31."
-            )
-            raise InputError("dates_unread", message, "validate_by")
+        return self._days(self._values(name), name, "validate_by")
+
+    def days(self, name: str, field: str) -> np.ndarray:
+        """Return each row's day, or NaT for a blank. Refuse any other cell under `field`."""
+        values = self._values(name)
+        days = self._days(values, name, field)
+        if (unread := np.isnat(days) & values.present[values.codes]).any():
+            text = "{cell} is no date. Write it as 2024-12-31, or leave it blank."
+            message = say(text, cell=cell_at(self.lines[unread][0], name))
+            raise InputError("dates_unread", message, field)
         return days
 
     def groups(self, name: str) -> Ints:
@@ -131,6 +153,15 @@ class TypedRows:
         )
         return [Notice("repeated_id", message, name)]
 
+    def _days(self, values: Values, name: str, field: str) -> np.ndarray:
+        if (days := read_days(values)) is None:
+            text = (
+                "The values of {name} are no dates, or do not show which number is the month. "
+                "Write them as 2024-12-31."
+            )
+            raise InputError("dates_unread", about(name, text), field)
+        return days
+
     def _cells(self, name: str) -> pa.Array:
         return self._table.column(self._summary.position(name)).take(self.positions)
 
@@ -150,8 +181,11 @@ def _with_missing_code(name: str, lines: Ints) -> list[Notice]:
     """Any key may read this, so it does not quote a number that could be a patient's after all."""
     if not len(lines):
         return []
-    message = (
-        f"'{name}' may hold a code for \"not measured\" in {len(lines):,} of the rows, first on "
-        f"line {lines[0]}. If so, list it in the column's missing_values."
+    message = about(
+        name,
+        '{name} may hold a code for "not measured" in {count} of the rows{first}. If so, list it '
+        "in {missing_values}.",
+        count=counted(len(lines)),
+        first=on_line(lines[0], ", first on line {}"),
     )
     return [Notice("maybe_missing_code", message, name)]

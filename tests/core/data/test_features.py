@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from refclass.core.data.features import learn_features
+from refclass.core.data.columns import UNSEEN, Declaration
+from refclass.core.data.features import learn_features, without_rare_levels
+from refclass.core.data.frames import read_patients
 from refclass.core.notices import InputError
 
 TABLE = pd.DataFrame(
@@ -66,3 +68,76 @@ def test_a_map_of_some_columns_is_the_map_that_they_alone_would_give():
     alone, its_cells = learn_features(table[["z", "age"]], {})
     assert features.only([0, 2]) == alone
     np.testing.assert_array_equal(cells[:, [0, 2]], its_cells)
+
+
+def ward_features(**declared):
+    random = np.random.default_rng(0)
+    table = {
+        "age": random.integers(18, 96, 300),
+        "weight": random.normal(78, 15, 300).round(1),
+        "height": random.normal(170, 9, 300).round(),
+        "temperature": random.normal(37.2, 0.8, 300).round(1),
+        "glucose": random.lognormal(4.8, 0.35, 300).round(),
+        "ferritin": random.lognormal(5, 1.4, 300).round(),
+        "base_excess": random.normal(0, 4, 300).round(1),
+    }
+    return learn_features(pd.DataFrame(table), declared)[0]
+
+
+def test_every_implausible_cell_is_refused_by_name():
+    patient = {"age": 630, "weight": 78_000, "height": 1.7, "temperature": 98.6, "glucose": -5}
+    with pytest.raises(InputError) as caught:
+        ward_features().read_patient(patient)
+    assert caught.value.code == "implausible_value"
+    assert [fault.field for fault in caught.value.faults] == list(patient)
+
+
+def test_true_extremes_are_read_and_earn_warnings():
+    features = ward_features()
+    patient = {"age": 112, "weight": 260, "height": 120, "temperature": 27, "glucose": 1_500}
+    cells = features.read_patient(patient | {"ferritin": 100_000, "base_excess": -30})
+    assert [notice.code for notice in features.notices(cells)] == ["out_of_range"] * 7
+
+
+def test_a_declared_limit_takes_the_place_of_the_plausible_one():
+    assert 700 in ward_features(weight=Declaration(max=700)).read_patient({"weight": 700})
+
+
+def test_a_table_has_its_implausible_cells_blank_and_stays_as_it_was():
+    table = pd.DataFrame({"age": [50.0, 630, 70]})
+    cells, notices = read_patients(FEATURES.only([1]), table)
+    np.testing.assert_array_equal(cells[:, 0], [50, np.nan, 70])
+    assert "implausible_value" in [notice.code for notice in notices]
+    assert table["age"][1] == 630
+
+
+def test_a_level_of_under_five_patients_is_forgotten_however_many_rows_it_has():
+    table = pd.DataFrame({"ward": ["a"] * 5 + ["b"] * 8 + ["c"] * 6 + ["d"]})
+    patients = np.array([*range(5), *[5, 6] * 4, *range(7, 14)])
+    before, cells = learn_features(table, {})
+    features, cells, [notice] = without_rare_levels(before, cells, patients)
+    assert features.columns[0].levels == ("a", "c")
+    assert cells[:, 0].tolist() == [0] * 5 + [UNSEEN] * 8 + [1] * 6 + [UNSEEN]
+    np.testing.assert_array_equal(features.read_table(table), cells)
+    assert notice.code == "rare_levels"
+    assert before.rare_levels(len(table)) == {"ward": {"d"}}
+
+
+def test_words_among_numbers_may_be_declared_blank():
+    table = pd.DataFrame({"potassium": ["4.1", "haemolysed", "5.0", "not done"]})
+    features, cells = learn_features(table, {"potassium": Declaration(words_missing=True)})
+    np.testing.assert_array_equal(cells[:, 0], [4.1, np.nan, 5, np.nan])
+    assert features.reading_notices({"potassium": "clotted"})[0].code == "read_as_missing"
+    with pytest.raises(InputError, match="finite number"):
+        features.read_patient({"potassium": "4..1"})
+
+
+@pytest.mark.parametrize("mark", ["0, 999", "0,999", "-9; 999"])
+def test_several_numbers_as_one_missing_value_are_refused(mark):
+    with pytest.raises(InputError, match="several numbers"):
+        learn_features(TABLE, {"age": Declaration(missing_values=(mark,))})
+
+
+def test_a_model_of_fractions_reads_a_percentage():
+    features, _ = learn_features(pd.DataFrame({"ejection": [0.25, 0.4, 0.65]}), {})
+    assert features.read_patient({"ejection": "35%"}).tolist() == [0.35]

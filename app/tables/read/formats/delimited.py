@@ -1,6 +1,7 @@
 """CSV, TSV and their kin."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,10 +12,15 @@ import clevercsv
 from refclass.app.schemas.limits import MAX_ROW_CELLS, MAX_ROW_CHARACTERS, check_limit, check_shape
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.formats.plain import read_plain
-from refclass.app.tables.read.header import HEAD_ROWS, Row, is_blank
+from refclass.app.tables.read.header import HEAD_ROWS, Row, is_blank, is_number
 from refclass.app.tables.read.source import Source, source_of_rows
 from refclass.app.tables.stored import BLOCK_CELLS, Block
-from refclass.core.notices import InputError, Notice
+from refclass.core.notices import (
+    InputError,
+    Notice,
+    on_line,
+    say,
+)
 
 SAMPLE_CHARACTERS = 20_000  # the detector parses these once for each dialect that it considers
 SAMPLE_LINE = 1_000  # characters; its time grows with the square of a cell's length
@@ -71,7 +77,7 @@ def _rows(
             held.append(text)
             yield text
 
-    line, warned, head = 1, False, 0
+    line, warned, head, width = 1, False, 0, 0
     try:
         for cells in _parse(holding(), separator):
             if len(cells) > MAX_ROW_CELLS:
@@ -79,10 +85,13 @@ def _rows(
             if len(held) > 1:
                 # Lenient parsing allows padding after a quote, but lets an open one swallow rows.
                 list(_parse(held, separator, strict=True))
+                if _are_rows(held, separator, width or len(cells)):
+                    raise _stray_quotes(line, len(held))
                 if not warned:
                     warnings.append(_joined_lines(line, len(held)))
                     warned = True
             yield Row(line, cells)
+            width = len(cells) or width
             if head <= HEAD_ROWS and line > title and not is_blank(cells):
                 head += 1
             line += len(held)
@@ -95,16 +104,47 @@ def _rows(
                     yield block
                     line += len(run)
     except csv.Error:
-        message = (
-            f"Line {line} opens a quote that is not closed, or has a cell of more than "
-            f"{csv.field_size_limit():,} characters. Correct that cell."
+        message = say(
+            "{line} opens a quote that is not closed, or has a cell of more than {most:,} "
+            "characters. Correct that cell.",
+            line=on_line(line, "Line {}"),
+            most=csv.field_size_limit(),
         )
         raise InputError("unclosed_quote", message, "file") from None
 
 
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Return whether lines that a pair of quotes joins are each a row of the table.
+
+    They are if most have its width, and numbers where the first has them. A note's lines do not.
+    """
+    mark = re.escape(separator)
+    whole_cell = re.compile(rf'(?:^|(?<={mark})) *"(?:[^"]|"")*"(?={mark}|$)')
+    bare = (whole_cell.sub("text", line.strip("\r\n")) for line in lines if line.strip())
+    rows = [line.split(None if separator == " " else separator) for line in bare]
+    numeric = [{at for at, cell in enumerate(row) if is_number(cell)} for row in rows[:HEAD_ROWS]]
+    alike = [
+        len(row) == width and bool(own & numeric[0] or own == numeric[0] or at > 1)
+        for at, (row, own) in enumerate(zip(rows, numeric, strict=False))
+    ]
+    return width > 1 and len(rows[0]) >= width and 2 * sum(alike[1:]) > len(alike) - 1
+
+
+def _stray_quotes(line: int, count: int) -> InputError:
+    message = say(
+        "{first} opens a quote that only {last} closes, so the rows between would be lost in one "
+        "cell. Remove the two quotes, or double them inside a quoted cell.",
+        first=on_line(line, "Line {}"),
+        last=on_line(line + count - 1),
+    )
+    return InputError("unclosed_quote", message, "file")
+
+
 def _joined_lines(line: int, count: int) -> Notice:
-    message = (
-        f"Lines {line} to {line + count - 1} were read as one row, because a cell in quotes has "
-        "line breaks; later rows may be alike. If they are several patients, remove the quotes."
+    message = say(
+        "{first} {last} were read as one row, because a cell in quotes has line breaks. "
+        "Later rows may be alike.",
+        first=on_line(line, "Lines {}"),
+        last=on_line(line + count - 1, "to {}"),
     )
     return Notice("joined_lines", message)

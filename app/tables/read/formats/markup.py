@@ -6,11 +6,16 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import timedelta
+from decimal import Decimal
 from functools import partial
 from typing import IO, Any
 
+from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
 from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 from openpyxl.worksheet.cell_range import CellRange
+
+from refclass.core.data.cells import spelling
 
 _PIECE = 2**20
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
@@ -19,6 +24,7 @@ _TO_CALCULATE = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 _STRICT = b"http://purl.oclc.org/ooxml/"
 _USUAL = b"http://schemas.openxmlformats.org/"
 _STRICT_NAME = re.compile(re.escape(_STRICT) + rb"(\w+)/")
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*]')
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
@@ -31,6 +37,8 @@ class Markup:
     unsaved: int = 0
     """How many formulas were never calculated. Complete once the rows have been read."""
     first_unsaved: str = ""
+    hidden: set[int] = field(default_factory=set)
+    """The lines of the hidden rows that have been read, blank ones aside."""
     typed_in: dict[int, "array[int]"] = field(
         default_factory=lambda: defaultdict(partial(array, "q"))
     )
@@ -53,13 +61,18 @@ def scan_markup(sheet: Any) -> Markup:
 
 
 class SheetParser(WorkSheetParser):
-    """openpyxl's parser of rows, which also tells a formula with no result from an empty cell."""
+    """openpyxl's parser of rows, with percentages as shown, and a formula with no result blank."""
 
     def __init__(self, xml: IO[bytes], sheet: Any, markup: Markup) -> None:
         book = sheet.parent
         formats = book._date_formats, book._timedelta_formats
         super().__init__(xml, sheet._shared_strings, True, book.epoch, *formats)
         self._markup = markup
+        self._percentages = _percentage_styles(book)
+
+    def is_hidden(self, line: int) -> bool:
+        """Return whether a filter or the user hid the row that was just parsed."""
+        return self.row_dimensions.pop(str(line), {}).get("hidden") in ("1", "true")
 
     def parse_cell(self, element: Any) -> dict[str, Any]:
         cell: dict[str, Any] = super().parse_cell(element)
@@ -72,6 +85,10 @@ class SheetParser(WorkSheetParser):
             cell["value"] = None
             self._markup.unsaved += 1
             self._markup.first_unsaved = self._markup.first_unsaved or element.get("r", "?")[:12]
+        elif isinstance(value, timedelta):
+            cell["value"] = f"{spelling(round(value / timedelta(hours=1), 6))} hours"
+        elif cell["style_id"] in self._percentages and type(value) in (int, float):
+            cell["value"] = f"{spelling(float(Decimal(f'{value:.15g}') * 100))}%"
         return cell
 
     def _is_unsaved(self, element: Any) -> bool:
@@ -79,6 +96,13 @@ class SheetParser(WorkSheetParser):
             return saved == "0" and self._markup.zero_is_unsaved
         # A formula whose result is text may have saved an empty one.
         return not element.get("t", "").lower().endswith("str")
+
+
+def _percentage_styles(book: Any) -> set[int]:
+    """Return the styles that show 0.35 as 35%. A % in quotes is only text, and scales nothing."""
+    formats = BUILTIN_FORMATS | dict(enumerate(book._number_formats, BUILTIN_FORMATS_MAX_SIZE))
+    shown = (formats.get(style.numFmtId, "") for style in book._cell_styles)
+    return {at for at, form in enumerate(shown) if "%" in _LITERAL.sub("", form)}
 
 
 def is_strict(archive: zipfile.ZipFile) -> bool:

@@ -1,9 +1,11 @@
 """The files of SPSS, Stata and SAS. They have no lines, so rows are numbered from 1."""
 
+import codecs
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -14,13 +16,26 @@ import pyreadstat
 
 from refclass.app.schemas.limits import check_shape
 from refclass.app.schemas.reading import ReadOptions
+from refclass.app.tables.read.formats.calendars import Calendar, Duration, meaning_of
+from refclass.app.tables.read.formats.text import ASSUMED_ENCODING
+from refclass.app.tables.read.formats.transport import check_transport, cut_short
 from refclass.app.tables.read.headings import Heading
 from refclass.app.tables.read.source import Source, unreadable
 from refclass.app.tables.stored import BLOCK_CELLS, Block
-from refclass.core.data.cells import spelling
-from refclass.core.notices import InputError
+from refclass.core.data.cells import level_key, spelling
+from refclass.core.notices import (
+    InputError,
+    Notice,
+    counted,
+    on_line,
+    option,
+    quoted,
+    say,
+)
 
 Columns = list[Sequence[Any]]
+
+_ERRORS = pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError
 
 
 @dataclass(frozen=True)
@@ -30,13 +45,21 @@ class Package:
     start: bytes
     """The pattern of a file's first bytes."""
     read: Callable[..., Any]
+    states_encoding: bool = True
 
 
 _PACKAGES = (
     Package("spss", "an SPSS file", rb"\$FL[23]", pyreadstat.read_sav),
-    Package("stata", "a Stata file", rb"<stata_dta>|[h-s][\x01\x02]\x01", pyreadstat.read_dta),
+    Package(
+        "stata",
+        "a Stata file",
+        rb"<stata_dta>.{17}117|[h-s][\x01\x02]\x01",
+        pyreadstat.read_dta,
+        False,
+    ),
+    Package("stata", "a Stata file", rb"<stata_dta>", pyreadstat.read_dta),
     Package("sas", "a SAS file", rb"\x00{12}\xc2\xea\x81\x60", pyreadstat.read_sas7bdat),
-    Package("sas", "a SAS transport file", rb"HEADER RECORD\*{7}LIB", pyreadstat.read_xport),
+    Package("sas", "a SAS transport file", rb"HEADER RECORD\*{7}LIB", pyreadstat.read_xport, False),
 )
 
 
@@ -46,54 +69,114 @@ def find_package(start: bytes) -> Package | None:
 
 def open_package(path: Path, package: Package, options: ReadOptions) -> Source:
     """Open a file. The values that it declares missing are blank, and codes give their labels."""
+    if options.encoding or package.states_encoding:
+        return _open(path, package, options)
+    try:
+        return _open(path, package, replace(options, encoding="utf-8"))
+    except InputError as error:
+        if error.code != "wrong_encoding":
+            raise
+    source = _open(path, package, replace(options, encoding="cp1252"))
+    source.warnings.append(ASSUMED_ENCODING)
+    return source
 
+
+def _open(path: Path, package: Package, options: ReadOptions) -> Source:
     def read(**part: Any) -> tuple[Columns, Any]:
         try:
             table, about = package.read(
-                path, encoding=options.encoding, output_format="dict", **part
+                path,
+                encoding=options.encoding and _for_iconv(options.encoding),
+                output_format="dict",
+                disable_datetime_conversion=True,
+                **part,
             )
-        except (
-            pyreadstat.ReadstatError,
-            pyreadstat.PyreadstatError,
-            ValueError,
-            OverflowError,
-        ) as error:
+        except _ERRORS as error:
             raise _refusal(package, error) from None
         for name, kind in about.readstat_variable_types.items():
             if kind == "float" and name in table:
                 table[name] = list(map(_as_typed, table[name]))
         return list(table.values()), about
 
-    _, about = read(metadataonly=True)
-    check_shape(about.number_rows or 0, about.number_columns)
+    # Only SPSS has missing values that are numbers, and it lists them only if asked.
+    _, about = read(
+        metadataonly=True, **({"user_missing": True} if package.format == "spss" else {})
+    )
+    stated = max(about.number_rows or 0, 0)
+    check_shape(stated, about.number_columns)
+    if package.read is pyreadstat.read_xport:
+        check_transport(path, sum(about.variable_storage_width.values()))
     size = BLOCK_CELLS // max(about.number_columns, 1)
 
     def parts() -> Iterator[Columns]:
         for start in count(0, size):
             columns, _ = read(row_offset=start, row_limit=size)
             rows = len(columns[0]) if columns else 0
+            if rows < size and start + rows < stated:
+                raise cut_short(start + rows)
             if rows:
                 yield columns
-            if rows < size or start + size == about.number_rows:
+            if rows < size or start + size == stated:
                 return
 
     rest = parts()
     no_rows: Columns = [() for _ in about.column_names]
     first = next(rest, no_rows)
-    levels = [
-        _level_names(about.variable_value_labels.get(name, {}), cells)
+    variables = [
+        _variable(package, about, name, cells)
         for name, cells in zip(about.column_names, first, strict=True)
     ]
-    headings = [
-        Heading(name, label, nominal=bool(named))
-        for name, label, named in zip(about.column_names, about.column_labels, levels, strict=True)
-    ]
-    numeric = [
-        about.readstat_variable_types[heading.name] != "string" and not heading.nominal
-        for heading in headings
-    ]
-    blocks = _blocks(chain([first], rest), levels)
-    return Source(package.format, options, headings, blocks, typed=lambda at, _: numeric[at])
+    warnings: list[Notice] = []
+    blocks = _blocks(chain([first], rest), variables, warnings)
+    headings = [variable.heading for variable in variables]
+    return Source(
+        package.format, options, headings, blocks, warnings, lambda at, _: variables[at].is_number
+    )
+
+
+@dataclass(frozen=True)
+class _Variable:
+    heading: Heading
+    levels: dict[Any, str]
+    time: Calendar | Duration | None
+    is_number: bool
+
+    def texts(self, cells: Sequence[Any]) -> list[str]:
+        if self.time is None:
+            return [self.levels.get(cell) or _text(cell) for cell in cells]
+        numbers = np.array(cells, dtype=float)
+        if isinstance(self.time, Calendar):
+            return self.time.texts(numbers)
+        return list(map(_text, (numbers / self.time.seconds).round(6).tolist()))
+
+
+def _variable(package: Package, about: Any, name: str, cells: Sequence[Any]) -> _Variable:
+    labels = about.variable_value_labels.get(name, {})
+    numeric = about.readstat_variable_types[name] != "string"
+    time = meaning_of(package.format, about.original_variable_types[name]) if numeric else None
+    levels = {} if time else _level_names(labels, cells)
+    spans = [(one["lo"], one["hi"]) for one in about.missing_ranges.get(name, ()) if not time]
+    named = (labels[code] for code in labels if any(low <= code <= high for low, high in spans))
+    # A label that reads as another level's code would leave a patient's 1 in doubt.
+    doubtful = {
+        level_key(level) for code, level in levels.items() if level_key(level) != level_key(code)
+    }
+    heading = Heading(
+        name,
+        about.column_names_to_labels.get(name),
+        time.unit if isinstance(time, Duration) else None,
+        nominal=bool(levels),
+        codes=()
+        if doubtful & set(map(level_key, levels))
+        else tuple((spelling(code), level) for code, level in levels.items()),
+        missing_values=(*(low for low, high in spans if low == high), *named),
+        missing_ranges=tuple(
+            (max(-sys.float_info.max, low), min(sys.float_info.max, high))
+            for low, high in spans
+            if low != high
+        ),
+    )
+    return _Variable(heading, levels, time, numeric and not levels)
 
 
 def _level_names(labels: dict[Any, str], cells: Sequence[Any]) -> dict[Any, str]:
@@ -110,16 +193,41 @@ def _level_names(labels: dict[Any, str], cells: Sequence[Any]) -> dict[Any, str]
     }
 
 
-def _blocks(parts: Iterator[Columns], levels: list[dict[Any, str]]) -> Iterator[Block]:
+def _blocks(
+    parts: Iterator[Columns], variables: list[_Variable], warnings: list[Notice]
+) -> Iterator[Block]:
     line = 1
+    impossible: dict[str, list[int]] = {}
     for columns in parts:
-        texts = [
-            pa.array([names.get(cell) or _text(cell) for cell in cells], pa.large_string())
-            for cells, names in zip(columns, levels, strict=True)
-        ]
+        texts = []
+        for variable, cells in zip(variables, columns, strict=True):
+            own = variable.texts(cells)
+            texts.append(pa.array(own, pa.large_string()))
+            if isinstance(variable.time, Calendar):
+                lost = (line + at for at, cell in enumerate(cells) if not own[at] and _text(cell))
+                impossible.setdefault(variable.heading.name, []).extend(lost)
         if rows := len(texts[0]) if texts else 0:
             yield Block(list(range(line, line + rows)), [None] * rows, texts)
         line += rows
+    warnings += (_impossible_dates(name, lines) for name, lines in impossible.items() if lines)
+
+
+def _impossible_dates(name: str, lines: list[int]) -> Notice:
+    message = say(
+        "{name} has an impossible date in {rows}{first}. It was read as blank.",
+        name=quoted(name),
+        rows=counted(len(lines), "row"),
+        first=on_line(lines[0], ", first in row {}"),
+    )
+    return Notice("impossible_date", message, name)
+
+
+def _for_iconv(encoding: str) -> str:
+    """The C reader knows `iso8859-1` and `euc-kr`, but not Python's `latin-1` and `euc_kr`."""
+    try:
+        return codecs.lookup(encoding).name.replace("_", "-")
+    except (LookupError, ValueError):
+        return encoding
 
 
 def _as_typed(cell: Any) -> Any:
@@ -136,6 +244,7 @@ def _text(cell: Any) -> str:
 
 def _refusal(package: Package, error: Exception) -> InputError:
     if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
-        message = "The file's texts are in another encoding. Upload it with that, such as cp1252."
+        text = "The file's texts are in another encoding. Give it as {encoding}, such as cp1252."
+        message = say(text, encoding=option("encoding"))
         return InputError("wrong_encoding", message, "encoding")
     return unreadable(package.title)

@@ -11,7 +11,12 @@ from typing import TextIO
 import chardet
 
 from refclass.app.schemas.limits import MAX_ROW_CHARACTERS, check_limit
-from refclass.core.notices import InputError
+from refclass.core.notices import (
+    InputError,
+    Notice,
+    option,
+    say,
+)
 
 # Left free, detection takes a few accents for any of a dozen code pages.
 _DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -21,6 +26,15 @@ _PIECE = 2**17  # characters
 # The byte order mark, and what `splitlines` alone takes for the end of a line.
 _RARE_MARKS = "\ufeff\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 
+ASSUMED_ENCODING = Notice(
+    "encoding_assumed",
+    say(
+        "The file is not UTF-8 throughout, and was read as Windows-1252. If its accents look "
+        "wrong, upload it with {encoding}, or export it as UTF-8.",
+        encoding=option("encoding"),
+    ),
+)
+
 
 def choose_encoding(path: Path, given: str | None) -> str:
     """Return the standard name of the encoding that was given, or else of the file's own."""
@@ -28,9 +42,10 @@ def choose_encoding(path: Path, given: str | None) -> str:
         content = _telling_bytes(path)
         found = chardet.detect(content, include_encodings=_DETECTED, max_bytes=len(content) + 1)
         if (given := found["encoding"]) is None:
-            message = (
+            message = say(
                 "The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or Parquet. "
-                "Export it as one of these, or upload it with its encoding."
+                "Export it as one of these, or upload it with {encoding}.",
+                encoding=option("encoding"),
             )
             raise InputError("unreadable_file", message, "file")
     try:
@@ -79,5 +94,6 @@ def _opened(path: Path, encoding: str, newline: str | None) -> Iterator[TextIO]:
         with path.open(encoding=encoding, newline=newline) as file:
             yield file
     except UnicodeError:
-        message = f"The file is not {encoding} text throughout. Upload it with its encoding."
+        text = "The file is not {tried} text throughout, or was cut short. Give its {encoding}."
+        message = say(text, tried=encoding, encoding=option("encoding"))
         raise InputError("wrong_encoding", message, "encoding") from None

@@ -29,7 +29,14 @@ from refclass.app.tables.read.formats.markup import (
 from refclass.app.tables.read.header import HEAD_ROWS, Row, is_blank
 from refclass.app.tables.read.source import Source, source_of_rows, unreadable
 from refclass.core.data.cells import spelling
-from refclass.core.notices import InputError, Notice
+from refclass.core.notices import (
+    InputError,
+    Notice,
+    counted,
+    on_line,
+    option,
+    say,
+)
 
 # Its warnings quote cells, and would reach the log.
 warnings.filterwarnings("ignore", module="openpyxl")
@@ -56,14 +63,16 @@ def open_workbook(file: IO[bytes], options: ReadOptions, stack: ExitStack) -> So
         markup = scan_markup(sheets[title])
     notices = []
     if options.sheet is None and len(sheets) > 1:
-        message = (
-            f"The sheet '{title}' was read, of {_listed(sheets)}. "
-            "To read another, upload the file with sheet."
-        )
+        text = "The sheet '{title}' was read, of {all}. To read another, upload it with {sheet}."
+        message = say(text, title=title, all=_listed(sheets), sheet=option("sheet"))
         notices.append(Notice("sheet_chosen", message))
 
     def rows() -> Iterator[Row]:
-        yield from _fill_down(_rows(sheets[title], markup), markup.merged)
+        found = _fill_down(_rows(sheets[title], markup), markup.merged)
+        skip = options.hidden_rows == "skip"
+        yield from (row for row in found if not (skip and row.line in markup.hidden))
+        if markup.hidden:
+            notices.append(_hidden_rows(markup.hidden, skip))
         if markup.unsaved:
             message = (
                 f"Formulas with no saved value were read as missing: {markup.unsaved:,}, from cell "
@@ -74,6 +83,19 @@ def open_workbook(file: IO[bytes], options: ReadOptions, stack: ExitStack) -> So
 
     source = source_of_rows("xlsx", rows(), replace(options, sheet=title), notices)
     return replace(source, typed=lambda at, lines: ~np.isin(lines, markup.typed_in[at]))
+
+
+def _hidden_rows(lines: set[int], skipped: bool) -> Notice:
+    message = say(
+        "{rows} hidden in the sheet, as by a filter{first}. Hidden rows were {fate}. "
+        "To {other} them, upload the file with {choice} set to {other}.",
+        rows=counted(len(lines), "row is", "rows are"),
+        first=on_line(min(lines), ", first on line {}"),
+        fate="left out" if skipped else "read like the others",
+        other="keep" if skipped else "skip",
+        choice=option("hidden_rows"),
+    )
+    return Notice("hidden_rows", message)
 
 
 def _check_size(parts: list[zipfile.ZipInfo]) -> None:
@@ -113,10 +135,13 @@ def _cells_in_head(sheet: Any) -> int:
 def _rows(sheet: Any, markup: Markup) -> Iterator[Row]:
     seen = 0
     with _refusing_damage(), sheet._get_source() as xml:
-        for line, found in SheetParser(xml, sheet, markup).parse():
+        parser = SheetParser(xml, sheet, markup)
+        for line, found in parser.parse():
             filled = {
                 cell["column"]: cell["value"] for cell in found if cell["value"] not in (None, "")
             }
+            if parser.is_hidden(line) and filled:
+                markup.hidden.add(line)
             width = max(filled, default=0)
             seen += max(width, len(found))
             limits.check_limit(line - 1, limits.MAX_ROWS, "rows")

@@ -38,8 +38,9 @@ def test_reading_a_mark_as_thousands_earns_a_warning():
 
 
 def test_a_doubtful_number_far_down_a_file_is_found():
-    with refused("ambiguous_decimal", "Line 5002"):
+    with refused("ambiguous_decimal") as caught:
         upload("site;dose\n" + "a;7\n" * 5000 + "b;1.234\n")
+    assert 5002 in [part.value for part in caught.value.message.parts]
 
 
 def test_a_stray_point_among_decimal_commas_is_named():

@@ -41,7 +41,7 @@ def test_leading_zeros_count_in_a_category_and_earn_a_warning_in_a_number():
 def test_merged_levels_earn_a_warning_and_exact_keeps_them_apart(cells):
     read = with_column(cells)
     merged = read.training(columns={"x": Declaration(type="category")})
-    assert "Lines 2 and 3" in warning(merged, "levels_merged").message
+    assert "lines 2 and 3" in warning(merged, "levels_merged").message
     assert not read.training(columns={"x": Declaration(exact=True)}).warnings
     column = learnt(read, exact=True)
     assert (column.levels, scored(read, column)[:2]) == (tuple(cells), [0, 1])

@@ -99,9 +99,33 @@ def test_an_open_quote_does_not_swallow_the_rows_below_it():
         upload('age,site\n1,a\n2,"b\n3,c\n4,d\n')
 
 
-def test_two_stray_quotes_that_join_rows_earn_a_warning():
-    read = upload('age,site\n1,a\n2,"b\n3,c"\n4,d\n')
-    assert "Lines 3 to 4" in warning(read.summary, "joined_lines").message
+@pytest.mark.parametrize("keep_ragged", [False, True])
+@pytest.mark.parametrize(
+    ("opens", "closes", "last"),
+    [
+        ('2,"b,no', '9,c",no', 4),
+        ('2,"b,no', '9,c",no', 45),
+        ('2,"b,no', '9,c,no"', 45),
+        ('2,",no', '9,",no', 300),
+    ],
+)
+def test_two_stray_quotes_are_refused_by_their_lines(opens, closes, last, keep_ragged):
+    lines = ["age,site,died", "1,a,no", opens, *["5,d,yes"] * (last - 4), closes, "4,d,no"]
+    with refused("unclosed_quote", "Line 3", f"line {last}"):
+        upload("\n".join(lines), keep_ragged=keep_ragged)
+
+
+@pytest.mark.parametrize(
+    "note", ["well\ntired", "pale, tired, thin\nno cough, no fever, calm", "a\n\n1, 2\nb"]
+)
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_note_of_several_lines_is_one_cell(note, place):
+    rows = [["age", "died"], ["61", "no"], ["72", "yes"], ["55", "no"]]
+    for row, cell in zip(rows, ["note", "seen", note, "seen"], strict=True):
+        row.insert(place, cell)
+    read = upload(rows)
+    assert read.cells("age") == [61, 72, 55]
+    assert "Lines 3 to" in warning(read.summary, "joined_lines").message
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,16 @@
 import datetime
+from functools import partial
 
+import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
 
 from refclass.app.tables.read.formats import packages
-from tests.app.tables.uploads import assert_is_ward, refused, upload, ward
+from refclass.app.tables.select.rows import read_rows
+from refclass.core.data.columns import Column, Declaration
+from refclass.core.data.features import learn_features
+from tests.app.tables.uploads import assert_is_ward, refused, upload, ward, warning
 
 LABELLING = [pyreadstat.write_sav, pyreadstat.write_dta]
 
@@ -83,7 +88,98 @@ def test_dates_stay_dates(saved, write):
     assert read.cells("seen") == ["2024-03-01"]
 
 
+@pytest.mark.parametrize(
+    "write",
+    [
+        *LABELLING,
+        partial(pyreadstat.write_sav, compress=True),
+        partial(pyreadstat.write_sav, row_compress=True),
+        partial(pyreadstat.write_dta, version=12),
+        pyreadstat.write_xport,
+        partial(pyreadstat.write_xport, file_format_version=5),
+        partial(pd.DataFrame.to_parquet, index=False),
+        partial(pd.DataFrame.to_excel, index=False, engine="openpyxl"),
+    ],
+)
+@pytest.mark.parametrize("lost", [97, 160, 203])
+def test_a_file_cut_short_is_refused(saved, write, lost):
+    with refused("unreadable_file", "cut short"):
+        upload(saved(write, ward().drop(columns="größe"))[:-lost])
+
+
+def test_a_transport_file_that_counts_its_rows_is_refused_without_the_last(saved):
+    with refused("unreadable_file", "after row 30"):
+        upload(saved(pyreadstat.write_xport, {"age": np.arange(40.0)})[:-80])
+
+
+def features_of(read):
+    training = read.training()
+    declared = {name: Declaration(**said) for name, said in training.declarations.items()}
+    return learn_features(training.features, declared)[0]
+
+
 @pytest.mark.parametrize("write", LABELLING)
-def test_a_file_cut_short_is_refused(saved, write):
-    with refused("unreadable_file", "damaged"):
-        upload(saved(write, ward().iloc[:, 2:])[:-200])
+def test_a_patient_may_give_a_code_or_its_label(saved, write):
+    table, labels = {"smoker": [1, 2] * 20, "died": ward()["died"]}, {1: "smokes", 2: "never"}
+    read = upload(saved(write, table, variable_value_labels={"smoker": labels}))
+    [column] = features_of(read).columns
+    found = [column.levels[int(column.read(cell))] for cell in (1, "1", "smokes", 2.0)]
+    assert found == ["smokes", "smokes", "smokes", "never"]
+
+
+def test_a_model_of_codes_reads_a_files_labels(saved):
+    labels = {"smoker": {1: "smokes", 2: "never"}}
+    read = upload(saved(pyreadstat.write_sav, {"smoker": [2, 1]}, variable_value_labels=labels))
+    coded = Column(name="smoker", type="number", reading_version=2)
+    [chunk] = read_rows(read.path, read.summary, ["smoker"], 10, inputs=[coded])
+    assert [coded.read(row["smoker"]) for row in chunk.rows()] == [2, 1]
+
+
+def test_what_a_file_declares_missing_is_missing_in_a_new_patient(saved):
+    about = {
+        "missing_ranges": {"age": [999, {"lo": -9, "hi": -1}]},
+        "variable_value_labels": {"age": {999: "refused"}},
+    }
+    age = features_of(upload(saved(pyreadstat.write_sav, ward(), **about))).columns[0]
+    assert np.isnan([age.read(cell) for cell in (999, -7.0, "-1", "refused")]).all()
+    np.testing.assert_array_equal(age.read_all(pd.Series([0, -3, 61])), [0, np.nan, 61])
+
+
+@pytest.mark.parametrize(
+    ("write", "format", "unit", "shown"),
+    [
+        (pyreadstat.write_sav, "TIME8", "hours", [1.5, 36]),
+        (pyreadstat.write_sav, "DTIME12", "days", [0.0625, 1.5]),
+        (pyreadstat.write_xport, "TIME8.", "hours", [1.5, 36]),
+    ],
+)
+def test_a_duration_is_a_number_with_its_unit(saved, write, format, unit, shown):
+    read = upload(saved(write, {"stay": [5_400, 129_600]}, variable_format={"stay": format}))
+    assert (read.cells("stay"), read.summary.column("stay").unit) == (shown, unit)
+
+
+@pytest.mark.parametrize(
+    ("write", "format", "stored", "shown"),
+    [
+        (pyreadstat.write_sav, "ADATE10", 11_903_760_000 + 86_400, "1960-01-02"),
+        (pyreadstat.write_dta, "%tm", 13, "1961-02-01"),
+        (pyreadstat.write_dta, "%tc", 90_000_000, "1960-01-02 01:00:00"),
+        (pyreadstat.write_xport, "YYMMDD10.", 366, "1961-01-01"),
+    ],
+)
+def test_an_impossible_date_is_blank_and_named(saved, write, format, stored, shown):
+    read = upload(saved(write, {"seen": [stored, 1e17, None]}, variable_format={"seen": format}))
+    assert read.cells("seen")[:2] == [shown, None]
+    assert "1 row, first in row 2" in warning(read.summary, "impossible_date").message
+
+
+@pytest.mark.parametrize(
+    "write", [partial(pyreadstat.write_dta, version=13), pyreadstat.write_xport]
+)
+def test_a_file_that_states_no_encoding_keeps_its_accents(saved, write):
+    content = saved(write, {"site": ["Malmö"]})
+    assert upload(content).cells("site") == ["Malmö"]
+    older = content.replace("ö".encode(), "öe".encode("cp1252"))
+    assert (
+        upload(older).cells("site") == upload(older, encoding="latin-1").cells("site") == ["Malmöe"]
+    )

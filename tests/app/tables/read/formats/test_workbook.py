@@ -197,3 +197,29 @@ def test_a_zipped_csv_is_told_to_be_unzipped():
         archive.writestr("ward.csv", "a,b\n1,2\n")
     with refused("unsupported_format", "Unzip"):
         upload(file.getvalue())
+
+
+def test_a_percentage_is_read_as_it_is_shown():
+    book = workbook(data=[["ejection", "quoted"], [0.35, 35], [0.07, 7], [0.555, 55.5], [1, 100]])
+    for shown, quoted in book["data"].iter_rows(min_row=2):
+        shown.number_format, quoted.number_format = "0.0%", '0"%"'
+    column = upload(saved(book)).summary.column("ejection")
+    assert (column.low, column.high, column.unit) == (7, 100, "%")
+    assert upload(saved(book)).cells("quoted") == [35, 7, 55.5, 100]
+    assert upload(saved(book), decimal=",").cells("ejection")[2] == "55,5%"
+
+
+def test_a_duration_is_a_number_of_hours():
+    stays = [[datetime.timedelta(hours=hours), 1] for hours in (26.5, 3, 50)]
+    column = upload(saved(workbook(data=[["stay", "age"], *stays]))).summary.column("stay")
+    assert (column.low, column.high, column.unit) == (3, 50, "hours")
+
+
+@pytest.mark.parametrize(("choice", "rows"), [(None, 40), ("keep", 40), ("skip", 33)])
+def test_hidden_rows_are_counted_and_may_be_left_out(choice, rows):
+    book = workbook(data=ward_rows())
+    for line in (*range(5, 12), 60):
+        book["data"].row_dimensions[line].hidden = True
+    read = upload(saved(book), hidden_rows=choice)
+    assert read.summary.rows == rows
+    assert "7 rows are hidden" in warning(read.summary, "hidden_rows").message
