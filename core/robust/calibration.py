@@ -16,7 +16,8 @@ def logistic_curve(
 ) -> tuple[float, float]:
     """Return the slope, above 0, and the intercept that best turn scores into log odds.
 
-    The targets are Platt's, just inside 0 and 1, so that separable rows give a finite slope.
+    The targets are Platt's (1999), (cases + 1) / (cases + 2) and 1 / (controls + 2), so that
+    separable rows give a finite slope.
     """
     cases, controls = weights[outcome].sum(), weights[~outcome].sum()
     targets = np.where(outcome, (cases + 1) / (cases + 2), 1 / (controls + 2))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 from scipy.special import entr, expit
 
 from refclass.core.data.arrays import Bools, Floats
@@ -76,7 +76,9 @@ class Ball:
             return float(np.linalg.norm(under(log_ridge)[:-1]) - self.radius)
 
         least, most = math.log(1e-12), math.log(FIXED)
-        return under(least if beyond(least) <= 0 else brentq(beyond, least, most, xtol=1e-10))
+        return under(
+            least if beyond(least) <= 0 else scipy.optimize.brentq(beyond, least, most, xtol=1e-10)
+        )
 
 
 @dataclass(frozen=True)

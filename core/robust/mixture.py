@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit, logit
 
 from refclass.core.data.arrays import Floats
@@ -93,7 +93,7 @@ class Likelihood:
 
     def improve(self, start: Mixture) -> Mixture:
         """Return the local optimum near `start`."""
-        found = minimize(
+        found = scipy.optimize.minimize(
             self._loss_and_gradient,
             self._pack(start),
             (start.pocket_signs,),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 from scipy.special import logsumexp, softmax
 
 from refclass.core.data.arrays import Floats
@@ -66,5 +66,5 @@ def _best_step(moments: Floats, change: Floats, softness: float) -> float:
     def soft_top(step: float) -> float:
         return float(logsumexp(np.linalg.eigvalsh(moments + step * change) / softness))
 
-    inside = minimize_scalar(soft_top, bounds=(0, 1), method="bounded").x
+    inside = scipy.optimize.minimize_scalar(soft_top, bounds=(0, 1), method="bounded").x
     return min(1.0, float(inside), key=soft_top)

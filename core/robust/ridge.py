@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.logistic import LogLoss, Ridge
-from refclass.core.linear.newton import information, newton
+from refclass.core.linear.newton import information, newton, newton_step
 
 RIDGES = (0.05, 1000.0)  # from rows that a line separates to rows with no signal
 OFFSET_RIDGE = 1e-3  # keeps the offset finite when one class has no weight
@@ -30,18 +30,26 @@ def fit_ridge(
     steps: int = MOST_STEPS,
     nonnegative: Bools | None = None,
 ) -> RidgeFit:
-    """Alternate Newton steps with MacKay's update of the ridge. rows: standardised."""
+    """Alternate Newton steps with MacKay's (1992) update of the ridge λ. rows: standardised.
+
+    λ ← γ / |slopes|², where γ = n_features − λ tr(covariance) counts the slopes that the rows
+    determine. steps: fewer than the default give a rough start, which need not have converged.
+    """
     width, loss = rows.shape[1], LogLoss(outcome, weights)
     fit = start or RidgeFit(np.zeros(width + 1), 3.0)
     for _ in range(steps):
         prior = _prior(width, fit.ridge, nonnegative)
-        found = newton(rows, loss, prior, fit.coefficients, CLOSE, steps=1)
+        found = newton_step(rows, loss, prior, fit.coefficients, CLOSE)
         determined = width - fit.ridge * np.trace(prior.covariance(found.hessian)[:-1, :-1])
         ridge = (determined + 1) / (np.square(found.coefficients[:-1]).sum() + 1e-3)
         fit = RidgeFit(found.coefficients, float(np.clip(ridge, *RIDGES)))
         if found.converged:
-            break
-    return fit
+            return fit
+    if steps < MOST_STEPS:
+        return fit
+    # The ridge is still creeping. Any value near it will do, but the slopes must be its optimum.
+    prior = _prior(width, fit.ridge, nonnegative)
+    return RidgeFit(newton(rows, loss, prior, fit.coefficients, CLOSE).coefficients, fit.ridge)
 
 
 def covariance(rows: Floats, log_odds: Floats, weights: Floats, ridge: float) -> Floats:

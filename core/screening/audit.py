@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.screening.accidents.clusters import scattered_shifts
-from refclass.core.screening.accidents.codes import missing_codes, zero_filled
+from refclass.core.screening.accidents.codes import masked_ages, missing_codes, zero_filled
 from refclass.core.screening.accidents.labels import wrong_labels
 from refclass.core.screening.accidents.repeats import find_originals, repeated_rows
 from refclass.core.screening.accidents.shifts import group_shifts
@@ -22,7 +22,7 @@ from refclass.core.screening.grouping import Grouping, read_grouping
 from refclass.core.screening.scale import ABSURD
 
 IN_EACH_COLUMN = (
-    "A code for missing, such as 999, -99 or 0, in each column of numbers.",
+    "A code for missing, such as 999, -99 or 0, in each column of numbers, and masked ages.",
     "Scattered cells in another unit, with a slipped decimal point, or swapped between columns.",
     "Rows that were exported more than once.",
 )
@@ -82,6 +82,7 @@ def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int) -> Audit:
     originals = find_originals(table)
     record(repeated_rows(table, originals))
     record(missing_codes(table))
+    record(masked_ages(table))
     if grouping is not None:
         record(zero_filled(table, grouping))
         record(name_shifts(table, group_shifts(table, grouping)))

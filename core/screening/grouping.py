@@ -8,11 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.data.people import LEAST_PATIENTS
 from refclass.core.notices import InputError, option, say
 
-LEAST_GROUP = (
-    5  # patients; any key may read a card, and a smaller group's name could be a patient's
-)
+LEAST_GROUP = LEAST_PATIENTS  # a smaller group's name, on a card, could point at a patient
 SMALL_GROUPS = f"(groups of under {LEAST_GROUP} rows)"
 MISSING_GROUP = "(missing)"
 ISO_DAY = r"\d{4}-\d\d-\d\d"

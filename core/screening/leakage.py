@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.stats import hypergeom, rankdata
+import scipy
 
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.columns import Column
+from refclass.core.data.kinds import heading_words
 from refclass.core.data.outcome import EVENT, Outcome
 from refclass.core.notices import Message, Notice, joined, option, quoted, say
 from refclass.core.screening.giveaways import giveaways
-from refclass.core.screening.headings import heading_words
 
 BY_CHANCE = 1e-6  # a leak stops training, so luck must not raise one in a thousand columns
 SLIPS = 0.05  # of what chance would give: a few wrong rows do not excuse a column
@@ -103,7 +103,7 @@ def _outcome_levels(column: Column, cells: Floats) -> list[Bools]:
         _OUTCOME_WORD.search(heading_words(text)) for text in (column.name, *column.levels)
     ):
         return []
-    values = np.unique(cells[~np.isnan(cells)])
+    values = np.unique(cells[cells >= 0])
     return [cells == value for value in values] if column.levels or len(values) == 2 else []
 
 
@@ -124,7 +124,7 @@ def _shun(rows: Bools, others: Bools) -> bool:
     shared, sizes = np.count_nonzero(rows & others), (int(rows.sum()), int(others.sum()))
     if shared >= SLIPS * sizes[0] * sizes[1] / len(rows):
         return False
-    return bool(hypergeom.cdf(shared, len(rows), *sizes) < BY_CHANCE)
+    return bool(scipy.stats.hypergeom.cdf(shared, len(rows), *sizes) < BY_CHANCE)
 
 
 def _is_follow_up(words: str, times: Floats, cases: Bools) -> bool:
@@ -136,10 +136,11 @@ def _is_follow_up(words: str, times: Floats, cases: Bools) -> bool:
     sure = bool(_FOLLOW_UP_HEADING.fullmatch(words))
     if not (sure or _TIME_HEADING.fullmatch(words)) or (times < 0).any():
         return False
-    times, cases = (values[:: len(times) // SAMPLE + 1] for values in (times, cases))
+    stride = len(times) // SAMPLE + 1
+    times, cases = times[::stride], cases[::stride]
     if len(np.unique(times)) < 5 or cases.all() or not cases.any():
         return False
-    auc = (rankdata(times)[cases].mean() - (cases.sum() + 1) / 2) / (~cases).sum()
+    auc = (scipy.stats.rankdata(times)[cases].mean() - (cases.sum() + 1) / 2) / (~cases).sum()
     error = np.sqrt((len(times) + 1) / (12 * cases.sum() * (~cases).sum()))
     return bool(abs(auc - 0.5) > 2 * error if sure else 0.5 - auc > max(2.5 * error, 0.05))
 
@@ -147,7 +148,10 @@ def _is_follow_up(words: str, times: Floats, cases: Bools) -> bool:
 def _in_one_order(values: Floats, times: Floats) -> bool:
     if len(values) < 15 or not np.ptp(values / 2) or not np.ptp(times):
         return False
-    return bool(abs(np.corrcoef(rankdata(values), rankdata(times))[0, 1]) >= SAME_ORDER)
+    return bool(
+        abs(np.corrcoef(scipy.stats.rankdata(values), scipy.stats.rankdata(times))[0, 1])
+        >= SAME_ORDER
+    )
 
 
 def _notice(columns: list[Column], claim: str) -> Notice:

@@ -12,7 +12,7 @@ from refclass.core.screening.findings import CELLS_BLANKED, ROWS_LEFT_OUT
 from refclass.core.screening.reasons import NOTHING, UNEXPECTED, WEIGHTLESS
 from refclass.core.screening.weights import Screening, SetAside
 
-DONE = {ROWS_LEFT_OUT: "left out", CELLS_BLANKED: "cell blanked"}
+DONE: dict[str | None, str] = {ROWS_LEFT_OUT: "left out", CELLS_BLANKED: "cell blanked"}
 
 
 def mend(cohort: Cohort, found: Audit) -> Cohort:
@@ -71,7 +71,7 @@ def whole_table(screening: Screening, found: Audit) -> Screening:
         suspicion=suspicion,
         reasons=tuple(reasons),
         set_aside=tuple(
-            SetAside(one.code, one.column, one.group, one.rows, one.remedy)
+            SetAside(one.code, one.column, one.group, one.rows, str(one.remedy))
             for one in found.findings
             if one.remedy in DONE
         ),

@@ -12,8 +12,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from refclass.core.data.cohort import Cohort
+from refclass.core.data.kinds import heading_words
 from refclass.core.screening.grouping import LEAST_GROUP
-from refclass.core.screening.headings import heading_words
 
 _PLACE = (
     "site|hospital|hosp|hopital|centre|center|centro|zentrum|clinic|klinik|krankenhaus|"
@@ -54,7 +54,9 @@ def _candidates(cohort: Cohort, others: Mapping[str, ArrayLike]) -> Iterator[pd.
             continue
         if column.type == "category":
             codes = np.nan_to_num(cells, nan=-1).astype(int)
-            yield pd.Series(pd.Categorical.from_codes(codes, [*column.levels]), name=column.name)
+            yield pd.Series(
+                pd.Categorical.from_codes(codes, pd.Index(column.levels)), name=column.name
+            )
         elif not np.nan_to_num(cells % 1).any() and np.nanmax(abs(cells), initial=0) < 2**53:
             yield pd.Series(cells, name=column.name).astype("Int64")
     for name in filter(is_site_heading, others):

@@ -4,15 +4,18 @@ An honest column may have any tail whose logarithms thin out at least exponentia
 """
 
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import bdtrc, chdtri
+from scipy.special import bdtrc, chdtri, ndtri
 
 from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.kinds import heading_words
 from refclass.core.screening.accidents.related import Relatives, log_sizes
 from refclass.core.screening.accidents.shifts import Shift
-from refclass.core.screening.accidents.table import FALSE_ALARMS, NORMAL_IQR, SAMPLE, Table
+from refclass.core.screening.accidents.shoulders import find_shoulder
+from refclass.core.screening.accidents.table import FALSE_ALARMS, NORMAL_IQR, Table
 
 LEAST_VALUES = 30
 LEAST_RATIO = 2
@@ -21,8 +24,12 @@ CLUSTER, VALLEYS = 3, np.array([1, 2, 4, 8, 16])
 DEPTH = 2  # a cluster is this many times as dense as its valley, or it is a shoulder
 REAL_RATIO = 10  # real subgroups lie less far apart, so a nearer cluster needs a deeper valley
 LIKENESS = 2.5  # the most by which a copy's spread differs from the bulk's
+TOO_NARROW = (
+    0.1  # the chance with which a true copy of a few cells is taken for a limit of detection
+)
 FEW, TAIL, LEAST_GAP = 8, 50, 3  # lone cells; the cells that show the tail; a ratio
 COUNTING = 5  # so few whole numbers apart, as 1 is from 4, is a gap only in the logarithms
+_SEX_HEADING = re.compile(r"\b(sexe?|sexo|gender|geschlecht|(fe)?male|pregnan\w+|menopaus\w+)\b")
 
 
 def scattered_shifts(table: Table) -> Iterator[Shift]:
@@ -32,14 +39,19 @@ def scattered_shifts(table: Table) -> Iterator[Shift]:
     for column in columns:
         for side in (1, -1):
             found = _alone(table, column, side, level)
-            found = found or _beside_a_relative(table, relatives, column, side, level)
+            found = found or _beside_its_relatives(relatives, column, side, level)
             if not found:
                 continue
             rows, ratio = found[0], math.exp(side * min(found[1], 700))
             part, differ = table.home_of(rows), table.outcomes_differ(rows)
             # Real patients of another kind would come to more than one site.
-            if part or not differ:
+            if part:
                 yield Shift(column, rows, part, ratio, doubtful_labels=differ)
+            elif kind := table.level_of(rows, column):
+                if not _SEX_HEADING.search(heading_words(kind[0].name)):
+                    yield Shift(column, rows, kind[1], ratio, may_be_real=True)
+            elif not differ:
+                yield Shift(column, rows, None, ratio)
 
 
 def _alone(table: Table, column: int, side: int, level: float) -> tuple[Bools, float] | None:
@@ -59,10 +71,13 @@ def _alone(table: Table, column: int, side: int, level: float) -> tuple[Bools, f
     inner, edge = positive[-size - 1], positive[-size]
     if side < 0 and _is_rounding(edge, positive[:-size]):
         return None
+    offset = float(np.median(logs[-size:]) - np.median(logs[:-size]))
+    if offset < math.log(REAL_RATIO) and _is_coarse(ordered):
+        return None
     values = sign * table.cells[:, column]
     sized = np.abs(values) if signed else values
     rows = (side * sized > side * math.sqrt(edge) * math.sqrt(inner)) & (sized > 0)
-    return rows, float(np.median(logs[-size:]) - np.median(logs[:-size]))
+    return rows, offset
 
 
 def _is_rounding(edge: float, larger: Floats) -> bool:
@@ -72,25 +87,47 @@ def _is_rounding(edge: float, larger: Floats) -> bool:
     return bool((not edge % 1 and gap <= COUNTING) or (counts[0] > 1 and gap < 1.5 * step))
 
 
-def _beside_a_relative(
-    table: Table, relatives: Relatives, column: int, side: int, level: float
+def _beside_its_relatives(
+    relatives: Relatives, column: int, side: int, level: float
 ) -> tuple[Bools, float] | None:
-    """The same for cells that are hidden in their column's tail, but not given its relative."""
-    some = relatives.residuals(column, slice(None, None, len(table.cells) // SAMPLE + 1))
-    if some is None:
+    """The same for cells that are hidden in their column's tail, but not beside the others."""
+    table, some = relatives.table, relatives.residuals(column, sampled=True)
+    if some is None or _is_coarse(table.ordered(column)):
         return None
     logs = np.sort(side * some[~np.isnan(some)])
-    if not (size := _cluster(logs, level)):
+    if len(logs) < LEAST_VALUES:
+        return None
+    if size := relatives.narrows(column) and _cluster(logs, level):
+        edge = logs[-size - 1 :][:2].mean()
+        offset = float(np.median(logs[-size:]) - np.median(logs[:-size]))
+    elif shoulder := find_shoulder(logs, side, 6 * level):
+        edge, offset = shoulder.edge, shoulder.offset
+    else:
         return None
     residuals = relatives.residuals(column)
     assert residuals is not None
-    rows = side * residuals > logs[-size - 1 :][:2].mean()
-    offset = float(np.median(logs[-size:]) - np.median(logs[:-size]))
-    own = side * log_sizes(table.cells[:, column])
+    rows, own = side * residuals >= edge, side * log_sizes(table.cells[:, column])
     rest = np.sort(own[~rows & ~np.isnan(own)])
-    # Otherwise it is the relative that is wrong, or these are patients of another kind.
+    # Otherwise it is a relative that is wrong, or these are patients of another kind.
     moved = abs(np.median(own[rows]) - np.median(rest) - offset) < offset / 3
+    if not size and (_unlike(relatives, column, rows) or table.outcomes_differ(rows, 2)):
+        return None
     return (rows, offset) if moved and _is_copy(np.sort(own[rows]), rest) else None
+
+
+def _unlike(relatives: Relatives, column: int, rows: Bools) -> bool:
+    """A slip falls on any patient, but those with a truly extreme value differ in others too."""
+    scores, some = relatives.sampled_scores, rows[relatives.some]
+    gaps = np.abs(scores[some].mean(axis=0) - scores.mean(axis=0)) / scores.std(axis=0)
+    gaps[relatives.columns.index(column)] = 0
+    by_chance = -ndtri(FALSE_ALARMS / len(gaps)) / math.sqrt(some.sum())
+    return bool(gaps.max() > max(by_chance, 0.5))
+
+
+def _is_coarse(ordered: Floats) -> bool:
+    """Small counts, and values of one digit, lie in lumps on a log scale."""
+    middle = np.unique(ordered[len(ordered) // 4 : 3 * len(ordered) // 4])
+    return len(middle) < 2 or bool(np.median(np.diff(middle)) > 0.15 * abs(np.median(middle)))
 
 
 def _cluster(given: Floats, level: float) -> int:
@@ -139,13 +176,13 @@ def _without_a_heap(logs: Floats) -> Floats:
 
 def _is_copy(cluster: Floats, bulk: Floats) -> bool:
     """A limit of detection, or a planted cluster, is far narrower than the column."""
-    if len(cluster) < 3:
+    if len(cluster) < 2:
         return True
     if cluster[len(cluster) // 4] == cluster[3 * len(cluster) // 4]:
         return False
     spread = (bulk[3 * len(bulk) // 4] - bulk[len(bulk) // 4]) / NORMAL_IQR
     strays, freedom = len(cluster) // 20, len(cluster) - 1
-    by_chance = math.sqrt(chdtri(freedom, 1 - FALSE_ALARMS) / freedom)
+    by_chance = math.sqrt(chdtri(freedom, 1 - TOO_NARROW) / freedom)
     seen = cluster[strays : len(cluster) - strays].std(ddof=1)
     return bool(seen > min(by_chance, 1 / LIKENESS) * spread)
 

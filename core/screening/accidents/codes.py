@@ -10,6 +10,7 @@ from scipy.special import bdtrc
 
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cells import spelling
+from refclass.core.data.kinds import heading_words
 from refclass.core.screening.accidents.table import (
     FALSE_ALARMS,
     MANY_VALUES,
@@ -27,6 +28,7 @@ ZERO_STEPS, ZERO_SHARE = 4, 0.1  # the least gap above a false zero: in steps, a
 TELLING_ZERO = 2  # an odds ratio of the outcome
 USUAL_ZERO = 0.25  # of the rows: so common a zero may mean "none", and a curve can learn it
 RARE_ZERO = 0.05  # of the other groups' values; where more are 0, a whole ward's may truly be
+OLD_AGE, OLDEST_AGE, MASKED_AGE = 60, 120, 150  # years; ages in months leave no such gap
 RELATED, LOW_END = 0.5, 0.2  # a rank correlation, and a share of the related column's values
 
 
@@ -45,6 +47,23 @@ def missing_codes(table: Table) -> Iterator[Accident]:
                 if code == 0 and rows.mean() >= USUAL_ZERO:
                     accident = accident.with_remedy(NO_REMEDY)
                 yield replace(accident, code=code if shown else None)
+
+
+def masked_ages(table: Table) -> Iterator[Accident]:
+    """De-identified exports move the birth of the very old back, so that they seem about 300."""
+    for column in table.numbers:
+        if not {"age", "alter", "edad"} & {*heading_words(table.columns[column].name).split()}:
+            continue
+        values = table.cells[:, column]
+        rows, rest = values >= MASKED_AGE, values[values < MASKED_AGE]
+        if 0 < rows.sum() < len(rest) and OLD_AGE <= rest.max() <= OLDEST_AGE:
+            claim, cause = (
+                f"is {MASKED_AGE} or more",
+                "The export may mask the ages of the very old.",
+            )
+            accident = table.bad_cells("masked_age", column, rows, None, claim, cause)
+            one = np.ptp(values[rows]) == 0 and rows.sum() >= LEAST_GROUP
+            yield replace(accident, code=float(values[rows][0]) if one else None)
 
 
 def zero_filled(table: Table, grouping: Grouping) -> Iterator[Accident]:
@@ -99,9 +118,10 @@ def _beyond_the_end(values: Floats, counts: Ints, level: float) -> list[float]:
     Were the tail falling, each empty step of the gap would be as likely as the value beyond it.
     """
     for size in range(1, min(MOST_CODES, len(values) - 2) + 1):
-        if counts[size - 1] < 2:
-            break
         codes, rest = values[:size], values[size:]
+        nines = np.isin(codes, NINES[4:]).all()  # 999 is a code, be it in one row
+        if counts[size - 1] < 2 and not nines:
+            break
         gap, span = abs(codes[-1] - rest[0]), abs(rest[0] - rest[-1])
         whole = len(rest) > MANY_VALUES and not (codes % 1).any()
         only_negatives = (
@@ -110,7 +130,7 @@ def _beyond_the_end(values: Floats, counts: Ints, level: float) -> list[float]:
         far = gap >= span / 2 if np.isin(codes, NINES).any() else gap >= span and _measured(counts)
         steps = max(gap / _step(rest), 2 if only_negatives else 1)
         unlikely = (counts[:size] - 1).sum() * math.log(steps) > -math.log(level)
-        if (far or only_negatives) and unlikely and 0 not in codes:
+        if (far or only_negatives) and (unlikely or nines) and 0 not in codes:
             return list(codes.tolist())
     return []
 

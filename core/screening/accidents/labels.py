@@ -1,11 +1,23 @@
-"""A group whose outcomes were lost, invented or inverted, judged by the other groups' model."""
+"""A group whose outcomes were lost, invented or inverted, judged by the other groups' model.
+
+A ridge regression on the other groups gives each row a risk p. For the group on trial,
+
+    honest:    logit P(y = 1) = slope × logit p + offset,   offset ~ N(0, τ²)
+    accident:  P(y = 1) = (1 − a) p + b (1 − p)
+
+where a is the share of outcomes that was lost, and b the share invented. The scatter τ is learnt
+from the other groups, as in a funnel plot of hospitals. The Bayes factor averages over them all.
+
+With follow-up, a row's events are a Poisson count over its exposure, and the log of the cumulative
+hazard stands for the logit. So a group that was followed only briefly expects few events.
+"""
 
 import math
 from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, log_expit, log_softmax, logit, logsumexp
+from scipy.special import expit, log_expit, log_softmax, logsumexp
 
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.sampling import enough_rows, some_rows
@@ -25,11 +37,12 @@ from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part, Timeli
 FITTED_ROWS, FITTED_CASES = 3000, 300
 SUREST = 3.5  # log odds from the table's own, so that no one patient condemns a group
 BINS = 29  # of risk; counts in them make each further hypothesis all but free
-# An honest group's log odds are the model's, times one of these slopes, plus a normal offset.
-SLOPES, OFFSETS, LEAST_SCATTER = np.array([0.6, 0.8, 1, 1.2]), np.linspace(-4, 4, 161), 0.4
-SCATTERS = LEAST_SCATTER * 1.1 ** np.arange(18)
+SLOPES, OFFSETS = np.array([0.7, 0.85, 1, 1.2]), np.linspace(-4, 4, 161)
+# Before the other groups are seen, τ is log-normal: about 0.2, and seldom over 0.7.
+SCATTERS = np.geomspace(0.1, 2, 14)
+SCATTER_PRIOR = log_softmax(-np.square(np.log(SCATTERS / 0.2) / 0.6) / 2)
 DRAWS = 400  # of accidents, which give a Bayes factor's chance to about a fifth of itself
-SHARES = np.append(np.linspace(0.3, 0.98, 24), 0.999)  # of the labels that an accident touches
+SHARES = np.append(np.linspace(0.4, 0.98, 24), 0.999)  # of the labels that an accident touches
 SHARE_PRIOR = np.log(np.append(np.full(24, 0.5 / 24), 0.5))
 # Whether an accident changes positive labels, and negative ones.
 KINDS = {"outcomes_lost": (1, 0), "outcomes_invented": (0, 1), "outcomes_inverted": (1, 1)}
@@ -55,15 +68,19 @@ def wrong_labels(
             return
         evidence = _Evidence(table, grouping, rows, others, random)
         counts = evidence.counts(inside)
-        factors = evidence.bayes_factors(counts[None])[0]
+        factors = evidence.bayes_factors(counts[None], evidence.offset_prior)[0]
         factor, parts = float(logsumexp(factors)), grouping.comparisons
         if factor < math.log(parts) or evidence.chance(factor, counts) > FALSE_ALARMS / parts:
             return
-        yield _accident(table, part, list(KINDS)[factors.argmax()], evidence.risks)
+        yield _accident(table, part, list(KINDS)[factors.argmax()], evidence)
 
 
 class _Evidence:
-    """Likelihoods under a ridge regression that is fitted on some of the rows."""
+    """Likelihoods under a ridge regression that is fitted on some of the rows.
+
+    A part is summed up in counts, (2 × BINS,): each bin's exposure, and then each bin's events. A
+    hypothesis is a vector whose product with those is the log likelihood.
+    """
 
     def __init__(
         self,
@@ -74,82 +91,125 @@ class _Evidence:
         random: np.random.Generator,
     ) -> None:
         self.table, self.grouping, self.random = table, grouping, random
-        outcome = table.cohort.outcome.positive
-        enough = enough_rows(outcome[among], FITTED_ROWS, FITTED_CASES)
+        self.censored = table.cohort.outcome.follow_up is not None
+        events, exposures = table.cohort.outcome.positive, table.exposures
+        enough = enough_rows(events[among], FITTED_ROWS, FITTED_CASES)
         fitted = some_rows(np.flatnonzero(among), enough, random)
-        centre = float(logit(outcome[among].mean()))
+        centre = math.log(events[among].sum() / exposures[among].sum())
         # A prior under which all the columns together move the log odds by about 2.
         prior = Ridge(np.append(np.full(rows.shape[1], 1 + rows.shape[1] / 4), 1e-6))
         start = np.append(np.zeros(rows.shape[1]), centre)
-        found = newton(rows[fitted], LogLoss(outcome[fitted]), prior, start, tolerance=0.1)
+        # This estimates log(events / exposure), which is the log odds or the log hazard.
+        sizes = (events + exposures)[fitted]
+        loss = LogLoss(events[fitted] / np.maximum(sizes, 1), sizes)
+        found = newton(rows[fitted], loss, prior, start, tolerance=0.1)
         beyond = np.clip(scores_of(rows, found.coefficients) - centre, -SUREST, SUREST)
-        self.risks = expit(centre + beyond)
-        bins = np.rint((beyond / SUREST + 1) / 2 * (BINS - 1)).astype(int)
-        self.cells = bins + BINS * outcome
+        self.scores = beyond
+        self.bins = np.rint((beyond / SUREST + 1) / 2 * (BINS - 1)).astype(int)
         grid = np.linspace(-SUREST, SUREST, BINS)
 
-        honest = centre + SLOPES[:, None, None] * grid + OFFSETS[:, None]
-        self.honest = log_expit(np.concatenate([-honest, honest], axis=-1))
+        if self.censored:
+            self.expected = exposures * np.exp(centre + beyond)
+            risks = -np.expm1(-np.exp(centre + grid).clip(max=20))
+        else:
+            self.expected, risks = expit(centre + beyond), expit(centre + grid)
         lost, invented = np.array(list(KINDS.values())).T[:, :, None, None] * SHARES[:, None]
-        wrong = expit(centre + grid) * (1 - lost) + expit(-centre - grid) * invented
-        self.wrong = np.log(np.concatenate([1 - wrong, wrong], axis=-1))
-        self.model = log_expit(np.append(-centre - grid, centre + grid))
-        self.by_group = self._counts_by_group(among)
+        wrong = risks * (1 - lost) + (1 - risks) * invented
+        self.wrong = self._hypothesis(
+            np.log(-np.log1p(-wrong) if self.censored else wrong / (1 - wrong))
+        )
+        self.honest = self._hypothesis(centre + SLOPES[:, None, None] * grid + OFFSETS[:, None])
+        self.model = self._hypothesis(centre + grid)
+        self.by_group = self._counts(among, grouping.codes, len(grouping.names))
 
-    def counts(self, rows: Bools) -> Ints:
-        return np.bincount(self.cells[rows], minlength=2 * BINS)
+    def counts(self, rows: Bools) -> Floats:
+        return np.asarray(self._counts(rows, np.zeros(len(rows), int), 1)[0])
 
     def likeliest(self) -> Part:
-        """A wrong part draws this fit towards itself, which would inflate the scatter."""
+        """A wrong part draws this fit towards itself, so the scatter is not learnt here."""
+        prior = logsumexp(_normal(SCATTERS) + SCATTER_PRIOR[:, None], axis=0)
         if not isinstance(self.grouping, Timeline):
-            factors = logsumexp(self.bayes_factors(self.by_group, LEAST_SCATTER), axis=1)
-            return self.grouping.around(int(factors.argmax()), self.risks)
-        ratios = self.wrong[:, [len(SHARES) // 3, -2]].reshape(-1, 2 * BINS) - self.model
-        kept = self.table.kept
-        runs = [self.grouping.best(np.where(kept, ratio[self.cells], -1)) for ratio in ratios]
-        counts = np.array([self.counts(run.rows & kept) for run in runs])
-        return runs[logsumexp(self.bayes_factors(counts, LEAST_SCATTER), axis=1).argmax()]
+            factors = logsumexp(self.bayes_factors(self.by_group, prior), axis=1)
+            return self.grouping.around(int(factors.argmax()), self.expected)
+        ratios = self.wrong[:, [len(SHARES) // 4, -2]].reshape(-1, 2, BINS) - self.model.reshape(
+            2, -1
+        )
+        table = self.table
+        by_row = ratios[:, 0, self.bins] * table.exposures
+        by_row += ratios[:, 1, self.bins] * table.cohort.outcome.positive
+        runs = [self.grouping.best(np.where(table.kept, ratio, -1)) for ratio in by_row]
+        counts = np.array([self.counts(run.rows & table.kept) for run in runs])
+        return runs[logsumexp(self.bayes_factors(counts, prior), axis=1).argmax()]
 
-    def bayes_factors(self, counts: Ints, scatter: float | None = None) -> Floats:
+    def bayes_factors(self, counts: Floats, offset_prior: Floats) -> Floats:
         """Return the log of each accident's share of the factor against honesty, (n_parts, 3)."""
-        prior = _offset_prior(scatter or self._scatter) - math.log(len(SLOPES))
-        honest = logsumexp(self.honest @ counts.T + prior[:, None], axis=(0, 1))
-        wrong = logsumexp(self.wrong @ counts.T + SHARE_PRIOR[:, None], axis=1)
-        return np.asarray((wrong - honest).T - math.log(len(KINDS)))
+        honest = logsumexp(self._by_offset(counts) + offset_prior[:, None], axis=0)
+        return np.asarray((self._by_kind(counts) - honest).T)
 
-    def chance(self, factor: float, counts: Ints) -> float:
+    def chance(self, factor: float, counts: Floats) -> float:
         """Return the chance that honest patients with these risks reach this log Bayes factor.
 
         It is the mean of 1 / factor over simulated accidents, where those that fall short count 0.
         """
-        patients = counts[:BINS] + counts[BINS:]
         kinds = self.random.integers(len(KINDS), size=DRAWS)
         shares = self.random.choice(len(SHARES), DRAWS, p=np.exp(SHARE_PRIOR))
-        cases = self.random.binomial(patients, np.exp(self.wrong[kinds, shares, BINS:]))
-        drawn = logsumexp(self.bayes_factors(np.hstack([patients - cases, cases])), axis=1)
+        rates = np.exp(self.wrong[kinds, shares, BINS:])
+        if self.censored:
+            events = self.random.poisson(rates * counts[:BINS])
+            exposures = np.broadcast_to(counts[:BINS], events.shape)
+        else:
+            patients = (counts[:BINS] + counts[BINS:]).astype(int)
+            events = self.random.binomial(patients, rates)
+            exposures = patients - events
+        drawn = logsumexp(self.bayes_factors(np.hstack([exposures, events]), self.offset_prior), 1)
         return float(np.exp(-np.append(drawn[drawn >= factor], factor)).sum() / (DRAWS + 1))
 
     @cached_property
-    def _scatter(self) -> float:
-        """The likeliest standard deviation of honest offsets, if a group or two may be wrong."""
-        counts = self.by_group[self.by_group.sum(axis=1) >= LEAST_GROUP]
-        if len(counts) < 3:
-            return LEAST_SCATTER
-        by_offset = logsumexp(self.honest @ counts.T, axis=0, b=1 / len(SLOPES))
-        priors = np.array([_offset_prior(scatter) for scatter in SCATTERS])
-        honest = logsumexp(by_offset + priors[:, :, None], axis=1)
-        wrong = logsumexp(self.wrong @ counts.T + SHARE_PRIOR[:, None], axis=(0, 1))
-        either = np.logaddexp(honest, wrong - math.log(len(KINDS) * len(counts)))
-        return float(SCATTERS[either.sum(axis=1).argmax()])
+    def offset_prior(self) -> Floats:
+        """The log density of one more honest group's offset, if a group or two may be wrong.
 
-    def _counts_by_group(self, among: Bools) -> Ints:
-        shape = len(self.grouping.names), 2 * BINS
-        places = (self.grouping.codes * shape[1] + self.cells)[among]
-        return np.bincount(places, minlength=math.prod(shape)).reshape(shape)
+        The fitted intercept is itself uncertain. That widens the result, and the likelihood of τ
+        is the restricted one (REML), so that one group alone says nothing about it.
+        """
+        counts = self.by_group
+        exposures, events = counts[:, :BINS].sum(axis=1), counts[:, BINS:].sum(axis=1)
+        rate = events.sum() / exposures.sum()
+        information = (exposures + events) * rate / (1 + rate) ** (1 if self.censored else 2)
+        shares = information / information.sum()
+        intercept_variances = np.square(SCATTERS) * (shares @ shares) + 1 / information.sum()
+        honest = logsumexp(self._by_offset(counts) + _normal(SCATTERS)[:, :, None], axis=1)
+        others = np.count_nonzero(information)
+        wrong = logsumexp(self._by_kind(counts), axis=0) - math.log(10 * others)
+        fits = np.logaddexp(honest, wrong).sum(axis=1) + np.log(intercept_variances) / 2
+        posterior = log_softmax(fits + SCATTER_PRIOR)
+        widths = np.sqrt(np.square(SCATTERS) + intercept_variances)
+        return np.asarray(logsumexp(_normal(widths) + posterior[:, None], axis=0))
+
+    def _by_offset(self, counts: Floats) -> Floats:
+        return np.asarray(logsumexp(self.honest @ counts.T, axis=0) - math.log(len(SLOPES)))
+
+    def _by_kind(self, counts: Floats) -> Floats:
+        by_share = self.wrong @ counts.T + SHARE_PRIOR[:, None]
+        return np.asarray(logsumexp(by_share, axis=1) - math.log(len(KINDS)))
+
+    def _hypothesis(self, scores: Floats) -> Floats:
+        """scores: (..., BINS), log odds or log hazards."""
+        halves = [-np.exp(scores), scores] if self.censored else log_expit([-scores, scores])
+        return np.concatenate(halves, axis=-1)
+
+    def _counts(self, rows: Bools, codes: Ints, n_groups: int) -> Floats:
+        places, table = (codes * BINS + self.bins)[rows], self.table
+        return np.hstack(
+            [
+                np.bincount(places, amounts[rows], n_groups * BINS).reshape(n_groups, BINS)
+                for amounts in (table.exposures, table.cohort.outcome.positive)
+            ]
+        )
 
 
-def _offset_prior(scatter: float) -> Floats:
-    return np.asarray(log_softmax(-np.square(OFFSETS / scatter) / 2))
+def _normal(widths: Floats) -> Floats:
+    """Return the log chance of each of `OFFSETS`, (n_widths, n_offsets)."""
+    return np.asarray(log_softmax(-np.square(OFFSETS / widths[:, None]) / 2, axis=1))
 
 
 def _scores(table: Table, grouping: Grouping) -> Floats:
@@ -182,13 +242,16 @@ def _both_outcomes(outcome: Bools) -> bool:
     return bool(min(outcome.sum(), (~outcome).sum()) >= LEAST_GROUP)
 
 
-def _accident(table: Table, part: Part, code: str, risks: Floats) -> Accident:
+def _accident(table: Table, part: Part, code: str, evidence: _Evidence) -> Accident:
     cohort, inside, others = table.cohort, part.rows & table.kept, ~part.rows & table.kept
-    thirds = np.quantile(risks[table.kept], [1 / 3, 2 / 3]).searchsorted(risks)
+    thirds = np.quantile(evidence.scores[table.kept], [1 / 3, 2 / 3]).searchsorted(evidence.scores)
 
     def rates(rows: Bools) -> Floats:
         sizes = np.bincount(thirds[rows], minlength=3)
         cases = np.bincount(thirds[rows], cohort.outcome.positive[rows], 3)
+        if evidence.censored:
+            hazards = cases / np.maximum(np.bincount(thirds[rows], table.exposures[rows], 3), 1e-9)
+            cases = -np.expm1(-hazards) * sizes
         return cases / np.where(sizes < LEAST_GROUP, np.nan, sizes)
 
     picture = paired_bars(
@@ -199,6 +262,7 @@ def _accident(table: Table, part: Part, code: str, risks: Floats) -> Accident:
         rates(inside),
         rates(others),
     )
+    expected = min(evidence.expected[inside].sum(), inside.sum())
     message = say(
         "{opening}, {cases} of {rows} have the outcome '{label}', where like patients of {others} "
         "would give about {expected:,.0f}. {cause}",
@@ -207,7 +271,7 @@ def _accident(table: Table, part: Part, code: str, risks: Floats) -> Accident:
         rows=count(inside),
         label=cohort.positive_label,
         others=part.others,
-        expected=risks[inside].sum(),
+        expected=expected,
         cause=CAUSES[code],
     )
     finding = Finding(

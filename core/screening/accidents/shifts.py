@@ -35,6 +35,9 @@ class Shift:
     deviations: float = 0.0
     """How far its values are from the rest's, in the standard deviations of a patient."""
     doubtful_labels: bool = False
+    """Whether the rows with these cells also differ in their outcomes."""
+    may_be_real: bool = False
+    """Whether the rows are those of one level of a category, which may be a kind of patient."""
 
 
 def group_shifts(table: Table, grouping: Grouping) -> Iterator[Shift]:
@@ -174,10 +177,12 @@ def _quartiles(table: Table, columns: list[int], codes: Ints) -> tuple[Ints, Flo
     counts = np.empty((2, len(members), len(columns)), dtype=int)
     quartiles = np.empty((2, len(members), 3, len(columns)))
     for group, rows in enumerate(members):
-        cells = table.cells.T[np.ix_(np.array(columns), rows[:: len(rows) // SAMPLE + 1])]
+        stride = len(rows) // SAMPLE + 1
+        cells = table.cells.T[np.ix_(np.array(columns), rows[::stride])]
         for scale, values in enumerate((log_sizes(cells), cells)):
             values.sort()
-            counts[scale, group] = known = np.count_nonzero(~np.isnan(values), axis=1)
+            known = np.count_nonzero(~np.isnan(values), axis=1)
+            counts[scale, group] = known * stride  # so that the larger group is the one believed
             places = np.outer(known - 1, [0.25, 0.5, 0.75]).round().astype(int)
             quartiles[scale, group] = np.take_along_axis(values, places, axis=1).T
     return counts, quartiles

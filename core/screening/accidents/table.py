@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.stats import fisher_exact
+import scipy
 
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
+from refclass.core.data.columns import Column
 from refclass.core.data.sampling import some_rows
 from refclass.core.notices import Part as Fact
 from refclass.core.notices import counted, say
@@ -96,13 +98,52 @@ class Table:
         chance = inside * math.log(part.rows.mean()) + math.log(self.grouping.comparisons)
         return part if chance < math.log(FALSE_ALARMS) else None
 
+    @cached_property
+    def exposures(self) -> Floats:
+        """(n_rows,): what a row's events are set against, so that their ratio is odds or a hazard.
+
+        Without follow-up it is 1 for a row with no event. With it, it is the share of the hazard up
+        to the horizon that the row was followed through, by Nelson and Aalen's estimate.
+        """
+        positive, follow_up = self.cohort.outcome.positive, self.cohort.outcome.follow_up
+        if follow_up is None:
+            return 1.0 - positive
+        moments = np.sort(follow_up.times[positive])
+        at_risk = len(positive) - np.sort(follow_up.times).searchsorted(moments)
+        hazards = np.append(0, np.cumsum(1 / at_risk))
+        return hazards[moments.searchsorted(follow_up.times, "right")] / (hazards[-1] or 1)
+
     def outcomes_differ(self, rows: Bools, odds: float = REAL_ODDS) -> bool:
-        """The test is exact, since the rows that matter most all have one outcome."""
-        counts = np.bincount((2 * rows + self.cohort.outcome.positive)[self.kept], minlength=4)
-        log_odds_ratio = np.log(counts + 0.5) @ [1, -1, -1, 1]
-        if abs(log_odds_ratio) <= math.log(odds):
+        """The tests are exact, since the rows that matter most all have one outcome."""
+        exposures, events = (
+            np.bincount(rows[self.kept], amounts[self.kept], 2)
+            for amounts in (self.exposures, self.cohort.outcome.positive)
+        )
+        if abs(np.diff(np.log((events + 0.5) / (exposures + 0.5)))[0]) <= math.log(odds):
             return False
-        return bool(fisher_exact(counts.reshape(2, 2)).pvalue < FALSE_ALARMS)
+        if self.cohort.outcome.follow_up is None:
+            return bool(scipy.stats.fisher_exact([exposures, events]).pvalue < FALSE_ALARMS)
+        chances = scipy.stats.binom(events.sum(), exposures[1] / (exposures.sum() or 1))
+        return bool(2 * min(chances.cdf(events[1]), chances.sf(events[1] - 1)) < FALSE_ALARMS)
+
+    def level_of(self, rows: Bools, column: int) -> tuple[Column, Part] | None:
+        """Return the category and its level, if these cells of a column are that level's own."""
+        filled = ~np.isnan(self.cells[:, column])
+        for index, category in enumerate(self.columns):
+            cells = self.cells[:, index]
+            if rows.sum() < LEAST_GROUP or not (category.levels or category.spans_0_to_1):
+                continue
+            value = np.sort(cells[rows])[rows.sum() // 2]
+            shared = (rows & (cells == value)).sum()
+            if value >= 0 and shared >= max(
+                NEARLY_ALL * rows.sum(), (cells[filled] == value).sum() * 0.7
+            ):
+                name = category.levels[int(value)] if category.levels else f"{value:g}"
+                title = f"{category.title} {name}"
+                return category, Part(
+                    cells == value, name, title, f"With {title}", "the other rows"
+                )
+        return None
 
     def bad_cells(
         self, code: str, column: int, rows: Bools, part: Part | None, claim: str, cause: str

@@ -5,14 +5,19 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from refclass.core.notices import joined, option, say
 from refclass.core.screening.accidents.shifts import FAR_APART, Shift
 from refclass.core.screening.accidents.table import Accident, Table, times
-from refclass.core.screening.findings import ROWS_LEFT_OUT
+from refclass.core.screening.findings import CELLS_BLANKED, NO_REMEDY, ROWS_LEFT_OUT
 
 SAME_ROWS = 0.7  # of the smaller set
 NEARER = 3  # swapped cells are this many times nearer the other column's median than their own
 POWER_OF_TEN = 0.1  # in decimal logarithms; a few patients' median is no surer
 DOUBTFUL_LABELS = " Their outcomes also differ from the rest's, so check the whole of each row."
+MAY_BE_REAL = say(
+    " But these may be patients of another kind: if they are a site, name its column in {by}.",
+    by=option("report_by"),
+)
 
 
 def name_shifts(table: Table, shifts: Iterable[Shift]) -> list[Accident]:
@@ -27,9 +32,13 @@ def name_shifts(table: Table, shifts: Iterable[Shift]) -> list[Accident]:
         )
         if cause := _cause(table, shift, next(partners, None)):
             code, claim, reason = cause
-            reason += DOUBTFUL_LABELS * shift.doubtful_labels
+            remedy = CELLS_BLANKED
+            if shift.doubtful_labels:
+                remedy, reason = ROWS_LEFT_OUT, reason + DOUBTFUL_LABELS
+            elif shift.may_be_real:
+                remedy, reason = NO_REMEDY, joined([reason, MAY_BE_REAL], "")
             accident = table.bad_cells(code, shift.column, shift.rows, shift.part, claim, reason)
-            found.append(accident.with_remedy(ROWS_LEFT_OUT) if shift.doubtful_labels else accident)
+            found.append(accident.with_remedy(remedy))
     return found
 
 
