@@ -35,7 +35,7 @@ def remove_outliers(rows: Floats, noise_rate: float, bound: float) -> Weighting:
 
 
 def _lower_variance(rows: Floats, budget: float, bound: float, to_the_end: bool) -> Weighting:
-    """Frank-Wolfe steps on a soft maximum of the eigenvalues, until the largest is within bound.
+    """Frank–Wolfe steps on a soft maximum of the eigenvalues, until the largest is within bound.
 
     The top eigenvectors are the separation oracle. The least variance that any weights leave
     along a mixture of them is a floor, which proves when the bound is out of reach.

@@ -8,7 +8,7 @@ import numpy as np
 from refclass.core.data.arrays import Floats
 from refclass.core.linear.moments import top_variance
 from refclass.core.linear.newton import scores_of
-from refclass.core.notices import InputError
+from refclass.core.notices import InputError, option, say
 from refclass.core.robust.calibration import logistic_curve
 from refclass.core.robust.fit import LinearFit, TrainingRows
 from refclass.core.robust.hinge import Hinge
@@ -40,12 +40,14 @@ class PaperMethod:
         limit = self._limit(len(values))
         pruned = np.linalg.norm(all_rows, axis=1) > limit
         if pruned.all():
-            raise InputError(
-                "all_pruned",
-                f"Every row is longer than the pruning limit, {limit:.3g}. "
-                "Set standardize to true, or raise radius.",
-                "radius",
+            message = say(
+                "Every row is longer than the pruning limit, {limit:.3g}. Leave {standardize} on, "
+                "or raise {radius}.",
+                limit=limit,
+                standardize=option("standardize"),
+                radius=option("radius"),
             )
+            raise InputError("all_pruned", message, "radius")
         rows, labels, bound = all_rows[~pruned], outcome[~pruned], self._bound(all_rows.shape[1])
         found = remove_outliers(rows, 2 * self.max_noise_rate, bound)
         if found.variance > bound and self.insist:
@@ -110,10 +112,15 @@ class PaperMethod:
 
     def _infeasible(self, variance: float, rows: Floats) -> InputError:
         bound, enough = self._bound(rows.shape[1]), self._enough_radius(variance, rows)
-        return InputError(
-            "infeasible_program",
-            f"Soft outlier removal brought the variance down to {variance:.4g}, but the bound "
-            f"2(1/d + radius²) is {bound:.4g}. Raise radius to {enough:g}, raise "
-            "max_noise_rate so that more weight may go, or use the method 'tuned'.",
-            "radius",
+        message = say(
+            "Soft outlier removal brought the variance down to {variance:.4g}, but the bound "
+            "2(1/d + r²) is {bound:.4g}. Raise {radius} to {enough:g}, raise {rate} so that more "
+            "weight may go, or set {method} to 'tuned'.",
+            variance=variance,
+            bound=bound,
+            enough=enough,
+            radius=option("radius"),
+            rate=option("max_noise_rate"),
+            method=option("method"),
         )
+        return InputError("infeasible_program", message, "radius")

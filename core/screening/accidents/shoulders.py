@@ -62,7 +62,7 @@ def find_shoulder(logs: Floats, side: int, level: float) -> Shoulder | None:
     ratio = likelihoods.max() - (np.log(tails) @ counts).max()
     if not edge or suspects < LEAST_CELLS or ratio < MISFIT * suspects - math.log(level):
         return None
-    return Shoulder(median + edge * BIN * spread, offsets[offset] * BIN * spread)
+    return Shoulder(median + edge * BIN * spread, float(offsets[offset]) * BIN * spread)
 
 
 @cache
