@@ -8,6 +8,7 @@ import { evaluateScreen } from "./screens/evaluate.js";
 import { evaluationScreen } from "./screens/evaluation.js";
 import { hookScreen } from "./screens/hook.js";
 import { jobScreen } from "./screens/job.js";
+import { jobsScreen } from "./screens/jobs.js";
 import { keyScreen } from "./screens/key.js";
 import { modelsScreen } from "./screens/models.js";
 import { monitorScreen } from "./screens/monitor.js";
@@ -34,6 +35,7 @@ const PLACES = new Map([
   ["evaluate", { section: "models", screen: evaluateScreen }],
   ["evaluation", { section: "models", screen: evaluationScreen }],
   ["score", { section: "models", screen: scoreScreen }],
+  ["work", { section: "models", screen: jobsScreen }],
   ["revise", { section: "models", screen: reviseScreen }],
   ["report", { section: "models", screen: reportScreen }],
   ["train", { section: "train", screen: (at) => (at.name ? trainScreen : uploadScreen)(at) }],

@@ -30,6 +30,9 @@ export const OPTIONS = {
   sheet: "Workbook sheet",
   by: "Also by each level of",
   compare_with: "Compare with",
+  columns: "Columns of this table",
+  reference_column: "Column of references",
+  label_column: "Column of outcomes",
   dataset_id: "Table",
   time_column: "Follow-up",
   start_column: "Start date",
@@ -46,7 +49,7 @@ export const SHARES = ["decision_threshold", "min_sensitivity", "max_noise_rate"
 
 const SCREENS = {
   "GET /models": "Models",
-  "GET /jobs": "Jobs",
+  "GET /jobs": "Scores and jobs",
   "GET /datasets": "Train",
   "POST /datasets": "Train",
   "POST /train": "Train",

@@ -6,6 +6,7 @@ import { worded } from "../plain.js";
 const WAIT_SECONDS = 0.5; // the reply comes at once when the job ends, so this only paces the bar
 const RETRY_MILLISECONDS = 2000;
 const WORK = { revise: ["Revising", "revision"], evaluate: ["Evaluating", "evaluation"], score: ["Scoring with", "scoring"] };
+const TRAINING = ["Training", "training"];
 const states = (doing, work) => ({
   queued: "Waiting for its turn.",
   running: `${doing}. You can leave this page: the work goes on.`,
@@ -15,10 +16,19 @@ const states = (doing, work) => ({
 
 export const isActive = (job) => job.status === "queued" || job.status === "running";
 
+export const stateOf = (job) => (job.status === "running" ? `running, ${percent(job.progress)}` : job.status);
+
+export const workOf = (job) => (WORK[job.kind] ?? TRAINING)[1];
+
+export const resultAddress = ({ id, kind, model }) =>
+  (kind === "evaluate" ? `#/evaluation/${id}` : `#/models/${model.name}/${model.version}`);
+
+export const saveScores = async ({ id, model }) => download(await getText(`jobs/${id}/scores`), `${model.name}-scores.csv`);
+
 export async function jobScreen({ name: id, isCurrent }) {
   const path = `jobs/${encodeURIComponent(id)}`;
   let job = await get(path);
-  const [doing, work] = WORK[job.kind] ?? ["Training", "training"];
+  const [doing, work] = WORK[job.kind] ?? TRAINING;
   const form = job.kind in WORK ? `#/${job.kind}/${job.model.name}/${job.model.version}` : `#/train/${job.dataset_id}`;
   const bar = h("progress", { max: 1, "aria-label": "Progress" });
   const done = h("strong");
@@ -29,9 +39,7 @@ export async function jobScreen({ name: id, isCurrent }) {
   const again = h("a.button", { href: form }, "Back to the form");
   const onward = h("a.button.primary", "See the version");
   const isScoring = job.kind === "score";
-  const save = () => getText(`${path}/scores`).then((text) => download(text, `${job.model.name}-scores.csv`), complain);
-  const scores = h("button.primary", { type: "button", onclick: save }, "Download the scores");
-  const cardAddress = () => (job.kind === "evaluate" ? `#/evaluation/${job.id}` : `#/models/${job.model.name}/${job.model.version}`);
+  const scores = h("button.primary", { type: "button", onclick: () => saveScores(job).catch(complain) }, "Download the scores");
 
   function show() {
     bar.value = job.progress;
@@ -41,7 +49,7 @@ export async function jobScreen({ name: id, isCurrent }) {
     fill(problem, job.error && failure(worded(job.error)), job.warnings.map((notice) => warning(worded(notice))));
     onward.hidden = job.status !== "succeeded" || isScoring;
     scores.hidden = job.status !== "succeeded" || !isScoring;
-    onward.href = cardAddress();
+    onward.href = resultAddress(job);
     cancel.hidden = !isActive(job);
     again.hidden = isActive(job) || job.status === "succeeded";
   }
@@ -57,7 +65,7 @@ export async function jobScreen({ name: id, isCurrent }) {
         await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
       }
     }
-    if (job.status === "succeeded" && !job.warnings.length && !isScoring && isCurrent()) location.replace(cardAddress());
+    if (job.status === "succeeded" && !job.warnings.length && !isScoring && isCurrent()) location.replace(resultAddress(job));
   }
 
   show();
@@ -67,5 +75,6 @@ export async function jobScreen({ name: id, isCurrent }) {
     state,
     h("div.progress", bar, done),
     problem,
-    h("div.actions", cancel, again, onward, scores));
+    h("div.actions", cancel, again, onward, scores,
+      h("a", { href: `#/work/${job.model.name}` }, "All of this model’s scores and jobs")));
 }

@@ -1,8 +1,8 @@
 import { get, getAll } from "../api.js";
 import { breakable, fill, h, table } from "../dom.js";
-import { moment, percent } from "../format.js";
+import { moment } from "../format.js";
 import { KINDS } from "../wording.js";
-import { isActive } from "./job.js";
+import { isActive, stateOf } from "./job.js";
 
 const REFRESH_MILLISECONDS = 3000;
 
@@ -35,7 +35,7 @@ function listing(models, jobs, isAdmin) {
   return h("div",
     h("div.heading", h("h1", "Models"), isAdmin && h("a.button", { href: "#/train" }, "Train a model")),
     models.length > 0 && h("div.panel",
-      table("Models", ["Model", "Kind", "Live version", "Trained", "Use"], models.map(modelRow))),
+      table("Models", ["Model", "Kind", "Live version", "Trained", "Use"], models.map((model) => modelRow(model, isAdmin)))),
     jobs.length > 0 && h("section.panel",
       h("h2", "Recent trainings without a result"),
       table("Trainings", ["Model", "State", "Started"], jobs.map(jobRow))));
@@ -55,7 +55,7 @@ async function unfinishedTrainings() {
   return items.filter((job) => /train$|^revise$/.test(job.kind) && (isActive(job) || job.status === "failed"));
 }
 
-function modelRow({ name, live_version: live, versions }) {
+function modelRow({ name, live_version: live, versions }, isAdmin) {
   const { kind, created_at: trained } = versions.find(({ version }) => version === live);
   const newest = Math.max(...versions.map(({ version }) => version));
   return [
@@ -63,12 +63,13 @@ function modelRow({ name, live_version: live, versions }) {
     KINDS[kind] ?? kind,
     [live, newest > live && [" ", h("a.badge", { href: `#/models/${name}/${newest}` }, `${newest} is newer`)]],
     moment(trained),
-    h("a", { href: `#/predict/${name}` }, "Assess a patient", h("span.unseen", ` with ${name}`)),
+    [h("a", { href: `#/predict/${name}` }, "Assess a patient", h("span.unseen", ` with ${name}`)),
+      isAdmin && [" · ", h("a", { href: `#/work/${name}` }, "Scores and jobs", h("span.unseen", ` of ${name}`))]],
   ];
 }
 
 const jobRow = (job) => [
   h("a", { href: `#/jobs/${job.id}` }, job.model.name),
-  job.status === "running" ? `running, ${percent(job.progress)}` : job.status,
+  stateOf(job),
   moment(job.created_at),
 ];
