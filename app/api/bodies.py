@@ -1,12 +1,18 @@
-"""Reading request bodies within their limits."""
+"""Reading request bodies. The work is bounded before it is done, and long work leaves the loop.
 
+A body's bytes are counted as they arrive, and its values before it is parsed. Validation stops at
+the first bad item of each collection (`schemas.base.Bounded`).
+"""
+
+import asyncio
 import codecs
 import re
 from collections.abc import Callable, Coroutine
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import Request, Response, params
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
 from starlette.datastructures import Headers
@@ -16,29 +22,38 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from refclass.app.operations.settings import MEGABYTE
 from refclass.app.schemas.errors import Invalid, TooLarge, WrongMediaType
 
+T = TypeVar("T")
+
 BODY_MB = 2  # a training request that declares 5,000 columns
 BATCH_MB = 32  # the largest batch, at 500 columns
 # These carry a batch, or a patient's whole record.
 LARGE = re.compile(
     r"/predict/batch|/v2/.+/infer|/cds-services/[^/]+|/models/[^/]+/(risk-assessment|hook/preview)"
 )
+UPLOAD = re.compile(r"/datasets|/models/[^/]+/outcomes/file")
+SHORT_BYTES = 2**14  # whatever they hold, so few are read in milliseconds
+MAX_VALUES = 1_100_000  # the largest batch again; the parser holds the GIL for all of them
+MAX_KEYS = 10_000  # of one object, each of which may be an error
+# An empty list or object takes 3 bytes to send and up to 200 to hold. FHIR has one in 35 or more.
+CONTAINER_BYTES, FREE_CONTAINERS, MAX_CONTAINERS = 32, 70_000, 400_000
+
+_one_at_a_time = asyncio.Lock()
 
 
 class LimitBodies:
     """Starlette counts the bytes. Its own refusal of a declared length would be plain text."""
 
     def __init__(self, app: ASGIApp, upload_mb: int) -> None:
-        self._app = app
-        self._megabytes = {"/datasets": upload_mb}
+        self._app, self._upload_mb = app, upload_mb
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        is_upload = scope["method"] == "POST" and UPLOAD.fullmatch(scope["path"])
         usual = BATCH_MB if LARGE.fullmatch(scope["path"]) else BODY_MB
-        limit = scope["body_limit"] = self._megabytes.get(scope["path"], usual) * MEGABYTE
+        limit = scope["body_limit"] = (self._upload_mb if is_upload else usual) * MEGABYTE
         if int(Headers(scope=scope).get("content-length", 0)) > limit:
             raise body_too_large(scope)
-        is_upload = (scope["method"], scope["path"]) == ("POST", "/datasets")
         # An upload counts from its first byte, since that is when it begins to fill the disk.
         with scope["app"].state.service.uploads.place() if is_upload else nullcontext():
             await RequestBodyLimitMiddleware(self._app, limit)(scope, receive, send)
@@ -47,39 +62,83 @@ class LimitBodies:
 def body_too_large(scope: Scope) -> TooLarge:
     message = f"The body is over this route's limit of {scope['body_limit'] // MEGABYTE} MB."
     remedy = "Send fewer patients or columns."
-    if scope["path"] == "/datasets":
+    if UPLOAD.fullmatch(scope["path"]):
         remedy = "Drop columns, save the table as Parquet, or raise REFCLASS_MAX_UPLOAD_MB."
     return TooLarge("too_large", f"{message} {remedy}")
 
 
+def check_count(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        message = f"The body has more than {limit:,} {what}, which is the limit. Send it in parts."
+        raise TooLarge("too_large", message)
+
+
+async def aside(size: int, read: Callable[..., T], *args: Any) -> T:
+    """Read a body of this size. Long ones go to a thread, and the longest take turns there."""
+    if size <= SHORT_BYTES:
+        return read(*args)
+    async with _one_at_a_time if size > BODY_MB * MEGABYTE else nullcontext():
+        return await asyncio.to_thread(read, *args)
+
+
 def parse_json(body: bytes) -> Any:
     """Unlike the standard library's, this parser refuses deep nesting and broken Unicode."""
+    if is_long := len(body) > SHORT_BYTES:
+        # Commas and brackets within texts are counted too. No honest body has enough to matter.
+        containers = body.count(b"[") + body.count(b"{")
+        allowed = min(max(len(body) // CONTAINER_BYTES, FREE_CONTAINERS), MAX_CONTAINERS)
+        check_count(containers, allowed, "lists and objects for its size")
+        check_count(containers + body.count(b","), MAX_VALUES, "values")
     try:
-        return from_json(body.removeprefix(codecs.BOM_UTF8))
+        parsed = from_json(body.removeprefix(codecs.BOM_UTF8))
     except ValueError as error:
         cause = str(error).replace("recursion limit exceeded", "nested over 200 deep")
         raise Invalid("invalid_json", f"The body is not valid JSON in UTF-8: {cause}.") from None
+    if is_long:
+        _check_keys([parsed])
+    return parsed
+
+
+def _check_keys(values: Any) -> None:
+    for value in values:
+        if type(value) is dict:
+            check_count(len(value), MAX_KEYS, "keys in one object")
+            _check_keys(value.values())
+        elif type(value) is list:
+            _check_keys(value)
 
 
 class _JsonRequest(Request):
+    parsed: Any
+
     async def json(self) -> Any:
-        return parse_json(await self.body())
+        return self.parsed
 
 
 class Route(APIRoute):
-    """A route that says so when its body has the wrong type."""
+    """A route that reads its JSON within the limits, and says so when a body has the wrong type."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handler = super().get_route_handler()
-        if self.body_field is None:
+        handler, field = super().get_route_handler(), self.body_field
+        if field is None:
             return handler
-        is_form = isinstance(self.body_field.field_info, params.Form)
+        is_form = isinstance(field.field_info, params.Form)
         wanted = "multipart/form-data" if is_form else "application/json"
+
+        def read(body: bytes) -> Any:
+            """FastAPI, which validates on the loop, then finds nothing left to do."""
+            valid, faults = field.validate(parse_json(body), loc=("body",))
+            if faults:
+                raise RequestValidationError(faults)
+            return valid
 
         async def handle(request: Request) -> Response:
             given = request.headers.get("content-type", "").lower()
             if not given.replace("/fhir+json", "/json").startswith(wanted):
                 raise WrongMediaType("wrong_media_type", f"Send Content-Type: {wanted}.")
-            return await handler(_JsonRequest(request.scope, request.receive))
+            request = _JsonRequest(request.scope, request.receive)
+            if not is_form and (body := await request.body()):
+                request.parsed = await aside(len(body), read, body)
+            return await handler(request)
 
         return handle

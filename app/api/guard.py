@@ -21,8 +21,8 @@ CDS = re.compile(r"GET /cds-services|POST /cds-services/[^/]+(/feedback)?")
 ALLOWED = {
     "predict": (
         re.compile(
-            r"POST /predict(/\w+)?|GET /(whoami|models(/[^/]+(/curves)?)?)"
-            rf"|{CDS.pattern}|POST /models/[^/]+/risk-assessment|(GET|POST) /v2(/.+)?"
+            r"POST /predict(/\w+)?|GET /(whoami|models(/[^/]+(/curves|(/chart)?(/view)?))?)"
+            rf"|{CDS.pattern}|POST /models/[^/]+/risk-assessment|(GET|POST) /v2(/.*)?"
         ),
         "predict",
     ),

@@ -1,4 +1,4 @@
-"""The Open Inference Protocol. Its own specification describes it, so OpenAPI leaves it out."""
+"""The Open Inference Protocol, which KServe, Triton and MLServer speak."""
 
 import asyncio
 from typing import Annotated, Any
@@ -7,28 +7,53 @@ from fastapi import APIRouter, Depends, Header, Request, Response
 from pydantic import ValidationError
 
 from refclass.app.api import tensors
+from refclass.app.api.bodies import aside
 from refclass.app.api.callers import while_connected
 from refclass.app.api.parameters import ModelName, Running, Traced
+from refclass.app.api.problems import MEANINGS
 from refclass.app.api.service import Service
 from refclass.app.api.status import caller, check_live, check_ready
 from refclass.app.monitoring.entries import Encounter
 from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion, Reference
 from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.inference import (
+    InferError,
+    InferReply,
     ModelMetadata,
     ModelReadiness,
     ServerMetadata,
     TensorMetadata,
 )
+from refclass.app.schemas.status import Readiness
 from refclass.app.store.folders import adapter
 from refclass.app.store.models import VersionRecord
 
-router = APIRouter(prefix="/v2", include_in_schema=False)
-router.add_api_route("/health/live", check_live)
-router.add_api_route("/health/ready", check_ready)
-
 MODEL, VERSION = "/models/{name}", "/models/{name}/versions/{version}"
 REFERENCE = "reference"
+
+
+def _errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"description": MEANINGS[status], "model": InferError} for status in statuses}
+
+
+READS = _errors(401, 403, 404, 422, 503)
+READY = READS | {503: {"description": "Not ready.", "model": ModelReadiness | InferError}}
+# The route reads its own body, which may be compressed, or go on in binary after its JSON.
+BODY = {"application/json": {"schema": {"$ref": "#/components/schemas/InferRequest"}}}
+INFERS: dict[str, Any] = {
+    "response_model": InferReply,
+    "responses": READS | _errors(413, 415, 429),
+    "openapi_extra": {"requestBody": {"required": True, "content": BODY}},
+}
+
+router = APIRouter(prefix="/v2", tags=["inference"])
+router.add_api_route("/health/live", check_live, name="check_server_live")
+router.add_api_route(
+    "/health/ready",
+    check_ready,
+    name="check_server_ready",
+    responses={503: {"description": "Not ready.", "model": Readiness}},
+)
 
 
 async def _served(
@@ -44,15 +69,18 @@ async def _served(
 Served = Annotated[VersionRecord, Depends(_served)]
 
 
-@router.get("")
+@router.get("/", include_in_schema=False)
+@router.get("", responses=_errors(401, 403))
 async def get_server_metadata(request: Request) -> ServerMetadata:
+    """Give the server's name, release and extensions."""
     app = request.app
     return ServerMetadata(name=app.title, version=app.version, extensions=["binary_tensor_data"])
 
 
-@router.get(MODEL)
-@router.get(VERSION)
+@router.get(MODEL, responses=READS)
+@router.get(VERSION, responses=READS, name="get_version_metadata")
 def get_model_metadata(served: Served, service: Running) -> ModelMetadata:
+    """List the input tensors, one for each column, and the outputs."""
     columns = service.store.hooks.columns(served.name, served.version)
     inputs = {column.name: "FP64" if column.type == "number" else "BYTES" for column in columns}
     return ModelMetadata(
@@ -66,16 +94,17 @@ def get_model_metadata(served: Served, service: Running) -> ModelMetadata:
     )
 
 
-@router.get(f"{MODEL}/ready")
-@router.get(f"{VERSION}/ready")
+@router.get(f"{MODEL}/ready", responses=READY)
+@router.get(f"{VERSION}/ready", responses=READY, name="check_version_ready")
 async def check_model_ready(served: Served, service: Running, response: Response) -> ModelReadiness:
+    """Say whether the model exists and a worker answers."""
     ready = await service.predictions.is_ready()
     response.status_code = 200 if ready else 503
     return ModelReadiness(name=served.name, ready=ready)
 
 
-@router.post(f"{MODEL}/infer")
-@router.post(f"{VERSION}/infer")
+@router.post(f"{MODEL}/infer", **INFERS)
+@router.post(f"{VERSION}/infer", **INFERS, name="infer_with_version")
 async def infer(
     served: Served,
     request: Request,
@@ -83,9 +112,10 @@ async def infer(
     header: Annotated[int | None, Header(alias=tensors.HEADER_LENGTH, ge=0)] = None,
     content_encoding: Annotated[str, Header()] = "identity",
 ) -> Response:
-    """Clients send no Content-Type with binary tensors, so none is asked for."""
+    """Give each patient's risk, prediction and rule. A time-to-event risk is by the horizon."""
+    # Clients send no Content-Type with binary tensors, so none is asked for.
     body = await asyncio.to_thread(tensors.unpacked, await request.body(), content_encoding.lower())
-    question, patients = await asyncio.to_thread(tensors.read_request, body, header)
+    question, patients = await aside(len(body), tensors.read_request, body, header)
     references = await asyncio.to_thread(_take_references, service, served, patients)
     key = caller(request).name
     encounters = [Encounter(key, reference) for reference in references]
@@ -101,17 +131,18 @@ async def infer(
 
 
 def _take_references(
-    service: Service, served: VersionRecord, patients: list[dict[str, Any]]
+    service: Service, served: VersionRecord, patients: tensors.Patients
 ) -> list[str | None]:
     """Take the input that names the encounters out of the patients, unless it is a column."""
-    if not patients or REFERENCE not in patients[0]:
+    if REFERENCE not in patients.columns:
         return [None] * len(patients)
     if REFERENCE in (one.name for one in service.store.hooks.columns(served.name, served.version)):
         return [None] * len(patients)
-    given = [patient.pop(REFERENCE) for patient in patients]
+    given = patients.columns.pop(REFERENCE).tolist()
     try:
         return [
-            None if one in (None, "") else adapter(Reference).validate_python(one) for one in given
+            None if one in (None, "") or one != one else adapter(Reference).validate_python(one)
+            for one in given
         ]
     except ValidationError:
         message = f"The input '{REFERENCE}' takes whole numbers, or texts of up to 200 characters."

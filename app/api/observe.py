@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from refclass.app.api.problems import problem_response
+from refclass.app.monitoring.entries import delivery
 from refclass.app.operations import metrics
 from refclass.app.operations.logs import log
 from refclass.app.schemas.errors import explain, internal_error
@@ -42,7 +43,9 @@ class Observe:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         began = time.perf_counter()
-        given = Headers(scope=scope).get("x-request-id", "")
+        headers = Headers(scope=scope)
+        delivery.set(headers.get("x-delivery-id"))
+        given = headers.get("x-request-id", "")
         trace = Trace(given if _USABLE_ID.fullmatch(given) else secrets.token_hex(8))
         scope.setdefault("state", {})["trace"] = trace
 

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from refclass.app.api.guard import PUBLIC
 from refclass.app.schemas.base import Reply
 from refclass.app.schemas.descriptions import ModelCard
+from refclass.app.schemas.inference import InferRequest
 from refclass.app.schemas.predictions import ClassPicture, Prediction
 from refclass.app.schemas.problems import Problem
 from refclass.app.schemas.scoring import Evaluation
@@ -25,6 +26,7 @@ SUMMARY = (
     "The examples are from a model of the Cleveland heart disease table (Janosi, Steinbrunn, "
     "Pfisterer and Detrano; UCI Machine Learning Repository; CC BY 4.0)."
 )
+REFERENCE = "#/components/schemas/{model}"
 KEY = {
     "type": "http",
     "scheme": "bearer",
@@ -44,6 +46,8 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
     components = document["components"]
     schemas, described = components["schemas"], _described_schemas()
     used = {*schemas, "Problem", "FieldError"}
+    asked = InferRequest.model_json_schema(ref_template=REFERENCE)  # no route declares it
+    schemas |= asked.pop("$defs") | {"InferRequest": asked}
     schemas |= {name: schema for name, schema in described.items() if name in used}
     examples = json.loads((files("refclass.app.api") / "examples.json").read_text(encoding="utf-8"))
     for name, example in examples.items():
@@ -60,9 +64,9 @@ def _described_schemas() -> dict[str, Any]:
     """Return the schemas of the replies that are no pydantic models, with their fields' words."""
     shapes: Any = (Problem, Evaluation, *BASES, *BASES.values())
     adapter = TypeAdapter(tuple[shapes], config=Reply.model_config)
-    schemas: dict[str, Any] = adapter.json_schema(
-        mode="serialization", ref_template="#/components/schemas/{model}"
-    )["$defs"]
+    schemas: dict[str, Any] = adapter.json_schema(mode="serialization", ref_template=REFERENCE)[
+        "$defs"
+    ]
     for heir, base in BASES.items():
         schemas[heir.__name__]["properties"] |= schemas[base.__name__]["properties"]
     return schemas

@@ -5,13 +5,14 @@ import math
 import struct
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
-from refclass.app.api.bodies import BATCH_MB, parse_json
+from refclass.app.api.bodies import BATCH_MB, MAX_VALUES, check_count, parse_json
 from refclass.app.operations.settings import MEGABYTE
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.errors import Invalid, TooLarge, WrongMediaType
@@ -27,8 +28,11 @@ from refclass.app.schemas.inference import (
 )
 from refclass.app.schemas.predictions import MAX_BATCH
 
+Column = np.ndarray[Any, Any]
+
 HEADER_LENGTH = "Inference-Header-Content-Length"
 OUTPUTS: dict[OutputName, Datatype] = {"risk": "FP64", "prediction": "BYTES", "rule": "BYTES"}
+WITHHELD = (None, "", "")  # the outputs for a patient with too many blanks
 GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _LENGTH = struct.Struct("<I")
 
@@ -49,7 +53,27 @@ def unpacked(body: bytes, encoding: str) -> bytes:
     return plain
 
 
-def read_request(body: bytes, header: int | None) -> tuple[InferRequest, list[dict[str, Any]]]:
+@dataclass(frozen=True)
+class Patients(Sequence[dict[str, Any]]):
+    """The tensors, as patients that are made when asked for: a dict takes 60 bytes for a value."""
+
+    columns: dict[str, Column]
+    rows: int
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def __getitem__(self, at: Any) -> Any:
+        if not isinstance(at, slice):
+            return self[at : at + 1 or None][0]
+        patients: list[dict[str, Any]] = [{} for _ in range(len(self))[at]]
+        for name, column in self.columns.items():
+            for patient, value in zip(patients, column[at].tolist(), strict=True):
+                patient[name] = value if value == value else None  # NaN is a blank
+        return patients
+
+
+def read_request(body: bytes, header: int | None) -> tuple[InferRequest, Patients]:
     """Return the request and its patients. header: how many of the bytes are JSON, if not all."""
     at = len(body) if header is None else header
     try:
@@ -58,7 +82,8 @@ def read_request(body: bytes, header: int | None) -> tuple[InferRequest, list[di
         faults = [fault | {"loc": ("body", *fault["loc"])} for fault in error.errors()]
         raise RequestValidationError(faults) from None
     rows = _rows(request.inputs[0])
-    columns: dict[str, list[Any]] = {}
+    check_count(rows * len(request.inputs), MAX_VALUES, "values")
+    columns: dict[str, Column] = {}
     for tensor in request.inputs:
         size = (tensor.parameters or TensorParameters()).binary_data_size
         if tensor.name in columns:
@@ -67,17 +92,15 @@ def read_request(body: bytes, header: int | None) -> tuple[InferRequest, list[di
             raise _bad(tensor, "differs in length from the first. Give one value for each patient")
         if (size is None) == (tensor.data is None):
             raise _bad(tensor, "needs either data or binary_data_size")
-        values = _from_json(tensor) if size is None else _from_bytes(tensor, body[at : at + size])
-        if len(values) != rows:
+        binary = memoryview(body)[at : at + (size or 0)]
+        columns[tensor.name] = _from_json(tensor) if size is None else _from_bytes(tensor, binary)
+        if len(columns[tensor.name]) != rows:
             raise _bad(tensor, "does not have as many values as its shape says")
-        columns[tensor.name] = [_cell(tensor, value) for value in values]
-        at += size or 0
+        at, tensor.data = at + (size or 0), None
     if at != len(body):
         message = f"{HEADER_LENGTH} and the binary_data_size of each input must add up to the body."
         raise Invalid("invalid_tensor", message)
-    return request, [
-        dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
-    ]
+    return request, Patients(columns, rows)
 
 
 def write_reply(
@@ -85,14 +108,20 @@ def write_reply(
 ) -> tuple[bytes, bytes | None]:
     """Return the JSON, and the binary tensors that follow it if any were asked for."""
     values: dict[str, list[Any]] = {name: [] for name in OUTPUTS}
-    warned = {}
+    warned, said = {}, {}
     for index, answer in enumerate(map(json.loads, replies)):
-        for name, column in values.items():
-            column.append(answer["rule"]["text"] if name == "rule" else answer[name])
+        is_unsure = any(warning["code"] == "too_many_blanks" for warning in answer["warnings"])
+        found = answer["risk"], answer["prediction"], answer["rule"]["text"]
+        for name, value in zip(OUTPUTS, WITHHELD if is_unsure else found, strict=True):
+            values[name].append(value)
         if answer["warnings"]:
             warned[index] = [
                 {key: w[key] for key in ("code", "feature")} for w in answer["warnings"]
             ]
+        if answer["horizon"] is not None:
+            said = {key: answer[key] for key in ("outcome", "horizon", "time_unit") if answer[key]}
+    if warned:
+        said["warnings"] = json.dumps(warned)
     all_binary = (request.parameters or TensorParameters()).binary_data_output
     outputs, binary = [], []
     for wanted in request.outputs or [RequestedOutput(name=name) for name in OUTPUTS]:
@@ -108,7 +137,7 @@ def write_reply(
         model_name=model.name,
         model_version=str(model.version),
         id=request.id,
-        parameters={"warnings": json.dumps(warned)} if warned else None,
+        parameters=said or None,
         outputs=outputs,
     )
     return reply.model_dump_json(exclude_none=True).encode(), b"".join(binary) if binary else None
@@ -125,17 +154,23 @@ def _rows(tensor: InputTensor) -> int:
     return rows
 
 
-def _from_json(tensor: InputTensor) -> list[Any]:
-    nested = len(tensor.shape) == 2
-    data = tensor.data or []
-    return [row[0] if nested and type(row) is list and len(row) == 1 else row for row in data]
+def _from_json(tensor: InputTensor) -> Column:
+    nested, data = len(tensor.shape) == 2, (tensor.data or [])[: MAX_BATCH + 1]
+    values = [row[0] if nested and type(row) is list and len(row) == 1 else row for row in data]
+    if any(isinstance(value, (list, dict)) for value in values):
+        raise _bad(tensor, "has a value that is no number, text or boolean")
+    column = np.array(values, object)
+    floats = [type(value) is float for value in values]
+    column[floats] = _as_meant(tensor, column[floats].astype(float))
+    return column
 
 
-def _from_bytes(tensor: InputTensor, data: bytes) -> list[Any]:
+def _from_bytes(tensor: InputTensor, data: memoryview) -> Column:
+    texts: list[str] = []
     try:
         if tensor.datatype != "BYTES":
-            return list(np.frombuffer(data, _dtype(tensor.datatype), -1)[: MAX_BATCH + 1].tolist())
-        texts: list[str] = []
+            numbers = np.frombuffer(data, _dtype(tensor.datatype))[: MAX_BATCH + 1]
+            return _as_meant(tensor, numbers) if numbers.dtype.kind == "f" else numbers
         at = 0
         while at < len(data) and len(texts) <= MAX_BATCH:
             (length,) = _LENGTH.unpack_from(data, at)
@@ -143,24 +178,18 @@ def _from_bytes(tensor: InputTensor, data: bytes) -> list[Any]:
             at += _LENGTH.size + length
     except (ValueError, struct.error):
         raise _bad(tensor, f"is not whole {tensor.datatype} values, with text in UTF-8") from None
-    return texts
+    return np.array(texts, np.dtypes.StringDType())
 
 
-def _cell(tensor: InputTensor, value: Any) -> Any:
-    if isinstance(value, list | dict):
-        raise _bad(tensor, "has a value that is no number, text or boolean")
-    if not isinstance(value, float):
-        return value
-    if math.isinf(value):
+def _as_meant(tensor: InputTensor, numbers: Column) -> Column:
+    """1.9 travels as 1.899999976 in FP32. Read as 1.9, it gets the risk that /predict gives."""
+    if np.isinf(numbers).any():
         raise _bad(tensor, "has an infinite value. Send NaN for a value that is not known")
-    if math.isnan(value):
-        return None
-    if tensor.datatype in ("FP16", "FP32"):
-        # 1.9 travels as 1.899999976. Read as 1.9, it gets the risk that /predict gives.
-        with np.errstate(over="ignore"):
-            narrow = _dtype(tensor.datatype).type(value)
-        return float(str(narrow)) if float(narrow) == value else value
-    return value
+    if tensor.datatype not in ("FP16", "FP32"):
+        return numbers
+    with np.errstate(over="ignore", invalid="ignore"):
+        narrow = numbers.astype(_dtype(tensor.datatype))
+        return np.where(narrow == numbers, narrow.astype(str).astype(float), numbers)
 
 
 def _to_bytes(datatype: Datatype, values: list[Any]) -> bytes:

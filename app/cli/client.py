@@ -77,10 +77,10 @@ class Client:
             if (cursor := page["next_cursor"]) is None:
                 return
 
-    def upload(self, filename: str, file: Any, options: Json) -> Json:
+    def upload(self, filename: str, file: Any, options: Json, path: str = "/datasets") -> Json:
         """Never repeated: a reply that was lost may have left a dataset behind."""
         form = {"files": {"file": (filename, file)}, "data": _given(options)}
-        return self._once("POST", "/datasets", self._document, timeout=UPLOAD_TIMEOUT, **form)
+        return self._once("POST", path, self._document, timeout=UPLOAD_TIMEOUT, **form)
 
     def check(self, dataset_id: str, selection: Json) -> Json:
         """Reads the whole table, so it may take as long as an upload."""

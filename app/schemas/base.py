@@ -1,7 +1,8 @@
 """What all requests and replies share."""
 
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
@@ -9,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetCoreSchemaHandler,
     StringConstraints,
     ValidationError,
     ValidatorFunctionWrapHandler,
@@ -59,7 +61,32 @@ def tidied(text: str | None) -> str | None:
 Reason = Annotated[Annotated[str, Field(max_length=2000)] | None, AfterValidator(tidied)]
 
 
-class Strict(BaseModel):
+class Bounded(BaseModel):
+    """What a caller sends. Each of its collections is read only as far as its first bad item.
+
+    Otherwise a million bad items would be a million errors, of a kilobyte each.
+    """
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        schema, followed = handler(source), set()
+        nodes: list[Any] = [schema]
+        while nodes:
+            match node := nodes.pop():
+                case {"type": "definition-ref", "schema_ref": name} if name not in followed:
+                    followed.add(name)
+                    with suppress(LookupError):  # a model that holds itself
+                        nodes.append(handler.resolve_ref_schema(node))
+                case dict():
+                    if node.get("type") in ("list", "tuple", "dict"):
+                        node["fail_fast"] = True
+                    nodes += node.values()
+                case list():
+                    nodes += node
+        return schema
+
+
+class Strict(Bounded):
     """A request body. A misspelt option is refused, or it would be ignored in silence."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)

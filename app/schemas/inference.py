@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
-from refclass.app.schemas.base import Reply, Text
+from refclass.app.schemas.base import Bounded, Reply, Text
 from refclass.app.schemas.limits import MAX_COLUMNS
 
 Datatype = Literal[
@@ -25,13 +25,13 @@ Datatype = Literal[
 OutputName = Literal["risk", "prediction", "rule"]
 
 
-class TensorParameters(BaseModel):
+class TensorParameters(Bounded):
     binary_data_size: Annotated[int, Field(ge=0)] | None = None
     binary_data: bool | None = None
     binary_data_output: bool = False
 
 
-class InputTensor(BaseModel):
+class InputTensor(Bounded):
     name: Text
     shape: Annotated[list[Annotated[int, Field(ge=0)]], Field(max_length=2)]
     datatype: Datatype
@@ -39,12 +39,12 @@ class InputTensor(BaseModel):
     data: list[Any] | None = None
 
 
-class RequestedOutput(BaseModel):
+class RequestedOutput(Bounded):
     name: OutputName
     parameters: TensorParameters | None = None
 
 
-class InferRequest(BaseModel):
+class InferRequest(Bounded):
     id: Text | None = None
     parameters: TensorParameters | None = None
     inputs: Annotated[list[InputTensor], Field(min_length=1, max_length=MAX_COLUMNS)]
@@ -58,19 +58,28 @@ class TensorMetadata(Reply):
 
 
 class OutputTensor(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
     name: OutputName
     datatype: Datatype
     shape: list[int]
     parameters: dict[str, int] | None = None
-    data: list[float] | list[str] | None = None
+    data: list[float | str | None] | None = None
+    """With too many blanks, a patient's risk is null (NaN in binary), and the texts are empty."""
 
 
 class InferReply(BaseModel):
+    """`parameters` has any `warnings`, and a time-to-event model's `outcome` and `horizon`."""
+
     model_name: str
     model_version: str
     id: str | None = None
-    parameters: dict[str, str] | None = None
+    parameters: dict[str, str | float] | None = None
     outputs: list[OutputTensor]
+
+
+class InferError(Reply):
+    error: str
 
 
 class ServerMetadata(Reply):

@@ -1,10 +1,17 @@
 """Questions about patients, and their answers."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    Field,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+)
 
 from refclass.app.schemas.base import ModelVersion, Name, Reference, Reply, Strict, Version
 from refclass.app.schemas.limits import MAX_COLUMNS
@@ -17,9 +24,19 @@ MAX_BATCH = 2_000  # a reply is held whole in memory; larger tables are scored a
 def _plain(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError("A number must be finite. Send null for a value that is not known")
-    if isinstance(value, list | dict):
+    if isinstance(value, (list, dict)):
         raise ValueError("A value must be a number, a string, a boolean or null")
     return value
+
+
+def _uncopied(given: Any, read: ValidatorFunctionWrapHandler) -> Any:
+    """Pass a sound patient as it is: copies of a batch's would double its memory."""
+    if type(given) is dict and len(given) <= MAX_COLUMNS:
+        with suppress(ValueError):
+            for value in given.values():
+                _plain(value)
+            return given
+    return read(given)
 
 
 Value = Annotated[
@@ -27,7 +44,9 @@ Value = Annotated[
     AfterValidator(_plain),
     WithJsonSchema({"anyOf": [{"type": kind} for kind in ("number", "string", "boolean", "null")]}),
 ]
-Patient = Annotated[dict[str, Value], Field(max_length=MAX_COLUMNS, title="Patient")]
+Patient = Annotated[
+    dict[str, Value], Field(max_length=MAX_COLUMNS, title="Patient"), WrapValidator(_uncopied)
+]
 
 
 class Question(Strict):

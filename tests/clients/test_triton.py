@@ -79,6 +79,21 @@ def test_outputs_come_as_they_are_asked_for(triton, model):
     assert [(one["name"], "data" in one) for one in outputs] == [("rule", True), ("risk", False)]
 
 
+@pytest.mark.parametrize("binary", [True, False])
+def test_with_too_many_blanks_there_is_no_risk(triton, server, model, binary):
+    bare = InferInput("sex", [1], "BYTES").set_data_from_numpy(np.array(["female"], object))
+    wanted = [InferRequestedOutput(name, binary_data=binary) for name in ("risk", "prediction")]
+    result = triton.infer(model, [bare], outputs=wanted)
+    assert np.isnan(result.as_numpy("risk")[0])
+    assert not result.as_numpy("prediction")[0]
+    assert "too_many_blanks" in result.get_response()["parameters"]["warnings"]
+
+
+def test_the_servers_metadata_is_also_at_the_path_with_a_slash(keyed):
+    with keyed.client(PREDICT_KEY) as http:
+        assert http.get("/v2/").json() == http.get("/v2").json() == keyed.get("/v2")
+
+
 def test_a_key_is_needed_for_all_but_health(keyed):
     with connected(keyed) as client:
         assert client.is_server_ready()
@@ -102,6 +117,7 @@ def sized(size, **more):
         ([tensor("agee")], b"", "no column 'agee'"),
         ([tensor(data=["old"])], b"", "takes a finite number"),
         ([tensor(data=[float("inf")])], b"", "infinite"),
+        ([tensor(data=[630])], b"", "'age'"),
         ([tensor(data=[1, 2])], b"", "as many values"),
         ([tensor(), tensor()], b"", "twice"),
         ([tensor(), tensor("pressure", shape=[2], data=[1, 2])], b"", "differs in length"),

@@ -43,6 +43,9 @@ def with_real_names(document, server):
         "LedgerRequest": {"keep_days": 30},
         "EncounterRequest": {"reference": "visit-1"},
         "OutcomesRequest": {"outcomes": [{"reference": "visit-1", "label": "sick"}]},
+        "InferRequest": {
+            "inputs": [{"name": "age", "datatype": "FP64", "shape": [1], "data": [70]}]
+        },
         "Promotion": {"version": 1},
     }
     for name, example in examples.items():
@@ -53,6 +56,11 @@ def with_real_names(document, server):
         ids["/jobs/{id}"] = ids[f"/jobs/{{id}}/{result}"] = job["id"]
     for path, id in ids.items():
         document["paths"][path]["get"]["parameters"][0]["schema"]["examples"] = [id]
+    for path, methods in document["paths"].items():
+        for operation in methods.values() if "{version}" in path else ():
+            for parameter in operation["parameters"]:
+                if parameter["name"] == "version":
+                    parameter["schema"]["examples"] = [1]
     checked = document["paths"]["/datasets/{id}/check"]["post"]
     checked["parameters"][0]["schema"]["examples"] = [dataset]
     return document
