@@ -1,18 +1,22 @@
 """Log odds that are a baseline plus one curve for each column."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from refclass.core.additive.basis import Basis
 from refclass.core.additive.curves import Curve, CurvePoint
 from refclass.core.additive.grid import Located
+from refclass.core.additive.timing import Timing
 from refclass.core.data.arrays import Floats
 from refclass.core.data.features import FeatureMap
+from refclass.core.data.outcome import Horizon
 from refclass.core.metrics.intervals import Z
 
 
@@ -29,6 +33,39 @@ class Additive:
     rival_baseline: float
     rival_points: Floats
     """With its baseline, the list's best rule on the whole table."""
+    timing: Timing | None = None
+    """With follow-up, the baseline at every time. The other fields are for its horizon."""
+
+    def at(self, horizon: Horizon) -> Self:
+        """Return the same curves, with the baseline of another time."""
+        assert self.timing is not None
+        self.timing.check(horizon)
+        shift, covariance = float(self._shifts([horizon.time])[0]), self.covariance.copy()
+        covariance[-1] = covariance[:, -1] = self.timing.covariances([horizon.time])[0]
+        return replace(
+            self,
+            baseline=self.baseline + shift,
+            rival_baseline=self.rival_baseline + shift,
+            covariance=covariance,
+            timing=replace(self.timing, horizon=horizon),
+        )
+
+    def less_sure(self, factor: float) -> Self:
+        """Return this with every variance multiplied."""
+        timing = self.timing and replace(self.timing, covariance=self.timing.covariance * factor)
+        return replace(self, covariance=self.covariance * np.float32(factor), timing=timing)
+
+    def changes_over_time(self, located: Located, times: Floats) -> tuple[Floats, Floats]:
+        """Return what each time adds to the log odds at the horizon, and to each row's variance."""
+        assert self.timing is not None
+        covariances = self.timing.covariances(np.append(times, self.timing.horizon.time))
+        changes, design = covariances[:-1] - covariances[-1], self.basis.design(located)
+        return self._shifts(times), 2 * np.matvec(changes[:, :-1], design) + changes[:, -1]
+
+    def _shifts(self, times: ArrayLike) -> Floats:
+        assert self.timing is not None
+        baselines = self.timing.baseline(np.append(times, self.timing.horizon.time))
+        return baselines[:-1] - baselines[-1]
 
     def variances(self, located: Located) -> Floats:
         """Return the variance of each row's log odds: bᵀCb, with b its functions and then 1."""

@@ -12,7 +12,7 @@ from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.columns import Column
 from refclass.core.data.features import FeatureMap
 
-WAVES = 5
+SINES = 5
 LEAST_BLANKS = 5  # fewer cannot show what being unmeasured means
 MOST_BENDING = 64  # numbers; on a wider table, the rest get one line, or the fit would take minutes
 BLOCK_ROWS = 512  # at a time, so that the indices stay in the processor's cache
@@ -21,9 +21,9 @@ BLOCK_ROWS = 512  # at a time, so that the indices stay in the processor's cache
 class Family(IntEnum):
     """Functions of one family share a prior."""
 
-    LINE = 0
-    WAVE = 1
-    GAP = 2
+    LINEAR = 0
+    SMOOTH = 1
+    MISSING_INDICATOR = 2
 
 
 @dataclass(frozen=True)
@@ -93,23 +93,23 @@ def learn_basis(features: FeatureMap, grid: Grid, counts: Floats, cases: Floats)
     bending = _bending(features, grid, counts, cases)
     columns, families = [], []
     tabulated: list[Floats] = [np.zeros(0)]
-    waves: Floats
+    smooths: Floats
     for index in features.by_name.tolist():
         column, slots = features.columns[index], grid.measured(index)
         own, blanks = counts[slots], counts[slots.stop]
         if not own.any():
             continue
         if column.type == "category":
-            lines, waves = _indicators(own), np.zeros((0, len(own)))
+            lines, smooths = _indicators(own), np.zeros((0, len(own)))
         else:
-            lines, waves = _lines_and_waves(column, grid.positions[slots], own, bending[index])
-        functions = np.vstack([lines, waves])
+            lines, smooths = _linear_and_smooth(column, grid.positions[slots], own, bending[index])
+        functions = np.vstack([lines, smooths])
         functions = np.pad(functions - functions @ own[:, None] / own.sum(), ((0, 0), (0, 2)))
-        gap = np.zeros((int(min(blanks, own.sum()) >= LEAST_BLANKS), len(own) + 2))
-        gap[:, -2] = 2
-        tabulated += [functions.ravel(), gap.ravel()]
-        families += np.repeat(list(Family), [len(lines), len(waves), len(gap)]).tolist()
-        columns += [index] * (len(functions) + len(gap))
+        missing = np.zeros((int(min(blanks, own.sum()) >= LEAST_BLANKS), len(own) + 2))
+        missing[:, -2] = 2
+        tabulated += [functions.ravel(), missing.ravel()]
+        families += np.repeat(list(Family), [len(lines), len(smooths), len(missing)]).tolist()
+        columns += [index] * (len(functions) + len(missing))
     return Basis(grid, np.array(columns, int), np.array(families, int), np.concatenate(tabulated))
 
 
@@ -119,10 +119,14 @@ def _indicators(counts: Floats) -> Floats:
     return np.sqrt(2) * functions if len(functions) > 2 else 2 * functions[1:]
 
 
-def _lines_and_waves(
+def _linear_and_smooth(
     column: Column, knots: Floats, counts: Floats, bending: bool
 ) -> tuple[Floats, Floats]:
-    """The lines are the value and its normal score. Each is (n_functions, n_knots)."""
+    """Return a number's functions of both families. Each is (n_functions, n_knots).
+
+    The lines are the value and its normal score. With t for that score scaled from 0 to 1, the
+    smooth ones are sin(kπt) / k^1.5, so that a ridge on them is a penalty on roughness.
+    """
     sign, none = -1 if column.direction == "decreasing" else 1, np.zeros((0, len(knots)))
     if len(knots) < 3:
         return sign * 2 * np.eye(len(knots))[1:], none
@@ -133,12 +137,12 @@ def _lines_and_waves(
     if not bending:
         return sign * lines[1:], none
     along = (scores - scores[0]) / (scores[-1] - scores[0])
-    orders = np.arange(1, min(WAVES, len(knots) - 2) + 1)[:, None]
+    orders = np.arange(1, min(SINES, len(knots) - 2) + 1)[:, None]
     if column.direction:  # ramps only rise, so weights of one sign keep the declared order
-        waves = (along * (len(orders) + 1) - np.arange(len(orders) + 1)[:, None]).clip(0, 1)
+        smooths = (along * (len(orders) + 1) - np.arange(len(orders) + 1)[:, None]).clip(0, 1)
     else:
-        waves = np.sin(np.pi * orders * along) / orders**1.5
-    return sign * lines / np.sqrt(2), sign * waves
+        smooths = np.sin(np.pi * orders * along) / orders**1.5
+    return sign * lines / np.sqrt(2), sign * smooths
 
 
 def _bending(features: FeatureMap, grid: Grid, counts: Floats, cases: Floats) -> Bools:

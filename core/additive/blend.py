@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.linear.logistic import LogLoss, Ridge, softplus
+from refclass.core.linear.logistic import INTERCEPT_RIDGE, LogLoss, Ridge, softplus
 from refclass.core.linear.newton import newton
 from refclass.core.linear.rules import Rules
 
@@ -14,7 +14,6 @@ BROAD_RULES = 48
 USES_A_TERM = 3  # × sparsity rules may share a feature, or the strongest would be in them all
 SCREENED_FEATURES = 64  # on a wider table, only this many of the strongest are combined
 BLEND_RIDGE = 0.15  # × the number of rules, on each one's share of the blend
-INTERCEPT_RIDGE = 1e-2  # only keeps an intercept finite where all rows have one outcome
 MOST_WEIGHT = 10_000  # of all rows; under more, float32 loses the ridge that parts like rules
 NEWTON_STEPS = 8
 LONGEST_STEP = 4.0  # log odds a standard deviation; Newton's method overshoots where loss is flat
@@ -29,37 +28,39 @@ class Blend:
     """The rule with the least log loss on the whole table."""
 
 
-def learn_blend(rows: Floats, outcome: Bools, weights: Floats, sparsity: int) -> Blend:
+def learn_blend(rows: Floats, loss: LogLoss, sparsity: int) -> Blend:
     """Fit varied sparse rules, and the sum of them, none negative, that fits best.
 
+    That is stacking under a non-negative ridge (Breiman, 1996).
     rows: (n_rows, n_features), centred, with one feature or more.
     """
+    targets, weights = loss.targets, np.asarray(loss.weights)
     weights = weights * min(1, MOST_WEIGHT / weights.sum())
     spreads = np.sqrt(weights @ rows**2 / weights.sum()) + 1e-9
     columns = (rows / spreads).T.astype(np.float32, order="C")
-    supports = promising_supports(columns, outcome, weights, sparsity, BROAD_RULES)
-    rules = _fit_rules(columns, outcome, weights, supports)
+    supports = promising_supports(columns, targets, weights, sparsity, BROAD_RULES)
+    rules = _fit_rules(columns, targets, weights, supports)
     margins = rules.margins(columns)
     precisions = np.append(np.full(len(rules), BLEND_RIDGE * len(rules)), INTERCEPT_RIDGE)
     ridge = Ridge(precisions, nonnegative=np.arange(len(precisions)) < len(rules))
-    shares = newton(margins.T, LogLoss(outcome, weights), ridge, tolerance=1e-3).coefficients
+    shares = newton(margins.T, LogLoss(targets, weights), ridge, tolerance=1e-3).coefficients
     dense = np.zeros((len(rules), len(columns) + 1))
     np.put_along_axis(dense, supports, rules.weights / spreads[supports], axis=1)
     dense[:, -1] = rules.offsets
     blended = shares[:-1] @ dense
     blended[-1] += shares[-1]
-    return Blend(blended, dense[((softplus(margins) - outcome * margins) @ weights).argmin()])
+    return Blend(blended, dense[((softplus(margins) - targets * margins) @ weights).argmin()])
 
 
 def promising_supports(
-    columns: Floats, outcome: Bools, weights: Floats, sparsity: int, count: int
+    columns: Floats, targets: Bools | Floats, weights: Floats, sparsity: int, count: int
 ) -> Ints:
     """Return varied sets of features that explain most by least squares, (count, sparsity).
 
     columns: (n_features, n_rows). There are fewer, or smaller, sets if features are few.
     """
     shares = weights / weights.sum()
-    links = columns @ (weights * (outcome - shares @ outcome))
+    links = columns @ (weights * (targets - shares @ targets))
     pool = np.sort(np.argsort(-np.abs(links), kind="stable")[:SCREENED_FEATURES])
     centred, links = columns[pool] - (columns[pool] @ shares)[:, None], links[pool]
     gram = (centred * weights) @ centred.T + np.eye(len(pool))
@@ -89,15 +90,15 @@ def _varied(ranked: Ints, count: int) -> Ints:
     return np.array(taken)
 
 
-def _fit_rules(columns: Floats, outcome: Bools, weights: Floats, supports: Ints) -> Rules:
+def _fit_rules(columns: Floats, targets: Bools | Floats, weights: Floats, supports: Ints) -> Rules:
     """Fit a ridge logistic regression on each support, by Newton steps on all of them at once."""
-    design = np.ones((len(supports), supports.shape[1] + 1, len(outcome)), np.float32)
+    design = np.ones((len(supports), supports.shape[1] + 1, len(targets)), np.float32)
     design[:, :-1] = columns[supports]
     ridges = np.append(np.ones(supports.shape[1]), INTERCEPT_RIDGE)
     found, weights = np.zeros(design.shape[:2]), weights.astype(np.float32)
     for _ in range(NEWTON_STEPS):
         risks = 0.5 + 0.5 * np.tanh(0.5 * (found[:, None].astype(np.float32) @ design)[:, 0])
-        gradients = design @ (weights * (risks - outcome))[..., None] + (ridges * found)[..., None]
+        gradients = design @ (weights * (risks - targets))[..., None] + (ridges * found)[..., None]
         hessians = (design * (weights * risks * (1 - risks))[:, None]) @ design.mT
         steps = np.linalg.solve(hessians + np.diag(ridges), gradients)[..., 0]
         found -= steps / np.maximum(np.abs(steps).max(axis=1, keepdims=True) / LONGEST_STEP, 1)

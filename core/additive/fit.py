@@ -1,117 +1,97 @@
-"""Fitting the curves: logistic regression whose ridge is set, column by column, by the evidence."""
+"""Fitting the curves: a penalised logistic regression, averaged with the blend of broad rules."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from refclass.core.additive.additive import Additive
 from refclass.core.additive.basis import Basis, Family, learn_basis, slot_totals
-from refclass.core.additive.blend import INTERCEPT_RIDGE, Blend, learn_blend
+from refclass.core.additive.blend import Blend, learn_blend
+from refclass.core.additive.evidence import fit_by_evidence
 from refclass.core.additive.grid import learn_grid
-from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.additive.survival import fit_follow_up
+from refclass.core.additive.timing import vouched_horizons
+from refclass.core.data.arrays import Floats, Ints
+from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import FeatureMap
-from refclass.core.linear.logistic import LogLoss, Ridge
-from refclass.core.linear.newton import newton
+from refclass.core.data.outcome import Outcome
+from refclass.core.linear.logistic import LogLoss
 
 MOST_CELLS = 2_500_000  # rows × columns that are fitted; beyond it, the curves hardly move
 LEAST_ROWS = 10_000  # however wide the table
 BLEND_ROWS = 2048  # with more, the blend has next to no share
-NEWTON_STEPS = 10
-SETTLED = 0.02  # a step that moves the log odds less, on average, is the last
-VARIANCES = np.array([0.1, 0.1, 0.02])  # of a coefficient, by family, before any row is seen
-FAMILY_WEIGHT = 10  # coefficients' worth of evidence, for those variances
-COLUMN_WEIGHT = 5  # and for a column's being like its family
 CASES_A_COLUMN = 5  # with so few of the rarer outcome, the blend has half of its greatest share
 MOST_BLEND = 0.5
 
 
-def learn_additive(
-    features: FeatureMap,
-    cells: Floats,
-    outcome: Bools,
-    weights: Floats,
-    sparsity: int,
-    random: np.random.Generator,
-) -> Additive:
-    """cells: (n_rows, n_columns). weights: (n_rows,), how many patients each row stands for."""
-    rows, kept = _case_control(outcome, weights, cells.shape[1], random)
-    cells, outcome, weights = _merged(features, cells[rows], outcome[rows], weights[rows])
-    population = weights / kept[outcome.astype(int)]
+def learn_additive(cohort: Cohort, sparsity: int, random: np.random.Generator) -> Additive:
+    """Learn from the rows that have weight."""
+    rows, kept = _case_control(cohort.outcome, cohort.cells.shape[1], random)
+    features, (cells, outcome) = cohort.features, _merged(cohort, rows)
+    population = outcome.weights / kept[outcome.positive.astype(int)]
     grid = learn_grid(features, cells, population)
     located = grid.locate(cells)
-    counts, cases = (slot_totals(grid, located, w) for w in (population, population * outcome))
+    counts = slot_totals(grid, located, population)
+    cases = slot_totals(grid, located, population * outcome.positive)
     basis = learn_basis(features, grid, counts, cases)
     design = basis.design(located)
     directed = np.array([column.direction is not None for column in features.columns])
-    bounded = np.append(directed[basis.columns] & (basis.families != Family.GAP), False)
-    fitted, covariance = _fit_by_evidence(design, basis, LogLoss(outcome, weights), bounded)
+    bounded = directed[basis.columns] & (basis.families != Family.MISSING_INDICATOR)
 
-    blend, straight = Blend(fitted, fitted), _straight(features, basis)
+    if outcome.follow_up is None:
+        loss, timing = LogLoss(outcome.positive, outcome.weights), None
+        start = np.append(np.zeros(design.shape[1]), loss.best_constant())
+        fitted = fit_by_evidence(design, basis, loss, bounded, start)
+        oversampling = math.log(kept[1] / kept[0])
+    else:  # sampling by outcome moves more than the intercept here, so weights undo it
+        outcome = outcome.with_weights(population * _sampling_efficiency(outcome, population))
+        span, oversampling = vouched_horizons(cohort.outcome), 0.0
+        fitted, loss, timing = fit_follow_up(design, basis, outcome, bounded, span)
+
+    blend, straight = Blend(fitted.coefficients, fitted.coefficients), _straight(features, basis)
     if len(straight):
         some = random.permutation(len(outcome))[:BLEND_ROWS]
-        found = learn_blend(design[np.ix_(some, straight)], outcome[some], weights[some], sparsity)
-        blend = Blend(np.zeros(len(fitted)), np.zeros(len(fitted)))
-        places = np.append(straight, -1)
+        few = LogLoss(loss.targets[some], outcome.weights[some])
+        found = learn_blend(design[np.ix_(some, straight)], few, sparsity)
+        blend, places = Blend(*np.zeros((2, design.shape[1] + 1))), np.append(straight, -1)
         blend.coefficients[places], blend.best_rule[places] = found.coefficients, found.best_rule
-        blend.coefficients[bounded] = blend.coefficients[bounded].clip(0)
+        blend.coefficients[:-1][bounded] = blend.coefficients[:-1][bounded].clip(0)
     scarcity = CASES_A_COLUMN * len(features.columns)
-    share = MOST_BLEND * scarcity / (scarcity + min(weights @ outcome, weights @ ~outcome))
-    averaged = (1 - share) * fitted + share * blend.coefficients
-    oversampling = math.log(kept[1] / kept[0])
+    rarer = min(outcome.weights @ loss.targets, outcome.weights @ (1 - loss.targets))
+    share = MOST_BLEND * scarcity / (scarcity + rarer)
+    averaged = (1 - share) * fitted.coefficients + share * blend.coefficients
+    moved = averaged[-1] - fitted.coefficients[-1]
     return Additive(
         basis=basis,
         baseline=float(averaged[-1]) - oversampling,
         points=basis.combine(averaged[:-1]),
-        covariance=covariance.astype(np.float32),
+        covariance=fitted.covariance.astype(np.float32),
         counts=counts,
         rival_baseline=float(blend.best_rule[-1]) - oversampling,
         rival_points=basis.combine(blend.best_rule[:-1]),
+        timing=timing and replace(timing, levels=timing.levels + moved),
     )
-
-
-def _fit_by_evidence(
-    design: Floats, basis: Basis, loss: LogLoss, bounded: Bools
-) -> tuple[Floats, Floats]:
-    """Return the coefficients and their covariance. MacKay's rule runs between Newton's steps."""
-    firsts = np.diff(basis.columns * len(Family) + basis.families, prepend=-1) != 0
-    groups, families = firsts.cumsum() - 1, basis.families[firsts]
-    variances, found = VARIANCES[families], np.zeros(design.shape[1] + 1)
-    cases, controls = np.sum(loss.weights * loss.targets), np.sum(loss.weights * (1 - loss.targets))
-    found[-1] = math.log((cases + 0.5) / (controls + 0.5))
-    scores = np.full(len(design), found[-1])
-    for step in range(NEWTON_STEPS):
-        ridge = Ridge(np.append(1 / variances[groups], INTERCEPT_RIDGE), nonnegative=bounded)
-        optimum = newton(design, loss, ridge, found, steps=1)
-        found, covariance = optimum.coefficients, ridge.covariance(optimum.hessian)
-        if step and np.average((optimum.scores - scores) ** 2, weights=loss.weights) < SETTLED**2:
-            break
-        scores = optimum.scores
-        if step:  # the first step falls too short to judge by
-            squares = np.bincount(groups, found[:-1] ** 2)
-            determined = np.bincount(groups, 1 - covariance.diagonal()[:-1] / variances[groups])
-            usual = (np.bincount(families, squares, len(Family)) + FAMILY_WEIGHT * VARIANCES) / (
-                np.bincount(families, determined, len(Family)) + FAMILY_WEIGHT
-            )
-            variances = (squares + COLUMN_WEIGHT * usual[families]) / (determined + COLUMN_WEIGHT)
-    return found, covariance
 
 
 def _straight(features: FeatureMap, basis: Basis) -> Ints:
     """Return the functions that broad rules use: each level, and each number's first line."""
     levels = np.array([column.type == "category" for column in features.columns])[basis.columns]
     first = np.diff(basis.columns, prepend=-1) != 0
-    return np.flatnonzero((basis.families == Family.LINE) & (levels | first))
+    return np.flatnonzero((basis.families == Family.LINEAR) & (levels | first))
 
 
 def _case_control(
-    outcome: Bools, weights: Floats, n_columns: int, random: np.random.Generator
+    outcome: Outcome, n_columns: int, random: np.random.Generator
 ) -> tuple[Ints, Floats]:
     """Return the rows to fit, and the share of each outcome's that they are, (2,).
 
-    Sampling by outcome moves only a logistic model's intercept, so each gets half the room.
+    Sampling by outcome moves only a logistic model's intercept, so each gets half the room
+    (Prentice and Pyke, 1979).
     """
     room = max(MOST_CELLS // n_columns, LEAST_ROWS)
-    sides = [np.flatnonzero((outcome == side) & (weights > 0)) for side in (False, True)]
+    counted = outcome.weights > 0
+    sides = [np.flatnonzero((outcome.positive == side) & counted) for side in (False, True)]
     drawn = [
         own
         if len(own) <= (most := room - min(len(other), room // 2))
@@ -122,10 +102,24 @@ def _case_control(
     return np.concatenate(drawn), np.array(kept)
 
 
-def _merged(
-    features: FeatureMap, cells: Floats, outcome: Bools, weights: Floats
-) -> tuple[Floats, Bools, Floats]:
-    """Sort the rows and merge equal ones, so that neither order nor repetition changes a bit."""
-    keys = np.column_stack([outcome, np.where(np.isnan(cells), np.inf, cells)[:, features.by_name]])
-    _, firsts, codes = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    return cells[firsts], outcome[firsts], np.bincount(codes, weights).astype(float)
+def _sampling_efficiency(sample: Outcome, population: Floats) -> float:
+    """Return the variance of the log odds from the whole table, over that from its sample.
+
+    Each is 1 / cases + 1 / controls (Woolf, 1955).
+    """
+    whole, drawn = (np.bincount(sample.positive, w, 2) + 0.5 for w in (population, sample.weights))
+    return float((1 / whole).sum() / (1 / drawn).sum())
+
+
+def _merged(cohort: Cohort, rows: Ints) -> tuple[Floats, Outcome]:
+    """Sort some rows and merge equal ones, so that neither order nor repetition changes a bit."""
+    cells, outcome = cohort.cells[rows], cohort.outcome.with_patients(None).take(rows)
+    seen = () if outcome.follow_up is None else (outcome.follow_up.times, outcome.follow_up.ends)
+    keys = np.column_stack([outcome.positive, *seen, cells[:, cohort.features.by_name]])
+    # As big-endian bytes with the sign flipped, rows sort as their numbers do, and far faster.
+    bits = np.ascontiguousarray(np.where(np.isnan(keys), np.inf, keys + 0.0)).view(np.int64)
+    ordered = (bits ^ (bits >> 63 | np.iinfo(np.int64).min)).astype(">i8")
+    texts = ordered.view(f"V{ordered[0].nbytes}")[:, 0]
+    _, firsts, codes = np.unique(texts, return_index=True, return_inverse=True)
+    weights = np.bincount(codes, outcome.weights).astype(float)
+    return cells[firsts], outcome.take(firsts).with_weights(weights)

@@ -26,7 +26,7 @@ def learn_risk(
     features, cells = cohort.features, cohort.cells
     outcome, weights = cohort.outcome.positive, cohort.outcome.weights
     random = np.random.default_rng(seed)
-    additive = learn_additive(features, cells, outcome, weights, sparsity, random)
+    additive = learn_additive(cohort, sparsity, random)
     rows, shares = draw_rows(outcome, weights, SEARCHED_ROWS, random)
     scaling = learn_scaling(features.values(cells[rows]), shares)
     typical = cells[random.permutation(np.flatnonzero(weights))[:COPULA_ROWS]]
@@ -34,7 +34,7 @@ def learn_risk(
     limit = blank_limit(np.isnan(cells)[weights > 0])
     blanks = replace(learn_blanks(typical, points, random), limit=limit)
     risk = Risk(features, additive, blanks, scaling, ())
-    if not most_subpopulations:
+    if not most_subpopulations or additive.timing:  # a local rule would hold at one time only
         return risk
     sample = sample_of(features, scaling, cells[rows], outcome[rows], shares)
     # A declared direction must hold everywhere, so its column stays out of sub-populations.

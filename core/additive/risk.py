@@ -10,8 +10,10 @@ from refclass.core.additive.additive import Additive
 from refclass.core.additive.blanks import Blanks, IfKnown, Imputer
 from refclass.core.additive.grid import Located
 from refclass.core.additive.local import REACH, Subpopulation, ordered_sum
+from refclass.core.additive.timing import Timing
 from refclass.core.data.arrays import Floats
 from refclass.core.data.features import FeatureMap
+from refclass.core.data.outcome import Horizon
 from refclass.core.linear.scaling import Scaling
 
 BLOCK_CELLS = 2**15  # at a time, so that they stay in the processor's cache
@@ -81,8 +83,33 @@ class Risk:
 
     def less_sure(self, factor: float) -> "Risk":
         """Return this risk with its curves' variance multiplied."""
-        additive = replace(self.additive, covariance=self.additive.covariance * np.float32(factor))
-        return replace(self, additive=additive)
+        return replace(self, additive=self.additive.less_sure(factor))
+
+    @property
+    def timing(self) -> Timing | None:
+        return self.additive.timing
+
+    @property
+    def horizon(self) -> Horizon | None:
+        return self.timing and self.timing.horizon
+
+    @property
+    def times(self) -> Floats:
+        """The times of a patient's curve. There are none without follow-up."""
+        return self.timing.times if self.timing else np.zeros(0)
+
+    def at(self, horizon: Horizon) -> "Risk":
+        """Return the risk by another time, or refuse one that the follow-up did not reach."""
+        return replace(self, additive=self.additive.at(horizon))
+
+    def over_time(self, cells: Floats, times: Floats | None = None) -> tuple[Floats, Floats]:
+        """Return the log odds of the event by each time, and their variance, (n_rows, n_times)."""
+        located, additive = self.locate(cells), self.additive
+        shifts, changes = additive.changes_over_time(
+            located, self.times if times is None else times
+        )
+        log_odds = self._summed(located.values_of(additive.points))
+        return log_odds[:, None] + shifts, additive.variances(located)[:, None] + changes
 
     def points(self, cells: Floats) -> Floats:
         return self.locate(cells).values_of(self.additive.points)

@@ -1,5 +1,6 @@
 """The loss and the penalty of logistic ridge regression, for `newton`."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,8 @@ import scipy
 from scipy.special import expit
 
 from refclass.core.data.arrays import Bools, Floats
+
+INTERCEPT_RIDGE = 1e-2  # only keeps an intercept finite where all rows have one outcome
 
 
 def softplus(numbers: Floats) -> Floats:
@@ -16,7 +19,7 @@ def softplus(numbers: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class LogLoss:
-    """Scores are log odds."""
+    """Σ weight × (log(1 + exp(score)) − target × score), where scores are log odds."""
 
     targets: Floats | Bools
     """(n_rows,): outcomes, or chances from 0 to 1."""
@@ -24,6 +27,11 @@ class LogLoss:
 
     def value(self, scores: Floats) -> float:
         return float(np.sum(self.weights * (softplus(scores) - self.targets * scores)))
+
+    def best_constant(self) -> float:
+        """Return the log odds of the targets' rate, with half a row added to each side."""
+        cases, controls = (np.sum(self.weights * side) for side in (self.targets, 1 - self.targets))
+        return math.log((cases + 0.5) / (controls + 0.5))
 
     def derivatives(self, scores: Floats) -> tuple[Floats, Floats]:
         risks = expit(scores)
@@ -57,6 +65,6 @@ class Ridge:
         found = free + influence @ multipliers
         return np.where(bound, np.maximum(found, 0), found)
 
-    def covariance(self, hessian: Floats) -> Floats:
-        """Return the posterior's, by Laplace's approximation. hessian: of the loss."""
+    def covariance(self, hessian: Floats, here: Floats | None = None) -> Floats:
+        """Return the posterior's, by Laplace's approximation: (the loss's Hessian + ridge)⁻¹."""
         return np.linalg.inv(hessian + np.diag(self.precisions))

@@ -64,17 +64,16 @@ def newton(
     penalty: Penalty,
     start: Floats | None = None,
     tolerance: float = 1e-6,
-    steps: int = MOST_STEPS,
 ) -> Optimum:
     """Return the minimum of the loss plus the penalty, or raise `NotConverged`.
 
     rows: (n_rows, n_features), float32 or float64. They are never copied.
     start: coefficients that the penalty allows, 0 by default.
     """
-    for found in islice(_steps(rows, loss, penalty, start, tolerance), steps):
+    for found in islice(_steps(rows, loss, penalty, start, tolerance), MOST_STEPS):
         if found.converged:
             return found
-    if steps < MOST_STEPS or found.gap <= NEGLIGIBLE_GAP * abs(found.objective):
+    if found.gap <= NEGLIGIBLE_GAP * abs(found.objective):
         return found
     message = (
         f"The fit did not converge in {MOST_STEPS} steps. Look for a column that gives the outcome "
