@@ -13,6 +13,7 @@ FLAGS = {
     "competing_labels": "--competing-label",
     "direction": "--increasing or --decreasing",
     **{name: f"{name} in --columns" for name in ("type", "min", "max", "unit", "label")},
+    "mapping": "--map",
     "dataset_id": "the file",
     "file": "the file",
 }

@@ -48,6 +48,8 @@ def list_jobs(
         print_json(found[:limit])
     elif found:
         table(HEADER, map(_row, found[:limit]))
+        if kind == "score":
+            note("To fetch a scored file: refclass jobs wait ID -o FILE")
     else:
         note(f"There are no {'such ' if status or model or kind else ''}jobs.")
     if len(found) > limit:

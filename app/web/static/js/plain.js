@@ -30,7 +30,7 @@ export const OPTIONS = {
   sheet: "Workbook sheet",
   by: "Also by each level of",
   compare_with: "Compare with",
-  columns: "Columns of this table",
+  mapping: "Columns of this table",
   reference_column: "Column of references",
   label_column: "Column of outcomes",
   dataset_id: "Table",

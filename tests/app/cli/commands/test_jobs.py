@@ -19,6 +19,9 @@ def test_waiting_fetches_the_result_of_a_job_that_another_client_began(shell, se
     dataset = server.upload(cohort(30))
     scoring = server.post(f"/models/{model}/score", {"dataset_id": dataset}, 202)
     evaluating = server.post(f"/models/{model}/evaluate", {"dataset_id": dataset}, 202)
+    listed = shell.json("jobs", "--model", model, "--kind", "score")
+    assert listed[0]["id"] == scoring["id"]
+    assert {(job["model"]["name"], job["kind"]) for job in listed} == {(model, "score")}
     shell.run("jobs", "wait", scoring["id"], "-o", "scores.csv")
     assert len(pd.read_csv(shell.folder / "scores.csv")) == 30
     assert "On this dataset: 30 rows" in shell.text("jobs", "wait", evaluating["id"])
