@@ -21,6 +21,7 @@ STATEMENT_SECONDS = 10  # every statement takes milliseconds, but for a migratio
 TURN_SECONDS = 20  # for this replica's other writers, each of which waits for the disk
 READERS, WRITERS = 4, 2  # a replica's connections to PostgreSQL; more would only wait for the GIL
 
+_FULL = {"SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100"}
 _HELD_UP = {"SQLITE_BUSY", "55P03", "57014"}  # and PostgreSQL's lock and statement timeouts
 
 
@@ -160,7 +161,7 @@ class Database:
             self.last_failure = time.monotonic()
             cause = getattr(error, "orig", error)
             codes = (getattr(cause, "sqlite_errorname", None), getattr(cause, "sqlstate", None))
-            if "SQLITE_FULL" in codes or "53100" in codes:
+            if not _FULL.isdisjoint(codes):
                 raise disk_full() from error
             message = "The database does not answer. Try again when /health/ready says it does."
             if not _HELD_UP.isdisjoint(codes):

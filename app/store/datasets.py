@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from refclass.app.schemas.errors import Conflict, Damaged
 from refclass.app.store.database import Database, DatabaseAway, new_id
-from refclass.app.store.discards import discard, keep, sweep
+from refclass.app.store.discards import discard, keep, spend_reserve, sweep
 from refclass.app.store.evaluations import outlives_dataset
 from refclass.app.store.folders import Folder
 from refclass.app.store.jobs import ACTIVE, JobRecord, unknown_dataset
@@ -83,6 +83,7 @@ class Datasets:
 
     def delete(self, dataset_id: str) -> list[VersionRecord]:
         """Remove a dataset and the results made from it. Return the versions trained on it."""
+        spend_reserve(self._root)
         with self._database.writing() as connection:
             _get(connection, dataset_id)
             for row in connection.execute(

@@ -1,12 +1,32 @@
-"""Removing folders so that a crash at any point leaves nothing behind for good."""
+"""Removing folders so that a crash at any point leaves nothing behind for good.
 
+A removal begins with a record, which a full disk has no room for. So a little room is kept back.
+"""
+
+import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, insert, select
 
 from refclass.app.store.database import Database
 from refclass.app.store.schema import discards
+
+RESERVE, RESERVE_BYTES = "reserve", 2**20  # a deletion's records take some tens of kilobytes
+
+
+def keep_reserve(root: Path) -> None:
+    """Take the reserve, unless it is there or the disk has little more. It is incompressible."""
+    with suppress(OSError):
+        if not (root / RESERVE).exists() and shutil.disk_usage(root).free > 2 * RESERVE_BYTES:
+            (root / RESERVE).write_bytes(os.urandom(RESERVE_BYTES))
+
+
+def spend_reserve(root: Path) -> None:
+    """Call this before a write that must succeed on a full disk, since it is a way to make room."""
+    with suppress(OSError):
+        (root / RESERVE).unlink()
 
 
 def discard(connection: Connection, folder: str, due: float = 0) -> None:

@@ -12,7 +12,7 @@ from refclass.app.operations import metrics
 from refclass.app.schemas.errors import Busy, Conflict, Damaged, Invalid, NotFound
 from refclass.app.schemas.jobs import Status
 from refclass.app.store.database import Database, after_commit, new_id
-from refclass.app.store.discards import discard
+from refclass.app.store.discards import discard, spend_reserve
 from refclass.app.store.folders import Folder
 from refclass.app.store.schema import datasets, jobs
 from refclass.core.notices import Notice, Part, parts_of, route, say
@@ -145,6 +145,7 @@ class Jobs:
 
     def cancel(self, job_id: str) -> JobRecord:
         """End a job. Its runner, on any replica, stops the work at its next heartbeat."""
+        spend_reserve(self._root)  # a dataset cannot be deleted while a job needs it
         with self._database.writing() as connection:
             job = get_job(connection, job_id)
             if job.status in ("succeeded", "failed"):

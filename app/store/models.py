@@ -12,7 +12,7 @@ from sqlalchemy.dialects import sqlite
 from refclass.app.schemas.errors import Conflict, Damaged, NotFound
 from refclass.app.schemas.statement import Statement
 from refclass.app.store.database import Database
-from refclass.app.store.discards import discard, sweep
+from refclass.app.store.discards import discard, spend_reserve, sweep
 from refclass.app.store.evaluations import delete_kept
 from refclass.app.store.folders import Folder
 from refclass.app.store.history import NOBODY, Author, Change, unknown_model
@@ -118,6 +118,7 @@ class Models:
 
     def delete(self, name: str, version: int | None, author: Author = NOBODY) -> None:
         """Remove one version, or all of them."""
+        spend_reserve(self._root)
         with self._database.writing() as connection:
             model, change = _get(connection, name), self._change(connection, name, author)
             doomed = (_resolve(connection, name, version),) if version else model.versions

@@ -9,7 +9,7 @@ from refclass.app.schemas.errors import ServiceError
 from refclass.app.store.adoption import adopt_sqlite
 from refclass.app.store.database import Database, is_sqlite
 from refclass.app.store.datasets import Datasets
-from refclass.app.store.discards import sweep
+from refclass.app.store.discards import keep_reserve, spend_reserve, sweep
 from refclass.app.store.entries import Entries
 from refclass.app.store.feedback import Feedback
 from refclass.app.store.history import History
@@ -29,6 +29,7 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self.root = settings.data_dir
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        spend_reserve(self.root)  # SQLite needs a little room to open
         url = settings.database_url.get_secret_value() if settings.database_url else None
         if is_sqlite(url):
             require_unpaired(self.root)
@@ -61,3 +62,4 @@ class Store:
 
     def sweep(self) -> None:
         sweep(self.database, self.root)
+        keep_reserve(self.root)

@@ -63,14 +63,14 @@ def test_while_the_database_is_away_requests_and_readiness_say_so(server, datase
 
 
 def fill(path, leaving):
-    with contextlib.suppress(OSError), path.open("wb", buffering=0) as file:
+    with contextlib.suppress(OSError), path.open("ab", buffering=0) as file:
         while file.write(bytes(2**16)):
             pass
     with path.open("ab") as file:
         file.truncate(path.stat().st_size - leaving)
 
 
-def test_on_a_full_disk_writes_fail_clearly_and_models_keep_answering(tmp_path):
+def test_on_a_full_disk_writes_fail_clearly_models_answer_and_deleting_works(tmp_path):
     mount = f"mount -t tmpfs -o size=32m small {tmp_path}"
     works = shutil.which("unshare") and subprocess.run([*PRIVATE_MOUNTS, "sh", "-c", mount])
     need(works and works.returncode == 0, "Linux user namespaces, for a small disk")
@@ -80,12 +80,12 @@ def test_on_a_full_disk_writes_fail_clearly_and_models_keep_answering(tmp_path):
         filler = Path(f"/proc/{server.process.pid}/root{tmp_path}/disk/filler")
         content = cohort(8000).to_csv(index=False).encode()
         dataset, small = server.upload(content), server.upload(cohort())
-        name = server.train(small)
+        name, doomed = server.train(small), server.train(small)
 
         fill(filler, leaving=250_000)  # room for a job's record, but not for its model
         job = server.submit(dataset, name=name)
         assert server.finish(job, "failed")["error"]["code"] == "disk_full"
-        until(lambda: len(list(filler.parent.glob("data/versions/*"))) == 1)
+        until(lambda: len(list(filler.parent.glob("data/versions/*"))) == 2)
 
         fill(filler, leaving=0)
         problem = server.call("POST", "/datasets", 507, files={"file": ("t.csv", content)})
@@ -93,6 +93,13 @@ def test_on_a_full_disk_writes_fail_clearly_and_models_keep_answering(tmp_path):
         assert server.predict(name, PATIENT)["prediction"] == "sick"
         readiness = server.get("/health/ready")
         assert (readiness["ready"], readiness["disk"]) == (True, False)
+
+        for path in (f"/datasets/{dataset}", f"/models/{doomed}"):
+            fill(filler, leaving=2**22)
+            until((filler.parent / "data/reserve").exists)
+            fill(filler, leaving=0)
+            assert server.http.delete(path).is_success
+            server.get(path, 404)
 
         filler.unlink()
         assert server.finish(server.submit(small, name=name))["model"]["version"] == 2
