@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.stats import wasserstein_distance
+import scipy
 
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.drift.bins import (
@@ -108,7 +107,9 @@ def _describe(
         return Drift(column, kind, patients, share, usual, (share - usual) * float(lost))
 
     def effect(slots: slice) -> float:
-        moved = wasserstein_distance(risks[slots], risks[slots], seen[slots], trained[slots])
+        moved = scipy.stats.wasserstein_distance(
+            risks[slots], risks[slots], seen[slots], trained[slots]
+        )
         return float(moved * seen[slots].sum() / seen[: column.log_start].sum())
 
     if column.levels:
@@ -130,7 +131,7 @@ def _other_unit(seen: Ints, trained: Floats) -> tuple[float, float] | None:
     It maximises Σ seen × log((1 − share) × shape + share × the shape moved by the factor).
     """
     places, steps = np.arange(LOG_BINS), np.arange(-REACH, REACH + 0.1, 0.25)
-    shape = gaussian_filter1d(trained / trained.sum(), 0.6, mode="constant")
+    shape = scipy.ndimage.gaussian_filter1d(trained / trained.sum(), 0.6, mode="constant")
     below = np.cumsum(shape)
     moved = np.interp(places[:-1] - steps[:, None], places, below, left=0)
     moved = np.diff(moved, prepend=0, append=below[-1]).clip(min=0)  # the ends take what passes

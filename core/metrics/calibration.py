@@ -6,7 +6,7 @@ from scipy.special import logit
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.outcome import Outcome
 from refclass.core.linear.logistic import LogLoss, Ridge
-from refclass.core.linear.newton import newton
+from refclass.core.linear.newton import NotConverged, newton
 from refclass.core.metrics.card import Calibration, CalibrationBin
 from refclass.core.metrics.censoring import rate, uncensored
 from refclass.core.metrics.intervals import (
@@ -31,8 +31,8 @@ def calibration(outcome: Outcome | Bools, risks: Floats, strata: Ints | None = N
     if not isinstance(outcome, Outcome):
         outcome, strata = Outcome.of(outcome, patients=strata), None
     judged = uncensored(outcome, strata)
-    bias = _observed_less_expected(judged, risks, outcome.weights)
-    return Calibration(calibration_slope(judged, risks), bias, _bins(outcome, risks))
+    bias = observed_less_expected(judged, risks, outcome.weights)
+    return Calibration(calibration_slope(judged, risks), bias, calibration_bins(outcome, risks))
 
 
 def log_odds_of(risks: Floats) -> Floats:
@@ -54,8 +54,9 @@ def calibration_slope(judged: Outcome, risks: Floats) -> Estimate | None:
     loss = LogLoss(judged.positive, judged.weights / judged.weights[counted].mean())
     spread = log_odds.std()
     scores = (log_odds - log_odds.mean()) / spread
-    fit = newton(scores[:, None], loss, FLAT_PRIOR)
-    if not fit.converged:
+    try:
+        fit = newton(scores[:, None], loss, FLAT_PRIOR)
+    except NotConverged:  # the outcomes are all but parted
         return None
     variance, covariance = FLAT_PRIOR.covariance(fit.hessian)[0]
     if judged.patients is not None or judged.is_weighted:
@@ -65,7 +66,7 @@ def calibration_slope(judged: Outcome, risks: Floats) -> Estimate | None:
     return normal(fit.coefficients[0] / spread, variance / spread**2)
 
 
-def _observed_less_expected(judged: Outcome, risks: Floats, weights: Floats) -> Estimate:
+def observed_less_expected(judged: Outcome, risks: Floats, weights: Floats) -> Estimate:
     """Wilson's interval for the rate, since a normal one has no width where nobody is a case.
 
     weights: the rows' own, since who left early has a risk too.
@@ -80,7 +81,7 @@ def _observed_less_expected(judged: Outcome, risks: Floats, weights: Floats) -> 
     return Estimate(share - expected, observed.low - expected, observed.high - expected)
 
 
-def _bins(outcome: Outcome, risks: Floats) -> tuple[CalibrationBin, ...]:
+def calibration_bins(outcome: Outcome, risks: Floats) -> tuple[CalibrationBin, ...]:
     """Bins of about equal size; rows of equal risk share one."""
     count = min(MOST_BINS, max(1, int(outcome.known.sum()) // LEAST_BIN_ROWS))
     bins = np.searchsorted(np.quantile(risks, np.arange(1, count) / count), risks)

@@ -6,7 +6,6 @@ A *judged* outcome is one without follow-up, as `censoring.uncensored` returns.
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import roc_curve
 
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.outcome import COMPETING, Outcome
@@ -78,7 +77,12 @@ def roc(judged: Outcome, risks: Floats) -> tuple[RocPoint, ...]:
     """Points evenly spaced along the curve, from (0, 0) to (1, 1)."""
     if not rarer_units(judged):
         return ()
-    false_rates, true_rates, _ = roc_curve(judged.positive, risks, sample_weight=judged.weights)
+    ranks = np.unique(-risks, return_inverse=True)[1]
+    false_rates, true_rates = (
+        (reached := np.append(0.0, np.cumsum(np.bincount(ranks, judged.weights * own))))
+        / reached[-1]
+        for own in (~judged.positive, judged.positive)
+    )
     kept = np.unique(np.searchsorted(false_rates + true_rates, np.linspace(0, 2, ROC_POINTS)))
     return tuple(RocPoint(float(false_rates[i]), float(true_rates[i])) for i in kept)
 

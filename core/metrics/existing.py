@@ -16,6 +16,7 @@ from refclass.core.metrics.censoring import can_judge, censoring_strata, uncenso
 from refclass.core.metrics.decisions import decision_curve
 from refclass.core.metrics.discrimination import auc, auc_difference
 from refclass.core.metrics.intervals import Estimate, rarer_units
+from refclass.core.metrics.variation import FIXED, Variation
 
 FENCE = 3  # interquartile ranges: Tukey's "far out". A stray 999 must not flatten a score's curve
 WEAK_PRIOR = Ridge(np.full(2, 0.01))  # keeps the curve finite where a score parts the outcomes
@@ -28,8 +29,13 @@ class ScoreColumn:
     """(n_rows,). NaN is a blank."""
 
 
-def compare(outcome: Outcome, risks: Floats, score: ScoreColumn) -> ExistingScore:
-    """Compare a model's risks with a score on the rows that have one, whichever way it runs."""
+def compare(
+    outcome: Outcome, risks: Floats, score: ScoreColumn, variation: Variation = FIXED
+) -> ExistingScore:
+    """Compare a model's risks with a score on the rows that have one, whichever way it runs.
+
+    variation: for a card, that of the model's AUC.
+    """
     given = np.isfinite(score.values)
     outcome, risks, values = outcome.take(given), risks[given], score.values[given]
     facts = score.name, len(values), int(np.sum(~given))
@@ -42,6 +48,7 @@ def compare(outcome: Outcome, risks: Floats, score: ScoreColumn) -> ExistingScor
         of_score = Estimate(1 - of_score.estimate, 1 - of_score.high, 1 - of_score.low)
     difference = auc_difference(judged, risks, -values if lower_is_worse else values)
     assert difference is not None
+    of_model, difference = variation.widened(of_model), variation.widened(difference, least=-1)
     better: Literal["model", "score"] | None
     better = "model" if difference.low > 0 else "score" if difference.high < 0 else None
     return ExistingScore(
@@ -69,9 +76,7 @@ def _as_risks(judged: Outcome, values: Floats) -> Floats:
         values = values.clip(low - FENCE * (high - low), high + FENCE * (high - low))
     scores = (values - values.mean()) / (values.std() or 1)
     loss = LogLoss(judged.positive, judged.weights / judged.weights.mean())
-    fit = newton(scores[:, None], loss, WEAK_PRIOR)
-    assert fit.converged  # the loss is strictly convex, and the scores are bounded
-    risks: Floats = expit(fit.scores)
+    risks: Floats = expit(newton(scores[:, None], loss, WEAK_PRIOR).scores)
     return risks
 
 

@@ -10,13 +10,15 @@ from scipy.special import expit, logit
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.outcome import Horizon, Outcome
 from refclass.core.metrics.card import Baseline, Card, Performance
-from refclass.core.metrics.censoring import can_judge
+from refclass.core.metrics.censoring import can_judge, censoring_strata, uncensored
 from refclass.core.metrics.existing import ScoreColumn, compare
-from refclass.core.metrics.performance import performance
+from refclass.core.metrics.performance import headline, performance
+from refclass.core.metrics.variation import FIXED, Variation
 
 AnyCard = TypeVar("AnyCard", bound=Card)
 
 COMMON_ROWS = 2_000  # enough to tell how far two models' figures are apart, and quick to score
+LEAST_FOLDS = 3  # a large table is cut in as many, though fewer may be scored
 NOT_FOLLOWED = (
     "In some groups too few patients were followed to this horizon. Their figures miss the later "
     "events: see their numbers at risk."
@@ -93,9 +95,37 @@ class HeldOut:
             Baseline(name, performance(outcome, risks, threshold, own))
             for name, risks in self.baselines.items()
         )
-        figures = self.scored.performance(threshold)
-        existing = None if self.score is None else compare(outcome, own, self.score)
+        variations = self._variations(threshold)
+        figures = performance(outcome, own, threshold, variations=variations)
+        existing = self.score and compare(outcome, own, self.score, variations.get("auc", FIXED))
         return Card(folds, figures, baselines, notes, existing_score=existing)
+
+    def _variations(self, threshold: float) -> dict[str, Variation]:
+        """None are known of a version in format 2, which kept no refits."""
+        common = self.scored.take(self.common)
+        if self.refits is None or not common.outcome.weights.any():
+            return {}
+        outcome, share = common.outcome, len(common.rows) / len(self.scored.rows)
+        judged = uncensored(outcome, censoring_strata(outcome, common.risks))
+        held_out, final, *folds = (
+            {
+                name: figure.estimate
+                for name, figure in headline(outcome, judged, risks, threshold).items()
+                if figure
+            }
+            for risks in (common.risks, *self.refits)
+        )
+        n_folds = max(len(folds), LEAST_FOLDS)
+        return {
+            name: Variation.of(
+                held_out[name],
+                final[name],
+                [one[name] for one in folds if name in one],
+                n_folds,
+                share,
+            )
+            for name in held_out.keys() & final.keys()
+        }
 
     def _each(self, change: Callable[[Scored], Scored]) -> Self:
         return replace(
