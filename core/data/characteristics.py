@@ -78,7 +78,7 @@ def characterise(
     described = (
         _column(one, cells[:, at].copy(), outcome, rows, patients) for at, one in enumerate(columns)
     )
-    complete = int((~np.isnan(cells).any(axis=1))[rows].sum())
+    complete = int((~np.isnan(cells[rows]).any(axis=1)).sum())
     return Characteristics(_by_outcome(outcome[rows]), complete, tuple(described))
 
 

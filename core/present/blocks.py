@@ -119,6 +119,8 @@ class Picture:
     legend: Sequence[tuple[Element, str]] = ()
     caption: Text = ""
     kind: str = ""
+    repeats: bool = False
+    """Whether a table says the same, so that plain text needs nothing in its place."""
 
 
 @dataclass(frozen=True)

@@ -66,8 +66,8 @@ def as_frames(blocks: Iterable[Block]) -> dict[str, "pd.DataFrame"]:
 
 
 @cache
-def stylesheet() -> str:
-    return files("refclass.core.present").joinpath("static/css/presented.css").read_text("utf-8")
+def stylesheet(name: str = "presented") -> str:
+    return files("refclass.core.present").joinpath(f"static/css/{name}.css").read_text("utf-8")
 
 
 def unfolded(blocks: Iterable[Block], whole: bool = False) -> Iterator[Block]:
@@ -107,7 +107,7 @@ def lines_of(block: Block, reader: Reader | None = None) -> Iterator[str]:
             yield from ("", words(text, reader))
         case Line(text) | Note(text):
             yield INDENT + words(text, reader)
-        case Picture(alternative=text) if text:
+        case Picture(alternative=text, repeats=False) if text:
             yield INDENT + words(text, reader)
         case Caution(text):
             yield f"{INDENT}WARNING: {words(text, reader)}"

@@ -1,0 +1,67 @@
+"""The words and numbers that a model's card, chart, evaluations and report share."""
+
+from datetime import datetime
+
+from refclass.core.present.blocks import Drawn, Line, Number, Strong
+from refclass.core.present.figures import Json, count, number
+from refclass.core.present.markup import el
+from refclass.core.present.naming import outcome_name, within
+
+HIDDEN = "hidden"
+
+
+def outcome_of(model: Json) -> str:
+    """Return what follows "the risk of". model: a version's description."""
+    declared = (model["options"].get("columns") or {}).get(model["target"]) or {}
+    target, label = declared.get("label") or model["target"], model["positive_label"]
+    return outcome_name(target, label, model.get("horizon"), model.get("time_unit"))
+
+
+def by_when(figures: Json) -> str:
+    """Return " within 5 years" for censored figures, and nothing for others."""
+    found = figures.get("follow_up")
+    return f" {within(found['horizon'], found['time_unit'])}" if found else ""
+
+
+def column_title(column: Json) -> str:
+    title, unit = column.get("label") or column["name"], column.get("unit")
+    return f"{title} ({unit})" if unit and f"({unit})" not in title else str(title)
+
+
+def rows_of_patients(figures: Json) -> str:
+    if figures.get("patients"):
+        return f"{count(figures['rows'], 'row')} of {count(figures['patients'], 'patient')}"
+    return count(figures["rows"], "patient")
+
+
+def rate_of(figures: Json) -> float:
+    """Return the outcome's rate. Before weights and censoring, it was not stored."""
+    found = figures.get("rate")
+    return float(found["estimate"] if found else figures["positives"] / figures["rows"])
+
+
+def level(share: float) -> str:
+    """Write a threshold as it was given."""
+    return f"{number(100 * share, 3)}%"
+
+
+def day(moment: datetime) -> str:
+    return f"{moment.day} {moment:%B %Y}"
+
+
+def hundredths(value: float) -> str:
+    return f"{value:z.2f}"
+
+
+def tally(amount: int | None) -> Number:
+    return Number(HIDDEN if amount is None else f"{amount:,}", amount)
+
+
+def gloss(text: str) -> Drawn:
+    """Return a few words of help, for which a terminal's table has no room."""
+    return Drawn(el("span.hint", f" {text}"))
+
+
+def gap(opening: str, text: str) -> Line:
+    """Return the mark of something that is unknown or withheld."""
+    return Line((Strong(opening), f" {text}"), "gap")
