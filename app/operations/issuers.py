@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -48,6 +49,8 @@ def parse_issuers(text: str) -> Issuers:
 
 def verify(issuers: Issuers, token: str, audience: str) -> Token:
     """Check all but whether the token was used before. audience: the URL that is being called."""
+    # Feedback may be signed for the service that it is about.
+    service = re.sub(r"(/cds-services/[^/]+)/feedback$", r"\1", audience)
     try:
         unproven = jwt.decode_complete(token, options={"verify_signature": False})
         issuer = str(unproven["payload"].get("iss"))
@@ -59,7 +62,7 @@ def verify(issuers: Issuers, token: str, audience: str) -> Token:
             key.public,
             key.algorithms,
             options={"require": CLAIMS},
-            audience=audience,
+            audience=[audience, service],
             issuer=issuer,
             leeway=SKEW_SECONDS,
         )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from refclass.app.records.codes import misfiled, unit_key
 from refclass.app.schemas.base import Cell
 from refclass.app.schemas.descriptions import Description
 from refclass.app.schemas.errors import FieldError
@@ -34,6 +35,17 @@ def faults(hook: Hook, columns: Sequence[Column]) -> list[FieldError]:
     ]
 
 
+def misfiled_codes(hook: Hook) -> dict[str, str]:
+    """Return, by column, a message about a code that no record can have."""
+    return {
+        name: f"{token.partition('|')[2]} is no {system} code, so '{name}' would never be found. "
+        "Give the code's own system, as in http://hl7.org/fhir/sid/icd-10|I10."
+        for name, source in hook.columns.items()
+        for token in getattr(source, "codes", ())
+        if (system := misfiled(token))
+    }
+
+
 def changes(hook: Hook, before: Sequence[Column], after: Sequence[Column]) -> list[FieldError]:
     """Return what whoever set the hook for one version did not know of another."""
     old_units = {column.name: column.unit for column in before}
@@ -45,7 +57,7 @@ def changes(hook: Hook, before: Sequence[Column], after: Sequence[Column]) -> li
             message = f"The hook does not fill '{name}', which the live version does not have."
         elif is_filled and _differ(old_unit, column.unit):
             message = f"The unit of '{name}' changes from {old_unit} to {column.unit}."
-        elif is_filled and not old_unit and (taken := cautions(hook, [column])):
+        elif is_filled and not old_unit and (taken := _unconverted(hook.columns[name], column)):
             message = taken[0].message
         else:
             continue
@@ -61,18 +73,28 @@ def other_outcome(before: Description, after: Description) -> list[FieldError]:
 
 
 def cautions(hook: Hook, columns: Sequence[Column]) -> list[Notice]:
-    found = []
+    found = [Notice("misfiled_code", text, name) for name, text in misfiled_codes(hook).items()]
     for column in columns:
         name, source = column.name, hook.columns.get(column.name)
         if source is None:
             message = f"The hook does not fill {name}, so it is always missing."
             found.append(Notice("unfilled_column", message, name))
-        elif isinstance(source, ObservationSource):
-            for listed in source.units:
-                if (listed.factor, listed.offset) == (1, 0) and _differ(listed.unit, column.unit):
-                    message = f"{name} is in {column.unit}, but {listed.unit} is taken as it is."
-                    found.append(Notice("unconverted_unit", message, name))
+        else:
+            found += _unconverted(source, column)
     return found
+
+
+def _unconverted(source: Source, column: Column) -> list[Notice]:
+    name, units = column.name, source.units if isinstance(source, ObservationSource) else []
+    return [
+        Notice(
+            "unconverted_unit",
+            f"{name} is in {column.unit}, but {one.unit} is taken as it is.",
+            name,
+        )
+        for one in units
+        if (one.factor, one.offset) == (1, 0) and _differ(one.unit, column.unit)
+    ]
 
 
 def _faults(source: Source, column: Column) -> Iterator[str]:
@@ -90,7 +112,8 @@ def _faults(source: Source, column: Column) -> Iterator[str]:
         if column.type == "number" and column.unit and not (source.units or levels):
             yield f"'{name}' is in {column.unit}. List the units that a record may give it in."
         for listed in source.units:
-            if listed.unit == column.unit and (listed.factor, listed.offset) != (1, 0):
+            is_own = unit_key(listed.unit) == unit_key(column.unit or "")
+            if is_own and (listed.factor, listed.offset) != (1, 0):
                 yield f"'{name}' is in {column.unit}, so that unit needs no factor or offset."
     for key, level in levels.items():
         if level is not None and (fault := _level_fault(level, column)):
@@ -117,5 +140,4 @@ def _level_fault(level: Cell, column: Column) -> str | None:
 
 
 def _differ(one: str | None, other: str | None) -> bool:
-    spelling = str.maketrans("µμl", "uuL", "[]{} ")
-    return bool(one and other and one.translate(spelling) != other.translate(spelling))
+    return bool(one and other and unit_key(one) != unit_key(other))

@@ -2,8 +2,9 @@
 
 from datetime import datetime
 
+from refclass.app.records.codes import misfiled
 from refclass.app.records.dates import read_date
-from refclass.app.records.reading import Reading, unusable
+from refclass.app.records.reading import MODIFIED, Reading, unusable
 from refclass.app.records.record import Listing
 from refclass.app.schemas.fhir import CodeableConcept, Condition, Period
 from refclass.app.schemas.hooks import ConditionSource
@@ -16,15 +17,30 @@ UNCONFIRMED = {"unconfirmed", "provisional", "differential"}
 
 def read_condition(source: ConditionSource, listing: Listing, now: datetime) -> Reading:
     found = [(one, one.read(Condition)) for one in listing.coded("Condition", source.codes)]
-    present = [(listed, one) for listed, one in found if _is_present(one, now)]
+    plain = [(listed, one) for listed, one in found if not one.modifier_extension]
+    present = [(listed, one) for listed, one in plain if _is_present(one, now)]
     if not present:
-        if not listing.complete:
-            return unusable("incomplete_record", "a part of a list cannot show that it is absent")
-        return Reading(source.levels.absent, "over or refuted" if found else "no such condition")
+        if len(plain) < len(found):
+            return unusable("unknown_modifier", f"the condition {MODIFIED}")
+        return _doubted_absence(source, listing, now) or Reading(
+            source.levels.absent, "over or refuted" if found else "no such condition"
+        )
     listed, condition = max(present, key=lambda pair: (_is_sure(pair[1]), _date(pair[1]) or ""))
     doubt = ("unconfirmed_condition", "is taken as present, but the condition is not confirmed.")
     doubts = () if _is_sure(condition) else (doubt,)
     return Reading(source.levels.present, "listed condition", _date(condition), listed, doubts)
+
+
+def _doubted_absence(source: ConditionSource, listing: Listing, now: datetime) -> Reading | None:
+    if not listing.complete:
+        reason = "the search was cut short or warned of, so it cannot show that there is none"
+        return unusable("incomplete_record", reason)
+    if any(map(misfiled, source.codes)):
+        return unusable("unknown_code_system", "the hook seeks a code in the wrong code system")
+    alike = listing.coded("Condition", [f"|{code.partition('|')[2]}" for code in source.codes])
+    if any(_is_present(listed.read(Condition), now) for listed in alike):
+        return unusable("unknown_code_system", "a condition has its code, in another code system")
+    return None
 
 
 def _is_present(condition: Condition, now: datetime) -> bool:

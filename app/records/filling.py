@@ -8,7 +8,7 @@ from refclass.app.records.conditions import read_condition
 from refclass.app.records.dates import age, read_date
 from refclass.app.records.identity import only_patient
 from refclass.app.records.observations import read_observation
-from refclass.app.records.reading import Reading, unusable
+from refclass.app.records.reading import MODIFIED, Reading, unusable
 from refclass.app.records.record import Listed, Record, unpack
 from refclass.app.schemas.base import Cell
 from refclass.app.schemas.fhir import Bundle, Patient
@@ -45,6 +45,8 @@ def fill(hook: Hook, record: Record, now: datetime) -> Filled:
     readings = {}
     for name, source in hook.columns.items():
         match source:
+            case AgeSource() | GenderSource() if patient.modifier_extension:
+                readings[name] = unusable("unknown_modifier", f"the Patient {MODIFIED}")
             case AgeSource():
                 readings[name] = _age(source, patient, record.patient, now)
             case GenderSource():
@@ -84,5 +86,5 @@ def _gender(source: GenderSource, patient: Patient, listed: Listed | None) -> Re
     if patient.gender is None:
         return Reading(None, "no gender")
     if patient.gender not in source.levels:
-        return unusable("unknown_answer", "the gender is not among the hook's levels")
+        return unusable("unknown_answer", f"the hook has no level for '{patient.gender[:40]}'")
     return Reading(source.levels[cast(Gender, patient.gender)], "gender", resource=listed)

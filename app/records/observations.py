@@ -5,19 +5,20 @@ import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
+from refclass.app.records.codes import UCUM, canonical, system_of, unit_key
 from refclass.app.records.dates import Span, read_date
-from refclass.app.records.reading import Reading, unusable
+from refclass.app.records.reading import MODIFIED, Reading, unusable
 from refclass.app.records.record import Listed, Listing
 from refclass.app.schemas.fhir import Observation, Period, Quantity, Result
-from refclass.app.schemas.hooks import ObservationSource, UnitConversion
+from refclass.app.schemas.hooks import ANY_AGE, ObservationSource, UnitConversion
 from refclass.core.present.figures import count, number
 
 VOID = ("cancelled", "entered-in-error")
-UCUM = "http://unitsofmeasure.org"
+UNVERIFIED, CORRECTED = ("registered", "preliminary"), ("amended", "corrected")
 NEVER = datetime.min.replace(tzinfo=UTC)
 UNDATED = Span(NEVER, NEVER)
 NO_UNIT = "1"
-SHOWN_CHARACTERS = 40
+SHOWN_CHARACTERS = 80
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class _Candidate:
     date: str | None
     span: Span
     issued: datetime
-    is_correction: bool
+    status: str | None
+    is_modified: bool
 
     @property
     def taken(self) -> datetime:
@@ -35,8 +37,8 @@ class _Candidate:
         return self.span.first
 
     @property
-    def rank(self) -> tuple[datetime, datetime, bool]:
-        return self.taken, self.issued, self.is_correction
+    def rank(self) -> tuple[datetime, datetime, int]:
+        return self.taken, self.issued, (self.status in CORRECTED) - (self.status in UNVERIFIED)
 
     def may_be_as_new_as(self, other: "_Candidate") -> bool:
         return self.rank == other.rank or self.taken < other.taken <= self.span.last
@@ -54,8 +56,12 @@ def read_observation(source: ObservationSource, listing: Listing, now: datetime)
         return _nothing(source, found, recent, listing)
     # The address settles a tie, so that the order of a Bundle's entries does not.
     newest = max(usable, key=lambda one: (one.rank, one.listed.address or "", repr(one.result)))
+    if newest.is_modified:
+        return unusable("unknown_modifier", f"its newest observation {MODIFIED}")
     reading = _value(newest.result, source)
     doubts = list(reading.doubts)
+    if newest.status in UNVERIFIED and reading.value is not None:
+        doubts.append(("preliminary_result", "comes from a preliminary result, which may change."))
     if newest.taken == NEVER:
         doubts.append(("undated_observation", "comes from an observation with no readable date."))
     elif any(one.taken > newest.taken or one.taken == NEVER for one in found):
@@ -74,13 +80,20 @@ def _candidates(listed: Listed, source: ObservationSource) -> list[_Candidate]:
     if listed.resource.get("status") in VOID:
         return []
     observation = listed.read(Observation)
+    if observation.focus:  # it is about a fetus, a donor or a device
+        return []
     date = _date(observation)
     taken, issued = (read_date(text) or UNDATED for text in (date, observation.issued))
     times = (None if taken is UNDATED else date, taken, issued.first)
     parts = (observation, *(observation.component or ()))
-    results = [part for part in parts if not set(source.codes).isdisjoint(part.code.tokens)]
-    is_correction = observation.status in ("amended", "corrected")
-    return [_Candidate(listed, result, *times, is_correction) for result in results]
+    wanted, modified = set(map(canonical, source.codes)), observation.modifier_extension
+    return [
+        _Candidate(
+            listed, part, *times, observation.status, bool(modified or part.modifier_extension)
+        )
+        for part in parts
+        if not wanted.isdisjoint(map(canonical, part.code.tokens))
+    ]
 
 
 def _date(observation: Observation) -> str | None:
@@ -93,18 +106,18 @@ def _date(observation: Observation) -> str | None:
 
 
 def _is_recent(candidate: _Candidate, source: ObservationSource, now: datetime) -> bool:
-    if source.max_age_days is None:
+    if source.max_age_days == ANY_AGE:
         return True
-    limit = now - timedelta(days=source.max_age_days)
+    limit = now - timedelta(days=source.max_age_days or 0)
     has_time = "T" in (candidate.date or "")
     return candidate.taken >= limit if has_time else candidate.taken.date() >= limit.date()
 
 
 def _newest_first(listing: Listing, found: list[_Candidate]) -> bool:
-    """Return whether a page shows that it is sorted as the prefetch template asks."""
+    """Return whether a page shows that it opens a search whose newest results come first."""
     times = [one.taken for one in found]
     is_sorted = times[0] > times[-1] and times == sorted(times, reverse=True)
-    return listing.asked_newest_first and is_sorted
+    return listing.is_search and is_sorted
 
 
 def _nothing(
@@ -116,7 +129,9 @@ def _nothing(
         days = count(source.max_age_days or 0, "day")
         return unusable("stale_observation", f"no observation is surely within {days}")
     if not listing.complete:
-        return unusable("incomplete_record", "only a part of the record was sent")
+        return unusable("incomplete_record", "the search was cut short or warned of")
+    if any(one.resource.get("focus") for one in listing.coded("Observation", source.codes)):
+        return unusable("not_the_patients", "its observations have a focus other than the patient")
     return Reading(None, "no observation")
 
 
@@ -126,25 +141,32 @@ def _value(result: Result, source: ObservationSource) -> Reading:
     if result.value_quantity:
         return _number(result.value_quantity, source)
     if concept := result.value_codeable_concept:
-        answers = [*concept.tokens, *filter(None, [concept.text])]
+        codings = concept.coding or ()
+        words = [*(one.code for one in codings), concept.text, *(one.display for one in codings)]
+        answers = [*(f"{c.system}|{c.code}" for c in codings if c.system), *filter(None, words)]
     elif result.value_boolean is not None:
         answers = [str(result.value_boolean).lower()]
     elif result.value_string is not None:
         answers = [result.value_string.strip()]
     else:
         return unusable("unknown_answer", "its result is a range or a ratio")
-    for answer in answers:
-        if answer in source.levels:
-            return Reading(source.levels[answer], "observed")
-    return unusable("unknown_answer", "its result is not among the hook's levels")
+    levels = {canonical(answer): level for answer, level in source.levels.items()}
+    for answer in map(canonical, answers):
+        if answer in levels:
+            return Reading(levels[answer], "observed")
+    had = " or ".join(
+        f"'{answer[:SHOWN_CHARACTERS]}'" for answer in list(dict.fromkeys(answers))[:3]
+    )
+    return unusable("unknown_answer", f"the hook has no level for {had or 'an empty answer'}")
 
 
 def _number(quantity: Quantity, source: ObservationSource) -> Reading:
     if source.levels and not source.units:
         return unusable("unknown_answer", "its result is a number, and the hook lists only levels")
     names = _unit_names(quantity)
-    listed = {one.unit: one for one in source.units or [UnitConversion(unit=NO_UNIT)]}
-    conversion = next((listed[name] for name in names if name in listed), None)
+    units = source.units or [UnitConversion(unit=NO_UNIT)]
+    alike = (one for name in names for one in units if unit_key(one.unit) == unit_key(name))
+    conversion = min(alike, key=lambda one: one.unit not in names, default=None)
     if conversion is None:
         unit = (
             "it has no unit" if names == [NO_UNIT] else f"its unit is {names[0][:SHOWN_CHARACTERS]}"
@@ -164,13 +186,9 @@ def _number(quantity: Quantity, source: ObservationSource) -> Reading:
 def _unit_names(quantity: Quantity) -> list[str]:
     """A UCUM code rules. The unit as displayed counts too, unless it contradicts that code."""
     code, shown = (quantity.code or "").strip(), (quantity.unit or "").strip()
-    if code and quantity.system in (None, UCUM) and _bare(code) != _bare(shown):
+    if code and system_of(quantity.system or UCUM) == UCUM and unit_key(code) != unit_key(shown):
         shown = ""
     names = [name for name in (code, shown) if name]
     # In UCUM, an annotation that stands alone, such as {score}, is the unit 1.
     is_count = not names or re.fullmatch(r"\{[^{}]*\}", names[0])
     return [*names, NO_UNIT] if is_count else names
-
-
-def _bare(unit: str) -> str:
-    return re.sub(r"[][{}\s]", "", unit).replace("l", "L")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
+from refclass.app.records.codes import LOINC, canonical, spellings
 from refclass.app.records.identity import only_patient
 from refclass.app.records.record import Listed, Listing, Record, unpack
 from refclass.app.schemas.errors import FieldError, Invalid, NotSupplied
@@ -14,10 +15,9 @@ from refclass.app.schemas.fhir import Bundle
 from refclass.app.schemas.hooks import ConditionSource, Hook, ObservationSource
 
 PATIENT, TOKEN = "patient", "{{context.patientId}}"
-LOINC = "http://loinc.org|"
 # Systolic, diastolic and mean pressure are components, which a search by `code` does not see.
-PRESSURES = {f"{LOINC}{code}" for code in ("8480-6", "8462-4", "8478-0")}
-PRESSURE_PANELS = [f"{LOINC}{code}" for code in ("85354-9", "55284-4")]
+PRESSURES = {f"{LOINC}|{code}" for code in ("8480-6", "8462-4", "8478-0")}
+PRESSURE_PANELS = [f"{LOINC}|{code}" for code in ("85354-9", "55284-4")]
 
 
 def templates(hook: Hook) -> dict[str, str]:
@@ -43,17 +43,25 @@ def _searches(hook: Hook) -> dict[str, tuple[str, str]]:
     found = {}
     for name, source in hook.columns.items():
         if isinstance(source, ObservationSource):
-            pressure = [] if PRESSURES.isdisjoint(source.codes) else PRESSURE_PANELS
-            codes = _any_of([*source.codes, *source.panels, *pressure])
-            query = f"Observation?patient={TOKEN}&code={codes}&_sort=-date"
+            pressure = [] if PRESSURES.isdisjoint(map(canonical, source.codes)) else PRESSURE_PANELS
+            codes = [*source.codes, *source.panels, *pressure]
+            start, end = f"Observation?patient={TOKEN}&code=", "&_sort=-date"
         elif isinstance(source, ConditionSource):
-            query = f"Condition?patient={TOKEN}&code={_any_of(source.codes)}"
+            codes, start, end = source.codes, f"Condition?patient={TOKEN}&code=", ""
         else:
             continue
-        # Record systems keep what they discovered. An answer to a query that has changed since
-        # would pass for "no such condition", so a changed query gets another key.
+        # Record systems keep what they discovered. An answer to a search for other codes would
+        # pass for "no such condition", so other codes get another key.
         word = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:30] or source.source
-        found[name] = (f"{word}-{hashlib.sha256(query.encode()).hexdigest()[:6]}", query)
+        digest = hashlib.sha256((start + _any_of(codes) + end).encode()).hexdigest()
+        key = f"{word}-{digest[:6]}"
+        if not hook.plain_searches:
+            every = [spelling for code in codes for spelling in spellings(code)]
+            found[name] = key, start + _any_of(every) + end
+        elif isinstance(source, ObservationSource):
+            found[name] = key, start + _any_of(codes)
+        else:
+            found[name] = "conditions", f"Condition?patient={TOKEN}"
     return found
 
 
@@ -71,7 +79,7 @@ def _listing(key: str, resource: dict[str, Any] | None) -> Listing:
         return Listing()
     listed = Listed(resource, None, f"prefetch.{key}")
     if listed.kind == "Bundle":
-        return replace(unpack(listed.read(Bundle), listed.place), asked_newest_first=True)
+        return replace(unpack(listed.read(Bundle), listed.place), is_search=True)
     if listed.kind not in (("Patient",) if key == PATIENT else ("Observation", "Condition")):
         message = "This is not what the template asks for. Send its result, or null."
         errors = (FieldError(listed.place, message),)

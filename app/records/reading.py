@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from refclass.app.records.record import Listed
 from refclass.app.schemas.base import Cell
 
+MODIFIED = "has a modifier extension, which may change its meaning"
+
 
 @dataclass(frozen=True)
 class Reading:

@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from refclass.app.records.codes import canonical
 from refclass.app.schemas.errors import FieldError, Invalid
 from refclass.app.schemas.fhir import Bundle, Element, OperationOutcome
 
 E = TypeVar("E", bound=Element)
 
 EARLIER_PAGES = {"previous", "prev"}
-CUT_SHORT = ("incomplete", "too-costly", "timeout", "throttled")
+CUT_SHORT = ("incomplete", "too-costly", "timeout", "throttled", "suppressed", "forbidden")
 
 
 @dataclass(frozen=True)
@@ -53,20 +54,23 @@ class Listing:
     has_more: bool = False
     """Whether a further page follows."""
     has_gaps: bool = False
-    """Whether an earlier page is left out, or a part of the search failed."""
-    asked_newest_first: bool = False
+    """Whether an earlier page is left out, or the server warned of the search."""
+    is_search: bool = False
 
     @property
     def complete(self) -> bool:
         return not (self.has_more or self.has_gaps)
 
     def coded(self, kind: str, codes: Sequence[str]) -> list[Listed]:
-        """Return the resources that have one of these codes, or a component that has."""
+        """Return the resources that have one of these codes, or a component that has.
+
+        A code with nothing before its bar is sought in every system.
+        """
         if not self._by_code:
             for at, listed in enumerate(self.resources):
                 for token in _tokens(listed.resource):
                     self._by_code[listed.kind, token].add(at)
-        found = {at for code in codes for at in self._by_code.get((kind, code), ())}
+        found = {at for code in codes for at in self._by_code.get((kind, canonical(code)), ())}
         return [self.resources[at] for at in sorted(found)]
 
     def __post_init__(self) -> None:
@@ -108,14 +112,16 @@ def unpack(bundle: Bundle, place: str) -> Listing:
 
 
 def _reports_failure(outcome: OperationOutcome) -> bool:
-    return any(i.severity in ("error", "fatal") or i.code in CUT_SHORT for i in outcome.issue)
+    """A server that withholds results, or ignores a parameter, often only warns."""
+    return any(i.severity != "information" or i.code in CUT_SHORT for i in outcome.issue)
 
 
 def _tokens(resource: Mapping[str, Any]) -> Iterator[str]:
     for part in (resource, *_objects(resource.get("component"))):
         for concept in _objects(part.get("code")):
             for coding in _objects(concept.get("coding")):
-                yield f"{coding.get('system')}|{coding.get('code')}"
+                yield canonical(f"{coding.get('system')}|{coding.get('code')}")
+                yield f"|{coding.get('code')}"
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:

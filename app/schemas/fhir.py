@@ -2,13 +2,15 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
+
+from refclass.app.schemas.base import Bounded
 
 MOST_ENTRIES = 100_000
 
 
-class Element(BaseModel):
+class Element(Bounded):
     """FHIR and CDS Hooks spell names in camel case, and leave out what has no value."""
 
     model_config = ConfigDict(
@@ -63,24 +65,42 @@ class Period(Element):
     end: str | None = None
 
 
+class Range(Element):
+    low: Quantity
+    high: Quantity
+
+
 class Timing(Element):
     event: list[str | None] | None = None
 
 
-class Resource(Element):
+class Modifiable(Element):
+    modifier_extension: Any = None
+    """It may reverse the meaning, so FHIR forbids using an element without understanding it."""
+
+
+class Resource(Modifiable):
     resource_type: str
     id: str | None = None
 
 
+class PatientLink(Element):
+    """Another record of the same person, as a merge leaves behind."""
+
+    other: Reference
+    type: str | None = None
+
+
 class Patient(Resource):
     identifier: list[Identifier] | None = None
+    link: list[PatientLink] | None = None
     gender: str | None = None
     birth_date: str | None = None
     deceased_boolean: bool | None = None
     deceased_date_time: str | None = None
 
 
-class Result(Element):
+class Result(Modifiable):
     """An observation, or one of its components."""
 
     code: CodeableConcept
@@ -101,6 +121,7 @@ class Result(Element):
 
 class Observation(Resource, Result):
     status: str | None = None
+    focus: Any = None
     effective_date_time: str | None = None
     effective_instant: str | None = None
     effective_period: Period | None = None
@@ -166,16 +187,20 @@ class Annotation(Element):
 
 class RiskPrediction(Element):
     outcome: CodeableConcept
-    probability_decimal: float
-    """The risk, from 0 to 1."""
-    rationale: str
+    probability_decimal: float | None = None
+    """The risk as a percentage, from 0 to 100. Absent if too many values are blank."""
+    probability_range: Range | None = None
+    """In its place, the percentages between which the risk could lie."""
+    when_period: Period | None = None
+    """From now to the horizon, if the model has one in days, months or years."""
+    rationale: str | None = None
     """The rule."""
 
 
 class RiskAssessment(Element):
     resource_type: Literal["RiskAssessment"] = "RiskAssessment"
     status: Literal["final", "preliminary"]
-    """Preliminary if too many values are blank to rely on the risk."""
+    """Preliminary if too many values are blank, or a result that was used is preliminary."""
     method: CodeableConcept
     code: CodeableConcept
     subject: Reference

@@ -13,7 +13,7 @@ from refclass.app.schemas.predictions import Prediction
 from refclass.core.notices import Notice
 
 MOST_CODES = 200  # they all travel in one URL
-MOST_DAYS = 200 * 365
+USUAL_DAYS, ANY_AGE = 730, 200 * 365
 TITLE_CHARACTERS = 60  # leaves room for the risk in a summary of under 140
 
 
@@ -66,12 +66,19 @@ class ObservationSource(Strict):
     codes: Codes
     panels: Annotated[list[Code], Field(max_length=MOST_CODES)] = []
     """Observations that hold it as a component, to prefetch too. Blood pressure's are built in."""
-    max_age_days: Annotated[int, Field(ge=0, le=MOST_DAYS)] | None = None
-    """Older observations are not used."""
+    max_age_days: Annotated[int, Field(ge=0, le=ANY_AGE)] | None = None
+    """Older observations are not used. Null means 730, and 73000 takes any, dated or not."""
     units: Annotated[list[UnitConversion], Field(max_length=MOST_CODES)] = []
     """Any other unit makes the value missing. With none, only numbers with no unit are taken."""
     levels: Annotated[dict[Text, Cell], Field(max_length=MAX_LEVELS)] = {}
-    """The column's value for each coded answer (`system|code`), text, `true` or `false`."""
+    """The column's value for each answer: `system|code`, a bare code, text, `true` or `false`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_an_age_limit(cls, sent: Any) -> Any:
+        """Stored hooks have a null where no limit was chosen."""
+        is_unset = isinstance(sent, dict) and sent.get("max_age_days") is None
+        return sent | {"max_age_days": USUAL_DAYS} if is_unset else sent
 
     @model_validator(mode="after")
     def _each_unit_once(self) -> Self:
@@ -108,6 +115,8 @@ class Hook(Strict):
     """A column that is left out is always missing."""
     only_above_threshold: bool = False
     """Give a card only when the risk reaches the decision threshold."""
+    plain_searches: bool = False
+    """Prefetch with no `_sort`, and all conditions at once, for a server that supports no more."""
 
     @model_validator(mode="before")
     @classmethod
@@ -125,6 +134,8 @@ class ModelHook(Hook):
     """The version that it was checked against."""
     prefetch: dict[str, str]
     """What a record system is asked to send with each call."""
+    etag: str
+    """Send it as `If-Match`, and a change fails if someone else has made one since."""
     warnings: list[Notice]
 
 

@@ -1,24 +1,49 @@
 """Hooks. Each belongs to a version, and the live one's passes to a successor that has none."""
 
+import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import Connection, and_, delete, insert, select, update
 
-from refclass.app.records.checking import changes, faults, other_outcome
+from refclass.app.records.checking import changes, faults, misfiled_codes, other_outcome
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
-from refclass.app.schemas.errors import Conflict, Damaged, FieldError, Invalid, NotFound
+from refclass.app.schemas.errors import Conflict, Damaged, FieldError, Invalid, NotFound, Outdated
 from refclass.app.schemas.hooks import Hook
 from refclass.app.store.database import Database
 from refclass.app.store.folders import Folder
+from refclass.app.store.history import NOBODY, Author, Change
 from refclass.app.store.schema import feedback, hooks, models, versions
 from refclass.core.data.columns import Column
+from refclass.core.notices import route, say
 
 MOST_ERRORS = 20
 _LIVE = select(hooks).join(
     models, and_(models.c.name == hooks.c.name, models.c.live_version == hooks.c.version)
 )
+
+
+@dataclass(frozen=True)
+class Precondition:
+    """What the caller takes the hook to be, as the headers of RFC 9110, section 13.1, say it."""
+
+    if_match: str | None = None
+    if_none_match: str | None = None
+
+    def require(self, hook: Hook | None) -> None:
+        def lists(header: str) -> bool:
+            # A proxy that compresses a reply marks its tag as weak.
+            tags = {tag.strip().removeprefix("W/").strip('"') for tag in header.split(",")}
+            return hook is not None and not tags.isdisjoint({"*", etag(hook).strip('"')})
+
+        if (self.if_match and not lists(self.if_match)) or lists(self.if_none_match or ""):
+            message = "The hook has been changed since you read it. Read it again, then change it."
+            raise Outdated("hook_changed", message)
+
+
+ALWAYS = Precondition()
 
 
 class Hooks:
@@ -32,7 +57,10 @@ class Hooks:
                 return own
             if inherited := _inherited(connection, self._root, name, version):
                 return inherited
-        message = f"Model '{name}' has no hook. An admin sets one with `refclass hook set`."
+        how = route("PUT /models/{name}/hook")
+        message = say(
+            "Model '{name}' has no hook. An admin sets one with {how}.", name=name, how=how
+        )
         raise NotFound("no_hook", message)
 
     def live(self) -> dict[str, Hook]:
@@ -45,22 +73,59 @@ class Hooks:
         with self._database.reading() as connection:
             return _description(connection, self._root, name, version).columns
 
-    def set(self, name: str, version: int, hook: Hook) -> None:
+    def set(
+        self,
+        name: str,
+        version: int,
+        hook: Hook,
+        author: Author = NOBODY,
+        expected: Precondition = ALWAYS,
+    ) -> None:
         with self._database.writing() as connection:
             require_fit(hook, _description(connection, self._root, name, version).columns)
+            if _own(connection, name, version) == hook:  # as when a request is sent again
+                return
+            expected.require(self._current(connection, name, version))
             written = hook.model_dump_json()
             connection.execute(delete(hooks).filter_by(name=name, version=version))
             connection.execute(insert(hooks).values(name=name, version=version, definition=written))
+            self._change(connection, name, author).record("hook_saved", version)
 
-    def remove(self, name: str, version: int | None) -> None:
-        """Remove one version's hook, or all of them."""
+    def remove(
+        self,
+        name: str,
+        version: int | None,
+        author: Author = NOBODY,
+        expected: Precondition = ALWAYS,
+    ) -> None:
+        """Remove one version's hook, or all of them. `expected` is then of the live one."""
         doomed = delete(hooks).filter_by(name=name)
         with self._database.writing() as connection:
-            connection.execute(doomed.filter_by(version=version) if version else doomed)
+            live = connection.scalar(select(models.c.live_version).filter_by(name=name))
+            expected.require(self._current(connection, name, version or live or 0))
+            if connection.execute(
+                doomed.filter_by(version=version) if version else doomed
+            ).rowcount:
+                self._change(connection, name, author).record("hook_removed", version)
+
+    def _current(self, connection: Connection, name: str, version: int) -> Hook | None:
+        with suppress(Conflict, Damaged):
+            return _own(connection, name, version) or _inherited(
+                connection, self._root, name, version
+            )
+        return None
+
+    def _change(self, connection: Connection, name: str, author: Author) -> Change:
+        return Change(connection, name, author, self._database.now(connection))
+
+
+def etag(hook: Hook) -> str:
+    return f'"{hashlib.sha256(hook.model_dump_json().encode()).hexdigest()[:16]}"'
 
 
 def require_fit(hook: Hook, columns: Sequence[Column]) -> None:
-    if found := faults(hook, columns)[:MOST_ERRORS]:
+    codes = [FieldError(f"columns.{name}", text) for name, text in misfiled_codes(hook).items()]
+    if found := (faults(hook, columns) + codes)[:MOST_ERRORS]:
         raise Invalid("hook_mismatch", f"{found[0].field}: {found[0].message}", tuple(found))
 
 

@@ -54,6 +54,8 @@ def test_a_signed_system_discovers_calls_and_gives_feedback_under_its_name(trust
     signed = token(path, RSA, "RS384", "rsa", aud=["https://other.example", BASE + path])
     assert trusting.post(path, call(service["prefetch"], chart()), headers=signed)["cards"]
     trusting.post(f"{path}/feedback", {"feedback": []}, headers=token(f"{path}/feedback"))
+    trusting.post(f"{path}/feedback", {"feedback": []}, headers=token(path))
+    trusting.post(f"{path}/feedback", {"feedback": []}, 401, headers=token("/cds-services/other"))
     assert ISSUER in [event.get("key") for event in trusting.events("request")]
 
 

@@ -99,8 +99,11 @@ def call(templates, resources):
         found = [one for one in resources if one["resourceType"] == address.path.split("/")[0]]
         if not address.query:
             return found[0] if found else None
-        codes = parse_qs(address.query)["code"][0].split(",")
-        found = [r for r in found if "{system}|{code}".format(**r["code"]["coding"][0]) in codes]
+        for listed in parse_qs(address.query).get("code", []):
+            codes = listed.split(",")
+            found = [
+                r for r in found if "{system}|{code}".format(**r["code"]["coding"][0]) in codes
+            ]
         return bundle(*found, type="searchset") if found else None
 
     return {

@@ -46,7 +46,7 @@ def read(column, *resources, source=(), patient=None, **more):
 def test_the_newest_observation_that_stands_is_taken_in_any_order():
     found = [
         observation(1, "2026-03-01"),
-        observation(2, "2026-03-05", status="preliminary"),
+        observation(2, "2026-03-05", status="amended"),
         observation(3, "2026-03-07", status="cancelled"),
         observation(4, "2026-03-08", status="entered-in-error"),
     ]
@@ -64,6 +64,7 @@ def test_the_newest_observation_that_stands_is_taken_in_any_order():
         ({}, {"effectiveDateTime": None, "issued": "2026-03-09T08:00:00Z"}),
         ({"issued": "2026-03-08T09:00:00Z"}, {"issued": "2026-03-08T10:00:00Z"}),
         ({}, {"status": "corrected"}),
+        ({"status": "preliminary"}, {}),
         ({}, timed("2026-03-09", "2026-03-01")),
         (timed("2026-03-01") | {"issued": "2026-03-09T08:00:00Z"}, {}),
         ({}, {"when": "2026-03-10T12:05:00Z"}),
@@ -97,10 +98,43 @@ def test_an_observation_must_surely_be_within_its_age_limit(when, is_used):
 def test_an_undated_observation_is_used_only_with_no_age_limit_and_a_warning():
     undated = observation(effectiveDateTime=None)
     assert read("creatinine", undated) == (None, ["stale_observation"])
-    assert read("creatinine", undated, source={"max_age_days": None}) == (
+    assert read("creatinine", undated, source={"max_age_days": 73000}) == (
         1.9,
         ["undated_observation"],
     )
+
+
+@pytest.mark.parametrize("unset", [{}, {"max_age_days": None}])
+def test_a_hook_that_sets_no_age_limit_takes_results_of_two_years(unset):
+    source = {"source": "observation", "codes": ["http://loinc.org|2160-0"]} | unset
+    hook = {"title": "T", "columns": {"x": source | {"units": [{"unit": "mg/dL"}]}}}
+    days = ("2024-03-10", "2024-03-09", "1985-03-01")
+    found = [filled(bundle(person(), observation(when=day)), hook).patient["x"] for day in days]
+    assert found == [1.9, None, None]
+
+
+def test_a_result_about_the_fetus_is_not_the_patients():
+    fetal = observation(7, "2026-03-09", focus=[{"reference": "RelatedPerson/fetus"}])
+    assert read("creatinine", fetal) == (None, ["not_the_patients"])
+    assert read("creatinine", fetal, observation()) == (1.9, [])
+
+
+def test_what_has_a_modifier_extension_is_unknown():
+    modified = {"modifierExtension": [{"url": "urn:local:negated", "valueBoolean": True}]}
+    panel = charts.pressure(when="2026-03-01")
+    panel["component"][1] |= modified
+    found = [
+        read("creatinine", observation(when="2026-03-01"), observation(**modified)),
+        read("pressure", panel),
+        read("ward", condition(**modified)),
+        read("age", patient=person(**modified)),
+    ]
+    assert found == [(None, ["unknown_modifier"])] * 4
+    assert read("ward", condition(**modified), condition()) == ("icu", [])
+
+
+def test_a_preliminary_result_is_used_with_a_warning():
+    assert read("creatinine", observation(status="preliminary")) == (1.9, ["preliminary_result"])
 
 
 @pytest.mark.parametrize(
@@ -134,7 +168,30 @@ def test_blood_pressure_is_found_in_its_panel_and_the_panel_is_prefetched():
     with_panel = {"codes": ["http://loinc.org|85354-9", "http://loinc.org|8480-6"]}
     assert read("pressure", panel, source=with_panel) == (141, [])
     queries = templates(Hook.model_validate(HOOK))
-    assert sum("8480-6,http://loinc.org|85354-9" in query for query in queries.values()) == 1
+    assert sum("http://loinc.org|85354-9" in query for query in queries.values()) == 1
+
+
+def test_plain_searches_have_no_sort_and_no_conditions_code_and_are_filtered_here():
+    hook = Hook.model_validate(HOOK | {"plain_searches": True})
+    asked = templates(hook)
+    assert not any("_sort" in query for query in asked.values())
+    assert asked["conditions"] == "Condition?patient={{context.patientId}}"
+    other = condition(code=coded("38341003", SNOMED))
+    for listed, ward in (([other], "medical"), ([other, condition()], "icu")):
+        sent = charts.call(asked, [person(), *listed])["prefetch"]
+        assert fill(hook, from_prefetch(hook, sent, "p1"), NOW).patient["ward"] == ward
+
+
+def test_a_server_that_files_a_code_under_its_systems_oid_is_asked_for_that_too():
+    hook = Hook.model_validate(HOOK)
+    resources = [
+        person(),
+        observation() | {"code": coded("2160-0", "urn:oid:2.16.840.1.113883.6.1")},
+        condition(code=coded(charts.SEPSIS, "urn:oid:2.16.840.1.113883.6.96")),
+    ]
+    sent = charts.call(templates(hook), resources)["prefetch"]
+    found = fill(hook, from_prefetch(hook, sent, "p1"), NOW).patient
+    assert (found["creatinine"], found["ward"]) == (1.9, "icu")
 
 
 def test_a_changed_query_has_another_key_and_odd_codes_stay_one_code():
@@ -155,6 +212,7 @@ def test_a_changed_query_has_another_key_and_odd_codes_stay_one_code():
         ({"value": 2, "unit": "mg/dL"}, (2, [])),
         ({"value": 2, "unit": "mg/dL", "system": "urn:local", "code": "17"}, (2, [])),
         (quantity(2, "mg/dl", unit="mg/dL"), (2, [])),
+        (quantity(25, "mg/l"), (2.5, [])),
         (quantity(168, "umol/L"), (None, ["unknown_unit"])),
         (quantity(168, "umol/L", unit="mg/dL"), (None, ["unknown_unit"])),
         (quantity(2, "Mg/dL"), (None, ["unknown_unit"])),
@@ -192,6 +250,8 @@ def test_with_no_units_listed_only_a_number_with_no_unit_is_taken(result, value)
     [
         ({"valueCodeableConcept": coded("77176002", SNOMED)}, "smoker"),
         ({"valueCodeableConcept": coded("77176002", "urn:other")}, None),
+        ({"valueCodeableConcept": coded("77176002", f"{SNOMED}/731000124108")}, "smoker"),
+        ({"valueCodeableConcept": coded("LA18978-9")}, "never"),
         ({"valueBoolean": False}, "never"),
         ({"valueString": " Quit "}, "former"),
         ({"valueRange": {"low": {"value": 1}}}, None),
@@ -200,6 +260,7 @@ def test_with_no_units_listed_only_a_number_with_no_unit_is_taken(result, value)
 )
 def test_an_answer_is_read_by_the_hooks_levels(result, value):
     levels = {f"{SNOMED}|77176002": "smoker", "false": "never", "Quit": "former"}
+    levels["LA18978-9"] = "never"
     found = read("creatinine", observation(None, **result), source={"units": [], "levels": levels})
     assert found == (value, [] if value else ["unknown_answer"])
 
@@ -220,11 +281,38 @@ def test_an_answer_is_read_by_the_hooks_levels(result, value):
         ([condition(clinicalStatus={"coding": [{"code": "7", "display": "Resolved"}]})], "medical"),
         ([condition("recurrence", abatementDateTime="2020")], "icu"),
         ([condition("resolved"), condition()], "icu"),
-        ([condition(code=coded(charts.SEPSIS, "urn:other"))], "medical"),
+        ([condition(code=coded(charts.SEPSIS, "https://snomed.info/sct/"))], "icu"),
+        ([condition(code=coded("38341003", SNOMED))], "medical"),
     ],
 )
 def test_a_condition_is_present_unless_it_is_over_or_refuted(listed, expected):
     assert read("ward", *listed) == (expected, [])
+
+
+def test_an_answer_that_the_hook_lacks_is_shown_as_the_record_had_it():
+    source = HOOK["columns"]["creatinine"] | {"units": [], "levels": {"yes": 1}}
+    record = bundle(person(), observation(None, valueCodeableConcept=coded("LA33-6")))
+    (warning,) = filled(record, {"title": "T", "columns": {"x": source}}).warnings
+    assert "'http://loinc.org|LA33-6'" in warning.message
+
+
+def test_a_code_in_the_wrong_system_cannot_show_that_a_condition_is_absent():
+    unknown = (None, ["unknown_code_system"])
+    assert read("ward", condition(code=coded(charts.SEPSIS, "urn:other"))) == unknown
+    assert read("ward", source={"codes": [f"{SNOMED}|I10"]}) == unknown
+
+
+@pytest.mark.parametrize(
+    ("severity", "code", "ward"),
+    [
+        ("warning", "processing", None),
+        ("information", "suppressed", None),
+        ("information", "informational", "medical"),
+    ],
+)
+def test_an_empty_search_with_a_warning_leaves_a_condition_unknown(severity, code, ward):
+    outcome = {"resourceType": "OperationOutcome", "issue": [{"severity": severity, "code": code}]}
+    assert read("ward", outcome, total=0)[0] == ward
 
 
 def test_a_provisional_condition_is_present_with_a_warning():
@@ -285,6 +373,30 @@ def by_number(number):
     return {"reference": f"Patient?identifier=urn:mrn|{number}"}
 
 
+def linked(kind, other):
+    return [{"type": kind, "other": {"reference": f"Patient/{other}"}}]
+
+
+def test_of_merged_records_the_one_in_use_gives_the_age_in_any_order():
+    records = [
+        person(birthDate="1999-01-01", link=linked("replaced-by", "p2")),
+        person(id="p2", birthDate="1998-01-01", link=linked("replaced-by", "p3")),
+        person(id="p3"),
+    ]
+    for order in permutations(records):
+        found = filled(bundle(*order, observation())).patient
+        assert (found["age"], found["creatinine"]) == (66, 1.9)
+
+
+def test_a_call_may_name_a_patient_by_the_id_from_before_a_merge():
+    hook = Hook.model_validate(HOOK)
+    resources = [person(id="new", link=linked("replaces", "p1")), observation()]
+    sent = charts.call(templates(hook), resources)["prefetch"]
+    assert fill(hook, from_prefetch(hook, sent, "p1"), NOW).patient["creatinine"] == 1.9
+    with pytest.raises(Invalid, match="somebody other"):
+        from_prefetch(hook, sent, "p2")
+
+
 def about(subject, url="https://a.example/fhir/Patient/p1"):
     record = bundle(
         person(identifier=[{"system": "urn:mrn", "value": "7"}]), observation(subject=subject)
@@ -303,6 +415,8 @@ def about(subject, url="https://a.example/fhir/Patient/p1"):
         bundle(person(), person(), observation()),
         bundle(person(), observation(subject=by_number(2)), condition(subject=by_number(2))),
         bundle(bundle(person()), bundle(observation())),
+        bundle(person(id="new", link=linked("replaces", "p1")), observation()),
+        bundle(person(link=linked("replaced-by", "new")), person(id="new"), observation()),
     ],
 )
 def test_a_patient_may_be_referred_to_in_any_way(record):
@@ -320,6 +434,7 @@ def test_a_patient_may_be_referred_to_in_any_way(record):
         about({"identifier": {"system": "urn:mrn", "value": "8"}}),
         bundle(person(), observation(subject=by_number(2)), condition(subject=by_number(3))),
         bundle(person(), person(id="p2")),
+        bundle(person(id="new", link=linked("replaces", "p2")), observation()),
         bundle(person(), person(birthDate="1999-01-01")),
         bundle(person(id=None), person(id=None)),
         bundle(person(), {"resourceType": "Immunization", "patient": {"reference": "Patient/p2"}}),

@@ -29,6 +29,14 @@ def test_of_replicas_that_get_one_token_together_one_takes_it(store, other):
         assert sum(threads.map(is_taken, [store, other] * 3)) == 1
 
 
+def test_a_token_passes_again_only_in_the_delivery_that_spent_it(store, other):
+    for replica in (store, other):
+        spend(replica.database, "digest", time.time() + 60, "first")
+    for delivery in ("second", None):
+        with pytest.raises(Unauthenticated):
+            spend(other.database, "digest", time.time() + 60, delivery)
+
+
 def test_a_token_is_forgotten_only_long_after_it_expires(store):
     for digest, expired in (("old", 7200), ("recent", 60), ("next", -60)):
         spend(store.database, digest, time.time() - expired)
