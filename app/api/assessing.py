@@ -31,15 +31,16 @@ async def assess(
 ) -> Assessment:
     """read: gives the record. It runs in a thread, since a record may be large.
 
-    reference: the encounter's name in the ledger. Without it, the Patient's id.
+    reference: the encounter's name in the ledger. Without it, `Patient/<id>`.
     """
     service: Service = request.app.state.service
     service.predictions.pool.admit()
     now, model = datetime.now(UTC), ModelVersion(version.name, version.version)
     filled = await asyncio.to_thread(lambda: fill(hook, read(), now))
-    named = reference or (filled.subject and filled.subject.resource.get("id")) or ""
+    own_id = filled.subject and filled.subject.resource.get("id")
+    named = reference or (f"Patient/{own_id}" if own_id else "")
     codes = tuple(warning.code for warning in filled.warnings)
-    encounter = Encounter(caller(request).name, str(named).strip() or None, codes)
+    encounter = Encounter(caller(request).name, named.strip() or None, codes)
     try:
         answering = service.predictions.one(
             version, filled.patient, None if is_preview else encounter

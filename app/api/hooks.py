@@ -1,11 +1,10 @@
 """Setting a model's hook, and trying it on a record."""
 
 import asyncio
-from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
-from fastapi import Query, Request, Response
+from fastapi import Depends, Header, Query, Request, Response
 
 from refclass.app.api.assessing import assess
 from refclass.app.api.parameters import (
@@ -18,49 +17,73 @@ from refclass.app.api.parameters import (
 )
 from refclass.app.api.predictions import ASKS
 from refclass.app.api.problems import problems
+from refclass.app.api.service import Service
+from refclass.app.api.status import caller
 from refclass.app.records import cards
 from refclass.app.records.checking import cautions
 from refclass.app.records.filling import from_bundle
+from refclass.app.records.markdown import plain_parts
 from refclass.app.records.prefetch import templates
 from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion
 from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.hooks import Hook, ModelHook, Preview, PreviewRequest, ValueUsed
-from refclass.app.store.hooks import require_fit
+from refclass.app.store.history import Author
+from refclass.app.store.hooks import Precondition, etag, require_fit
 from refclass.app.store.models import VersionRecord
-from refclass.core.data.columns import Column
-from refclass.core.present.blocks import Block
 
 router = guarded_router("records")
 
 
-@router.put("/models/{name}/hook", responses=problems(*WITH_BODY, 404, 507))
-def set_hook(hook: Hook, chosen: Chosen, service: Running) -> ModelHook:
+def _expected(
+    if_match: Annotated[str | None, Header(description="The `etag` that was read.")] = None,
+    if_none_match: Annotated[str | None, Header(description="`*`, if there was no hook.")] = None,
+) -> Precondition:
+    return Precondition(if_match, if_none_match)
+
+
+Expected = Annotated[Precondition, Depends(_expected)]
+
+
+@router.put("/models/{name}/hook", responses=problems(*WITH_BODY, 404, 412, 507))
+def set_hook(
+    hook: Hook,
+    chosen: Chosen,
+    service: Running,
+    request: Request,
+    reply: Response,
+    expected: Expected,
+) -> ModelHook:
     """Say how a FHIR record fills the columns. Another version's hook waits until that is live."""
-    service.store.hooks.set(chosen.name, chosen.version, hook)
-    return _shown(hook, chosen, service.store.hooks.columns(chosen.name, chosen.version))
+    author = Author(caller(request).name)
+    service.store.hooks.set(chosen.name, chosen.version, hook, author, expected)
+    return _shown(hook, chosen, service, reply)
 
 
 @router.get("/models/{name}/hook", responses=problems(404, 409))
-def get_hook(chosen: Chosen, service: Running) -> ModelHook:
+def get_hook(chosen: Chosen, service: Running, reply: Response) -> ModelHook:
     """Give a version's hook, or the one that it would take over on going live."""
-    hook = service.store.hooks.get(chosen.name, chosen.version)
-    return _shown(hook, chosen, service.store.hooks.columns(chosen.name, chosen.version))
+    return _shown(service.store.hooks.get(chosen.name, chosen.version), chosen, service, reply)
 
 
 @router.delete(
-    "/models/{name}/hook", status_code=204, response_class=Response, responses=problems(404, 507)
+    "/models/{name}/hook",
+    status_code=204,
+    response_class=Response,
+    responses=problems(404, 412, 507),
 )
 def remove_hook(
     name: ModelName,
     service: Running,
     trace: Traced,
+    request: Request,
+    expected: Expected,
     version: Annotated[
         int | None, Query(ge=1, le=LARGEST_INTEGER, description="Without it, every version's.")
     ] = None,
 ) -> None:
     """Stop answering record systems for this model."""
     service.store.models.resolve(name, version)
-    service.store.hooks.remove(name, version)
+    service.store.hooks.remove(name, version, Author(caller(request).name), expected)
     trace.model, trace.version = name, version
 
 
@@ -80,22 +103,20 @@ async def preview_card(
     return Preview(
         card=cards.card(found),
         shown=cards.is_shown(found),
-        blocks=list(map(_plain, cards.detail(found))),
+        blocks=list(plain_parts(cards.detail(found))),
         values=[ValueUsed(name, one.value, one.date, one.origin) for name, one in readings],
         warnings=list(found.filled.warnings),
         prediction=None if isinstance(found.answer, Invalid) else found.answer,
     )
 
 
-def _shown(hook: Hook, version: VersionRecord, columns: Sequence[Column]) -> ModelHook:
+def _shown(hook: Hook, version: VersionRecord, service: Service, reply: Response) -> ModelHook:
+    columns = service.store.hooks.columns(version.name, version.version)
+    reply.headers["ETag"] = etag(hook)
     checked = {
+        "etag": etag(hook),
         "model": ModelVersion(version.name, version.version),
         "prefetch": templates(hook),
         "warnings": cautions(hook, columns),
     }
     return ModelHook(**dict(hook) | checked)
-
-
-def _plain(block: Block) -> dict[str, object]:
-    parts = {name: list(v) if isinstance(v, range) else v for name, v in vars(block).items()}
-    return {"kind": type(block).__name__.lower(), **parts}

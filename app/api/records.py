@@ -56,7 +56,9 @@ def list_cds_services(service: Running) -> CdsServices:
     return CdsServices(services=[_service(*one) for one in service.store.hooks.live().items()])
 
 
-@router.post("/cds-services/{id}", responses=ASKS | problems(409, 412))
+@router.post(
+    "/cds-services/{id}", responses=ASKS | problems(409, 412), response_model_exclude_none=True
+)
 async def call_cds_service(
     id: ModelName, call: CdsRequest, request: Request, service: Running, trace: Traced
 ) -> CdsCards:
@@ -65,7 +67,8 @@ async def call_cds_service(
     hook = await asyncio.to_thread(service.store.hooks.get, id, version.version)
     context = call.context
     read = partial(from_prefetch, hook, call.prefetch or {}, context.patient_id)
-    found = await assess(request, version, hook, read, context.encounter_id or context.patient_id)
+    visit = context.encounter_id and f"Encounter/{context.encounter_id}"
+    found = await assess(request, version, hook, read, visit or f"Patient/{context.patient_id}")
     return CdsCards(cards=[cards.card(found)] if cards.is_shown(found) else [])
 
 

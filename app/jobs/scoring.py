@@ -27,10 +27,12 @@ from refclass.app.tables.export import csv_lines
 from refclass.app.tables.select.rows import RowChunk
 from refclass.core.additive.points import RiskRange
 from refclass.core.data.columns import SELDOM_MISSING
-from refclass.core.explain.answer import Similar
+from refclass.core.explain.answer import Answer, Record
 from refclass.core.explain.model import Model, Progress
+from refclass.core.present.answer_rule import rule_words
 
 SCORES = "scores.csv"
+RECORD = ("size", "positives", "censored", "rate")
 HEADER = (
     "row",
     "id",
@@ -59,9 +61,16 @@ HEADER = (
     "decision_threshold",
     "model",
     "version",
+    "outcome",
+    "horizon",
+    "time_unit",
+    *(f"{side}_{part}" for side in ("same_side", "other_side") for part in RECORD),
+    "similar_censored",
+    "similar_rate",
 )
 """Programs may read these by position, so a new one goes last."""
 LARGEST_POINTS = 5  # what fits in a cell; /predict gives them all
+TOO_MANY_BLANKS = "Line {}: Too many values are blank to give a risk."
 QUICK_CELLS = 400_000  # to a chunk without explanations: a tenth of a second, and a few megabytes
 
 
@@ -104,13 +113,12 @@ def _score_chunk(
         "decision_threshold": model.decision_threshold,
         "model": named.name,
         "version": named.version,
+        "outcome": model.outcome_name,
+        "horizon": model.horizon and model.horizon.time,
+        "time_unit": model.horizon and model.horizon.unit,
     }
     ids = [None] * len(chunk.lines) if id_column is None else chunk.columns[id_column]
-    answers = (
-        map(partial(_explained, model), read_chunk(model, chunk))
-        if explain
-        else _risks(model, chunk)
-    )
+    answers = (_explanations if explain else _risks)(model, chunk)
     scores = (
         {"row": position, "id": name, "line": line, **answer, **source}
         for position, name, line, answer in zip(count(chunk.start), ids, chunk.lines, answers)
@@ -137,28 +145,37 @@ def _risks(model: Model, chunk: RowChunk) -> Iterator[dict[str, Any]]:
                 warnings[at].append(f"{column.title} is blank, which training seldom saw.")
     readable = np.delete(cells, list(errors), axis=0)
     risks = iter(model.risks(readable).tolist() if len(readable) else ())
-    for at in range(len(cells)):
+    for at, is_unsure in enumerate(model.too_many_blanks(cells).tolist()):
         if at in errors:
             yield {"error": errors[at]}
+            continue
+        risk = next(risks)
+        if is_unsure:
+            yield {"error": TOO_MANY_BLANKS.format(chunk.lines[at])}
         else:
-            risk = next(risks)
             prediction = labels[risk >= model.decision_threshold]
             yield {"prediction": prediction, "risk": risk, "warnings": " ".join(warnings[at])}
 
 
-def _explained(model: Model, row: Row) -> dict[str, Any]:
-    if row.cells is None:
-        return {"error": row.problem}
-    answer = model.explain(row.cells)
+def _explanations(model: Model, chunk: RowChunk) -> Iterator[dict[str, Any]]:
+    rows = list(read_chunk(model, chunk))
+    readable = [row.cells for row in rows if row.cells is not None]
+    answers = iter(model.explain_all(np.array(readable)) if readable else ())
+    for row in rows:
+        yield {"error": row.problem} if row.cells is None else _explained(model, row, next(answers))
+
+
+def _explained(model: Model, row: Row, answer: Answer) -> dict[str, Any]:
     warnings = answer.warnings + model.features.reading_notices(row.given)
-    found = {
+    found = {"worth_measuring": answer.worth_measuring, **_spread("risk", answer.risk_interval)}
+    if any(warning.code == "too_many_blanks" for warning in warnings):
+        return found | {"error": TOO_MANY_BLANKS.format(row.line)}
+    found |= {
         "prediction": answer.prediction,
         "risk": answer.risk,
-        "rule": answer.rule.text,
+        "rule": rule_words(answer.rule.text, answer.positive_label, answer.decision_threshold),
         "warnings": " ".join(warning.message for warning in warnings),
-        "worth_measuring": answer.worth_measuring,
         "tipping_points": " | ".join(tip.text for tip in answer.tipping_points or ()),
-        **_spread("risk", answer.risk_interval),
         **_spread("risk_if_known", answer.risk_if_known),
     }
     if answer.risk_terms:
@@ -172,9 +189,11 @@ def _explained(model: Model, row: Row) -> dict[str, Any]:
             "class_size": members.size,
             "class": members.text,
             **_spread("similar", members.similar),
+            **_spread("same_side", members.same_side),
+            **_spread("other_side", members.other_side),
         }
     return found
 
 
-def _spread(prefix: str, part: RiskRange | Similar | None) -> dict[str, Any]:
+def _spread(prefix: str, part: RiskRange | Record | None) -> dict[str, Any]:
     return {f"{prefix}_{name}": value for name, value in vars(part).items()} if part else {}

@@ -6,22 +6,17 @@ from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.errors import NotFound
 from refclass.app.schemas.predictions import ClassPicture
 from refclass.app.store.folders import Folder, adapter
-from refclass.core.explain.personalized import PersonalizedModel
 from refclass.core.explain.picture import draw
-from refclass.core.explain.recalibrated import as_trained
-from refclass.core.format1 import personalized as format1
 
 
 def picture(folder: Folder, version: ModelVersion, patient: Patient, with_points: bool) -> bytes:
     loaded = load(folder)
-    if not isinstance(
-        model := as_trained(loaded.model), PersonalizedModel | format1.PersonalizedModel
-    ):
+    if (rows := loaded.model.training_rows()) is None:
         message = (
             "A robust model has no reference class to picture. "
             "Its answer gives each term's contribution."
         )
         raise NotFound("no_reference_class", message)
     answer = loaded.model.explain(read_patient(loaded, patient, "patient").cells)
-    drawn = draw(model.features, model.cells, model.outcome, answer, with_points)
+    drawn = draw(loaded.model.features, *rows, answer, with_points)
     return adapter(ClassPicture).dump_json(ClassPicture(model=version, **vars(drawn)))

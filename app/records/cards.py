@@ -5,36 +5,56 @@ import re
 import uuid
 from collections.abc import Iterator
 
-from refclass.app.records.assessment import Assessment, is_unsure
+from refclass.app.records.assessment import Assessment, risk_assessment
 from refclass.app.records.markdown import as_markdown
 from refclass.app.records.reading import Reading
-from refclass.app.schemas.cds import CardSource, CdsCard, Suggestion
+from refclass.app.schemas.cds import Action, CardSource, CdsCard, Suggestion
 from refclass.app.schemas.errors import Invalid
-from refclass.core.present.answer import answer_blocks
-from refclass.core.present.blocks import Block, Caution, Heading, Line, Table, spelt_out
-from refclass.core.present.figures import number, percent
+from refclass.app.schemas.fhir import Coding
+from refclass.core.present.answer import answer_blocks, finding, is_unsure
+from refclass.core.present.answer_rule import is_alert
+from refclass.core.present.blocks import Block, Caution, Line, Section, Table
+from refclass.core.present.figures import number
+from refclass.core.present.markup import spelt_out
+from refclass.core.present.naming import within
 
 SUMMARY_CHARACTERS = 139
 RANDOM_BYTES = 12  # of a card's uuid; the other four tie it to its service
-DIGITS = 6
-_LONG_NUMBER = re.compile(r"(?<![\w.])\d+\.\d{6,}(?![\w.])")
+DIGITS = 7
+RECORD_IT = "Add this risk assessment to the record"
+OVERRIDE_REASONS = [
+    Coding(system="urn:refclass:override-reason", code=code, display=display)
+    for code, display in (
+        ("addressed", "Already known and acted on"),
+        ("wrongvalue", "A value is wrong or out of date"),
+        ("notapplicable", "The model does not suit this patient"),
+        ("disagree", "I judge the risk differently"),
+    )
+]
 
 
 def card(assessment: Assessment) -> CdsCard:
+    suggestions = list(_suggestions(assessment)) or None
     return CdsCard(
         uuid=_card_id(assessment.model.name, uuid.uuid4()),
         summary=_summary(assessment),
         detail=as_markdown(detail(assessment)),
         indicator="warning" if _is_alert(assessment) else "info",
-        source=CardSource(label=assessment.source),
-        # The standard lets a clinician accept a suggestion, but not a card.
-        suggestions=[Suggestion(label="Agree", uuid=str(uuid.uuid4()))],
-        selection_behavior="at-most-one",
+        source=CardSource(label=assessment.source, topic=_topic(assessment)),
+        override_reasons=OVERRIDE_REASONS,
+        suggestions=suggestions,
+        selection_behavior="any" if suggestions else None,
     )
 
 
 def is_shown(assessment: Assessment) -> bool:
-    return _is_alert(assessment) or not assessment.hook.only_above_threshold
+    """With too many blanks, a range that reaches the threshold is no reason to stay silent."""
+    answer = assessment.answer
+    if not isinstance(answer, Invalid) and is_unsure(answer):
+        reaches = answer["risk_interval"]["high"] >= answer["decision_threshold"]
+    else:
+        reaches = _is_alert(assessment)
+    return reaches or not assessment.hook.only_above_threshold
 
 
 def is_card_of(service: str, card_id: str) -> bool:
@@ -49,43 +69,41 @@ def detail(assessment: Assessment) -> Iterator[Block]:
     answer, filled = assessment.answer, assessment.filled
     if isinstance(answer, Invalid):
         reason = "The record has none of the values." if answer.code == "empty_patient" else answer
-        yield from (Heading("No risk can be given"), Line(str(reason)))
-        yield from (Caution(warning.message) for warning in filled.warnings)
+        cautions = (Caution(warning.message) for warning in filled.warnings)
+        yield Section("No risk can be given", [Line(str(reason)), *cautions])
     else:
-        warnings = [*map(vars, filled.warnings), *answer["warnings"]]
-        for block in answer_blocks(answer | {"warnings": warnings}):
-            yield _for_a_card(block) if isinstance(block, Table) else block
+        yield from answer_blocks(assessment.warned)
     rows = [_value_row(name, reading) for name, reading in filled.readings.items()]
-    yield Heading("Values used")
-    yield Table(["column", "value", "date", "from the record"], rows, range(0))
+    yield Section("Values used", [Table(["Column", "Value", "Date", "From the record"], rows)])
 
 
-def _for_a_card(table: Table) -> Table:
-    """Leave out the bars, which need type of a fixed width, and the digits that conversion adds."""
-    kept = len(list(filter(None, table.header)))
-    rows = [
-        [_LONG_NUMBER.sub(lambda long: number(float(long[0]), DIGITS), cell) for cell in row[:kept]]
-        for row in table.rows
-    ]
-    return Table(table.header[:kept], rows, table.numbers)
+def _suggestions(assessment: Assessment) -> Iterator[Suggestion]:
+    """A clinician can accept a suggestion but not a card, and Epic shows one by its action."""
+    if not isinstance(assessment.answer, Invalid) and assessment.filled.subject:
+        action = Action(type="create", description=RECORD_IT, resource=risk_assessment(assessment))
+        yield Suggestion(label=RECORD_IT, uuid=str(uuid.uuid4()), actions=[action])
+
+
+def _topic(assessment: Assessment) -> Coding:
+    """Epic takes only letters and digits, so a digest keeps `a-b` apart from `a.b`."""
+    name = assessment.model.name
+    code = re.sub(r"[^A-Za-z0-9]", "", name) + hashlib.sha256(name.encode()).hexdigest()[:6]
+    return Coding(system="urn:refclass:model", code=code, display=spelt_out(assessment.hook.title))
 
 
 def _is_alert(assessment: Assessment) -> bool:
     answer = assessment.answer
-    return not isinstance(answer, Invalid) and answer["prediction"] == answer["positive_label"]
+    return not isinstance(answer, Invalid) and not is_unsure(answer) and is_alert(answer)
 
 
 def _summary(assessment: Assessment) -> str:
-    answer = assessment.answer
+    answer, title = assessment.answer, assessment.hook.title
     if isinstance(answer, Invalid):
-        finding = "no risk can be given from this record"
-    elif is_unsure(answer):
-        low, high = (percent(answer["risk_interval"][end], 0) for end in ("low", "high"))
-        finding = f"too many values are missing; the risk could be {low} to {high}"
+        rest = ": no risk can be given from this record"
     else:
-        side = "at or above" if _is_alert(assessment) else "below"
-        finding = f"{percent(answer['risk'], 0)}, {side} the alert threshold"
-    return f"{_cut(assessment.hook.title, SUMMARY_CHARACTERS - len(finding) - 2)}: {finding}"
+        when = f" {within(answer['horizon'], answer['time_unit'])}" if answer.get("horizon") else ""
+        rest = f"{'' if when in title else when}: {finding(answer)}"
+    return _cut(title, SUMMARY_CHARACTERS - len(rest)) + rest
 
 
 def _cut(text: str, characters: int) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, Field
 
 from refclass.app.schemas.base import Reply
-from refclass.app.schemas.fhir import Element
+from refclass.app.schemas.fhir import Coding, Element, RiskAssessment
 from refclass.app.schemas.predictions import MAX_BATCH
 
 FhirId = Annotated[str, Field(min_length=1, max_length=200)]
@@ -40,11 +40,20 @@ class CdsRequest(Element):
 
 class CardSource(Element):
     label: str
+    topic: Coding
+    """The same on every card of a model, so that a record system can respect an override."""
+
+
+class Action(Element):
+    type: Literal["create"]
+    description: str
+    resource: RiskAssessment
 
 
 class Suggestion(Element):
     label: str
     uuid: str
+    actions: list[Action]
 
 
 class CdsCard(Element):
@@ -55,8 +64,10 @@ class CdsCard(Element):
     """GitHub Flavored Markdown."""
     indicator: Literal["info", "warning"]
     source: CardSource
-    suggestions: list[Suggestion]
-    selection_behavior: Literal["at-most-one"]
+    override_reasons: list[Coding]
+    suggestions: list[Suggestion] | None = None
+    """Absent, as `selectionBehavior` is, from a card that gives no risk."""
+    selection_behavior: Literal["any"] | None = None
 
 
 class CdsCards(Element):

@@ -1,19 +1,44 @@
-"""A reference class laid out on its rule's variables, as points or as counts."""
+"""A reference class laid out on its rule's variables, for a client that draws its own picture."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.features import FeatureMap
+from refclass.core.data.outcome import Outcome
+from refclass.core.data.people import LEAST_PATIENTS
 from refclass.core.explain.answer import Answer
-from refclass.core.explain.axes import Axis, lay_axes, positions_on
-from refclass.core.linear.halfspace import Halfspace, excesses
+from refclass.core.linear.halfspace import Halfspace, Term, excesses
 
 MOST_POINTS = 600  # more only cover one another
-LEAST_COUNT = 5  # the usual floor for a published count of patients
-SHOWN_SHARE = 0.85  # of each outcome; boxes are joined until this many members are counted
-BLOCK_CELLS = 2**20  # expanded at a time, so that the table is never copied whole
+BULK = (0.05, 0.95)  # the quantiles between which a number's bins are laid
+BINS = 4
+FARTHEST = 1e300  # positions stop here, so that differences between them stay finite
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One direction of the picture. The rule and the training table fix it, never a patient."""
+
+    terms: tuple[int, ...]
+    """Indices into the rule's terms. A position is one term's value, or two's Σ weight × value."""
+    weight: float
+    """What the rule multiplies a position by."""
+    patient: float
+    """This patient's position, which may lie beyond `low` or `high`."""
+    low: float
+    high: float
+    """From `low` to here lie all training rows but outliers."""
+    bands: tuple[float, ...]
+    """Every position that a training row could have, if those are few: 0 and 1 for a condition."""
+    edges: tuple[float, ...]
+    """Otherwise, where one bin ends and the next starts. The outer bins have no end."""
+
+    def bin_of(self, positions: Floats) -> Ints:
+        cuts = self.edges or np.add(self.bands[1:], self.bands[:-1]) / 2
+        return np.searchsorted(cuts, positions, side="right")
 
 
 @dataclass(frozen=True)
@@ -35,13 +60,13 @@ class Bin:
     rule_holds: bool
     """The side of the line."""
     positives: int | None
-    """About how many had the positive outcome. Null if fewer than `least_count` did."""
+    """About how many had the positive outcome. Null if fewer than `least_count` patients did."""
     negatives: int | None
 
 
 @dataclass(frozen=True)
 class Picture:
-    """Where a patient stands among the members of the reference class."""
+    """Where a patient stands among the members. Those who left follow-up early are left out."""
 
     rule: Halfspace
     axes: tuple[Axis, ...]
@@ -55,109 +80,117 @@ class Picture:
 
 
 def draw(
-    features: FeatureMap, cells: Floats, outcome: Bools, answer: Answer, with_points: bool
+    features: FeatureMap, cells: Floats, outcome: Outcome, answer: Answer, with_points: bool
 ) -> Picture:
     """Return the picture of an answer, from its printed numbers and the model's training rows."""
-    assert answer.reference_class is not None
-    rule = answer.rule
-    used = _features_of(features, rule)
-    values = np.column_stack([features.values_of(feature, cells) for feature in used])
-    axes = lay_axes(features, used, rule.terms, values)
-    inside = _admitted(features, answer.reference_class, cells)
-    positions, outcome = positions_on(axes, rule.terms, values[inside]), outcome[inside]
-    if with_points:
-        return Picture(rule, axes, _points(positions, outcome), None, LEAST_COUNT)
-    weights = np.array([term.weight for term in rule.terms])
-    holds = excesses(weights, rule.threshold, values[inside]) >= 0
-    axes = _coarsened(axes, positions, holds, outcome)
-    return Picture(rule, axes, None, _bins(axes, positions, holds, outcome), LEAST_COUNT)
+    rule, group = answer.rule, answer.reference_class
+    assert group is not None
+    inside = _holds(group, _values(features, group, cells)) & outcome.known
+    values = _values(features, rule, cells)
+    first, *rest = range(len(rule.terms))
+    axes = tuple(_axis(rule, terms, values) for terms in ((first,), tuple(rest)) if terms)
+    positions = np.column_stack([_along(rule, axis.terms, values[inside]) for axis in axes])
+    members = outcome.take(inside)
+    if not with_points:
+        bins = _bins(axes, positions, _holds(rule, values[inside]), members)
+        return Picture(rule, axes, None, bins, LEAST_PATIENTS)
+    drawn = np.random.default_rng(0).permutation(len(members))[:MOST_POINTS]
+    points = (Point(tuple(positions[row].tolist()), bool(members.positive[row])) for row in drawn)
+    return Picture(rule, axes, tuple(points), None, LEAST_PATIENTS)
 
 
-def blur(counts: Ints) -> list[int | None]:
+def round_counts(counts: Ints) -> list[int | None]:
     """Return counts that someone who knows their total may see: rounded, and None if small.
 
     Were the large ones exact, subtracting them from the total would give a small one away.
     """
 
     def rounded(exact: Ints) -> Ints:
-        return (exact >= LEAST_COUNT) * ((exact + LEAST_COUNT // 2) // LEAST_COUNT * LEAST_COUNT)
+        step = LEAST_PATIENTS
+        return (exact >= step) * ((exact + step // 2) // step * step)
 
     shown, occupied = rounded(counts), counts > 0
     # If each count is the highest that its figure allows, only one set of counts has this total.
     if occupied.sum() > 1 and (rounded(counts + 1) > shown)[occupied].all():
-        shown[counts.argmax()] += LEAST_COUNT
+        shown[counts.argmax()] += LEAST_PATIENTS
     return [count or None for count in shown.tolist()]
 
 
-def _features_of(features: FeatureMap, halfspace: Halfspace) -> list[int]:
-    indices = {
-        (features.column_of(index).name, feature.kind, features.level_of(index)): index
-        for index, feature in enumerate(features.features)
-    }
-    return [indices[term.feature, term.kind, term.level] for term in halfspace.terms]
+def _values(features: FeatureMap, halfspace: Halfspace, cells: Floats) -> Floats:
+    """Return each row's value of each term, (n_rows, n_terms)."""
+    found = [_term_values(features, term, cells) for term in halfspace.terms]
+    return np.reshape(found, (len(found), len(cells))).T
 
 
-def _admitted(features: FeatureMap, group: Halfspace, cells: Floats) -> Bools:
-    weights = np.zeros(len(features.features))
-    weights[_features_of(features, group)] = [term.weight for term in group.terms]
-    step = max(1, BLOCK_CELLS // len(weights))
-    blocks = (features.values(cells[at : at + step]) for at in range(0, len(cells), step))
-    return np.concatenate([excesses(weights, group.threshold, block) >= 0 for block in blocks])
+def _term_values(features: FeatureMap, term: Term, cells: Floats) -> Floats:
+    at = [column.name for column in features.columns].index(term.feature)
+    given, levels = cells[:, at], features.columns[at].levels
+    if term.kind == "missing":
+        return np.isnan(given).astype(float)
+    own: Floats | Bools | bool
+    if term.kind == "number":
+        own = given
+    elif term.low is None and term.high is None:
+        wanted = term.levels or (term.level,)
+        own = np.isin(given, [code for code, level in enumerate(levels) if level in wanted])
+    else:
+        low, high = term.low, term.high
+        own = (low is None or given >= low) & (high is None or given < high)
+    return np.where(np.isnan(given), term.fill, own)
 
 
-def _points(positions: Floats, outcome: Bools) -> tuple[Point, ...]:
-    drawn = np.random.default_rng(0).permutation(len(outcome))[:MOST_POINTS]
-    return tuple(Point(tuple(positions[row].tolist()), bool(outcome[row])) for row in drawn)
+def _holds(halfspace: Halfspace, values: Floats) -> Bools:
+    weights = np.array([term.weight for term in halfspace.terms])
+    return excesses(weights, halfspace.threshold, values) >= 0
 
 
-def _coarsened(
-    axes: tuple[Axis, ...], positions: Floats, holds: Bools, outcome: Bools
-) -> tuple[Axis, ...]:
-    """Join boxes until few members are in one too small to show, as those of a rare outcome are.
+def _along(rule: Halfspace, terms: tuple[int, ...], values: Floats) -> Floats:
+    weights = [rule.terms[term].weight for term in terms] if len(terms) > 1 else [1.0]
+    with np.errstate(over="ignore"):
+        return (values[:, terms] * weights).clip(-FARTHEST, FARTHEST).sum(axis=1)
 
-    Only rounded counts steer this, so that the grid does not give a hidden count away.
-    """
 
-    def shown(grid: tuple[Axis, ...]) -> Ints:
-        bins = _bins(grid, positions, holds, outcome)
-        counts = [(box.positives or 0, box.negatives or 0) for box in bins]
-        return np.array(counts, dtype=int).reshape(-1, 2).sum(axis=0)
-
-    def joined(grid: tuple[Axis, ...]) -> list[tuple[Axis, ...]]:
-        return [
-            (*grid[:at], other, *grid[at + 1 :])
-            for at, axis in enumerate(grid)
-            for other in axis.coarser()
-        ]
-
-    coarsest = axes
-    while others := joined(coarsest):
-        coarsest = others[0]
-    wanted = SHOWN_SHARE * shown(coarsest)
-    while (shown(axes) < wanted).any():
-        axes = max(joined(axes), key=lambda grid: np.minimum(shown(grid) / (wanted + 1), 1).sum())
-    return axes
+def _axis(rule: Halfspace, terms: tuple[int, ...], values: Floats) -> Axis:
+    own = [rule.terms[term] for term in terms]
+    weight = own[0].weight if len(own) == 1 else 1.0
+    patient = float(_along(rule, terms, np.array([[term.value for term in rule.terms]]))[0])
+    positions = _along(rule, terms, values)
+    if all(term.kind != "number" for term in own) and np.isin(positions, range(len(own) + 1)).all():
+        bands = tuple(map(float, range(len(own) + 1)))
+        return Axis(terms, weight, patient, bands[0], bands[-1], bands, ())
+    # Round steps, so that no edge quotes a row.
+    start, stop = np.quantile(positions, BULK).tolist()
+    wanted = (
+        max(stop - start, 1e-9 * abs(stop), 1 / FARTHEST) / BINS if start < stop else abs(stop) or 1
+    )
+    power = 10.0 ** math.floor(math.log10(wanted))
+    step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= wanted)
+    steps = range(math.floor(start / step) - 1, math.ceil(stop / step) + 2)
+    low, *edges, high = (float(f"{at * step:.14g}") for at in steps)
+    return Axis(terms, weight, patient, low, high, (), tuple(edges))
 
 
 def _bins(
-    axes: tuple[Axis, ...], positions: Floats, holds: Bools, outcome: Bools
+    axes: tuple[Axis, ...], positions: Floats, holds: Bools, members: Outcome
 ) -> tuple[Bin, ...]:
-    indices = [axis.bin_of(along) for axis, along in zip(axes, positions.T, strict=True)]
-    shape = [len(axis.bands) or len(axis.edges) + 1 for axis in axes]
-    all_codes = np.ravel_multi_index(tuple(indices), shape)
+    places = np.column_stack([axis.bin_of(at) for axis, at in zip(axes, positions.T, strict=True)])
     found = []
     # The answer gives each outcome's total on each side of the line, so each is guarded alone.
     for side in (False, True):
-        on_side = holds == side
-        codes, box_of = np.unique(all_codes[on_side], return_inverse=True)
-        boxes = np.column_stack(np.unravel_index(codes, shape))
-        positives, negatives = (
-            blur(np.bincount(box_of[outcome[on_side] == had], minlength=len(boxes)))
-            for had in (True, False)
-        )
+        boxes, box_of = np.unique(places[holds == side], axis=0, return_inverse=True)
+        rows = members.take(holds == side)
+        shown = []
+        for had in (rows.positive, ~rows.positive):
+            visits = np.unique([box_of[had], rows.patient_codes[had]], axis=1)
+            patients = np.bincount(visits[0], minlength=len(boxes))
+            counts = np.bincount(box_of[had], minlength=len(boxes))
+            shown.append(round_counts(np.where(patients < LEAST_PATIENTS, patients, counts)))
         found += [
             Bin(tuple(box), side, *counts)
-            for box, *counts in zip(boxes.tolist(), positives, negatives, strict=True)
+            for box, *counts in zip(boxes.tolist(), *shown, strict=True)
             if any(counts)
         ]
     return tuple(found)
+
+
+LEAST_COUNT, blur = LEAST_PATIENTS, round_counts

@@ -1,6 +1,7 @@
 """Medplum's CDS Hooks client and two FHIR validators, none of which we wrote."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -44,7 +45,8 @@ def test_medplums_client_discovers_calls_and_accepts_a_card(node, keyed, templat
     found = node("call.js", given)
     patient = PATIENT | {"age": 60, "creatinine": 1.1, "pressure": None, "ward": "medical"}
     assert [service["prefetch"] for service in found["services"]] == [templates]
-    assert f" {keyed.predict('heart', patient)['risk']:.0%}, " in found["cards"][0]["summary"]
+    shown = float(re.search(r"([\d.]+)%, ", found["cards"][0]["summary"])[1])
+    assert shown == pytest.approx(100 * keyed.predict("heart", patient)["risk"], abs=0.5)
     assert found["receipt"] == {"counted": 1, "unknown": 0}
 
 

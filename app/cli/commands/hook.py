@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from refclass.app.cli import terminal
 from refclass.app.cli.client import Client
-from refclass.app.cli.explanation import show_blocks
 from refclass.app.cli.options import AsJson, Model, Version, Yes, read_object
 from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table, warn_of
 from refclass.core.present.blocks import Block, Caution, Heading, Line, Table
@@ -22,11 +22,16 @@ def set_hook(
     model: Model,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The hook, as JSON. - is stdin.")],
     version: Version = None,
+    if_match: Annotated[
+        str | None,
+        typer.Option(metavar="ETAG", help="Fail if the hook has changed since `show` gave this."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Say how a FHIR record fills the model's columns."""
-    written = read_object(file)
-    found = Client.from_environment().call("PUT", f"/models/{model}/hook", written, version=version)
+    client, path = Client.from_environment(), f"/models/{model}/hook"
+    headers = {"If-Match": if_match} if if_match else None
+    found = client.call("PUT", path, read_object(file), headers=headers, version=version)
     (print_json if as_json else _show)(found)
 
 
@@ -55,7 +60,7 @@ def preview(
         return print_json(found)
     if not found["shown"]:
         note("A record system would get no card: the hook asks for cards only above the threshold.")
-    show_blocks([Heading(found["card"]["summary"]), *map(_block, found["blocks"])])
+    terminal.show([Heading(found["card"]["summary"]), *map(_block, found["blocks"])])
     say()
     say(found["card"]["source"]["label"], "dim")
 
@@ -82,6 +87,7 @@ def _show(found: Json) -> None:
         "only at or above the threshold" if found["only_above_threshold"] else "for every patient"
     )
     say(f"It gives a card {when}, at /cds-services/{found['model']['name']}.", indent=2)
+    say(f"Its ETag is {found['etag']}.", indent=2)
     heading("Columns")
     rows = (
         [name, source["source"], ", ".join(source.get("codes", [])), "; ".join(_terms(source))]
@@ -101,7 +107,7 @@ def _terms(source: Json) -> list[str]:
         terms.append(listed["unit"] + factor + offset)
     for answer, level in source.get("levels", {}).items():
         terms.append(f"{answer} is {'missing' if level is None else level}")
-    if source.get("max_age_days") is not None:
+    if "max_age_days" in source:
         terms.append(f"at most {count(source['max_age_days'], 'day')} old")
     return terms
 
@@ -110,7 +116,4 @@ def _block(part: Json) -> Block:
     if part["kind"] in TEXTS:
         text: Block = TEXTS[part["kind"]](part["text"])
         return text
-    numbers = part["numbers"]
-    return Table(
-        part["header"], part["rows"], range(numbers[0], numbers[-1] + 1) if numbers else range(0)
-    )
+    return Table(part["header"], part["rows"], part["numbers"])

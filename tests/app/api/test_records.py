@@ -1,6 +1,7 @@
 """Hooks, cards and RiskAssessments, through a running service."""
 
 import json
+import re
 import uuid
 
 import pytest
@@ -50,13 +51,14 @@ def test_a_card_has_the_risk_and_the_rule_of_predict_and_each_value_with_its_dat
     resources[1] = observation(11, unit="mg/L")
     answer = server.predict(model, PATIENT | {"age": 60, "creatinine": 1.1})
     (card,) = cards(server, model, templates, resources)
-    assert card["summary"].startswith(f"Kidney risk: {answer['risk']:.0%}, ")
+    shown = float(re.match(r"Kidney risk: ([\d.]+)%, ", card["summary"])[1])
+    assert shown == pytest.approx(100 * answer["risk"], abs=0.5)
     assert card["indicator"] == ("warning" if answer["prediction"] == "sick" else "info")
     detail = card["detail"].replace("\\", "")
     assert answer["rule"]["text"] in detail
     assert "past patient" in detail
     (long,) = cards(server, model, templates, [person(), observation(11.1234567891, unit="mg/L")])
-    assert "1.11235" in long["detail"]
+    assert "1.112346" in long["detail"]
     assert "1.1123456" not in long["detail"]
     day = resources[1]["effectiveDateTime"][:10]
     assert f"| creatinine | 1.1 | {day} | observed as 11 mg/L |" in detail
@@ -72,10 +74,68 @@ def test_a_risk_assessment_has_the_risk_of_predict_and_rests_on_what_was_used(
     )
     assert reply.headers["content-type"] == "application/fhir+json"
     found = reply.json()
-    assert found["prediction"][0]["probabilityDecimal"] == server.predict(model, PATIENT)["risk"]
+    percentage = 100 * server.predict(model, PATIENT)["risk"]
+    assert found["prediction"][0]["probabilityDecimal"] == percentage
     assert found["subject"] == {"reference": "Patient/p1"}
     basis = {one["reference"] for one in found["basis"]}
     assert basis == {"Patient/p1", "Observation/o1", "Observation/o2", "Condition/c1"}
+
+
+def test_a_card_is_in_the_form_that_epic_takes(server, model, templates):
+    (card,), (other,) = (cards(server, model, templates, r) for r in (chart(), [person(age=35)]))
+    assert card["source"]["topic"] == other["source"]["topic"]
+    assert card["source"]["topic"]["code"].isalnum()
+    assert card["selectionBehavior"] == "any"
+    assert all(reason["display"] for reason in card["overrideReasons"])
+    ((action,),) = (suggestion["actions"] for suggestion in card["suggestions"])
+    assert (action["type"], action["resource"]["resourceType"]) == ("create", "RiskAssessment")
+    assert "null" not in json.dumps(card)
+
+
+def test_a_record_with_too_many_blanks_gets_a_range_and_no_bare_risk(server, model):
+    templates = set_hook(server, model, AGE_ONLY)["prefetch"]
+    interval = server.predict(model, {"age": 71})["risk_interval"]
+    found = server.post(f"/models/{model}/risk-assessment", bundle(person()))
+    (prediction,) = found["prediction"]
+    assert (found["status"], prediction.keys()) == ("preliminary", {"outcome", "probabilityRange"})
+    assert prediction["probabilityRange"]["low"]["value"] == 100 * interval["low"]
+    (card,) = cards(server, model, templates, [person()])
+    assert (card["indicator"], "could be" in card["summary"]) == ("info", True)
+    server.call("DELETE", f"/models/{model}/hook", 204)
+
+
+def test_an_implausible_result_gives_no_risk_and_a_preliminary_one_no_final_risk(
+    server, model, templates
+):
+    path, wild = f"/models/{model}/risk-assessment", [person(), observation(9876.5)]
+    refusal = json.dumps(server.post(path, bundle(*wild), 422))
+    assert "implausible_value" in refusal
+    assert "9876" not in refusal
+    (card,) = cards(server, model, templates, wild)
+    assert "no risk can be given" in card["summary"]
+    assert "suggestions" not in card
+    early = bundle(person(), observation(status="preliminary"))
+    assert server.post(path, early)["status"] == "preliminary"
+
+
+def test_a_change_to_a_hook_that_changed_since_it_was_read_is_refused(server, model, templates):
+    path = f"/models/{model}/hook"
+    read = {"If-Match": server.http.get(path).headers["ETag"]}
+    server.call("PUT", path, json=HOOK | {"title": "First"}, headers=read)
+    for method, headers in (("PUT", read), ("DELETE", read), ("PUT", {"If-None-Match": "*"})):
+        body = HOOK | {"title": "Second"} if method == "PUT" else None
+        assert server.call(method, path, 412, json=body, headers=headers)["code"] == "hook_changed"
+    found = server.get(path)
+    assert found["title"] == "First"
+    server.call("DELETE", path, 204, headers={"If-Match": f"W/{found['etag']}"})
+    events = server.get(f"/models/{model}/history")["items"][:3]
+    assert [event["action"] for event in events] == ["hook_removed", "hook_saved", "hook_saved"]
+
+
+def test_an_icd_code_is_refused_as_snomed(server, model):
+    ward = HOOK["columns"]["ward"] | {"codes": ["http://snomed.info/sct|I10"]}
+    refusal = set_hook(server, model, HOOK | {"columns": {"ward": ward}}, 422)
+    assert "I10 is no SNOMED CT code" in refusal["detail"]
 
 
 def test_an_absent_prefetch_key_is_a_412_and_a_null_one_is_no_data(server, model, templates):
@@ -183,7 +243,7 @@ def test_every_transport_but_the_preview_writes_the_ledger_and_feedback_reaches_
     tensors = [("age", "FP64", 70), ("reference", "BYTES", "by-tensor")]
     inputs = [{"name": n, "datatype": kind, "shape": [1], "data": [v]} for n, kind, v in tensors]
     keyed.post(f"/v2/models/{name}/infer", {"inputs": inputs})
-    for reference in ("by-card", "p1", "named", "by-tensor"):
+    for reference in ("by-card", "Encounter/by-card", "p1", "Patient/p1", "named", "by-tensor"):
         (entry,) = keyed.post(f"/models/{name}/ledger/lookup", {"reference": reference})["entries"]
         assert entry["key"] == "steward"
         assert ("unknown_unit" in entry["warnings"]) == (reference != "by-tensor")

@@ -28,9 +28,10 @@ def test_a_scored_file_holds_what_predict_gives_row_by_row(server, model):
         )
         parts = {"risk": "risk_interval", "risk_if_known": "risk_if_known"}
         facts = {prefix: answer[name] for prefix, name in parts.items()}
-        for prefix, part in (facts | {"similar": members["similar"]}).items():
+        facts |= {name: members[name] for name in ("similar", "same_side", "other_side")}
+        for prefix, part in facts.items():
             for name, value in (part or {}).items():
-                assert float(row[f"{prefix}_{name}"]) == value
+                assert row[f"{prefix}_{name}"] == ("" if value is None else str(value))
         largest = answer["risk_terms"]["terms"][0]
         assert row["tipping_points"] == " | ".join(tip["text"] for tip in answer["tipping_points"])
         assert float(row["decision_threshold"]) == answer["decision_threshold"]
@@ -58,6 +59,17 @@ def test_bad_rows_are_reported_and_do_not_fail_the_rest(server, robust_model):
     assert "Line 4" in rows[2]["error"]
 
 
+@pytest.mark.parametrize("explain", [True, False])
+def test_no_bare_risk_is_given_for_too_many_blanks_or_an_implausible_value(server, model, explain):
+    text = "age,creatinine,pressure,sex,ward\n70,,,,\n70,-0.01,120,male,icu\n70,1.1,120,male,icu\n"
+    blank, negative, whole = scores(server, model, server.upload(text.encode()), explain=explain)
+    assert [row[part] for row in (blank, negative) for part in ("risk", "prediction")] == [""] * 4
+    assert blank["error"] == "Line 2: Too many values are blank to give a risk."
+    assert (bool(blank["risk_low"]), blank["rule"]) == (explain, "")
+    assert "'creatinine'" in negative["error"]
+    assert whole["risk"]
+
+
 def test_a_file_that_lacks_a_column_is_refused_at_once(server, model):
     dataset = server.upload(cohort(30).rename(columns={"age": "years"}))
     problem = server.post(f"/models/{model}/score", {"dataset_id": dataset}, 422)
@@ -76,7 +88,7 @@ def test_leaving_the_explanations_out_changes_no_risk_and_no_error(server, datas
         ("age", 130),
         ("creatinine", "1.2 kg"),
         ("creatinine", "<0,9"),
-        ("age", -4),
+        ("age", 5),
         ("ward", "moon"),
         ("sex", None),
         ("pressure", 999),
@@ -89,7 +101,17 @@ def test_leaving_the_explanations_out_changes_no_risk_and_no_error(server, datas
     whole, short = (scores(server, model, patients, explain=wish) for wish in (True, False))
     assert list(short[0]) == list(whole[0])
     assert [at for at, row in enumerate(short) if row["error"]] == [0, 1, 2, 3, 40]
-    same = ("row", "id", "line", "prediction", "error", "decision_threshold", "model", "version")
+    same = (
+        "row",
+        "id",
+        "line",
+        "prediction",
+        "error",
+        "decision_threshold",
+        "model",
+        "version",
+        "outcome",
+    )
     for brief, full in zip(short, whole, strict=True):
         assert [brief[name] for name in same] == [full[name] for name in same]
         assert float(brief["risk"] or 0) == pytest.approx(float(full["risk"] or 0), rel=1e-6)

@@ -13,7 +13,8 @@ from refclass.app.records.filling import Filled
 from refclass.app.records.markdown import WORD_JOINER, as_markdown, escaped
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.hooks import Hook
-from refclass.core.present.blocks import Caution, Heading, Line, Table, spelt_out
+from refclass.core.present.blocks import Caution, Heading, Line, Table
+from refclass.core.present.markup import spelt_out
 from tests.app.records.charts import HOOK
 from tests.cohort import PATIENT
 
@@ -65,11 +66,17 @@ def test_a_summary_keeps_its_risk_in_one_line_of_under_140_characters(summary):
 
 
 def test_rounding_never_gives_certainty(summary):
-    assert "<1%" in summary(risk=0.002)
+    assert "<0.1%" in summary(risk=0.0002)
     assert ">99%" in summary(risk=0.998)
+
+
+def test_a_summary_says_by_when_and_never_equals_a_threshold_that_it_is_below(summary):
+    low = {"risk": 0.097, "decision_threshold": 0.1, "prediction": "well"}
+    found = summary(**low, horizon=5, time_unit="years")
+    assert found == "T within 5 years: 9.7%, below the 10% alert threshold"
 
 
 def test_too_many_blanks_give_a_range_and_no_single_risk(summary):
     warnings = [{"code": "too_many_blanks", "message": "Most are blank.", "feature": None}]
     found = summary(warnings=warnings, risk_interval={"low": 0.2, "high": 0.8})
-    assert found == "T: too many values are missing; the risk could be 20% to 80%"
+    assert found == "T: too many values are blank; the risk could be 20% to 80%"

@@ -26,6 +26,7 @@ BROKEN_WORDS = """() => {
 }"""
 FORGET = """async () => {
   (await import("./static/js/train/draft.js")).drafts.clear();
+  sessionStorage.clear();
   document.querySelector("main").replaceChildren();
   history.pushState(null, "", "#/nowhere");
 }"""
@@ -63,7 +64,7 @@ class Tab:
         """The console is empty, and no other host was asked for anything."""
         complaints, requests = self.complaints[:], self.requests[:]
         del self.complaints[:], self.requests[:]
-        assert complaints == []
+        assert complaints == [], complaints
         assert [url for url in requests if not url.startswith(f"{self.server.url}/")] == []
 
     def wait_for(self, heading):
@@ -93,10 +94,10 @@ class Tab:
     def assess(self, patient):
         """Return the answer that the page was given."""
         self.enter(patient)
-        with self.page.expect_response("**/predict") as reply:
+        with self.page.expect_response("**/predict/sheet") as reply:
             self.press("Assess")
-        self.wait_for(re.compile("risk that", re.IGNORECASE))
-        return reply.value.json()
+        self.wait_for(re.compile("risk of", re.IGNORECASE))
+        return reply.value.json()["answer"]
 
     def text(self, selector):
         return " ".join(" ".join(self.page.locator(selector).all_inner_texts()).split())

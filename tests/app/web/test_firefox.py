@@ -1,9 +1,12 @@
 """The main path in Firefox, driven by Mozilla's own client."""
 
+import base64
+import re
 import socket
 
 import pytest
 
+from refclass.core.present.naming import risk_text
 from tests.cohort import PATIENT, cohort
 from tests.harness import program, until
 
@@ -54,15 +57,17 @@ def test_from_upload_to_explanation(firefox, server, tmp_path):
         enter(label, value)
     find("//button[.='Assess']").click()
 
-    answer = server.predict("fox", patient)
-    assert find("//*[@class='big']").text == f"{answer['risk']:.0%}"
-    find("//figure[@class='picture']")
-    marks = firefox.find_elements("css selector", ".plot .member")
-    assert len(marks) == answer["reference_class"]["size"]
-    assert find("//*[@class='step raises']").rect["height"] > 0
+    risk = risk_text(server.predict("fox", patient)["risk"], 0.5)
+    assert find("//h2/strong").text == risk
+    assert find("//*[@class='sides']").rect["height"] > 100
     assert firefox.execute_script("return document.documentElement.scrollWidth <= innerWidth")
+
+    for width, height in ((21, 29.7), (21.59, 27.94)):  # A4 and Letter, in centimetres
+        paper = {"page": {"width": width, "height": height}}
+        printed = firefox._send_message("WebDriver:Print", paper, key="value")
+        assert len(re.findall(rb"/Type */Page\b", base64.b64decode(printed))) == 1
 
     find("//a[.='fox, version 1']").click()
     find("//h2[.='How well it predicts']")
     firefox.go_back()
-    assert find("//*[@class='big']").text == f"{answer['risk']:.0%}"
+    assert find("//h2/strong").text == risk

@@ -36,6 +36,10 @@ def test_a_hook_is_written_tried_saved_and_removed(tab, server, model):
     assert server.predict(model, PATIENT)["rule"]["text"] in tab.text(".cds-card")
     server.get(f"/models/{model}/hook", 404)
     tab.check_access()
+    tab.enter({"Title": "Kidney"})
+    assert tab.page.locator(".cds-card").count() == 0
+    tab.page.reload()
+    tab.page.get_by_text("changes that you have not saved").wait_for()
 
     tab.press("Save the hook")
     tab.wait_for("The hook is set")
@@ -59,3 +63,19 @@ def test_saving_changes_nothing_unasked_and_a_fault_stands_by_its_column(tab, se
     ward.get_by_text("is a category").wait_for()
     tab.refused(422)
     server.call("DELETE", f"/models/{model}/hook", 204)
+
+
+def test_a_second_admins_save_shows_the_conflict_and_undoes_nothing_unasked(tab, server, model):
+    path = f"/models/{model}/hook"
+    server.call("PUT", path, json=HOOK)
+    tab.open(f"hook/{model}", "The hook is set").enter({"Title": "Mine"})
+    server.call("PUT", path, json=HOOK | {"title": "Other"})
+    tab.press("Save the hook")
+    tab.page.get_by_text("Someone else has changed the hook").wait_for()
+    tab.refused(412)
+    assert tab.text(".problem tbody") == "Title Other Mine"
+    assert server.get(path)["title"] == "Other"
+    tab.press("Save mine in its place")
+    tab.page.get_by_text("The hook is saved.").wait_for()
+    assert server.get(path)["title"] == "Mine"
+    server.call("DELETE", path, 204)

@@ -1,18 +1,8 @@
 """The page on a service with keys."""
 
 from tests.app.web.tab import PHONE
-from tests.cohort import PATIENT, as_patients, cohort
+from tests.cohort import PATIENT
 from tests.harness import ADMIN_KEY, PREDICT_KEY
-
-# For each label of counts: whether it is for the shaded side, and whether its ends lie there.
-LABELS = """() => {
-  const shaded = document.querySelector(".plot .holds");
-  return [...document.querySelectorAll(".counts .count")].map((text) => {
-    const { x, y, width, height } = text.getBBox();
-    const ends = [x, x + width].map((end) => new DOMPoint(end, y + height / 2));
-    return [text.closest(".inside") !== null, ends.map((end) => !!shaded?.isPointInFill(end))];
-  });
-}"""
 
 
 def test_the_page_needs_no_key_to_load_and_may_run_only_its_own_files(keyed):
@@ -41,20 +31,12 @@ def test_the_page_asks_for_a_key_and_stores_it_nowhere(new_tab, keyed):
     tab.wait_for("Enter your key")
 
 
-def test_a_predict_key_sees_rounded_counts_each_on_its_side_of_the_line(new_tab, keyed):
+def test_a_predict_keys_picture_has_the_counts_of_the_text_on_a_phone(new_tab, keyed):
     tab = new_tab(keyed, viewport=PHONE).open("predict/heart", "This patient", key=PREDICT_KEY)
-    for patient in as_patients(cohort(5, seed=4)[list(PATIENT)].dropna()):
-        with tab.page.expect_response("**/predict/picture") as reply:
-            tab.assess(patient)
-        picture = reply.value.json()
-        counts = [n for box in picture["bins"] for n in (box["positives"], box["negatives"]) if n]
-        assert picture["points"] is None
-        assert counts and all(count % 5 == 0 for count in counts)
-        labels = tab.page.evaluate(LABELS)
-        assert labels and all(ends == [side, side] for side, ends in labels)
-        assert len(labels) == len(counts) or "are in the table" in tab.text("figcaption")
-    tab.page.get_by_text("The counts as a table").click()
-    tab.check_access()
+    same = tab.assess(PATIENT)["reference_class"]["same_side"]
+    assert "{positives} of the {size} who".format(**same) in tab.text(".record")
+    assert "{positives} of {size} had".format(**same) in tab.text(".sides .own")
+    tab.check_layout()
 
 
 def test_a_predict_key_reads_the_card_and_is_offered_nothing_it_may_not_do(new_tab, keyed):

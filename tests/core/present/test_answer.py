@@ -1,64 +1,195 @@
+"""Answers that are written by hand, in the API's shape."""
+
 import re
-from dataclasses import asdict
 
 import pytest
 
-from refclass import PersonalizedClassifier
-from refclass.core.present.answer import answer_blocks, membership
-from refclass.core.present.blocks import as_text
-from tests.cohort import PATIENT, cohort
+from refclass.core.present.answer import answer_blocks
+from refclass.core.present.answer_pictures import PERSON
+from refclass.core.present.answer_rule import membership
+from refclass.core.present.blocks import Picture, walk
+from refclass.core.present.layout import as_html, as_text
 
 
-@pytest.fixture(scope="module")
-def fitted():
-    table = cohort(150)
-    model = PersonalizedClassifier(positive_label="sick", decision_threshold=0.1)
-    return model.fit(table[list(PATIENT)], table["outcome"])
+def condition(feature, value, **bounds):
+    return {"feature": feature, "kind": "level", "level": "", "weight": 1, "value": value} | bounds
 
 
-def test_a_low_threshold_reads_as_an_alert_and_not_as_the_outcome(fitted):
-    shown = as_text(answer_blocks(asdict(fitted.explain(PATIENT)) | {"risk": 0.11}))
-    assert "Risk of sick: 11.0% (95% interval" in shown
-    assert "above the 10% alert threshold" in shown
-    assert "Prediction" not in shown
-    assert "Alert if " in shown
-    assert "sick if" not in shown
+def earned(feature, text, points, imputed=False):
+    return {"feature": feature, "text": text, "points": points, "imputed": imputed}
 
 
-def test_a_patient_with_too_many_blanks_gets_no_risk(fitted):
-    shown = str(fitted.explain({"sex": "male"}))
-    assert shown.startswith("Too many values are blank")
-    assert "a risk of" not in shown.partition("\n")[2]
-    assert "Most worth measuring: age" in shown
-    assert [line for line in shown.splitlines()[1:] if line[:1].strip()] == ["Points", "Blanks"]
-    assert re.search(r"\d blanks +\+0.00", shown)
-    assert not re.search("rule|class|likely", shown, re.IGNORECASE)
+def summand(feature, weight, value, **more):
+    plain = {"kind": "number", "level": None, "imputed": False, "fill": 1}
+    return plain | {"feature": feature, "weight": weight, "value": value} | more
 
 
-def test_a_risk_with_no_points_by_column_is_not_said_to_carry_them(fitted):
-    terms = [{"feature": None, "text": "The class's record", "points": 2.0}]
-    answer = asdict(fitted.explain(PATIENT)) | {"risk_terms": {"baseline": 0.5, "terms": terms}}
-    assert "This rule is for this patient only.\n" in as_text(answer_blocks(answer))
+def warning(code, feature=None):
+    return {"code": code, "feature": feature, "message": f"{feature} earns {code}."}
 
 
-def test_a_rule_with_no_weight_is_said_to_have_no_variable(fitted):
-    answer = asdict(fitted.explain(PATIENT))
-    answer["rule"]["terms"] = [answer["rule"]["terms"][0] | {"weight": 0.0}]
-    assert "\nRule\n  None of the values given moves" in as_text(answer_blocks(answer))
+CLASS = {
+    "text": "Patients with age < 10",
+    "terms": [condition("age", 1, high=10)],
+    "size": 3323,
+    "same_side": {"size": 1401, "positives": 348},
+    "other_side": {"size": 1922, "positives": 201},
+    "similar": {"size": 40, "positives": 9, "lowest_risk": 0.2, "highest_risk": 0.26},
+    "expected_error": {"estimate": 0.38, "low": 0.36, "high": 0.4},
+    "profile": [],
+}
+ANSWER = {
+    "prediction": "yes",
+    "positive_label": "yes",
+    "outcome": "relapse",
+    "risk": 0.2315,
+    "decision_threshold": 0.15,
+    "risk_interval": {"low": 0.19, "high": 0.28},
+    "rule": {
+        "text": "Alert if histology is unfavourable or stage ≥ 3",
+        "terms": [condition("histology", 0, levels=["unfavourable"]), condition("stage", 1, low=3)],
+        "threshold": 0.5,
+    },
+    "risk_terms": {
+        "baseline": -1.9,
+        "terms": [earned("stage", "stage 4", 0.9), earned("histology", "histology is fair", -0.2)],
+    },
+    "reference_class": CLASS,
+    "warnings": [],
+}
+FIRST_FORMAT = {
+    "risk_terms": None,
+    "risk_interval": None,
+    "rule": {
+        "text": "yes if 2 × age ≥ 120",
+        "terms": [summand("age", 2, 60.00004)],
+        "threshold": 120,
+    },
+}
 
 
-def test_the_shown_points_add_up_and_a_long_term_stands_under_the_table(fitted):
+def text(**changed):
+    return as_text(answer_blocks(ANSWER | changed))
+
+
+def drawn(**changed):
+    """Return each icon array's filled and hollow figures, by its title."""
+    pictures = (one for one in walk(answer_blocks(ANSWER | changed)) if isinstance(one, Picture))
+    return {
+        one.title: [shape.attributes["d"].count(PERSON) for shape in one.svg.children]
+        for one in pictures
+        if one.kind.startswith("icons")
+    }
+
+
+def test_an_answer_gives_the_risk_the_rule_and_its_two_by_two_table():
+    assert text().splitlines()[:10] == [
+        "Risk of relapse: 23% (95% interval 19% to 28%)",
+        "  That is above the 15% alert threshold.",
+        "",
+        "Rule",
+        "  Alert if histology is unfavourable or stage ≥ 3.",
+        "  This patient meets it: histology is fair; stage 4.",
+        "",
+        "Reference class: 3,323 past patients",
+        "  Patients with age < 10.",
+        "  348 of the 1,401 who meet the rule had the outcome (25%), "
+        "against 201 of the other 1,922 (10%).",
+    ]
+
+
+def test_the_pictures_have_the_texts_counts_and_mark_the_patients_side():
+    assert drawn() == {
+        "Meet the rule, as this patient": [25, 75],
+        "Do not meet it": [10, 90],
+        "Similar patients": [9, 31],
+    }
+    assert drawn(prediction="no")["Do not meet it, as this patient"] == [25, 75]
+    rare = CLASS | {"same_side": {"size": 1401, "positives": 1}}
+    assert drawn(reference_class=rare)["Meet the rule, as this patient"] == [1, 99]
+
+
+def test_with_follow_up_each_text_says_by_when_and_gives_the_censored_rate():
+    curve = [{"time": t, "risk": t / 20, "low": t / 25, "high": t / 15} for t in (1, 2, 5, 10)]
+    members = CLASS | {
+        "same_side": {"size": 100, "positives": 20, "censored": 50, "rate": 0.31},
+        "other_side": {"size": 30, "positives": 2, "censored": 28, "rate": None},
+        "similar": None,
+        "risk_over_time": curve,
+    }
+    timed = {"outcome": "relapse within 5 years", "horizon": 5, "time_unit": "years"}
+    timed |= {"reference_class": members, "risk_over_time": curve}
+    shown = text(**timed)
+    assert shown.startswith("Risk of relapse within 5 years: ")
+    assert "20 had the event within 5 years and 50 left follow-up sooner: a risk of 31%." in shown
+    assert "too few to give a risk" in shown
+    assert "50% by 10 years" in shown
+    assert drawn(**timed) == {"Meet the rule, as this patient": [31, 69]}
+    assert "The class, as observed" in as_html(answer_blocks(ANSWER | timed))
+
+
+def test_a_weighted_record_gives_its_weighted_rate():
+    members = CLASS | {"same_side": {"size": 100, "positives": 50, "rate": 0.04}}
+    assert "50 of the 100 who meet the rule had the outcome (4% once weighted)" in text(
+        reference_class=members
+    )
+
+
+def test_too_many_blanks_get_a_range_and_no_risk_rule_or_class():
+    shown = text(warnings=[warning("too_many_blanks"), warning("small_class")])
+    assert shown.startswith("Too many values are blank to give a risk of relapse")
+    assert re.findall(r"[\d.]+%", shown) == ["19%", "28%"]
+    assert not re.search("rule|class", shown, re.IGNORECASE)
+
+
+def test_the_text_says_how_much_of_the_risk_comes_from_not_measuring():
+    terms = [*ANSWER["risk_terms"]["terms"], earned("alb", "Albumin was not measured", 1, True)]
+    shown = text(
+        risk_terms={"baseline": -2.9, "terms": terms},
+        risk_if_known={"low": 0.08, "high": 0.24},
+        risk_if_typical=0.1,
+        worth_measuring="alb",
+        labels={"alb": "Albumin"},
+    )
+    assert "Not measuring Albumin raises the risk from 10% to 23%" in shown
+    assert "Most worth measuring: Albumin." in shown
+
+
+def test_one_warning_about_several_columns_is_given_once():
+    found = [*(warning("unseen_level", name) for name in "abcdefg"), warning("out_of_range", "h")]
+    assert re.findall("WARNING: (.*)", text(warnings=found)) == [
+        "Never seen in training: a, b, c, d, e and 2 more.",
+        "h earns out_of_range.",
+    ]
+
+
+def test_the_shown_points_add_up_and_a_long_term_stands_under_the_table():
     long = "among patients for whom " + "age is high and " * 5 + "sex is male"
-    terms = [{"feature": None, "text": long, "points": 2.0}]
-    terms += [{"feature": "x", "text": f"x{at}", "points": (12 - at) / -10} for at in range(13)]
-    answer = asdict(fitted.explain(PATIENT)) | {"risk_terms": {"baseline": 0.5, "terms": terms}}
-    table, _, note = as_text(answer_blocks(answer)).partition("\nPoints\n")[2].partition("Note 1: ")
+    terms = [earned(None, long, 2.0), *(earned("x", f"x{at}", (12 - at) / -10) for at in range(13))]
+    terms += [earned("stage", "stage 4", 0), earned("histology", "histology is fair", 0)]
+    table, _, note = text(risk_terms={"baseline": 0.5, "terms": terms}).partition("Note 1: ")
     *points, total = map(float, re.findall(r" ([-+]\d\.\d\d)\b", table))
     assert [sum(points), total] == pytest.approx([-5.3, -5.3])
-    assert "4 other terms" in table
+    assert "7 smaller terms" in table
     assert note.startswith(long)
 
 
-@pytest.mark.parametrize("text", ["2 × age ≥ 3", "Patients for whom 2 × age ≥ 3"])
-def test_a_class_of_either_format_reads_as_one_phrase(text):
-    assert membership({"text": text, "terms": [{}]}) == "Patients for whom 2 × age ≥ 3."
+def test_a_first_format_rule_alerts_and_its_sum_has_the_digits_that_decide_it():
+    shown = text(**FIRST_FORMAT, reference_class=CLASS | {"other_side": None, "similar": None})
+    assert "Alert if 2 × age ≥ 120." in shown
+    assert "The sum, 120.0001, reaches 120, so this patient meets the rule." in shown
+    assert "348 of the 1,401 who meet the rule had the outcome (25%)." in shown
+
+
+def test_a_long_rule_with_no_points_is_shown_by_its_terms_effects():
+    terms = [summand(f"x{at}", at, 2, contribution=at) for at in range(1, 7)]
+    rule = {"text": "yes if …", "terms": terms, "threshold": 40}
+    shown = text(**FIRST_FORMAT | {"rule": rule}, reference_class=None)
+    assert "One rule holds for everyone: a sum of 6 terms." in shown
+    assert re.search(r"typical patient +\+21.00\n +x6: 2 +\+6.00", shown)
+    assert re.search(r"This patient +\+42.00", shown)
+
+
+@pytest.mark.parametrize("words", ["2 × age ≥ 3", "Patients for whom 2 × age ≥ 3"])
+def test_a_class_of_either_format_reads_as_one_phrase(words):
+    assert membership({"text": words, "terms": [{}]}) == "Patients for whom 2 × age ≥ 3."

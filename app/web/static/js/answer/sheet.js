@@ -1,59 +1,35 @@
-// One patient's answer, in the order in which it is read and printed.
+// One patient's answer as the service lays it out, with what only a screen or a sheet of paper needs.
 
-import { button, h } from "../dom.js";
+import { breakable, button, h } from "../dom.js";
 import { exact, moment } from "../format.js";
-import { later } from "../later.js";
-import { classPicture } from "../picture/picture.js";
+import { shown } from "../shown.js";
 import { title, withUnit } from "../wording.js";
-import { cautions } from "./cautions.js";
-import { effects, points } from "./points.js";
-import { referenceClass, similarPatients } from "./reference-class.js";
-import { carriedPoints, ruleInWords, tippingPoints } from "./rule.js";
-import { scoreTable } from "./score.js";
-import { blanks, isUnsure, verdict } from "./verdict.js";
 
-/** getPicture: asks for the class's picture. goTo: moves the focus to a column's field. */
-export function answerSheet(model, { patient, answer, time }, { getPicture, goTo }) {
-  const hasClass = answer.reference_class !== null;
-  const sum = answer.risk_terms ? points(model, answer) : !hasClass && effects(model, answer);
-  const record = () => hasClass && [
-    h("div.panel", similarPatients(model, answer)),
-    h("div.panel.pair",
-      referenceClass(model, answer),
-      h("section", h("h3", "This patient in the class"), later(getPicture(), (picture) => classPicture(model, answer, picture)))),
-  ];
+/** goTo: moves the focus to a column's field. */
+export function answerSheet(model, { patient, reference, answer, view, in_ledger: inLedger, time }, goTo) {
+  const enter = button("Enter it", () => goTo(answer.worth_measuring), "button.link");
+  const sheet = shown(view, { "worth-measuring": enter });
+  for (const name of sheet.querySelectorAll("th, th strong, section > p, section > p strong")) {
+    for (const node of [...name.childNodes]) if (node.data?.includes("_")) node.replaceWith(...breakable(node.data));
+  }
   return h("article.sheet",
-    h("p.printed.blank", "Patient’s name or number:"),
-    h("section.panel", verdict(model, answer), blanks(model, answer, goTo), cautions(model, answer)),
-    // A rule or a record would lend the missing headline a confidence that it lacks.
-    isUnsure(answer) ? sum && h("div.panel", sum) : [h("div.panel.pair.reasoning", rule(model, answer), sum), record()],
+    h("p.printed.blank", "Patient’s name or number: ", reference && h("strong", reference)),
+    sheet,
     printedValues(model, patient),
     h("div.actions",
       button("Print", () => print()),
-      h("span.hint", `Model ${answer.model.name}, version ${answer.model.version}. Assessed ${moment(time)}.`)));
-}
-
-function rule(model, answer) {
-  if (!answer.reference_class) {
-    return h("section",
-      h("h3", "The rule"),
-      h("p", "This model has one rule for everyone, and no reference class."),
-      scoreTable(model, answer));
-  }
-  const words = [h("h3", "The rule for this patient"), ruleInWords(model, answer)];
-  return answer.risk_terms
-    ? h("section", words, tippingPoints(model, answer), scoreTable(model, answer), carriedPoints(model, answer))
-    : [h("section", words), scoreTable(model, answer)];
+      h("span.hint", `Model ${answer.model.name}, version ${answer.model.version}. Assessed ${moment(time)}.`,
+        reference && (inLedger ? ` In the ledger as ${reference}.` : " This model keeps no ledger."))));
 }
 
 /** On paper this stands in for the form. */
 function printedValues(model, patient) {
-  const shown = (value) => (typeof value === "number" ? exact(value) : value);
+  const written = (value) => (typeof value === "number" ? exact(value) : value);
   return h("section.printed",
-    h("h3", "Values entered"),
+    h("h2", "Values entered"),
     h("dl.values", model.columns.filter(({ name }) => Object.hasOwn(patient, name)).map((column) => {
       const value = patient[column.name];
       // A typed text may have its unit already.
-      return h("div", h("dt", title(column)), " ", h("dd", /[\d.]$/.test(value) ? withUnit(shown(value), column) : value));
+      return h("div", h("dt", title(column)), " ", h("dd", /[\d.]$/.test(value) ? withUnit(written(value), column) : value));
     })));
 }

@@ -4,11 +4,16 @@ import { Refusal, call } from "../api.js";
 import { fill, focusOn, h, table, warning } from "../dom.js";
 import { field, onSubmit } from "../forms.js";
 
-/** draft: returns the hook, or null if its form is not filled in. */
+/** draft: returns the hook, or null if its form is not filled in. `withdraw` takes away a card that it has outdated. */
 export function preview(path, draft, reword) {
+  let edits = 0;
+  function withdraw() {
+    edits++;
+    if (result.querySelector(".cds-card")) fill(result, h("p.hint", { role: "status" }, "The hook or the record has changed. Show the card again."));
+  }
   const file = h("input", { type: "file", accept: ".json,application/json,application/fhir+json", required: true });
   const result = h("div");
-  const form = h("form.panel",
+  const form = h("form.panel", { oninput: withdraw },
     h("h2", "Try it on a record"),
     field("hook-record", "Record", file, "One patient’s FHIR R4 Bundle, as JSON. It is not stored, and the hook need not be saved first."),
     h("div.problem", { role: "alert" }),
@@ -18,10 +23,13 @@ export function preview(path, draft, reword) {
     fill(result);
     const hook = draft();
     if (!hook) return;
-    fill(result, card(await call("POST", path, { hook, record: await bundleIn(file.files[0]) })));
+    const asked = edits;
+    const found = await call("POST", path, { hook, record: await bundleIn(file.files[0]) });
+    if (asked !== edits) return;
+    fill(result, card(found));
     focusOn(result.querySelector("h3"));
   }, { busy: "Reading the record…", controlOf: () => null, reword });
-  return form;
+  return { element: form, withdraw };
 }
 
 async function bundleIn(file) {

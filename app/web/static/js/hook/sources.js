@@ -7,7 +7,10 @@ import { titleWithUnit } from "../wording.js";
 const KINDS = [["", "Nothing: always missing"], ["age", "Age"], ["gender", "Gender"], ["observation", "An observation"], ["condition", "A condition"]];
 const GENDERS = ["female", "male", "other", "unknown"];
 const LOINC = "http://loinc.org|";
-const SNOMED = "http://snomed.info/sct|";
+const CONDITION_SYSTEMS = [
+  ["http://snomed.info/sct|", "SNOMED CT"], ["http://hl7.org/fhir/sid/icd-10|", "ICD-10"], ["http://hl7.org/fhir/sid/icd-10-cm|", "ICD-10-CM"],
+];
+const USUAL_DAYS = 730;
 const PARTS = { age, gender, observation, condition };
 let controls = 0;
 
@@ -30,7 +33,7 @@ export function columnSource(column, id, written) {
     if (kind) parts[kind] ??= PARTS[kind](column, kind === written?.source ? written : {});
     fill(place, parts[kind]?.element);
   }
-  control.addEventListener("change", show);
+  control.addEventListener("input", show);
   show();
   return {
     name: column.name,
@@ -52,13 +55,14 @@ function level(column, value) {
   return { control, read: () => (control.value === String(value) ? value : control.value || null) };
 }
 
-/** A code with no system is of the usual one. */
-function codes(written, usual, required) {
+/** A code with no system is of the one that `system` gives. */
+function codes(written, system, required) {
+  const usual = system();
   const short = (code) => (code.startsWith(usual) ? code.slice(usual.length) : code);
   const shown = (written ?? []).map(short).join(", ");
   const control = h("input", { required, spellcheck: "false", value: shown });
-  const typed = () => control.value.split(/[\s,]+/).filter(Boolean).map((code) => (code.includes("|") ? code : usual + code));
-  return { control, read: () => (control.value === shown ? written ?? [] : typed()) };
+  const typed = () => control.value.split(/[\s,]+/).filter(Boolean).map((code) => (code.includes("|") ? code : system() + code));
+  return { control, read: () => (control.value === shown && system() === usual ? written ?? [] : typed()) };
 }
 
 /** A list that grows and shrinks. `make` returns a row's {fields, read}. */
@@ -71,6 +75,7 @@ function rows(noun, written, make) {
     const line = h("div.source-row", row.fields, button(["Remove", h("span.unseen", ` ${noun}`)], () => {
       kept.delete(row);
       line.remove();
+      element.dispatchEvent(new Event("input", { bubbles: true }));
       adder.focus();
     }, "button.link"));
     kept.add(row);
@@ -96,12 +101,15 @@ function gender(column, written) {
 }
 
 function condition(column, written) {
-  const listed = codes(written.codes, SNOMED, true);
+  const [first] = CONDITION_SYSTEMS.find(([uri]) => written.codes?.[0]?.startsWith(uri)) ?? CONDITION_SYSTEMS[0];
+  const system = select(CONDITION_SYSTEMS, first);
+  const listed = codes(written.codes, () => system.value, true);
   const [present, absent] = ["present", "absent"].map((state) => level(column, written.levels?.[state]));
   present.control.required = true;
   return {
     element: h("div.source-row",
-      labelled("Codes", listed.control, "SNOMED CT, or system|code."),
+      labelled("Code system", system),
+      labelled("Codes", listed.control, "Write system|code for any other."),
       labelled("If present", present.control),
       labelled("If absent", absent.control)),
     read: () => ({ codes: listed.read(), levels: { present: present.read(), absent: absent.read() } }),
@@ -109,9 +117,9 @@ function condition(column, written) {
 }
 
 function observation(column, written) {
-  const listed = codes(written.codes, LOINC, true);
-  const panels = codes(written.panels, LOINC, false);
-  const days = numberInput(written.max_age_days, { min: 0, step: 1 });
+  const listed = codes(written.codes, () => LOINC, true);
+  const panels = codes(written.panels, () => LOINC, false);
+  const days = numberInput(written.max_age_days ?? USUAL_DAYS, { min: 0, step: 1 });
   const firstUnits = column.type === "number" ? [{ unit: column.unit }] : [];
   const units = rows("a unit", written.units ?? firstUnits, ({ unit, factor = 1, offset = 0 } = {}) => {
     const inputs = [h("input", { required: true, spellcheck: "false", value: unit }), numberInput(factor), numberInput(offset)];
@@ -126,7 +134,7 @@ function observation(column, written) {
     const own = level(column, value);
     own.control.required = true;
     return {
-      fields: [labelled("Answer (system|code, or text)", input), labelled("Is read as", own.control)],
+      fields: [labelled("Answer (a code or text)", input), labelled("Is read as", own.control)],
       read: () => [input.value.trim(), own.read()],
     };
   });
@@ -134,7 +142,7 @@ function observation(column, written) {
     element: [
       h("div.source-row",
         labelled("Codes", listed.control, "LOINC, or system|code."),
-        labelled("Oldest, in days", days, "Empty for any age."),
+        labelled("Oldest, in days", days, "73000 takes any age."),
         labelled("Panels that hold it", panels.control, "Blood pressure needs none.")),
       units.element,
       answers.element,

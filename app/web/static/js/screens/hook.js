@@ -2,7 +2,8 @@
 
 import { call, get, getIfAny, modelPath, remove } from "../api.js";
 import { askingButton } from "../dialog.js";
-import { announce, breakable, h, table, warning } from "../dom.js";
+import { announce, breakable, button, failure, fill, h, table, warning } from "../dom.js";
+import { draftAt, dropDraft, keepDraft } from "../drafts.js";
 import { field, onSubmit } from "../forms.js";
 import { preview } from "../hook/preview.js";
 import { columnSource } from "../hook/sources.js";
@@ -17,15 +18,21 @@ export async function hookScreen({ name, version, refresh }) {
     misfit = error;
     return null;
   });
-  const start = misfit ? await get(modelPath(model.name, null, "/hook")) : saved;
+  const draftKey = `hook/${model.name}/${model.version}`;
+  const kept = draftAt(draftKey);
+  // A draft was begun from one state of the hook, and may only replace that one.
+  let readAs = kept ? kept.etag : saved?.etag;
+  const start = kept?.hook ?? (misfit ? await get(modelPath(model.name, null, "/hook")) : saved);
   const written = new Map(Object.entries(start?.columns ?? {}));
 
   const title = h("input", { name: "title", required: true, maxlength: 60, value: start?.title });
   const onlyAbove = h("input", { type: "checkbox", checked: start?.only_above_threshold });
+  const plainSearches = h("input", { type: "checkbox", checked: start?.plain_searches });
   const sources = model.columns.map((column, at) => columnSource(column, `source-${at}`, written.get(column.name)));
   const draft = () => ({
     title: title.value,
     only_above_threshold: onlyAbove.checked,
+    plain_searches: plainSearches.checked,
     columns: Object.fromEntries(sources.map(({ name: key, read }) => [key, read()]).filter(([, source]) => source)),
   });
   // A column's name may hold a dot, so the longest name that fits is the one at fault.
@@ -33,14 +40,29 @@ export async function hookScreen({ name, version, refresh }) {
     .filter((source) => `${place}.`.startsWith(`columns.${source.name}.`))
     .sort((one, other) => other.name.length - one.name.length)[0]?.control;
 
-  const form = h("form.panel",
+  const trial = preview(modelPath(model.name, model.version, "/hook/preview"), () => (form.reportValidity() ? draft() : null), reword);
+  const edited = () => {
+    keepDraft(draftKey, { etag: readAs, hook: draft() });
+    trial.withdraw();
+  };
+  const startAgain = (news) => async () => {
+    dropDraft(draftKey);
+    await refresh();
+    announce(news);
+  };
+  const discard = (text) => button(text, startAgain("The saved hook is shown."), "button.link");
+  const problem = h("div.problem", { role: "alert" });
+  const form = h("form.panel", { oninput: edited },
     h("h2", "The hook"),
+    kept && warning("These are changes that you have not saved. ", discard("Discard them")),
     misfit && warning(`The live hook does not fit this version. ${misfit.errors.map(({ message }) => message).join(" ")}`),
     h("div.halves",
       field("hook-title", "Title", title, "What clinicians call this risk. It opens the card."),
-      h("label.choice", onlyAbove, h("span", "Give a card only at or above the alert threshold"))),
+      h("div",
+        h("label.choice", onlyAbove, h("span", "Give a card only at or above the alert threshold")),
+        h("label.choice", plainSearches, h("span", "Ask only for plain searches, as Oracle Health needs")))),
     sources.map(({ element }) => element),
-    h("div.problem", { role: "alert" }),
+    problem,
     h("div.actions",
       h("button.primary", "Save the hook"),
       saved && isLive && askingButton("Remove the hook", {
@@ -48,15 +70,30 @@ export async function hookScreen({ name, version, refresh }) {
         consequence: "Record systems that call this model will get errors, and clinicians no cards.",
         verb: "Remove it",
       }, async () => {
-        await remove(modelPath(model.name, null, "/hook"));
-        await refresh();
-        announce("The hook is removed.");
+        await remove(modelPath(model.name, null, "/hook"), { "If-Match": saved.etag });
+        await startAgain("The hook is removed.")();
       })));
   onSubmit(form, async () => {
-    await call("PUT", path, draft());
-    await refresh();
-    announce("The hook is saved.");
+    try {
+      await call("PUT", path, draft(), undefined, readAs ? { "If-Match": readAs } : { "If-None-Match": "*" });
+    } catch (error) {
+      if (error.code !== "hook_changed") throw error;
+      return showConflict(await getIfAny(path));
+    }
+    await startAgain("The hook is saved.")();
   }, { controlOf, reword });
+
+  function showConflict(theirs) {
+    const overwrite = () => {
+      readAs = theirs?.etag;
+      form.requestSubmit();
+    };
+    fill(problem,
+      failure(`Someone else has ${theirs ? "changed" : "removed"} the hook since you began. Yours is not saved.`),
+      theirs && table("Where the two hooks differ", ["Part", "Theirs", "Yours"], differences(theirs, draft())),
+      h("div.actions", button("Save mine in its place", overwrite), discard("Discard mine, and show theirs")));
+    problem.scrollIntoView({ block: "center" });
+  }
 
   return h("div.hook",
     h("div.heading",
@@ -65,7 +102,20 @@ export async function hookScreen({ name, version, refresh }) {
     h("p.lead", "A hook says how a FHIR record fills each column. A record system then shows the risk as a card when a patient’s record is opened."),
     saved && connection(saved, isLive),
     form,
-    preview(modelPath(model.name, model.version, "/hook/preview"), () => (form.reportValidity() ? draft() : null), reword));
+    trial.element);
+}
+
+/** The form gives a source's parts in its own order, so they are sorted. */
+function differences(...hooks) {
+  const written = (value) => (typeof value !== "object" || value === null ? String(value ?? "nothing")
+    : Array.isArray(value) ? value.map(written).join(", ")
+      : Object.entries(value).sort().map(([name, part]) => [name, written(part)]).filter(([, part]) => part)
+        .map((pair) => pair.join(": ")).join("; "));
+  const parts = hooks.map((hook) => new Map([
+    ["Title", hook.title], ["Only alerts", hook.only_above_threshold], ["Plain searches", hook.plain_searches], ...Object.entries(hook.columns),
+  ]));
+  const names = new Set(parts.flatMap((part) => [...part.keys()]));
+  return [...names].map((name) => [name, ...parts.map((part) => written(part.get(name)))]).filter(([, one, other]) => one !== other);
 }
 
 const reword = (message) =>

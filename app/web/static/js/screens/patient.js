@@ -5,8 +5,7 @@ import { answerSheet } from "../answer/sheet.js";
 import { PatientFields } from "../answer/fields.js";
 import { leaksOf } from "../card/warnings.js";
 import { failure, fill, focusOn, h, warning } from "../dom.js";
-import { clearNotes, onSubmit } from "../forms.js";
-import { event } from "../wording.js";
+import { clearNotes, field, onSubmit } from "../forms.js";
 import { noModels } from "./models.js";
 
 /** kept: {name, typed, shown}, which brings the patient and the answer back with the Back button. */
@@ -28,11 +27,14 @@ const chooseModel = (names) =>
 function assessment(model, context, isPromoted = false) {
   const { kept } = context;
   const fields = new PatientFields(model, kept.name === model.name ? kept.typed : null);
-  const result = h("div.result", invitation(model));
+  const result = h("div.result", invitation());
+  const reference = h("input", { maxlength: 200, spellcheck: "false" });
   const form = h("form.panel.patient", { autocomplete: "off", novalidate: true, oninput: change, onreset: clear },
     h("h2", "This patient"),
     h("p.hint", "Leave empty what is not known. Ranges are those seen in training."),
     fields.element,
+    field("reference", "Reference", reference,
+      "Your number for this visit, so that its outcome can be linked. Without one you are trying values out, and nothing is counted."),
     h("div.problem", { role: "alert" }),
     h("div.actions.pinned", h("button.primary", "Assess"), h("button", { type: "reset" }, "Clear")));
   const screen = h("div",
@@ -45,7 +47,6 @@ function assessment(model, context, isPromoted = false) {
     leaksOf(model).length > 0 &&
       failure("This model may have been told the answer in training. Read its card before you rely on it."),
     h("div.assessment", form, result));
-  const question = (patient) => ({ model: model.name, version: model.version, patient });
   let edits = 0; // a reply counts only if there was no edit while it was on its way
 
   function withdraw(replacement) {
@@ -62,21 +63,18 @@ function assessment(model, context, isPromoted = false) {
   function clear() {
     kept.typed = null;
     clearNotes(form);
-    withdraw(invitation(model));
+    withdraw(invitation());
   }
 
   function show(shown) {
     kept.shown = shown;
     fields.annotate(shown.answer.warnings);
-    fill(result, answerSheet(model, shown, {
-      getPicture: () => call("POST", "predict/picture", question(shown.patient)),
-      goTo: (name) => fields.controls.get(name).focus(),
-    }));
+    fill(result, answerSheet(model, shown, (name) => fields.controls.get(name).focus()));
   }
 
   async function assess() {
     Object.assign(kept, { name: model.name, typed: fields.typed() });
-    withdraw(invitation(model));
+    withdraw(invitation());
     fields.refuseDoubtful();
     const [patient, asked] = [fields.read(), edits];
     const isWanted = () => asked === edits && screen.isConnected;
@@ -89,9 +87,11 @@ function assessment(model, context, isPromoted = false) {
         screen.replaceWith(next);
         return focusOn(next.querySelector("h1"));
       }
-      const answer = await call("POST", "predict", question(patient));
+      const given = { patient, reference: reference.value.trim() || null };
+      const reply = await call("POST", "predict/sheet", { model: model.name, version: model.version, ...given });
       if (!isWanted()) return;
-      show({ patient, answer, time: Date.now() });
+      reference.value = ""; // so that neither a what-if nor the next patient is recorded under it
+      show({ ...given, ...reply, time: Date.now() });
       focusOn(result.querySelector("h2"), { preventScroll: true });
       result.scrollIntoView();
     } catch (error) {
@@ -103,7 +103,7 @@ function assessment(model, context, isPromoted = false) {
 
   onSubmit(form, assess, {
     busy: "Assessing…",
-    controlOf: (name) => fields.controlOf(name),
+    controlOf: (name) => (name === "reference" ? reference : fields.controlOf(name)),
     reword: (message, control) => fields.reword(message, control),
   });
   if (kept.shown?.answer.model.version === model.version && kept.name === model.name) show(kept.shown);
@@ -111,9 +111,7 @@ function assessment(model, context, isPromoted = false) {
   return screen;
 }
 
-const invitation = (model) =>
+const invitation = () =>
   h("div.invitation",
     h("p", "Enter what you know, then choose ", h("strong", "Assess"), "."),
-    h("p.hint",
-      `You will get this patient’s risk that ${event(model)}, and the rule behind it, `,
-      `learned from ${model.kind === "personalized" ? "comparable " : ""}past patients.`));
+    h("p.hint", "You will get this patient’s risk, a rule, and what happened to past patients."));

@@ -1,0 +1,151 @@
+"""The drawings in an answer. Each is made from the answer's own figures, so none can disagree."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from refclass.core.present.blocks import Drawn, Picture
+from refclass.core.present.figures import Json, bar, number, percent
+from refclass.core.present.markup import Element, el
+from refclass.core.present.naming import risk_text
+from refclass.core.present.plot import (
+    BLUE,
+    FILLED,
+    GREY,
+    GUIDE,
+    HOLLOW,
+    MAIN,
+    ORANGE,
+    SECOND,
+    THIRD,
+    Axis,
+    Plot,
+    canvas,
+    lettering,
+    stroke,
+    swatch,
+)
+
+ENDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # of a scale of risks
+GAUGE_WIDTH, LANE_WIDTH, LANE_HEIGHT = 320, 110, 16
+LEAST_POINTS = 2  # a lane's least span, so that small effects do not look large
+MOST_ICONS, ICON_WIDTH, ICON_HEIGHT = 100, 14, 18
+PERSON = "m0-7a3 3 0 1 0 .01 0zm-5 14v-3a4 4 0 0 1 4-4h2a4 4 0 0 1 4 4v3z"
+
+
+def gauge(answer: Json, with_risk: bool) -> Picture:
+    """Draw the risk and its interval beside the threshold, on a scale that suits them."""
+    risk, limit = answer["risk"], answer["decision_threshold"]
+    doubt = answer.get("risk_interval") or {"low": risk, "high": risk}
+    end = _end(max(doubt["high"], 2 * limit))
+    low, high, own, cut = (
+        GAUGE_WIDTH * at / end for at in (doubt["low"], doubt["high"], risk, limit)
+    )
+    tone = GREY if not with_risk else ORANGE if risk >= limit else BLUE
+    shapes = (
+        el("rect", y=-4, width=GAUGE_WIDTH, height=8, rx=4, fill=GREY, fill_opacity=0.25),
+        el("rect", x=low, y=-4, width=high - low, height=8, fill=tone, fill_opacity=0.55),
+        stroke(f"M{cut:.1f} -10v20", {"stroke": "currentColor", "stroke_width": 2}),
+        with_risk and el("circle", cx=own, r=7, fill=tone, stroke="#fff", stroke_width=2),
+        lettering("0%", -10, 4, "end"),
+        lettering(percent(end, 0), GAUGE_WIDTH + 10, 4),
+    )
+    return Picture(_unspoken(canvas((-30, -11, GAUGE_WIDTH + 74, 22), shapes)), "")
+
+
+class Lanes:
+    """The bars of a waterfall, one to a row of its table. The dashed line is the threshold."""
+
+    def __init__(self, sums: Sequence[float], cut: float) -> None:
+        least, most = min(cut, *sums), max(cut, *sums)
+        middle, half = least / 2 + most / 2, max(most / 2 - least / 2, LEAST_POINTS / 2)
+        self._axis, self._cut = Axis(middle - half, middle + half), cut
+        self._longest = max((abs(b - a) for a, b in pairwise(sums)), default=0)
+
+    def heading(self, name: str) -> Drawn:
+        return Drawn(self._lane(lettering(name, self._at(self._cut), 4, "middle")))
+
+    def stop(self, total: float) -> Drawn:
+        diamond = el("path", d=f"M{self._at(total):.1f} -5l5 5l-5 5l-5-5z", fill="currentColor")
+        return Drawn(self._lane(self._line(), diamond))
+
+    def step(self, start: float, points: float) -> Drawn:
+        left, right = sorted(map(self._at, (start, start + points)))
+        style = FILLED if points > 0 else HOLLOW
+        box = el("rect", x=left, y=-6, width=max(right - left, 0.5), height=12, **style)
+        return Drawn(self._lane(box, self._line()), bar(points, self._longest))
+
+    def _at(self, points: float) -> float:
+        return LANE_WIDTH * self._axis.share(points)
+
+    def _line(self) -> Element:
+        """It runs on over the cell's padding, to meet the next row's."""
+        return stroke(f"M{self._at(self._cut):.1f} -12v24", THIRD)
+
+    def _lane(self, *shapes: Element) -> Element:
+        return _unspoken(canvas((-6, -LANE_HEIGHT / 2, LANE_WIDTH + 12, LANE_HEIGHT), shapes))
+
+
+def icons(record: Json, name: str, across: int, kind: str) -> Picture:
+    """Draw a record as people: one each, or per 100 if they are many, weighted or censored."""
+    size, positives = record["size"], record["positives"]
+    rate = positives / size if record.get("rate") is None else record["rate"]
+    is_share = abs(rate * size - positives) < 0.5 and not record.get("censored")
+    drawn = size if is_share and size <= MOST_ICONS else MOST_ICONS
+    filled = min(max(round(drawn * rate), rate > 0), drawn - (rate < 1))  # some is never none
+    people = [
+        f"M{ICON_WIDTH * (at % across + 0.5):g} {ICON_HEIGHT * (at // across + 0.5):g}{PERSON}"
+        for at in range(drawn)
+    ]
+    box = (0, 0, ICON_WIDTH * across, ICON_HEIGHT * -(-drawn // across))
+    svg = canvas(
+        box,
+        el("path", d="".join(people[:filled]), **FILLED),
+        el("path", d="".join(people[filled:]), **HOLLOW),
+    )
+    had = (
+        f"{positives:,} of {size:,} had the outcome"
+        if is_share
+        else f"A risk of {percent(rate, 0)} among {size:,}"
+    )
+    legend = [(swatch(el("path", d=f"M0 0{PERSON}", **FILLED)), had)]
+    scale = "" if drawn == size and is_share else f"Drawn as {filled} in {MOST_ICONS}."
+    return Picture(svg, "", name, legend, scale, f"icons.{kind}")
+
+
+def over_time(answer: Json) -> Picture:
+    """Draw the patient's risk by each time, beside what happened to the class."""
+    own, limit = answer["risk_over_time"], answer["decision_threshold"]
+    theirs = (answer["reference_class"] or {}).get("risk_over_time") or ()
+    unit, horizon = answer["time_unit"], answer["horizon"]
+    highest = max(*(at["high"] for at in own), *(at["risk"] for at in theirs), 1e-3)
+    times = Axis(0, max(own[-1]["time"], horizon), (unit or "time").capitalize())
+    plot = Plot(times, Axis(0, min(1.1 * highest, 1), in_percent=True), 330, 110)
+    plot.band([(0, 0, 0), *((at["time"], at["low"], at["high"]) for at in own)])
+    plot.line([(horizon, 0), (horizon, 1)], GUIDE)
+    for curve, style, name in (
+        (own, MAIN, "This patient"),
+        (theirs, SECOND, "The class, as observed"),
+    ):
+        if points := [(at["time"], at["risk"]) for at in curve if at["time"] <= times.high]:
+            plot.line([(0, 0), *points], style, name)
+    plot.points([(horizon, answer["risk"])])
+    risks = (f"{risk_text(at['risk'], limit)} by {number(at['time'])}" for at in _spread(own))
+    return plot.picture(f"This patient's risk is {', '.join(risks)}{f' {unit}' if unit else ''}.")
+
+
+def _spread(curve: Sequence[Json], most: int = 4) -> list[Json]:
+    """Return the points that are nearest to round times."""
+    ticks = [time for time, _ in Axis(0, curve[-1]["time"]).ticks(most + 1) if time]
+    nearest = (
+        min(range(len(curve)), key=lambda at: abs(curve[at]["time"] - tick)) for tick in ticks
+    )
+    return [curve[at] for at in dict.fromkeys(nearest)]
+
+
+def _end(highest: float) -> float:
+    return next((end for end in ENDS if highest <= end), 1.0)
+
+
+def _unspoken(svg: Element) -> Element:
+    """The words beside it say the same, so a screen reader skips it."""
+    return Element(svg.tag, {**svg.attributes, "aria-hidden": "true"}, svg.children)
