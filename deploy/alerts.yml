@@ -39,6 +39,20 @@ groups:
         annotations:
           summary: "{{ $labels.model }}: over a fifth of the records get no risk"
           description: "A required value may have changed its unit or code. Try a record with refclass hook preview."
+      # A caller whose key is refused has no model yet, so that alert's `model` is empty.
+      # The longer window is for a ward that calls only a few times an hour.
+      - alert: RefclassFeedRefused
+        expr: >-
+          (sum by (model, route) (increase(refclass_errors_total{route=~"/predict(/batch)?|/cds-services/.id.|.*/risk-assessment|/v2/.*/infer", status=~"40.|41.|422"}[15m])) >= 5)
+          > 0.9 * sum by (model, route) (increase(refclass_request_seconds_count[15m]))
+          or
+          (sum by (model, route) (increase(refclass_errors_total{route=~"/cds-services/.id.|.*/risk-assessment", status=~"40.|41.|422"}[6h])) >= 10)
+          > 0.9 * sum by (model, route) (increase(refclass_request_seconds_count[6h]))
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.route }} {{ $labels.model }}: nearly every call is refused"
+          description: "A key may have been rotated, or a hook's codes changed. The log has the cause."
       - alert: RefclassLedgerNotWritten
         expr: sum by (model) (increase(refclass_ledger_failures_total[10m])) > 0
         labels: {severity: critical}

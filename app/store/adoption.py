@@ -1,9 +1,10 @@
 """Moving a data folder's records from SQLite to PostgreSQL, at the first start there."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, Table, insert, select
 
 from refclass.app.operations.logs import log
 from refclass.app.store.database import SQLITE_FILE, Database
@@ -19,26 +20,28 @@ def adopt_sqlite(database: Database, root: Path) -> None:
     """Copy the folder's SQLite records into a database that has none, all or nothing."""
     file = root / SQLITE_FILE
     with database.writing(at_start=True) as target:
-        if not file.exists() or _has_records(target):
+        if not file.exists() or has_records(target, _RECORDS):
             return
         with closing(Database(None, root)) as old:
             old.migrate()
             with old.writing() as source:
-                moved = _copy(source, target)
+                moved = copy_records(source, target, _RECORDS)
     if moved:
         # Left in place, these records could be served again when they are out of date.
         file.rename(root / MOVED_FILE)
         log.info("records_moved", extra={"records": moved})
 
 
-def _has_records(connection: Connection) -> bool:
-    return any(connection.execute(select(table).limit(1)).first() for table in _RECORDS)
+def has_records(connection: Connection, tables: Iterable[Table]) -> bool:
+    return any(connection.execute(select(table).limit(1)).first() for table in tables)
 
 
-def _copy(source: Connection, target: Connection) -> int:
-    moved = 0
-    for table in _RECORDS:
-        for rows in source.execute(select(table)).partitions(BATCH_ROWS):
+def copy_records(source: Connection, target: Connection, tables: Iterable[Table]) -> int:
+    """Return how many rows were copied. tables: in an order that their foreign keys allow."""
+    copied = 0
+    for table in tables:
+        query = select(table).execution_options(yield_per=BATCH_ROWS)
+        for rows in source.execute(query).partitions():
             target.execute(insert(table), [row._asdict() for row in rows])
-            moved += len(rows)
-    return moved
+            copied += len(rows)
+    return copied

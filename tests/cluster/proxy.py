@@ -7,6 +7,8 @@ import struct
 import subprocess
 import tempfile
 import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import httpx
@@ -32,6 +34,28 @@ class _Names(socketserver.BaseRequestHandler):
         record = struct.pack("!3HIH", 0xC00C, 1, 1, 1, 4)
         answers = b"".join(record + socket.inet_aton(host) for host in hosts)
         channel.sendto(header + question[12:] + answers, self.client_address)
+
+
+@contextmanager
+def lost_replies(address, url):
+    """Listen as a replica that has the service at `url` do the work, and then hangs up.
+
+    Gives the list of the replies that were lost.
+    """
+    lost = []
+
+    class Dying(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            headers = dict(self.headers)
+            lost.append(httpx.post(url + self.path, content=body, headers=headers, trust_env=False))
+
+    with HTTPServer(address, Dying) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield lost
+        finally:
+            server.shutdown()
 
 
 class Proxy:

@@ -1,77 +1,89 @@
-"""The commands of docs/deployment.md bring back everything, in a new place."""
+"""The commands of docs/deployment.md bring back a service that was busy, in a new place."""
 
 import shutil
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
 from tests.cohort import PATIENT, cohort
 from tests.docs.pages import blocks
-from tests.harness import Server, clean_environment, with_programs
+from tests.harness import TOOLS, Server, clean_environment, until, with_programs
 
-SAVE_FOLDER, RESTORE_FOLDER, SAVE_BOTH, RESTORE_BOTH = (
-    code for language, code in blocks("docs/deployment.md") if language == "sh"
-)
-
-
-@pytest.fixture
-def run(tmp_path):
-    def in_shell(commands, server, programs=None):
-        environment = clean_environment(**server.settings)
-        if programs:
-            environment = with_programs(programs, environment)
-        subprocess.run(["bash", "-ec", commands], cwd=tmp_path, env=environment, check=True)
-
-    return in_shell
+BACK_UP, RESTORE = (code for language, code in blocks("docs/deployment.md") if language == "sh")
+HOOK = {"title": "Risk", "columns": {"age": {"source": "age"}}}
 
 
-def fill(server):
-    """Return a dataset, what the service holds, and a job that it stopped without doing."""
-    with server:
-        dataset = server.upload(cohort(120))
-        server.train(dataset, name="ward")
-        server.train(dataset, "/robust-train", name="ward", promote=True)
-        held = contents(server, dataset)
-        with server.holding_jobs():
-            unfinished = server.submit(dataset, name="later")
-            server.stop()
-    return dataset, held, unfinished
+def in_shell(commands, server):
+    environment = with_programs(TOOLS, clean_environment(**server.settings))
+    command = ["bash", "-ec", commands]
+    folder = server.folder.parent
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+@contextmanager
+def under_load(server):
+    """Ask for answers, and add and delete datasets. Gives the list of the answers so far."""
+    answers, done = [], threading.Event()
+
+    def work():
+        while not done.wait(0.02):
+            answers.append(server.predict("ward", PATIENT, reference=f"visit-{len(answers)}"))
+            if len(answers) % 10 == 0:
+                server.call("DELETE", f"/datasets/{server.upload(cohort(30))}")
+
+    with ThreadPoolExecutor(1) as threads:
+        working = threads.submit(work)
+        try:
+            until(lambda: answers or working.done())
+            yield answers
+        finally:
+            done.set()
+        working.result()
 
 
 def contents(server, dataset):
-    paths = f"/datasets/{dataset}", "/models/ward", "/models/ward/row-weights"
-    answers = [server.predict("ward", PATIENT, version=version) for version in (1, 2)]
-    return [*map(server.get, paths), *answers]
+    paths = ("", "/row-weights", "/history", "/hook")
+    return [server.get(f"/datasets/{dataset}"), *(server.get(f"/models/ward{p}") for p in paths)]
 
 
-def assert_restored(server, dataset, held, unfinished):
-    with server:
-        assert contents(server, dataset) == held
-        assert server.finish(unfinished)["model"] == {"name": "later", "version": 1}
-        assert server.finish(server.submit(dataset, name="ward"))["model"]["version"] == 3
+def risks(server):
+    return [server.predict("ward", PATIENT, version=version)["risk"] for version in (1, 2)]
 
 
-def test_a_sqlite_service_is_restored_from_its_folder(tmp_path, run):
-    old, new = Server(tmp_path / "old"), Server(tmp_path / "new")
-    stored = fill(old)
-    run(SAVE_FOLDER, old)
-    shutil.rmtree(old.data_dir)
-    run(RESTORE_FOLDER, new)
-    assert_restored(new, *stored)
+def ledger(server):
+    return server.get("/models/ward/ledger/entries").splitlines()
 
 
-def test_postgresql_is_restored_though_a_job_ended_between_the_dump_and_the_copy(
-    tmp_path, run, postgres
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_a_busy_service_comes_back_with_its_risks_history_hook_and_ledger(
+    database, tmp_path, request
 ):
-    dump, copy = SAVE_BOTH.splitlines()
-    old, new = (
-        Server(tmp_path / name, database_url=postgres.new_database()) for name in ("old", "new")
-    )
-    dataset, held, unfinished = fill(old)
-    run(dump, old, postgres.programs)
+    old, new = Server(tmp_path / "old"), Server(tmp_path / "new")
+    for server in (old, new) if database == "postgresql" else ():
+        server.settings["database_url"] = request.getfixturevalue("postgres").new_database()
     with old:
-        old.finish(unfinished)
-        run(copy, old)
+        dataset = old.upload(cohort(120))
+        old.train(dataset, name="ward")
+        old.train(dataset, "/robust-train", name="ward", promote=True)
+        old.call("PUT", "/models/ward/hook", json=HOOK)
+        given = risks(old)
+        old.call("PUT", "/models/ward/ledger", json={})
+        held = contents(old, dataset)
+        with under_load(old):
+            before = ledger(old)
+            saved = in_shell(BACK_UP, old)
+        assert saved.returncode == 0, saved.stderr
+        after = ledger(old)
+        refused = in_shell(RESTORE, old)
+        assert (refused.returncode, "is in use" in refused.stderr) == (1, True)
     shutil.rmtree(old.data_dir)
-    run(RESTORE_BOTH, new, postgres.programs)
-    assert_restored(new, dataset, held, unfinished)
+    restored = in_shell(RESTORE, new)
+    assert restored.returncode == 0, restored.stderr
+    with new:
+        assert contents(new, dataset) == held
+        assert {*before} <= {*ledger(new)} <= {*after}
+        assert new.post("/models/ward/ledger/lookup", {"reference": "visit-0"})["items"]
+        assert risks(new) == given
