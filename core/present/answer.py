@@ -140,17 +140,17 @@ def _not_measuring(answer: Json) -> Iterator[Block]:
 
 def _cautions(answer: Json) -> Iterator[Block]:
     """The same warning about several columns is given once."""
-    alike = defaultdict(list)
+    alike: defaultdict[object, list[Json]] = defaultdict(list)
     for at, warning in enumerate(answer["warnings"]):
         code = warning["code"]
         if not (code in OF_REASONS and is_unsure(answer)):
             alike[code if code in OF_SEVERAL_COLUMNS and warning["feature"] else at].append(warning)
-    for code, (first, *others) in alike.items():
+    for first, *others in alike.values():
         if not others:
             yield Caution(said(first))
             continue
-        words = OF_SEVERAL_COLUMNS[code]
-        if code == "missing_value" and not answer.get("risk_terms"):
+        words = OF_SEVERAL_COLUMNS[first["code"]]
+        if first["code"] == "missing_value" and not answer.get("risk_terms"):
             words = "Blank, so a typical value was assumed"
         names = list(dict.fromkeys(title(answer, one["feature"]) for one in (first, *others)))
         yield Caution((f"{words}: ", Strong(_some(names, MOST_NAMED)), "."))

@@ -34,7 +34,8 @@ def points_section(answer: Json, with_risks: bool = True) -> list[Block]:
     terms, limit = answer["risk_terms"]["terms"], answer["decision_threshold"]
     has_rule = with_risks and answer["reference_class"]
     in_rule = {term["feature"] for term in answer["rule"]["terms"] if has_rule}
-    steps, notes = [], []
+    steps: list[_Step] = []
+    notes: list[Block] = []
     for term in terms:
         name = term["text"]
         if term["feature"] is None and len(name) > LONGEST_TERM:
@@ -98,7 +99,8 @@ def _waterfall(
 
 
 def _gathered(steps: Sequence[_Step]) -> Sequence[_Step]:
-    shown, rest = [], []
+    shown: list[_Step] = []
+    rest: list[_Step] = []
     for rank, step in enumerate(steps):
         is_large = rank < SHOWN_STEPS and abs(step.points) >= NEGLIGIBLE
         (shown if is_large or step.is_in_rule else rest).append(step)
