@@ -22,6 +22,12 @@ class Declarations:
     ] = None
     decreasing: Annotated[list[str] | None, _option("The risk may only fall with it.")] = None
     exact: Annotated[list[str] | None, _option("Each spelling is a level of its own.")] = None
+    known_in_advance: Annotated[
+        list[str] | None, _option("It looks like a leak, but is known at the time of prediction.")
+    ] = None
+    words_missing: Annotated[
+        list[str] | None, _option("Words among its numbers, such as haemolysed, are blanks.")
+    ] = None
     missing: Annotated[
         list[str] | None, _option("A code for a blank, as in glucose=999.", "COLUMN=VALUE")
     ] = None
@@ -47,8 +53,9 @@ class Declarations:
             of(name)["direction"] = "increasing"
         for name in self.decreasing or ():
             of(name)["direction"] = "decreasing"
-        for name in self.exact or ():
-            of(name)["exact"] = True
+        for flag in ("exact", "known_in_advance", "words_missing"):
+            for name in getattr(self, flag) or ():
+                of(name)[flag] = True
         for name, sign, code in (pair.partition("=") for pair in self.missing or ()):
             if not (name and sign):
                 raise Misuse("--missing takes COLUMN=VALUE, such as glucose=999.")

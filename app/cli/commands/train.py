@@ -1,6 +1,5 @@
 """`refclass train` and `robust-train`. An option that is left out is the service's to set."""
 
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any, Literal
 
@@ -14,7 +13,7 @@ from refclass.app.cli.progress import follow
 from refclass.app.cli.results import show_training
 from refclass.app.cli.submission import TRAINING_TELLS, Source, available, running
 from refclass.app.cli.terminal import Json, note, print_json, say, say_warning, warn_of
-from refclass.app.cli.wording import for_the_command_line
+from refclass.app.cli.wording import in_terminal
 
 SELECTING = (
     "target",
@@ -26,7 +25,14 @@ SELECTING = (
     "report_by",
     "validate_by",
     "columns",
+    "time_column",
+    "start_column",
+    "horizon",
+    "time_unit",
+    "competing_labels",
+    "existing_score",
 )
+LEAKING = "The table gives the outcome away. Use --exclude or --known-in-advance."
 
 
 def _column(text: str, *flags: str) -> Any:
@@ -37,6 +43,14 @@ def _learner(text: str) -> Any:
     return typer.Option(help=text, rich_help_panel="The learner")
 
 
+def _timed(text: str, *flags: str, metavar: str | None = None) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel="Time to an event")
+
+
+def _study(text: str, metavar: str | None = None) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="For a study")
+
+
 def _paper(text: str, *flags: str) -> Any:
     return typer.Option(*flags, help=text, rich_help_panel="For --method paper")
 
@@ -44,7 +58,7 @@ def _paper(text: str, *flags: str) -> Any:
 @dataclass(frozen=True)
 class Training:
     name: Annotated[str, typer.Option(callback=segment, help="The model to add a version to.")]
-    target: Annotated[str, typer.Option(metavar="COLUMN", help="The outcome. It has two values.")]
+    target: Annotated[str, typer.Option(metavar="COLUMN", help="The outcome, or the status.")]
     positive_label: Annotated[str, typer.Option(help="The outcome whose risk is predicted.")]
     promote: Annotated[bool, typer.Option("--promote", help="Make the version live.")] = False
     reason: Reason = None
@@ -53,15 +67,38 @@ class Training:
     ] = None
     exclude: Annotated[list[str] | None, _column("Do not learn from this. May be repeated.")] = None
     id_column: Annotated[str | None, _column("Names each row in reports.")] = None
-    group_column: Annotated[str | None, _column("Rows that share it are never split.")] = None
+    group_column: Annotated[str | None, _column("The patient, if no id shows that.")] = None
     report_by: Annotated[str | None, _column("Audit the table by this: a site, or a date.")] = None
     validate_by: Annotated[str | None, _column("Hold out each site, or each later period.")] = None
+    time_column: Annotated[
+        str | None, _timed("Follow-up, as a number or an end date.", metavar="COLUMN")
+    ] = None
+    start_column: Annotated[str | None, _timed("When follow-up began.", metavar="COLUMN")] = None
+    horizon: Annotated[float | None, _timed("The time by which the risk is given.")] = None
+    time_unit: Annotated[
+        Literal["days", "months", "years"] | None, _timed("Of the horizon and the follow-up.")
+    ] = None
+    competing_labels: Annotated[
+        list[str] | None,
+        _timed("A status that rules the event out. May be repeated.", "--competing-label"),
+    ] = None
+    max_columns: Annotated[int | None, _study("Use at most so many columns.")] = None
+    chart_lines: Annotated[int | None, _study("The most lines of the points chart: 8.")] = None
+    existing_score: Annotated[
+        str | None, _study("A score that is in use, to compare with.", "COLUMN")
+    ] = None
+    outcome_rate: Annotated[
+        float | None, _study("The population's rate, if the table was sampled by outcome.")
+    ] = None
+    remedy: Annotated[
+        bool, _learner("With --no-remedy, accidents are reported but still learnt from.")
+    ] = True
     decision_threshold: Annotated[
         float | None, _learner("The risk from which it predicts the positive label: 0.5.")
     ] = None
     max_noise_rate: Annotated[
         float | None,
-        _learner("Blank bad cells and drop bad rows, of which there is up to this share."),
+        _learner("Screen for poisoned rows, of which there is up to this share."),
     ] = None
     method: Annotated[
         Literal["tuned", "paper"] | None, _learner("paper is as published, for comparison.")
@@ -121,8 +158,9 @@ def _train(route: str, source: Source, body: Json, manner: Manner) -> None:
             checked = client.check(dataset_id, selection)
         return _show_check(checked, manner.as_json)
     with available(client, source, keep=True, told=TRAINING_TELLS) as dataset_id:
-        with suppress(Failure):  # whatever stops the check, training says for itself
-            warn_of(_leaks(client.check(dataset_id, selection)))
+        if not manner.wait and (leaks := _leaks(client.check(dataset_id, selection))):
+            warn_of(leaks)  # Nobody would be there to see the job fail.
+            raise Failure(LEAKING)
         with running(client, route, body | {"dataset_id": dataset_id}) as job:
             model = client.get(follow(client, job)["result_url"]) if manner.wait else None
     if model:
@@ -143,7 +181,7 @@ def _show_check(checked: Json, as_json: bool) -> None:
         print_json(checked)
     else:
         for warning in checked["warnings"]:
-            say_warning(for_the_command_line(warning["message"]))
+            say_warning(in_terminal(warning))
     if _leaks(checked):
-        raise Failure("The table may give the outcome away. --exclude leaves a column out.")
+        raise Failure(LEAKING)
     note("No leak was found. Only you know whether each column is known at the time of prediction.")

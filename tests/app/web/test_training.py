@@ -1,6 +1,7 @@
 """The data team's screens."""
 
 import numpy as np
+import pandas as pd
 from playwright.sync_api import expect
 
 from tests.cohort import PATIENT, cohort
@@ -91,10 +92,69 @@ def test_a_leak_is_named_before_anything_is_trained(tab):
     table = cohort().assign(autopsy=lambda rows: np.where(rows["outcome"] == "sick", "yes", "no"))
     set_up(tab, table, "leaky")
     start(tab)
-    expect(tab.page.get_by_role("dialog")).to_contain_text("'autopsy' all but gives the outcome")
+    expect(tab.page.get_by_role("dialog")).to_contain_text("'autopsy'")
     assert not any(url.endswith("/train") for url in tab.requests)
     tab.press("Untick autopsy")
     assert request_sent(tab)["features"] == list(PATIENT)
+
+
+def test_one_click_vouches_for_a_column_that_looks_like_a_leak(tab):
+    table = cohort().assign(biopsy=lambda rows: np.where(rows["outcome"] == "sick", "yes", "no"))
+    set_up(tab, table, "vouched")
+    start(tab)
+    tab.press("Go back")
+    tab.press("It is known in advance")
+    assert request_sent(tab)["columns"] == {"biopsy": {"known_in_advance": True}}
+
+
+def test_words_are_blank_with_one_click_and_commas_part_missing_values(tab):
+    table = cohort().astype({"creatinine": object})
+    table.loc[:3, "creatinine"] = "haemolysed"
+    set_up(tab, table, "worded")
+    tab.press("Treat words as not measured")
+    tab.page.get_by_label("More about age").click()
+    tab.page.get_by_role("textbox", name="Values that mean not measured").fill("0, 999")
+    declared = {"age": {"missing_values": ["0", "999"]}, "creatinine": {"words_missing": True}}
+    assert request_sent(tab)["columns"] == declared
+
+
+def test_follow_up_is_offered_and_a_reload_keeps_the_whole_form(tab):
+    random = np.random.default_rng(0)
+    table = cohort().assign(
+        followup_months=random.exponential(30, 300).round(1),
+        outcome=random.choice(["alive", "relapse", "died"], 300),
+    )
+    set_up(tab, table, "timed", label="relapse")
+    tab.press("Use followup_months as follow-up")
+    assert "“alive” means censored" in tab.text("[data-slot=censoring]")
+    tab.control("sex").uncheck()
+    typed = {"Horizon": 24, "Most columns": 2, "Outcome rate in the population": 5}
+    tab.enter({"Score already in use": "pressure", **typed, "Label of age": "Age in years"})
+    tab.check_access()
+    tab.page.reload()
+    sent = request_sent(tab.wait_for("What should it predict?"))
+    assert sent == sent | {
+        "name": "timed",
+        "time_column": "followup_months",
+        "horizon": 24,
+        "time_unit": "months",
+        "competing_labels": ["died"],
+        "max_columns": 2,
+        "outcome_rate": 0.05,
+        "existing_score": "pressure",
+        "remedy": True,
+        "features": ["age", "creatinine", "ward"],
+        "columns": {"age": {"label": "Age in years"}},
+    }
+
+
+def test_a_workbooks_hidden_rows_are_asked_about(tab, tmp_path):
+    with pd.ExcelWriter(tmp_path / "ward.xlsx", engine="openpyxl") as writer:
+        cohort(40).to_excel(writer, index=False)
+        writer.sheets["Sheet1"].row_dimensions[5].hidden = True
+    tab.open("train", "Train a model").page.set_input_files("#file", tmp_path / "ward.xlsx")
+    tab.press("Only the visible rows")
+    assert "has 39 rows" in tab.wait_for("What should it predict?").text(".lead")
 
 
 def test_a_name_in_use_is_asked_about_and_never_suggested(tab, server, model):

@@ -4,7 +4,7 @@ import { Refusal, call, get, remove } from "./api.js";
 import { fill, h, warning } from "./dom.js";
 import { count } from "./format.js";
 import { field, onSubmit, options } from "./forms.js";
-import { plain } from "./plain.js";
+import { worded } from "./plain.js";
 
 const RECENT = 50;
 const READING = [
@@ -13,6 +13,7 @@ const READING = [
   ["encoding", "Encoding", "Such as utf-8 or cp1252"],
   ["header_row", "Line with the column names", "0 for none"],
   ["sheet", "Sheet", "By name or number"],
+  ["hidden_rows", "Hidden rows", "Of a workbook: keep or skip"],
 ];
 
 export const select = (id, pairs = []) => h("select", { name: id }, options(pairs));
@@ -48,7 +49,7 @@ export async function tableForm(model, kept, { hint, order, offer, reading = {} 
     earlier.value = kept.datasetId = dataset?.id ?? "";
     if (!dataset) return;
     const matters = ({ feature }) => feature === null || model.columns.some((column) => column.name === feature);
-    fill(remarks, dataset.warnings.filter(matters).map(({ message }) => warning(plain(message))));
+    fill(remarks, dataset.warnings.filter(matters).map((notice) => warning(worded(notice))));
     offer(dataset);
   }
 

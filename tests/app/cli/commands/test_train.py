@@ -116,11 +116,22 @@ def test_a_check_fails_at_a_leak_and_leaves_nothing(shell, server, name, new_dat
     server.get(f"/models/{name}", 404)
 
 
-def test_a_leak_is_told_before_training_starts(shell, server, name):
-    with server.holding_jobs():
-        queued = shell.run("train", shell.save(LEAKY), "--name", name, *OUTCOME, "--no-wait")
-        shell.run("jobs", "cancel", queued.stdout.strip())
-    assert "'treated'" in queued.stderr
+@pytest.mark.parametrize("manner", ["--wait", "--no-wait"])
+def test_a_leak_stops_training_and_names_the_flag(shell, name, new_datasets, manner):
+    ended = shell.run("train", shell.save(LEAKY), "--name", name, *OUTCOME, manner)
+    assert "'treated'" in ended.stderr
+    assert "--known-in-advance" in ended.stderr
+    assert not new_datasets()
+
+
+def test_a_column_that_is_vouched_for_and_words_that_are_blanks_reach_the_model(shell, name):
+    table = LEAKY.astype({"age": object})
+    table.loc[:2, "age"] = "unsure"
+    flags = ("--known-in-advance", "treated", "--words-missing", "age")
+    model = shell.json("train", shell.save(table), "--name", name, *OUTCOME, *flags)
+    found = {column["name"]: column for column in model["columns"]}
+    assert found["treated"]["known_in_advance"]
+    assert found["age"]["missing_share"] == pytest.approx(0.03)
 
 
 def test_a_refusal_names_every_bad_option(shell, dataset, name):

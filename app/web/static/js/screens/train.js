@@ -1,14 +1,23 @@
 import { Refusal, call, get, getAll, getIfAny, modelPath } from "../api.js";
 import { button, fill, fromTemplate, h, warning } from "../dom.js";
-import { count, list, plural } from "../format.js";
+import { count, exact, list, plural } from "../format.js";
 import { onSubmit, options } from "../forms.js";
-import { plain } from "../plain.js";
+import { worded } from "../plain.js";
 import { ColumnRow, columnList } from "../train/columns.js";
-import { draftOf, drafts, readDraft, requestOf, restoreDraft, tablePart } from "../train/draft.js";
-import { askAboutLeaks, isLeak, mayUseName } from "../train/questions.js";
+import { draftOf, drafts, isLeak, readDraft, requestOf, restoreDraft, tablePart } from "../train/draft.js";
+import { chooseFollowUp, describeCensoring, followUpOffer, looksLikeFollowUp, offerCompeting } from "../train/follow-up.js";
+import { askAboutLeaks, columnsOf, mayUseName } from "../train/questions.js";
 import { replaceScreen } from "./upload.js";
 
-const ROLES = { validate_by: "Validation", id_column: "Row name", group_column: "Patient", target: "Outcome" };
+const ROLES = {
+  existing_score: "Score in use",
+  start_column: "Start",
+  time_column: "Follow-up",
+  validate_by: "Validation",
+  id_column: "Row name",
+  group_column: "Patient",
+  target: "Outcome",
+};
 const SEPARATORS = { ",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars" };
 const NAME = /^[A-Za-z0-9][\w.-]*$/;
 const BAD_NAME = new Refusal({
@@ -24,7 +33,10 @@ export async function trainScreen({ name, isCurrent }) {
 export async function retrainScreen(at) {
   const model = await get(modelPath(at.name, at.version));
   const dataset = await getIfAny(`datasets/${model.dataset_id}`);
-  if (!at.kept.begun) drafts.set(model.dataset_id, draftOf(model));
+  const { parent } = drafts.get(model.dataset_id) ?? {};
+  const isReloaded = performance.getEntriesByType("navigation")[0].name === location.href;
+  const isResumed = parent?.name === model.name && parent.version === model.version && (at.kept.begun || isReloaded);
+  if (!isResumed) drafts.set(model.dataset_id, draftOf(model));
   at.kept.begun = true;
   if (dataset) return trainingForm(dataset, drafts.get(dataset.id), at.isCurrent);
   return replaceScreen({ ...at, name: model.dataset_id }, "This version’s table has been deleted. Upload it again.");
@@ -34,30 +46,50 @@ function trainingForm(dataset, earlier, isCurrent, namesInUse = []) {
   const form = fromTemplate("train-screen");
   const controls = form.elements;
   const slot = (name) => form.querySelector(`[data-slot=${name}]`);
-  const notices = [...dataset.warnings, ...(earlier?.parent?.card.warnings ?? []).filter(isLeak)];
-  const about = (name) => notices.filter((notice) => notice.feature === name);
-  const rows = dataset.columns.map((column, index) => new ColumnRow(column, index, about(column.name)));
+  const rows = dataset.columns.map((column, index) => new ColumnRow(column, index, dataset.options.decimal));
+  const levels = () => rowOf(controls.target.value)?.column.levels ?? [];
   const rowOf = (name) => rows.find(({ column }) => column.name === name);
+  const likelyFollowUp = dataset.columns.find(looksLikeFollowUp);
   let draft = earlier;
 
   fill(slot("file"), describeFile(dataset), " ", h("a", { href: `#/replace/${dataset.id}` }, "Use another file"));
   const lacking = earlier?.request.features.filter((name) => !rowOf(name)) ?? [];
   fill(slot("warnings"),
-    about(null).map((notice) => warning(plain(notice.message))),
+    dataset.warnings.filter(({ feature }) => feature === null).map((notice) => warning(worded(notice))),
     lacking.length > 0 && warning(`Your settings were kept, but this file lacks ${list(lacking)}.`));
   fill(slot("columns"), columnList(rows));
   offerColumns(controls, dataset.columns);
   controls.name.defaultValue = suggestName(dataset.filename, namesInUse);
   controls.target.value = earlier?.request.target ?? "";
-  offerLabels(controls, dataset.columns);
+  offerLabels(controls, levels());
   if (earlier) restoreDraft(form, rows, earlier, dataset.id);
+  offerCompeting(form, levels(), earlier?.request.time_column ? earlier.request.competing_labels.map(String) : null);
+  fill(slot("offer"), likelyFollowUp && followUpOffer(likelyFollowUp, () => useAsFollowUp(likelyFollowUp)));
+  placeNotices();
+
+  function placeNotices() {
+    const notices = [...(draft?.leaks ?? []), ...dataset.warnings];
+    for (const row of rows) row.notices = [];
+    for (const notice of notices) for (const name of columnsOf(notice)) rowOf(name)?.notices.push(notice);
+  }
+
+  function useAsFollowUp(column) {
+    controls.kind.value = "train";
+    chooseFollowUp(form, column);
+    keep();
+    controls.horizon.focus();
+  }
 
   function update() {
     if (controls.kind.value === "robust-train") controls.decide.value = "threshold";
     showWhatApplies(form);
-    const roles = new Map(Object.entries(ROLES).map(([name, role]) => [controls[name].value, role]));
+    const roles = new Map(Object.entries(ROLES).map(([name, role]) => [controls[name].disabled ? "" : controls[name].value, role]));
     for (const row of rows) row.update(roles.get(row.column.name));
     fill(slot("ticked"), `${plural(rows.filter((row) => row.isUsed).length, "column")} to learn from`);
+    slot("offer").hidden = !controls.target.value || Boolean(controls.time_column.value) || controls.time_column.disabled;
+    fill(slot("censoring"), describeCensoring(form, levels()));
+    const timed = rowOf(controls.time_column.value)?.column;
+    fill(form.querySelector("#horizon-hint"), "The risk is given by this time", timed?.high > 0 && `; follow-up runs to ${exact(Number(timed.high.toPrecision(3)))}`);
     draft = readDraft(form, rows, draft);
   }
 
@@ -82,21 +114,38 @@ function trainingForm(dataset, earlier, isCurrent, namesInUse = []) {
     const request = requestOf(draft, dataset);
     if (!NAME.test(request.name)) throw BAD_NAME;
     if (!request.features.length) throw new Refusal({ detail: "Tick at least one column to learn from." });
-    const leaking = await askAboutLeaks(request.dataset_id, tablePart(request), isCurrent);
-    if (leaking) {
-      for (const name of leaking) rowOf(name).tick(false);
-      keep();
-      return leaking.length && fill(form.querySelector(".problem"), warning(`Unticked ${list(leaking)}. Start the training again.`));
-    }
+    const { warnings } = await call("POST", `datasets/${dataset.id}/check`, tablePart(request));
+    draft = { ...draft, leaks: warnings.filter(isLeak) };
+    placeNotices();
+    keep();
+    if (draft.leaks.length) return isCurrent() && settleLeaks(draft.leaks);
     if (!isCurrent() || !(await mayUseName(request, draft.parent))) return controls.name.focus();
     const job = await call("POST", draft.route, request);
     if (isCurrent()) location.hash = `#/jobs/${job.id}`;
   }
 
+  async function settleLeaks(leaks) {
+    const names = [...new Set(leaks.flatMap(columnsOf))].filter(rowOf);
+    const timed = leaks.find(({ parts }) => parts.some(({ kind, name }) => kind === "option" && name === "time_column"));
+    const choice = await askAboutLeaks(leaks, !controls.time_column.value && timed?.feature);
+    if (choice === "follow-up") return useAsFollowUp(rowOf(timed.feature).column);
+    if (!choice) return rowOf(names[0]).use.focus();
+    for (const name of names) {
+      if (choice === "known") rowOf(name).known_in_advance.checked = true;
+      else rowOf(name).tick(false);
+    }
+    keep();
+    if (choice === "known") return start();
+    fill(form.querySelector(".problem"), warning(`Unticked ${list(names)}. Start the training again.`));
+  }
+
   update();
   showOthers();
-  controls.target.addEventListener("change", () => offerLabels(controls, dataset.columns));
+  form.addEventListener("input", ({ target }) => target.matches("input:not([type=checkbox], [type=radio])") && keep());
   form.addEventListener("change", ({ target }) => {
+    if (target === controls.target) offerLabels(controls, levels());
+    if (target === controls.target || target === controls.positive_label) offerCompeting(form, levels());
+    if (target === controls.time_column) chooseFollowUp(form, rowOf(target.value)?.column);
     keep();
     if (target.name === "kind") showOthers();
   });
@@ -108,7 +157,7 @@ function trainingForm(dataset, earlier, isCurrent, namesInUse = []) {
   }
   onSubmit(form, start, {
     busy: "Checking the table…",
-    controlOf: (field) => (rowOf(field)?.isUsed ? rowOf(field).use : controls.namedItem(field)),
+    controlOf: (field) => (rowOf(field)?.isUsed ? rowOf(field).use : field === "competing_labels" ? controls.positive_label : controls.namedItem(field)),
   });
   return form;
 }
@@ -138,26 +187,28 @@ function offerColumns(controls, columns) {
   const group = (label, some) => some.length > 0 && h("optgroup", { label }, choices(some));
   fill(controls.target, options([["", "Choose a column"]]),
     group("With two values", columns.filter((column) => column.distinct === 2)),
-    group("With more: mark the others as not measured, under More",
+    group("With more: a status with follow-up, or mark the others as not measured",
       columns.filter((column) => column.levels.length > 2)));
   for (const name of ["id_column", "group_column", "report_by", "validate_by"]) {
-    fill(controls[name], options([["", "None"]]), choices(columns));
+    fill(controls[name], options([["", ["group_column", "report_by"].includes(name) ? "Automatic" : "None"]]), choices(columns));
   }
+  const ofType = (...types) => choices(columns.filter(({ type }) => types.includes(type)));
+  fill(controls.existing_score, options([["", "None"]]), ofType("number"));
+  for (const name of ["time_column", "start_column"]) fill(controls[name], options([["", "None"]]), ofType("number", "date"));
 }
 
-function offerLabels(controls, columns) {
-  const levels = columns.find((column) => column.name === controls.target.value)?.levels ?? [];
+function offerLabels(controls, levels) {
   fill(controls.positive_label, options([
     ["", levels.length ? "Choose a value" : "Choose the column first"],
     ...levels.map((level) => [level.name, `${level.name} (${count(level.count)} rows)`]),
   ]));
 }
 
-/** A part marked data-when="name=value other=value" counts only while one of those choices is made. */
+/** A part marked data-when="name=value other=value" counts only while one of those choices is made. A name alone is any value. */
 function showWhatApplies(form) {
   for (const part of form.querySelectorAll("[data-when]")) {
     const given = new FormData(form);
-    part.hidden = !part.dataset.when.split(" ").map((choice) => choice.split("=")).some(([name, value]) => given.get(name) === value);
+    part.hidden = !part.dataset.when.split(" ").map((choice) => choice.split("=")).some(([name, value]) => (value ? given.get(name) === value : given.get(name)));
     for (const control of part.querySelectorAll("input, select")) control.disabled = part.hidden;
   }
 }

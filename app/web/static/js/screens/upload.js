@@ -1,8 +1,9 @@
 import { Refusal, call, get, remove, withQuery } from "../api.js";
-import { askingButton } from "../dialog.js";
+import { ask, askingButton } from "../dialog.js";
 import { breakable, button, fill, fromTemplate, h, table } from "../dom.js";
 import { count, list, moment } from "../format.js";
 import { onSubmit } from "../forms.js";
+import { worded } from "../plain.js";
 import { drafts } from "../train/draft.js";
 
 const RECENT = 8;
@@ -34,12 +35,22 @@ async function uploadForm(isCurrent, draft, remark) {
     if (picker.files.length > 1) throw refusal("A table is one file. Join them, or choose one.");
     await body.get("file").slice(0, 1).arrayBuffer()
       .catch(() => Promise.reject(refusal("The file has changed or moved since you chose it. Choose it again.")));
-    const dataset = await call("POST", "datasets", body, signal);
+    let dataset = await call("POST", "datasets", body, signal);
+    if (isCurrent() && !body.has("hidden_rows") && (await leavesOutHiddenRows(dataset))) {
+      body.set("hidden_rows", "skip");
+      await remove(`datasets/${dataset.id}`);
+      dataset = await call("POST", "datasets", body, signal);
+    }
     carry(dataset.id);
     if (isCurrent()) location.hash = `#/train/${dataset.id}`;
   }, { busy: "Reading the file…", latest: true });
   form.append(await uploads(carry));
   return form;
+}
+
+function leavesOutHiddenRows({ warnings }) {
+  const hidden = warnings.find(({ code }) => code === "hidden_rows");
+  return hidden && ask("Use the hidden rows too?", h("p", worded(hidden)), [[false, "Use all rows", "primary"], [true, "Only the visible rows"]]);
 }
 
 function acceptDrops(zone, onFiles) {

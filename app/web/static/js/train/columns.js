@@ -3,17 +3,17 @@
 import { breakable, button, fill, h, warning } from "../dom.js";
 import { count, exact, list, plural, range, some } from "../format.js";
 import { field, options } from "../forms.js";
-import { plain } from "../plain.js";
-import { withUnit } from "../wording.js";
+import { worded } from "../plain.js";
 
 const TYPES = [["number", "Number"], ["category", "Category"]];
-const UNUSUAL = { identifier: "Identifiers", date: "Dates", text: "Free text", empty: "Empty" };
+const UNUSUAL = { identifier: "Identifiers", date: "Dates", text: "Free text", empty: "Empty", pressure: "Read as the two numbers below" };
 const DIRECTIONS = [["", "May go either way"], ["increasing", "Can only rise"], ["decreasing", "Can only fall"]];
+const TICKS = ["required", "exact", "words_missing", "known_in_advance"];
 
 function contents(column) {
   const parts = [UNUSUAL[column.type]];
   if (column.type === "number" && column.low !== null) {
-    parts.push(withUnit(range(column.low, column.high), column));
+    parts.push(`${range(column.low, column.high)} ${column.unit ?? ""}`.trim());
   } else if (column.levels.length) parts.push(some(column.levels.map((level) => `“${level.name}”`), 4));
   else if (column.distinct) parts.push(plural(column.distinct, "value"));
   if (column.missing) parts.push(`${count(column.missing)} missing`);
@@ -21,13 +21,14 @@ function contents(column) {
 }
 
 export class ColumnRow {
-  constructor(column, index, notices) {
+  constructor(column, index, decimal) {
     const id = `column-${index}`;
     const named = (what) => ({ "aria-label": `${what} of ${column.name}` });
     const usual = TYPES.some(([type]) => type === column.type);
     const text = (what, own) => h("input", named(what), { placeholder: own ?? what, value: own });
     this.column = column;
-    this.notices = notices;
+    this.notices = [];
+    this.hasDecimalCommas = (column.decimal ?? decimal) === ",";
     this.numberMarks = new Map(); // by their text: a number must not be read again with the file's decimal mark
     this.use = h("input", { type: "checkbox", id, checked: usual, "aria-describedby": `${id}-read ${id}-notes` });
     this.type = h("select", named("Type"), options(usual ? TYPES : [["", "Not used"], ...TYPES]));
@@ -40,6 +41,8 @@ export class ColumnRow {
     this.missing = h("input");
     this.required = h("input", { type: "checkbox" });
     this.exact = h("input", { type: "checkbox" });
+    this.words_missing = h("input", { type: "checkbox" });
+    this.known_in_advance = h("input", { type: "checkbox" });
     this.role = h("span.badge", { hidden: true });
     this.declared = h("p.declared");
     this.remarks = h("div.remarks");
@@ -55,7 +58,9 @@ export class ColumnRow {
           field(`${id}-max`, "Refuse values over", this.max),
           field(`${id}-missing`, "Values that mean not measured", this.missing, "Such as 0; 999"),
           h("label.choice", this.required, "Refuse a patient without it"),
-          h("label.choice", this.exact, "Keep every spelling apart"))),
+          h("label.choice", this.exact, "Keep every spelling apart"),
+          h("label.choice", this.words_missing, "Words mean not measured"),
+          h("label.choice", this.known_in_advance, "Known at the time of prediction, though it looks like a leak"))),
       this.declared, this.remarks,
       h("div.notes", { id: `${id}-notes` }));
     this.type.addEventListener("change", () => (this.use.checked = Boolean(this.type.value)));
@@ -66,8 +71,12 @@ export class ColumnRow {
     return this.use.checked && !this.use.disabled;
   }
 
+  /** Semicolons part the values. So do commas, but not within a level or a number such as 0,5 or 9,999. */
   get marks() {
-    return this.missing.value.split(";").map((mark) => mark.trim()).filter(Boolean);
+    const isOne = (text) => this.column.levels.some(({ name }) => name === text) ||
+      (this.hasDecimalCommas ? /^-?[\d.]+,\d+$/ : /^-?[1-9]\d{0,2}(,\d{3})+$/).test(text);
+    const parted = (text, mark) => text.split(mark).map((one) => one.trim()).filter(Boolean);
+    return [";", ", ", ","].reduce((texts, mark) => texts.flatMap((text) => (isOne(text) ? text : parted(text, mark))), [this.missing.value]);
   }
 
   guessType() {
@@ -79,25 +88,28 @@ export class ColumnRow {
     this.role.textContent = role ?? "";
     this.role.hidden = !role;
     this.use.disabled = this.type.disabled = Boolean(role) || !this.column.distinct;
-    for (const name of ["unit", "min", "max", "direction"]) this[name].disabled = !this.isUsed || this.type.value !== "number";
+    for (const name of ["unit", "min", "max", "direction", "words_missing"]) this[name].disabled = !this.isUsed || this.type.value !== "number";
+    this.required.disabled = this.known_in_advance.disabled = !this.isUsed;
     this.exact.disabled = !role && this.type.value !== "category";
     this.element.classList.toggle("unused", !this.isUsed);
     fill(this.declared, this.isUsed || role ? this.summary() : null);
     // Drawing a button again between its press and its release would lose the click.
     const open = this.notices.filter((notice) => !this.isSettled(notice));
     const key = open.map(({ message }) => message).join();
-    if (key !== this.shown) fill(this.remarks, open.map((notice) => warning(plain(notice.message), " ", this.remedy(notice))));
+    if (key !== this.shown) fill(this.remarks, open.map((notice) => warning(worded(notice), " ", this.remedy(notice))));
     this.shown = key;
   }
 
   /** What is set under "More", which may be folded. */
   summary() {
-    const { direction, min, max, required, exact: apart } = this.declaration();
+    const { direction, min, max, required, exact: apart, words_missing: words, known_in_advance: known } = this.declaration();
     return [
       direction && `Risk can only ${direction === "increasing" ? "rise" : "fall"} with it`,
       min !== undefined && `At least ${exact(min)}`,
       max !== undefined && `At most ${exact(max)}`,
       this.marks.length && `Not measured: ${this.marks.join("; ")}`,
+      words && "Words mean not measured",
+      known && "Known at the time of prediction",
       required && "Required",
       apart && "Spellings kept apart",
     ].filter(Boolean).join(" · ") || null;
@@ -105,6 +117,8 @@ export class ColumnRow {
 
   isSettled({ code }) {
     if (code === "levels_merged") return this.exact.checked;
+    if (code === "outcome_leak") return !this.isUsed || this.known_in_advance.checked;
+    if (code === "not_a_number") return this.words_missing.checked && this.column.problems.every((problem) => problem.is_word);
     return code === "maybe_missing_code" && this.column.suspected_missing.every((mark) => this.marks.includes(String(mark)));
   }
 
@@ -116,6 +130,12 @@ export class ColumnRow {
     });
     if (code === "levels_merged" && this.type.value === "category") {
       return offer("Keep every spelling apart", () => (this.exact.checked = true));
+    }
+    if (code === "outcome_leak") {
+      return [offer("Untick it", () => this.tick(false)), " ", offer("It is known in advance", () => (this.known_in_advance.checked = true))];
+    }
+    if (code === "not_a_number" && this.column.problems.some((problem) => problem.is_word)) {
+      return offer("Treat words as not measured", () => (this.words_missing.checked = true));
     }
     const marks = this.column.suspected_missing;
     return code === "maybe_missing_code" && offer(`Treat ${list(marks.map(exact))} as not measured`, () => this.addMarks(marks));
@@ -143,8 +163,7 @@ export class ColumnRow {
       min: given("min", Number),
       max: given("max", Number),
       direction: given("direction"),
-      required: (this.isUsed && this.required.checked) || null,
-      exact: (!this.exact.disabled && this.exact.checked) || null,
+      ...Object.fromEntries(TICKS.map((name) => [name, (!this[name].disabled && this[name].checked) || null])),
       missing_values: this.marks.length ? this.marks.map((mark) => this.numberMarks.get(mark) ?? mark) : null,
     };
     return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== null));
@@ -152,7 +171,7 @@ export class ColumnRow {
 
   restore(declared) {
     for (const name of ["type", "label", "unit", "min", "max", "direction"]) this[name].value = declared[name] ?? this[name].value;
-    for (const name of ["required", "exact"]) this[name].checked = declared[name] ?? false;
+    for (const name of TICKS) this[name].checked = declared[name] ?? false;
     if (declared.exact) this.type.value = "category";
     this.addMarks(declared.missing_values ?? []);
   }

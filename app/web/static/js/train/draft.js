@@ -1,19 +1,23 @@
 // The training form's content. It outlives the form, so that a failed job or another file loses nothing.
 
+import { draftAt, keepDraft } from "../drafts.js";
 import { rounded } from "../format.js";
 import { SHARES } from "../plain.js";
 
-const TEXTS = ["name", "target", "positive_label", "id_column", "group_column", "report_by", "validate_by"];
-const COUNTS = ["sparsity", "class_terms", "seed"];
-const ON_FORM = new Set([...TEXTS, ...COUNTS, ...SHARES, "dataset_id", "features", "exclude", "columns", "promote", "reason"]);
-const ROLES = ["target", "features", "id_column", "group_column", "report_by", "validate_by"];
+const PARTS = ["target", "id_column", "group_column", "report_by", "validate_by", "time_column", "start_column", "existing_score"];
+const TEXTS = ["name", "positive_label", "time_unit", ...PARTS];
+const NUMBERS = ["sparsity", "class_terms", "seed", "horizon", "chart_lines", "max_columns"];
+const OF_TABLE = [...PARTS, "features", "positive_label", "columns", "horizon", "time_unit", "competing_labels"];
+const ON_FORM = new Set([...TEXTS, ...NUMBERS, ...SHARES, ...OF_TABLE, "dataset_id", "exclude", "remedy", "promote", "reason"]);
 const DEFAULTS = { method: "tuned", standardize: true };
 
 /**
- * Drafts by their dataset's id. Each is {route, request, unticked, others, parent}.
+ * Drafts by their dataset's id. Each is {route, request, unticked, leaks, others, parent}, and holds no patient's row.
  * others: the options that the form has no control for, by route. parent: the version that it started from.
  */
-export const drafts = new Map();
+export const drafts = { get: (id) => draftAt(`train/${id}`), set: (id, draft) => keepDraft(`train/${id}`, draft), clear: () => sessionStorage.clear() };
+
+export const isLeak = (notice) => notice.code === "outcome_leak";
 
 export function readDraft(form, rows, earlier) {
   const given = new FormData(form); // which leaves out the disabled controls
@@ -25,9 +29,11 @@ export function readDraft(form, rows, earlier) {
     ...earlier,
     route: given.get("kind"),
     request: {
-      ...Object.fromEntries([...read(TEXTS, String), ...read(COUNTS, Number), ...read(SHARES, (text) => rounded(text / 100, 12))]),
+      ...Object.fromEntries([...read(TEXTS, String), ...read(NUMBERS, Number), ...read(SHARES, (text) => rounded(text / 100, 12))]),
       features: names(rows.filter((row) => row.isUsed)),
       columns: Object.fromEntries(declared.filter(([, declaration]) => Object.keys(declaration).length)),
+      competing_labels: given.getAll("competing_labels"),
+      remedy: given.has("remedy"),
       promote: given.has("promote"),
       reason: given.get("reason"),
     },
@@ -39,25 +45,30 @@ export function draftOf(model) {
   const route = model.kind === "robust" ? "robust-train" : "train";
   const others = Object.entries(model.options)
     .filter(([name, value]) => !ON_FORM.has(name) && value !== null && value !== DEFAULTS[name]);
-  const features = model.columns.map(({ name }) => name);
+  const { name, version, dataset_id, options } = model;
+  // With a cap on the columns, those that the model did not choose were on offer all the same.
+  const features = (options.max_columns && options.features) || model.columns.map((column) => column.name);
+  const unused = options.max_columns && !options.features ? options.exclude : model.ignored_columns;
   return {
     route,
-    request: { ...model.options, positive_label: model.positive_label, features, promote: false },
-    unticked: model.ignored_columns,
+    request: { ...options, positive_label: model.positive_label, features, promote: false },
+    unticked: unused.filter((column) => !features.includes(column)),
+    leaks: model.card.warnings.filter(isLeak),
     others: { [route]: Object.fromEntries(others) },
-    parent: model,
+    parent: { name, version, dataset_id },
   };
 }
 
 /** The outcome's levels must already be on offer. A column that this table lacks is passed over. */
 export function restoreDraft(form, rows, { route, request, unticked, parent }, datasetId) {
   const controls = form.elements;
-  for (const name of [...TEXTS, ...COUNTS]) controls[name].value = request[name] ?? controls[name].defaultValue ?? "";
+  for (const name of [...TEXTS, ...NUMBERS]) controls[name].value = request[name] ?? controls[name].defaultValue ?? "";
   for (const select of form.querySelectorAll("select")) if (select.selectedIndex < 0) select.value = "";
   for (const name of SHARES) if (request[name]) controls[name].value = rounded(100 * request[name], 12);
   controls.kind.value = route;
   controls.decide.value = request.min_sensitivity ? "sensitivity" : "threshold";
   controls.screen.checked = route === "train" && Boolean(request.max_noise_rate);
+  controls.remedy.checked = request.remedy ?? true;
   controls.promote.checked = request.promote;
   controls.reason.value = request.reason ?? "";
   const declared = new Map(Object.entries(request.columns));
@@ -75,10 +86,9 @@ export function restoreDraft(form, rows, { route, request, unticked, parent }, d
 
 /** The request to send. What is declared of a column that plays no part is left out. */
 export function requestOf({ route, request, others }, dataset) {
-  const used = new Set(ROLES.flatMap((name) => request[name]));
+  const used = new Set([...request.features, ...PARTS.map((name) => request[name])]);
   const columns = Object.entries(request.columns).filter(([name]) => used.has(name));
   return { ...others?.[route], ...request, columns: Object.fromEntries(columns), dataset_id: dataset.id };
 }
 
-export const tablePart = (request) =>
-  Object.fromEntries([...ROLES, "positive_label", "columns"].map((name) => [name, request[name]]));
+export const tablePart = (request) => Object.fromEntries(OF_TABLE.map((name) => [name, request[name]]));
