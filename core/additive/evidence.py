@@ -55,7 +55,8 @@ def fit_by_evidence(
     groups, families = firsts.cumsum() - 1, basis.families[firsts]
     variances, found, own = VARIANCES[families], start, slice(len(groups))
     others = np.full(len(start) - len(groups), INTERCEPT_RIDGE)
-    bounded, scores = np.pad(nonnegative, (0, len(others))), np.zeros(len(design))
+    bounded = np.pad(nonnegative, (0, len(others)))
+    scores: Floats = np.zeros(len(design))
     for step in range(NEWTON_STEPS):
         prior = prior_of(Ridge(np.append(1 / variances[groups], others), nonnegative=bounded))
         optimum = newton_step(design, loss, prior, found)

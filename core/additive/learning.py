@@ -9,11 +9,9 @@ from refclass.core.additive.blanks import COPULA_ROWS, blank_limit, learn_blanks
 from refclass.core.additive.fit import learn_additive
 from refclass.core.additive.local_search import MOST_SUBPOPULATIONS, find_subpopulations
 from refclass.core.additive.risk import Risk
-from refclass.core.additive.sample import draw_rows, sample_of
+from refclass.core.additive.sample import SAMPLE_ROWS, draw_rows, sample_of
 from refclass.core.data.cohort import Cohort
 from refclass.core.linear.scaling import learn_scaling
-
-SEARCHED_ROWS = 4096  # for sub-populations; they place an edge to about a hundredth of the rows
 
 
 def learn_risk(
@@ -27,7 +25,7 @@ def learn_risk(
     outcome, weights = cohort.outcome.positive, cohort.outcome.weights
     random = np.random.default_rng(seed)
     additive = learn_additive(cohort, sparsity, random)
-    rows, shares = draw_rows(outcome, weights, SEARCHED_ROWS, random)
+    rows, shares = draw_rows(outcome, weights, SAMPLE_ROWS, random)
     scaling = learn_scaling(features.values(cells[rows]), shares)
     typical = cells[random.permutation(np.flatnonzero(weights))[:COPULA_ROWS]]
     points = additive.basis.grid.locate(typical).values_of(additive.points)

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 from scipy.special import expit, logit
 
 from refclass.core.data.arrays import Bools, Floats
-from refclass.core.metrics.calibration import SUREST_RISK
+from refclass.core.data.outcome import Outcome
+from refclass.core.metrics.calibration import SUREST_RISK, calibration_slope, log_odds_of
+from refclass.core.metrics.censoring import censoring_strata, uncensored
 from refclass.core.metrics.intervals import Estimate, Z
-from refclass.core.notices import InputError
+from refclass.core.notices import InputError, counted, say
 
 # All three count the rarer outcome.
 FOR_INTERCEPT = 10  # with fewer, the odds are not known to within a factor of two
@@ -78,7 +80,9 @@ def fit_recalibration(
     rise = slope.estimate if slope else 1.0
     scores = rise * logit(np.clip(risks, SUREST_RISK, 1 - SUREST_RISK))
     rate, reach = outcome.mean(), np.abs(scores).max() + np.log(len(outcome)) + 1
-    intercept = brentq(lambda shift: expit(shift + scores).mean() - rate, -reach, reach)
+    intercept = scipy.optimize.brentq(
+        lambda shift: expit(shift + scores).mean() - rate, -reach, reach
+    )
     revised = intercept + scores
     information = expit(revised) * expit(-revised)
     return Recalibration(
@@ -92,3 +96,59 @@ def fit_recalibration(
 
 def _rarer(outcome: Bools) -> int:
     return int(min(outcome.sum(), (~outcome).sum()))
+
+
+def check_recalibration(outcome: Outcome) -> None:
+    """Refuse a table with too few of either outcome."""
+    if (fewer := _rarer_patients(outcome)) < FOR_INTERCEPT:
+        message = say(
+            "A revision needs at least {least} patients with each outcome, and this table has "
+            "{fewer} with the rarer one. Use a larger table.",
+            least=FOR_INTERCEPT,
+            fewer=counted(fewer),
+        )
+        raise InputError("too_few_outcomes", message, "dataset_id")
+
+
+def learn_recalibration(outcome: Outcome, risks: Floats) -> Recalibration:
+    """Return the likeliest line, by logistic recalibration (Cox, 1958; Steyerberg et al., 2004).
+
+    Its mean risk is the outcome's rate. Its slope is 1 unless the table can vouch for another. Rows
+    count by their weights, times their inverse probability of censoring weights. A patient's rows
+    are taken to tell no more than one of them does.
+    """
+    check_recalibration(outcome)
+    judged = uncensored(outcome, censoring_strata(outcome, risks))
+    slope = _usable_slope(calibration_slope(judged, risks), _rarer_patients(outcome))
+    rise, shares = slope.estimate if slope else 1.0, judged.weights / judged.weights.sum()
+    scores, rate = rise * log_odds_of(risks), shares @ judged.positive
+    reach = np.abs(scores).max() + abs(logit(rate)) + 1
+    intercept = scipy.optimize.brentq(lambda by: shares @ expit(by + scores) - rate, -reach, reach)
+    revised = intercept + scores
+    information = shares * expit(revised) * expit(-revised)
+    variance = shares @ information / information.sum() ** 2 * len(outcome) / outcome.n_patients
+    return Recalibration(
+        float(intercept),
+        rise,
+        float(np.average(revised, weights=information)),
+        float(variance),
+        ((slope.high - slope.low) / (2 * Z * rise)) ** 2 if slope else 0.0,
+    )
+
+
+def _usable_slope(slope: Estimate | None, fewer: int) -> Estimate | None:
+    """Return a table's calibration slope, if the table has the outcomes to vouch for it."""
+    if slope is None or fewer < FOR_CLEAR_SLOPE:
+        return None
+    if slope.low <= 0:
+        message = (
+            "On this table, higher risks do not clearly go with more outcomes, and no "
+            "recalibration can mend that. Check its labels and units, or train on it."
+        )
+        raise InputError("no_better_than_chance", message, "dataset_id")
+    return slope if fewer >= FOR_SLOPE or not slope.low <= 1 <= slope.high else None
+
+
+def _rarer_patients(outcome: Outcome) -> int:
+    known, codes = outcome.known & (outcome.weights > 0), outcome.patient_codes
+    return min(len(np.unique(codes[known & (outcome.positive == side)])) for side in (False, True))

@@ -91,7 +91,7 @@ class Risk:
 
     @property
     def horizon(self) -> Horizon | None:
-        return self.timing and self.timing.horizon
+        return self.timing.horizon if self.timing else None
 
     @property
     def times(self) -> Floats:

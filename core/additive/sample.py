@@ -9,6 +9,7 @@ from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.features import FeatureMap
 from refclass.core.linear.scaling import Scaling
 
+SAMPLE_ROWS = 4096  # they place a cut or an edge to about a hundredth of the rows
 RARE_SHARE = 0.25  # of the sample is kept for the rarer outcome, if the table has that many
 
 

@@ -31,6 +31,10 @@ COPY_QUANTILES = np.array([1, 3, 5]) / 6
 CALENDAR = 0.5  # of the variance of the censoring times, that such a column explains
 LEAST_CENSORED = 30  # among fewer, chance alone could explain as much
 CLEAR = 0.01
+# Laplace's covariance takes the curves' shapes and proportional odds as known. Where they are
+# wrong, its 95% intervals hold 82% of true risks in `benchmarks.survival`, and with these over 90%.
+INFLATION = 1.5
+SHAPE_ERROR = 0.1  # in log odds; no number of rows removes it
 
 
 @dataclass(frozen=True)
@@ -139,7 +143,8 @@ def fit_follow_up(
     half = (fit_by_evidence(design, basis, loss, nonnegative, odds).coefficients - odds) / 2
 
     shift = np.pad(half, (0, len(knots) - 1), "edge")
-    covariance = joint.covariance + np.outer(shift, shift)
+    covariance = INFLATION * joint.covariance + np.outer(shift, shift)
+    covariance[width:, width:] += SHAPE_ERROR**2
     timing = replace(timing, levels=timing.levels + half[-1], covariance=covariance[width:].copy())
     at_horizon = covariance[: width + 1, : width + 1].copy()
     at_horizon[-1] = at_horizon[:, -1] = timing.covariances([horizon.time])[0]

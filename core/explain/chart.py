@@ -1,0 +1,203 @@
+"""A points chart: a few conditions worth whole points, and a table from their total to the risk.
+
+It is distilled: fitted to a model's risks, which have less luck in them than the outcomes do.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit
+
+from refclass.core.additive.curves import Curve
+from refclass.core.additive.sample import SAMPLE_ROWS, draw_rows
+from refclass.core.data.arrays import Floats, Ints
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.features import FeatureMap
+from refclass.core.data.outcome import Outcome
+from refclass.core.explain.conditions import Condition, learn_conditions
+from refclass.core.linear.logistic import INTERCEPT_RIDGE, LogLoss, Ridge
+from refclass.core.linear.newton import newton
+from refclass.core.linear.stepwise import Stepwise, Subset
+from refclass.core.metrics.calibration import log_odds_of
+from refclass.core.metrics.card import Performance
+from refclass.core.metrics.censoring import rate
+
+LINES = 8
+MOST_POINTS = 5
+MOST_COLUMNS = 40  # of a wider table, only those with the most points are searched
+LEAST_GAIN = 0.005  # of the loss that the lines before it saved; less is not worth a line
+
+
+@dataclass(frozen=True)
+class ChartLine:
+    """A condition, and what it earns. A blank meets none. Lines on one column add up."""
+
+    text: str
+    """The condition in words, such as "age ≥ 65 years"."""
+    points: int
+    """From 1 to 5."""
+    feature: str
+    """The column's name."""
+    level: str | None
+    """The condition without the column's name."""
+    levels: tuple[str, ...] | None
+    """For a category, the levels that meet it."""
+    low: float | None
+    """For a number, it is met from this value up."""
+    high: float | None
+    """For a number, it is met below this value."""
+    kind: Literal["level"] = "level"
+
+    def condition(self, features: FeatureMap) -> Condition:
+        index = [column.name for column in features.columns].index(self.feature)
+        codes = map(features.columns[index].levels.index, self.levels or ())
+        return Condition(index, self.low, self.high, tuple(codes))
+
+
+@dataclass(frozen=True)
+class ChartTotal:
+    """One sum of points, with the record of the training patients who had it."""
+
+    points: int
+    risk: float
+    """The chart's risk. It comes from one logistic line through all the totals."""
+    size: int | None
+    """How many patients had this total. Each count is null where it is hidden for being small."""
+    positives: int | None
+    """How many of them had the outcome, by the horizon if there is one."""
+    censored: int | None
+    """How many left before the horizon. Null without follow-up."""
+    rate: float | None
+    """The outcome's rate among them, allowing for weights and censoring. Null if there are none."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Add the points of the lines that a patient meets, and look the total up."""
+
+    lines: tuple[ChartLine, ...]
+    totals: tuple[ChartTotal, ...]
+    """For every sum from 0 to that of all the lines."""
+    performance: Performance | None = None
+    """Of charts made in the same way, on patients that they had not seen."""
+
+    def risks(self, features: FeatureMap, cells: Floats) -> Floats:
+        """Return the risk of each row of cells, (n_rows, n_columns)."""
+        return np.array([total.risk for total in self.totals])[_totals(self.lines, features, cells)]
+
+
+def learn_chart(
+    cohort: Cohort, risks: Floats, most_lines: int = LINES, curves: Iterable[Curve] | None = None
+) -> Chart:
+    """Learn from the rows that have weight. risks: (n_rows,), by the model.
+
+    curves: the model's, if it has any. No line then points against its column's curve.
+    """
+    features, outcome = cohort.features, cohort.outcome
+    rows, shares = draw_rows(
+        outcome.positive, outcome.weights, SAMPLE_ROWS, np.random.default_rng(0)
+    )
+    sample, loss = cohort.take(rows), LogLoss(risks[rows], shares)
+    conditions = _conditions(sample.with_weights(shares), risks[rows], curves)
+    met = np.array([one.met_by(sample.cells) for one in conditions]).reshape(-1, len(rows))
+    subset = _search(Stepwise(met.T, loss), most_lines)
+    chosen = zip((conditions[at] for at in subset.chosen), _whole_points(subset), strict=True)
+    lines = _in_reading_order([_line(one, worth, features) for one, worth in chosen if worth])
+
+    counted = cohort.take(outcome.weights > 0)
+    totals = _totals(lines, features, counted.cells)
+    sums = np.arange(sum(line.points for line in lines) + 1)
+    weights = counted.outcome.weights * (len(rows) / counted.outcome.weights.sum())
+    at_each = np.bincount(totals, weights, len(sums))
+    expected = np.bincount(totals, weights * risks[outcome.weights > 0], len(sums))
+    by_total = LogLoss(expected / np.maximum(at_each, 1e-300), at_each)
+    ridge = Ridge(np.full(2, INTERCEPT_RIDGE), nonnegative=np.array([True, False]))
+    fitted = expit(newton(sums[:, None].astype(float), by_total, ridge).scores)
+    records = (counted.outcome.take(totals == total) for total in sums)
+    return Chart(lines, tuple(map(_total, sums.tolist(), fitted.tolist(), records)))
+
+
+def _conditions(sample: Cohort, risks: Floats, curves: Iterable[Curve] | None) -> list[Condition]:
+    """Return the risky side of each cut, by the curves or else by the risks themselves."""
+    columns, points = sample.features.columns, np.zeros(sample.cells.shape)
+    if curves is None:
+        points += log_odds_of(risks)[:, None]
+        searched = {column.name for column in columns}
+    else:
+        ranked = sorted(curves, key=lambda curve: -curve.importance)[:MOST_COLUMNS]
+        by_name = {curve.feature: curve for curve in ranked if curve.points}
+        searched = set(by_name)
+        for own, cells, column in zip(points.T, sample.cells.T, columns, strict=True):
+            if curve := by_name.get(column.name):
+                at = range(len(curve.points)) if column.levels else [p.value for p in curve.points]
+                own[:] = np.interp(cells, np.array(at), [point.points for point in curve.points])
+    cells = np.where([column.name in searched for column in columns], sample.cells, np.nan)
+    return list(learn_conditions(sample.features, cells, points, sample.outcome))
+
+
+def _search(stepwise: Stepwise, most_lines: int) -> Subset:
+    """Add conditions while they pay, and then let each give way once to a better one."""
+    subset = empty = stepwise.empty()
+    while len(subset.chosen) < most_lines and (grown := stepwise.grown(subset)):
+        saved = empty.fit.objective - subset.fit.objective
+        if subset.fit.objective - grown.fit.objective <= max(LEAST_GAIN * saved, 1e-3):
+            break
+        subset = grown
+    for condition in subset.chosen:
+        other = stepwise.grown(stepwise.without(subset, condition))
+        if other and other.fit.objective < subset.fit.objective:
+            subset = other
+    return subset
+
+
+def _whole_points(subset: Subset) -> list[int]:
+    """Return the whole numbers w whose best multiple loses least beside the fitted slopes β.
+
+    With H for the Hessian once the intercept is free, they maximise (wᵀHβ)² / wᵀHw. The best
+    rounding of β at any scale is the start, and then one line at a time gains or loses a point.
+    """
+    slopes, hessian = subset.fit.coefficients[:-1], subset.fit.hessian
+    if not slopes.any():
+        return [0] * len(slopes)
+    hessian = hessian[:-1, :-1] - np.outer(hessian[-1, :-1], hessian[-1, :-1]) / hessian[-1, -1]
+    tried = np.rint(np.outer(np.linspace(1, MOST_POINTS + 1, 50), slopes / slopes.max()))
+    moves = np.vstack([np.zeros(len(slopes)), np.eye(len(slopes)), -np.eye(len(slopes))])
+    moved = False
+    while True:
+        tried = tried.clip(0, MOST_POINTS)
+        kept = (tried @ hessian @ slopes) ** 2 / (np.vecdot(tried @ hessian, tried) + 1e-9)
+        best = tried[place := int((kept >= kept.max() * (1 - 1e-9)).argmax())].astype(int)
+        if place == 0 and moved:
+            return list((best // max(np.gcd.reduce(best), 1)).tolist())
+        tried, moved = best + moves, True
+
+
+def _line(condition: Condition, points: int, features: FeatureMap) -> ChartLine:
+    term, text = condition.coefficient(features), condition.text(features)
+    return ChartLine(text, points, term.feature, term.level, term.levels, term.low, term.high)
+
+
+def _in_reading_order(lines: list[ChartLine]) -> tuple[ChartLine, ...]:
+    """The column with the most points comes first, and its lines from the mildest up."""
+
+    def place(line: ChartLine) -> tuple[float | str, ...]:
+        worth = sum(other.points for other in lines if other.feature == line.feature)
+        mildness = -len(line.levels or ()) + (line.low or 0) - (line.high or 0)
+        return -worth, line.feature, line.low is None, mildness
+
+    return tuple(sorted(lines, key=place))
+
+
+def _totals(lines: Iterable[ChartLine], features: FeatureMap, cells: Floats) -> Ints:
+    earned = (line.points * line.condition(features).met_by(cells) for line in lines)
+    return sum(earned, np.zeros(len(cells), int))
+
+
+def _total(points: int, risk: float, outcome: Outcome) -> ChartTotal:
+    codes = outcome.patient_codes
+    positives, left = (len(np.unique(codes[rows])) for rows in (outcome.positive, ~outcome.known))
+    observed = rate(outcome).estimate if len(outcome) else None
+    censored = None if outcome.follow_up is None else left
+    return ChartTotal(points, risk, outcome.n_patients, positives, censored, observed)
