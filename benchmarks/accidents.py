@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+from refclass.core.training.robust_estimator import RobustHalfspaceClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.markdown import show
@@ -19,7 +20,6 @@ from refclass.core.data.features import learn_features
 from refclass.core.data.outcome import Outcome
 from refclass.core.screening.audit import audit
 from refclass.core.screening.findings import Findings
-from refclass.core.training.robust_estimator import RobustHalfspaceClassifier
 
 MOST_ROWS, SITES, SCATTERED = 1500, 6, 0.04
 FACTORS = {"60 times": 60, "an 18th": 1 / 18, "10 times": 10, "a tenth": 0.1, "2.5 times": 2.5}

@@ -1,62 +1,220 @@
-"""The public estimators: the learners, with what it takes to keep them."""
+"""The public estimators: their parameters, their outcomes, and their ways to predict."""
 
-import inspect
-from os import PathLike
-from pathlib import Path
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import Any
 
-from sklearn.utils.validation import check_is_fitted
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
 
-from refclass.app.store.model_files import format_of, restore_model
-from refclass.core.training import personalized_estimator as personalized
-from refclass.core.training import robust_estimator as robust
-from refclass.core.training.estimator import TableClassifier
-from refclass.saving import check_format, plain, plain_reports, restore_reports, save_estimator
-
-
-class SavableClassifier(TableClassifier):
-    """Pickles hold the stored format's plain values, so they outlast moves of private modules."""
-
-    _kind: ClassVar[str]
-    _warns = True
-    _keeps_held_out = False
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the fitted estimator as a folder, which `refclass.load` opens without running code.
-
-        An estimator that was saved there before is replaced. Anything else there is refused.
-        """
-        check_is_fitted(self)
-        save_estimator(self, Path(path))
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = dict(super().__getstate__())
-        if "_model" in state:
-            state |= plain_reports(state)
-            state |= {"_model": plain(self._model), "_format": format_of(self._model)}
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = self._defaults() | state
-        if "_model" in state:
-            format = state.pop("_format", 1)  # the first release's pickles name none
-            check_format(format)
-            state |= restore_reports(state)
-            state["_model"] = restore_model(self._kind, plain(state["_model"]), format)
-        super().__setstate__(state)
-
-    @classmethod
-    def _defaults(cls) -> dict[str, Any]:
-        """Return the parameters' defaults, for those that were added since a file was written."""
-        ours = next(base for base in cls.__mro__ if base.__module__ == __name__)
-        return {name: given.default for name, given in inspect.signature(ours).parameters.items()}
+from refclass.base import Estimator
+from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.cells import count_levels, is_missing, level_key
+from refclass.core.data.cohort import Cohort
+from refclass.core.notices import InputError
+from refclass.core.training.options import PersonalizedOptions, RobustOptions
 
 
-class PersonalizedClassifier(SavableClassifier, personalized.PersonalizedClassifier):
-    __doc__ = personalized.PersonalizedClassifier.__doc__
-    _kind = "personalized"
+class _Classifier(ClassifierMixin, Estimator):
+    positive_label: Any
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return each row's chance of each of `classes_`, (n_rows, 2)."""
+        risks = self._model.risks(self._read_patients(X))
+        both = np.column_stack([1 - risks, risks])
+        return both if self._positive else both[:, ::-1]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's label: the positive one when its risk reaches the threshold."""
+        positive = self._model.risks(self._read_patients(X)) >= self.decision_threshold_
+        return self.classes_[np.where(positive, self._positive, 1 - self._positive)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _learn_outcome(self, y: Any) -> tuple[Bools, tuple[str, str, str], dict[str, Any]]:
+        name = getattr(y, "name", None)
+        y = column_or_1d(y, warn=True)
+        codes, distinct = _labelled(y)
+        if y.dtype.kind == "f":
+            check_classification_targets(y)
+        labels = list(count_levels(pd.Series(y)))
+        if len(labels) != 2:
+            found = "one class" if len(labels) == 1 else f"{len(labels)} classes"
+            message = f"Only binary classification is supported, but y has {found}."
+            raise InputError("target_not_binary", message, "target")
+        keys = np.array([level_key(label) for label in distinct])
+        examples = [np.flatnonzero(keys == level_key(label))[0] for label in labels]
+        order = sorted((0, 1), key=lambda i: _sortable(distinct[examples[i]]))
+        labels = [labels[i] for i in order]
+        self.classes_ = distinct[[examples[i] for i in order]].astype(y.dtype)
+        wanted = level_key(labels[1] if self.positive_label is None else self.positive_label)
+        if wanted not in keys:
+            message = f"positive_label must be '{labels[0]}' or '{labels[1]}'."
+            raise InputError("unknown_label", message, "positive_label")
+        self._positive = int(wanted == level_key(labels[1]))
+        target = name if name and isinstance(name, str) else Cohort.target
+        named = labels[1 - self._positive], labels[self._positive], target
+        return (keys == wanted)[codes], named, {}
+
+    def _read_outcome(self, y: Any, positive_label: Any) -> Bools:
+        codes, distinct = _labelled(column_or_1d(y, warn=True))
+        keys, model = [level_key(label) for label in distinct], self._model
+        wanted = level_key(model.positive_label if positive_label is None else positive_label)
+        others = set(keys) - {wanted}
+        ours = others <= {level_key(model.negative_label)}
+        if not (ours if positive_label is None else wanted in keys and len(others) <= 1):
+            message = (
+                f"y must hold '{model.positive_label}' and '{model.negative_label}', or two other "
+                "labels of which positive_label names one."
+            )
+            raise InputError("unknown_label", message, "positive_label")
+        return (np.array(keys) == wanted)[codes]
 
 
-class RobustHalfspaceClassifier(SavableClassifier, robust.RobustHalfspaceClassifier):
-    __doc__ = robust.RobustHalfspaceClassifier.__doc__
-    _kind = "robust"
+class PersonalizedClassifier(_Classifier):
+    """Answers each patient with a sparse rule, and the class of past patients it holds on.
+
+    Takes data frames with numbers, categories and missing cells. `explain` gives the whole answer.
+
+    Parameters
+    ----------
+    method : "tuned", or "paper" for the published algorithms, which are far slower.
+    sparsity : how many terms a rule may have: 1, 2 or 3.
+    class_terms : how many terms a reference class may have. By default, three, or more
+        where they clearly pay.
+    decision_threshold : the risk from which the prediction is positive. By default, 0.5.
+    min_sensitivity : find the threshold, out of fold, that catches this share of new positives.
+    max_noise_rate : screen the rows first, taking up to this share to be poisoned.
+    list_rows : for "paper", the rows that the list's rules pass through. By default, as many as
+        give a million rules, and at most 204.
+    shortlist : for "paper", keep this many rules, with the least training error. By default 200;
+        0 keeps all.
+    steps, step_size : of the descent. By default, the method's own.
+    positive_label : the outcome that `risk` is about. By default, the last of `classes_`.
+    columns : what is known of each column, as {name: {type, label, unit, min, max, required,
+        missing_values, direction, exact}}.
+    random_state : the seed of the sample, the list and the folds.
+    remedy : blank the cells and leave out the rows that the audit convicts. False only reports.
+    max_columns : use at most so many columns, which are chosen inside the folds too.
+    chart_lines : the most lines of `chart_`.
+    outcome_rate : the population's rate of the outcome, if the table was sampled by outcome.
+    """
+
+    _kind, _options = "personalized", PersonalizedOptions
+
+    def __init__(
+        self,
+        method: str = "tuned",
+        sparsity: int = 2,
+        class_terms: int | None = None,
+        decision_threshold: float | None = None,
+        min_sensitivity: float | None = None,
+        max_noise_rate: float | None = None,
+        list_rows: int | None = None,
+        steps: int | None = None,
+        step_size: float | None = None,
+        positive_label: Any = None,
+        columns: Mapping[str, Mapping[str, Any]] | None = None,
+        random_state: int | None = 0,
+        shortlist: int | None = None,
+        remedy: bool = True,
+        max_columns: int | None = None,
+        chart_lines: int = 8,
+        outcome_rate: float | None = None,
+    ) -> None:
+        self.method = method
+        self.sparsity = sparsity
+        self.class_terms = class_terms
+        self.decision_threshold = decision_threshold
+        self.min_sensitivity = min_sensitivity
+        self.max_noise_rate = max_noise_rate
+        self.list_rows = list_rows
+        self.steps = steps
+        self.step_size = step_size
+        self.positive_label = positive_label
+        self.columns = columns
+        self.random_state = random_state
+        self.shortlist = shortlist
+        self.remedy = remedy
+        self.max_columns = max_columns
+        self.chart_lines = chart_lines
+        self.outcome_rate = outcome_rate
+
+
+class RobustHalfspaceClassifier(_Classifier):
+    """One linear rule, learned from a table of which an adversary may have written a share.
+
+    Parameters
+    ----------
+    max_noise_rate : float in (0, 0.25]
+        The largest share of rows, values and label alike, that may be wrong: the paper's η₀.
+    method : "tuned" or "paper"
+        "paper" is Algorithms 1 and 2 as published, after the audit.
+    decision_threshold : float in (0, 1), optional
+        The risk from which the positive label is predicted. One half by default.
+    margin, radius, failure_probability : float, optional
+        The paper's γ, r and δ, for "paper" only. By default 0.1, 0.5 and 0.05.
+    standardize : bool
+        False, for "paper" only, takes the rows as they are and learns no intercept.
+    positive_label : optional
+        The label whose risk is reported. By default the last of `classes_`.
+    columns : mapping, optional
+        Declarations by column name, such as ``{"age": {"unit": "years", "min": 0}}``.
+    random_state : int
+        Seeds the card's folds and the screen's samples.
+    remedy : blank the cells and leave out the rows that the audit convicts. False only reports.
+    max_columns : use at most so many columns, which are chosen inside the folds too.
+    chart_lines : the most lines of `chart_`.
+    outcome_rate : the population's rate of the outcome, if the table was sampled by outcome.
+    """
+
+    _kind, _options = "robust", RobustOptions
+
+    def __init__(
+        self,
+        max_noise_rate: float = 0.1,
+        method: str = "tuned",
+        decision_threshold: float | None = None,
+        margin: float | None = None,
+        radius: float | None = None,
+        failure_probability: float | None = None,
+        standardize: bool = True,
+        positive_label: Any = None,
+        columns: Mapping[str, Mapping[str, Any]] | None = None,
+        random_state: int | None = 0,
+        remedy: bool = True,
+        max_columns: int | None = None,
+        chart_lines: int = 8,
+        outcome_rate: float | None = None,
+    ) -> None:
+        self.max_noise_rate = max_noise_rate
+        self.method = method
+        self.decision_threshold = decision_threshold
+        self.margin = margin
+        self.radius = radius
+        self.failure_probability = failure_probability
+        self.standardize = standardize
+        self.positive_label = positive_label
+        self.columns = columns
+        self.random_state = random_state
+        self.remedy = remedy
+        self.max_columns = max_columns
+        self.chart_lines = chart_lines
+        self.outcome_rate = outcome_rate
+
+
+def _labelled(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    codes, distinct = pd.factorize(y)
+    if (codes < 0).any() or any(map(is_missing, distinct)):
+        raise InputError("missing_outcome", "y contains NaN or blanks. Leave those rows out.")
+    return codes, distinct
+
+
+def _sortable(label: Any) -> tuple[bool, Any]:
+    """Order labels as numpy would, which scikit-learn's metrics assume of `classes_`."""
+    return isinstance(label, str), label

@@ -1,6 +1,5 @@
 """Opening a saved estimator, a service's version, or a pickle of the first release."""
 
-import json
 from os import PathLike
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,14 +9,17 @@ import numpy as np
 import pandas as pd
 from joblib.numpy_pickle import NumpyUnpickler, _validate_fileobject_and_memmap
 
-from refclass.app.schemas.descriptions import DESCRIPTION, FINDINGS, ROW_WEIGHTS, SUBGROUPS
+from refclass.app.schemas.descriptions import DESCRIPTION, ROW_WEIGHTS
 from refclass.app.schemas.errors import Damaged, Unavailable
 from refclass.app.store.folders import MANIFEST, Folder
 from refclass.app.store.model_files import STRUCTURE, kind_of, load_model
+from refclass.app.store.versions import load_version
+from refclass.base import Estimator
 from refclass.core.data.cells import read_number
 from refclass.core.notices import InputError
+from refclass.core.training.version import Version
 from refclass.estimators import PersonalizedClassifier, RobustHalfspaceClassifier
-from refclass.saving import ESTIMATOR, read_state, restore_reports
+from refclass.saving import ESTIMATOR, FITTED, plain, read_state, with_version
 
 ESTIMATORS = (PersonalizedClassifier, RobustHalfspaceClassifier)
 
@@ -42,43 +44,40 @@ def load(path: str | PathLike[str]) -> Any:
         raise InputError(error.code, error.message.replace("this service", "refclass")) from None
 
 
-def _open(folder: Folder) -> PersonalizedClassifier | RobustHalfspaceClassifier:
-    model = load_model(folder)
-    estimator = next(kind for kind in ESTIMATORS if kind._kind == kind_of(model))()
-    if folder.has(ESTIMATOR):
-        state = read_state(folder)
+def _open(folder: Folder) -> Estimator:
+    if not folder.has(DESCRIPTION):
+        model = load_model(folder)
+        state = with_version(read_state(folder), model)
     else:
-        state = _version_state(folder, list(estimator.get_params()))
-    for name, value in (state | restore_reports(state) | {"_model": model}).items():
-        setattr(estimator, name, value)
+        version = load_version(folder)
+        model = version.model
+        state = read_state(folder) if folder.has(ESTIMATOR) else _version_state(folder, version)
+        state = with_version(state | {"_version": version}, model)
+    estimator = next(kind for kind in ESTIMATORS if kind._kind == kind_of(model))()
+    known = {*estimator.get_params(), *FITTED, "_version"}
+    for name in known & state.keys():
+        setattr(estimator, name, state[name])
     return estimator
 
 
-def _version_state(folder: Folder, parameters: list[str]) -> dict[str, Any]:
+def _version_state(folder: Folder, version: Version) -> dict[str, Any]:
     """Return the attributes that `fit` would have set, from what the service wrote of a version."""
-    files = {"subgroups_": SUBGROUPS, "findings_": FINDINGS}
-    reports = {name: _json(folder, file) for name, file in files.items() if folder.has(file)}
-    description = _json(folder, DESCRIPTION)
-    card, options = description["card"], description["options"]
-    names = [column["name"] for column in description["columns"]]
-    labels = _labels(description["negative_label"], description["positive_label"])
-    options |= {"random_state": options["seed"], "positive_label": labels[1]}
-    options["columns"] = {name: said for name, said in options["columns"].items() if name in names}
-    return {
-        **{name: options[name] for name in parameters if name in options},
+    described, options = version.description, version.description.options
+    names = [column.name for column in described.columns]
+    labels, report = (
+        _labels(described.negative_label, described.positive_label),
+        described.card.screening,
+    )
+    return options | {
+        "random_state": options["seed"],
+        "positive_label": labels[1],
+        "columns": {name: said for name, said in options["columns"].items() if name in names},
         "classes_": np.array(sorted(labels)),
         "_positive": sorted(labels).index(labels[1]),
         "feature_names_in_": np.array(names, dtype=object),
         "n_features_in_": len(names),
-        "card_": card,
-        "warnings_": card["warnings"],
-        "screening_": card["screening"] and card["screening"] | _row_weights(folder),
-        **reports,
+        "screening_": report and plain(report) | _row_weights(folder),
     }
-
-
-def _json(folder: Folder, name: str) -> Any:
-    return json.loads(folder.verified(name).read_bytes())
 
 
 def _labels(*labels: str) -> list[Any]:

@@ -3,7 +3,8 @@
 import json
 import tempfile
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from contextlib import suppress
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,25 +13,19 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
+from refclass.app.schemas.errors import ServiceError
 from refclass.app.store.folders import FORMAT, MANIFEST, Folder
-from refclass.app.store.model_files import ARRAYS, STRUCTURE, format_of, save_model
-from refclass.core.explain.subgroups import Subgroup
-from refclass.core.metrics.card import Card
-from refclass.core.notices import InputError, Notice
-from refclass.core.screening.findings import Findings
+from refclass.app.store.model_files import format_of, restore_model
+from refclass.app.store.versions import save_version
+from refclass.core.explain.model import Model
+from refclass.core.notices import InputError
 from refclass.core.screening.weights import Screening
-from refclass.core.training.estimator import TableClassifier
+from refclass.core.training.description import Description, ModelCard
+from refclass.core.training.version import Version
 
 ESTIMATOR = "estimator.json"
-# What `fit` leaves beside the model: values that are plain already, and reports with their shapes.
-PLAIN = ("classes_", "n_features_in_", "feature_names_in_", "_positive", "_headings")
-REPORTS: dict[str, Any] = {
-    "card_": Card,
-    "warnings_": tuple[Notice, ...],
-    "screening_": Screening,
-    "subgroups_": tuple[Subgroup, ...],
-    "findings_": Findings,
-}
+# What `fit` leaves beside the version.
+FITTED = ("classes_", "n_features_in_", "feature_names_in_", "_positive", "_headings", "screening_")
 
 
 def plain(value: Any) -> Any:
@@ -41,40 +36,62 @@ def plain(value: Any) -> Any:
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, tuple | list):
         return tuple(map(plain, value))
+    if isinstance(value, str):
+        return str(value)
     return value.item() if isinstance(value, np.generic) else value
 
 
-def plain_reports(state: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: plain(state[name]) for name in REPORTS if name in state}
+def plain_state(state: dict[str, Any]) -> dict[str, Any]:
+    """Return an estimator's attributes for a pickle."""
+    if (version := state.get("_version")) is None:
+        return dict(state)
+    parts = plain(version)
+    found = {"_model": parts.pop("model"), "_format": format_of(version.model), "_version": parts}
+    return state | found | {"screening_": plain(state["screening_"]), "_release": FORMAT}
 
 
-def restore_reports(state: Mapping[str, Any]) -> dict[str, Any]:
-    """The first release audited nothing, so its findings are None."""
-    found = {name: _checker(name).validate_python(v) for name, v in plain_reports(state).items()}
-    return {"findings_": None} | found
-
-
-def check_format(format: int) -> None:
-    if format > FORMAT:
+def restore_state(kind: str, state: dict[str, Any]) -> dict[str, Any]:
+    """Return the attributes that `plain_state` was given, or that an earlier release had."""
+    if "_model" not in state:
+        return state
+    format = state.pop("_format", 1)  # the first release's pickles name none
+    if max(format, state.pop("_release", format)) > FORMAT:
         raise InputError("format_too_new", "A newer release saved this model. Upgrade refclass.")
+    model = restore_model(kind, plain(state.pop("_model")), format)
+    if "_version" in state:
+        state["_version"] = _checked(Version, state["_version"] | {"model": model})
+    return with_version(state, model)
 
 
-def save_estimator(estimator: TableClassifier, path: Path) -> None:
+def with_version(state: dict[str, Any], model: Model) -> dict[str, Any]:
+    """Restore the screening. Formats 1 and 2 kept reports in place of a version: join those."""
+    state["screening_"] = screening = _checked(Screening, plain(state["screening_"]))
+    if "_version" in state:
+        return state
+    old = {name: plain(state.pop(f"{name}_", None)) for name in ("findings", "subgroups")}
+    made = {"screening": None, "seed": 0, "software": {}, "warnings": plain(state.pop("warnings_"))}
+    card = _checked(ModelCard, plain(state.pop("card_")) | made)
+    card = replace(card, screening=screening and screening.summary(None))
+    options = {"columns": {}, "method": state["method"]}
+    version = Version.from_model(model, Description.of(model, card, options=options))
+    return state | {"_version": _checked(Version, vars(version) | old)}
+
+
+def save_estimator(
+    version: Version, state: Mapping[str, Any], parameters: dict[str, Any], path: Path
+) -> None:
     """Write the folder whole or not at all. It replaces nothing but an earlier one."""
     path = path.expanduser().resolve()
-    ours = {MANIFEST, STRUCTURE, ARRAYS, ESTIMATOR}
-    if path.exists() and not (path.is_dir() and {p.name for p in path.iterdir()} in (set(), ours)):
+    if path.exists() and not (path.is_dir() and _is_empty_or_ours(path)):
         raise FileExistsError(f"{path} exists, and is no saved estimator. Choose another path.")
-    state, model = vars(estimator), estimator._model
-    kept = {name: state[name] for name in PLAIN if name in state}
-    document = _encode(estimator.get_params() | kept | plain_reports(state))
+    document = _encode(parameters | {name: plain(state[name]) for name in FITTED if name in state})
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".refclass-", dir=path.parent) as scratch:
         draft, earlier = Folder(Path(scratch, "new"), str(path)), Path(scratch, "old")
         draft.create()
-        save_model(draft, model)
+        save_version(draft, version)
         (draft.path / ESTIMATOR).write_text(json.dumps(document))
-        draft.seal(format_of(model))
+        draft.seal()
         try:
             if path.exists():
                 path.rename(earlier)
@@ -90,9 +107,22 @@ def read_state(folder: Folder) -> dict[str, Any]:
     return state
 
 
+def _is_empty_or_ours(path: Path) -> bool:
+    names = {file.name for file in path.iterdir()}
+    if not names >= {MANIFEST, ESTIMATOR}:
+        return not names
+    with suppress(ServiceError):
+        return all(map(Folder(path, str(path)).has, names - {MANIFEST}))
+    return False
+
+
+def _checked(shape: Any, value: Any) -> Any:
+    return _checker(shape).validate_python(value)
+
+
 @cache
-def _checker(name: str) -> TypeAdapter[Any]:
-    return TypeAdapter(REPORTS[name] | None, config=ConfigDict(arbitrary_types_allowed=True))
+def _checker(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape | None, config=ConfigDict(arbitrary_types_allowed=True))
 
 
 def _encode(value: Any) -> Any:

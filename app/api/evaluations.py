@@ -7,9 +7,17 @@ from fastapi import Query, Response
 from refclass.app.api.parameters import Cursor, Id, Limit, ModelName, Running, guarded_router
 from refclass.app.api.problems import problems
 from refclass.app.api.replies import cut_page, moment
+from refclass.app.jobs import local
 from refclass.app.jobs.evaluation import EVALUATION
-from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion
-from refclass.app.schemas.scoring import Evaluation, EvaluationEntry, EvaluationPage
+from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion, Name
+from refclass.app.schemas.descriptions import DESCRIPTION, Description
+from refclass.app.schemas.scoring import (
+    Evaluation,
+    EvaluationEntry,
+    EvaluationPage,
+    SuggestedMapping,
+)
+from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.evaluations import delete_evaluation, evaluations_of
 from refclass.app.store.jobs import JobRecord
 from refclass.app.store.store import Store
@@ -34,6 +42,22 @@ def list_evaluations(
     older = [job for job in found if cursor is None or job.id < cursor]
     jobs, after = cut_page(older[: limit + 1], limit, lambda job: job.id)
     return EvaluationPage(items=[_entry(store, job) for job in jobs], next_cursor=after)
+
+
+@router.get("/models/{name}/mapping", responses=problems(404))
+def suggest_mapping(
+    name: ModelName,
+    service: Running,
+    dataset_id: Name,
+    version: Annotated[
+        int | None, Query(ge=1, le=LARGEST_INTEGER, description="Without it, the live one.")
+    ] = None,
+) -> SuggestedMapping:
+    """Guess how another hospital's dataset holds a model's columns and its outcome."""
+    store = service.store
+    with store.models.opened(store.models.resolve(name, version)) as folder:
+        description = folder.read(DESCRIPTION, Description)
+    return local.suggest_mapping(store.datasets.summary(dataset_id, TableSummary), description)
 
 
 @router.delete(

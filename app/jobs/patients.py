@@ -17,7 +17,7 @@ from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.data.ranges import clearly_outside
 from refclass.core.explain.model import Model, Progress
-from refclass.core.notices import InputError
+from refclass.core.notices import InputError, on_line, say
 
 T = TypeVar("T")
 
@@ -79,7 +79,7 @@ def read_chunk(model: Model, chunk: RowChunk, chosen: Ints | None = None) -> Ite
             try:
                 cells = model.features.read_patient(given, ignored=given)
             except InputError as error:
-                problem = f"Line {line}: {error.message}"
+                problem = say("{line}{fault}", line=on_line(line, "Line {}: "), fault=error.message)
         yield Row(chunk.start + at, line, given, cells, problem)
 
 
@@ -91,6 +91,7 @@ def read_at_once(model: Model, chunk: RowChunk) -> tuple[Floats, Ints]:
     read = [_read_column(one, chunk.columns[one.name]) for one in model.features.columns]
     cells = np.column_stack([values for values, _ in read])
     doubtful = np.any([rows for _, rows in read], axis=0) | np.isnan(cells).all(axis=1)
+    doubtful |= model.features.implausible(cells).any(axis=1)
     return cells, np.flatnonzero(doubtful | [problem is not None for problem in chunk.problems])
 
 

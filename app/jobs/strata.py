@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from refclass.app.schemas.cohort import STRATA
 from refclass.app.schemas.descriptions import Description
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.datasets import CELLS
@@ -15,12 +14,6 @@ from refclass.core.data.arrays import Ints
 from refclass.core.data.characteristics import Stratum
 from refclass.core.data.values import read_values
 from refclass.core.training.strata import find_strata, stratum_names
-
-
-def save_strata(
-    output: Folder, table: Folder, summary: TableSummary, description: Description, rows: Ints
-) -> None:
-    output.write(STRATA, strata_of(table, summary, description, rows), tuple[Stratum, ...])
 
 
 def strata_of(

@@ -75,6 +75,8 @@ class Submissions:
         """Return the version that the job will use, if it uses one."""
         summary = self._store.datasets.summary(request.dataset_id, TableSummary)
         if isinstance(request, TrainRequest | RobustTrainRequest):
+            if request.time_column is not None:
+                request.check_follow_up()
             planned = plan(summary, selection_of(request))
             request.check_on(planned.rows, planned.width)
             return None

@@ -1,73 +1,10 @@
-"""What a version's folder says about its model, readable without loading the model."""
+"""The files of a version's folder, which can be read without loading its model."""
 
-from dataclasses import dataclass
-from typing import Any
-
-from refclass.core.data.columns import Column
-from refclass.core.linear.halfspace import Condition
-from refclass.core.metrics.card import Card
-from refclass.core.notices import Notice
-from refclass.core.screening.weights import ScreeningReport
+from refclass.core.training.description import Description as Description
+from refclass.core.training.description import ModelCard as ModelCard
 
 DESCRIPTION, SUBGROUPS, ROW_WEIGHTS = "description.json", "subgroups.json", "row-weights.csv"
-CURVES, FINDINGS = "curves.json", "findings.json"
+CURVES, FINDINGS, CHART = "curves.json", "findings.json", "chart.json"
+BINS, COHORT, STRATA = "bins.json", "cohort.json", "strata.json"
 TRAINED = "trained.json"
 """In a revised version's folder, the description of the version that was trained."""
-
-
-@dataclass(frozen=True)
-class Revision:
-    """How a version was made from another, and what its card was measured on."""
-
-    from_version: int
-    measured_on: str
-    """In words: the rows that the card's figures are from. It is also the first of its notes."""
-    measured_at: float
-    """The figures' threshold. It is the version's own, unless a warning says otherwise."""
-    min_sensitivity: float | None
-    """What the threshold was found by, if it was."""
-    intercept: float
-    slope: float
-    """This version's log odds are `intercept` + `slope` × those of the version that was trained."""
-    recalibrated_on: tuple[str, ...]
-    """The SHA-256 of each file that this line was fitted on. Empty if only the threshold moved."""
-    fingerprint: str | None
-    """The SHA-256 of the local table that the figures are from, if any. `folds` is then 0."""
-
-    @property
-    def fitted_on(self) -> set[str | None]:
-        """The files that had a say in the line or the threshold."""
-        return {*self.recalibrated_on, self.fingerprint if self.min_sensitivity else None}
-
-
-@dataclass(frozen=True)
-class ModelCard(Card):
-    """Out-of-fold figures, and the circumstances of the training."""
-
-    screening: ScreeningReport | None
-    """What the screen for poisoned rows did. Null if the rows were not screened."""
-    warnings: tuple[Notice, ...]
-    seed: int
-    software: dict[str, str]
-    """The versions of refclass and of the libraries that trained the model."""
-    revision: Revision | None = None
-    """Null for a version that was trained."""
-
-
-@dataclass(frozen=True)
-class Description:
-    target: str
-    positive_label: str
-    negative_label: str
-    decision_threshold: float
-    columns: tuple[Column, ...]
-    """The model's inputs, in the training table's order."""
-    ignored_columns: tuple[str, ...]
-    """The dataset's other columns. A patient may carry them, to no effect."""
-    options: dict[str, Any]
-    """The training request, with its defaults filled in."""
-    fingerprint: str
-    """The SHA-256 of the uploaded file."""
-    card: ModelCard
-    rule: Condition | None = None
-    """A robust model's one rule. Null for a personalized model, or a version in format 1."""

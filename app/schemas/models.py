@@ -9,6 +9,7 @@ from refclass.app.schemas.descriptions import (
 )
 from refclass.core.additive.curves import Curve
 from refclass.core.data.columns import Column
+from refclass.core.data.outcome import TimeUnit
 from refclass.core.explain.subgroups import Subgroup
 from refclass.core.linear.halfspace import Condition
 
@@ -46,6 +47,13 @@ class Model(VersionEntry, ModelEntry):
     card: ModelCard
     rule: Condition | None = None
     """A robust model's one rule. Null for a personalized model, or a version in format 1."""
+    horizon: float | None = None
+    """The time by which the risk is given. Null unless the model learnt from follow-up."""
+    time_unit: TimeUnit | None = None
+    censored_label: str | None = None
+    """With a horizon, the status of a patient who left with no event, if the table had any."""
+    competing_labels: tuple[str, ...] = ()
+    """With a horizon, the statuses after which the event cannot happen."""
 
 
 class ModelPage(Page):

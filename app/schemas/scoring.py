@@ -1,6 +1,5 @@
 """Using a version on a whole dataset: to score it, or to measure the version."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
 
@@ -9,10 +8,10 @@ from pydantic import Field
 from refclass.app.schemas.base import ModelVersion, Name, Page, Reply, Strict, Text, Version
 from refclass.app.schemas.limits import MAX_COLUMNS
 from refclass.app.schemas.training import Label, Labels
-from refclass.core.drift.comparison import Difference
-from refclass.core.metrics.card import Baseline, Performance
 from refclass.core.metrics.intervals import Estimate
 from refclass.core.notices import Notice
+from refclass.core.training.evaluation import Evaluation as Evaluation
+from refclass.core.training.evaluation import GroupPerformance as GroupPerformance
 from refclass.core.training.mapping import ColumnMapping
 from refclass.core.training.options import Share
 
@@ -65,53 +64,9 @@ class EvaluateRequest(LocalTable):
     keep: bool = False
     """Keep the figures when the dataset is deleted. They then go with the version."""
 
-
-@dataclass(frozen=True)
-class GroupPerformance:
-    level: str
-    performance: Performance
-
-
-@dataclass(frozen=True)
-class ColumnDifference:
-    """A column whose values are clearly not as they were in training."""
-
-    feature: str
-    distance: float
-    """The share of rows that would have to change for its bins to match training's."""
-    message: str
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Two versions on the rows that both can take."""
-
-    version: int
-    """The other one."""
-    performance: Performance
-    other: Performance
-    difference: Difference
-    """This version's figures less the other's."""
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """How a version does on a dataset."""
-
-    performance: Performance
-    baselines: tuple[Baseline, ...]
-    """The simpler models that were fitted beside this one, on the same rows."""
-    by: str | None
-    groups: tuple[GroupPerformance, ...]
-    """The figures for each level of `by`."""
-    warnings: tuple[Notice, ...]
-    filename: str | None = None
-    """The dataset's. Null in format 1, as are `fingerprint` and `differences`."""
-    fingerprint: str | None = None
-    differences: tuple[ColumnDifference, ...] | None = None
-    """Up to ten columns, those that differ most from training first."""
-    comparison: Comparison | None = None
-    """Null without `compare_with`."""
+    @property
+    def by_names(self) -> list[str]:
+        return [self.by] if isinstance(self.by, str) else list(dict.fromkeys(self.by or ()))
 
 
 class SuggestedMapping(Reply):

@@ -1,6 +1,6 @@
 """The requests that train a model. Each job's row keeps its own."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -15,9 +15,7 @@ from refclass.app.schemas.limits import MAX_COLUMNS
 from refclass.core.data.declarations import ColumnDeclaration
 from refclass.core.data.outcome import TimeUnit
 from refclass.core.training.cost import check_cost
-from refclass.core.training.options import Options, PersonalizedOptions, Positive, RobustOptions
-from refclass.core.training.personalized_estimator import PersonalizedClassifier
-from refclass.core.training.robust_estimator import RobustHalfspaceClassifier
+from refclass.core.training.options import PersonalizedOptions, Positive, RobustOptions
 
 Label = Text | bool | int | float
 Labels = Annotated[list[Label], Field(max_length=20)]
@@ -63,23 +61,9 @@ class Training(Strict):
     reason: Reason = None
     """Why this version is made, for the model's history."""
 
-    def _parameters(self, declared: type[Options]) -> dict[str, Any]:
-        """Return the learner's options, under the estimator's names."""
-        given = self.model_dump(include=set(declared.model_fields))
-        given = {
-            k: v
-            for k, v in given.items()
-            if k not in ("remedy", "max_columns", "chart_lines", "outcome_rate")
-        }
-        given["random_state"] = given.pop("seed")
-        return given
-
 
 class TrainRequest(PersonalizedOptions, Training):
     """A personalized model: a sparse rule and a reference class for each patient."""
-
-    def learner(self) -> PersonalizedClassifier:
-        return PersonalizedClassifier(**self._parameters(PersonalizedOptions))
 
     def check_on(self, rows: int, width: int) -> None:
         """Refuse options that contradict each other, or that would cost too much on this table."""
@@ -89,9 +73,6 @@ class TrainRequest(PersonalizedOptions, Training):
 
 class RobustTrainRequest(RobustOptions, Training):
     """A robust model: one halfspace, from a table that may be partly poisoned."""
-
-    def learner(self) -> RobustHalfspaceClassifier:
-        return RobustHalfspaceClassifier(**self._parameters(RobustOptions))
 
     def check_on(self, rows: int, width: int) -> None:
         self.check()

@@ -1,109 +1,103 @@
-"""Learning without some rows, and answering those rows as new patients."""
+"""What the pipeline asks of a learner, and learning without some rows in order to score them."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 
-from refclass.core.data.arrays import Floats, Ints
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.cohort import Cohort
-from refclass.core.data.folds import Fold, spread
-from refclass.core.explain.pairs import Pair, Rows
-from refclass.core.explain.personalized import PersonalizedModel
-from refclass.core.explain.tuned import TunedModel
-from refclass.core.linear.logistic import softplus
-from refclass.core.training.cost import prediction_seconds
-from refclass.core.training.learning import class_search, learn_model
-from refclass.core.training.options import PersonalizedOptions
+from refclass.core.data.folds import Fold, split_folds
+from refclass.core.explain.model import Model
+from refclass.core.explain.subgroups import Subgroup
+from refclass.core.metrics.held_out import HeldOut, Scored
+from refclass.core.screening.screen import Screened
+from refclass.core.training.options import Options
 
+FOLDS = 3
 MOST_PATIENTS = 30_000  # a fold; three such give an error to within 0.3 points
-LEAST_PATIENTS = 10  # a fold, however slow the options
-FOLD_SECONDS = 5.0  # of descents, by the cost estimate; slow options answer fewer patients
-SHOWN_PATIENTS = 50  # a fold; their pairs measure the optimism
-CLEAR_WIN = 2.0  # standard errors of held-out log loss, by which a sub-population must pay
 
 
 @dataclass(frozen=True)
 class FoldResult:
     fold: Fold
-    model: PersonalizedModel
+    model: Model
     """Learnt from the fold's training rows."""
     patients: Ints
     """Held-out rows that the card scores, in random order."""
-    shown: Ints
-    """The first of them, whose rules and classes are tried."""
 
-    def pairs(self, cohort: Cohort) -> list[Pair]:
-        return [self.model.pair(cells) for cells in cohort.cells[self.shown]]
+    def cells(self, cohort: Cohort, rows: Ints) -> Floats:
+        return cohort.take(rows).read_by(self.model.features).cells
 
-    def gaps(self, cohort: Cohort, weights: Floats, pairs: Sequence[Pair]) -> list[float]:
-        """Return each pair's class error on the held-out rows, less that on the training rows."""
-        held_out = spread(self.fold.held_out)
-        new = Rows(cohort.features, cohort.cells[held_out]), cohort.outcome.positive[held_out]
-        gaps = []
-        for pair in pairs:
-            before = pair.mistakes(self.model.rows, self.model.outcome, self.model.trusted)
-            after = pair.mistakes(*new, weights[held_out] > 0)
-            if len(before) and len(after):
-                gaps.append(float(after.mean() - before.mean()))
-        return gaps
+    def risks(self, cohort: Cohort, rows: Ints) -> Floats:
+        return self.model.risks(self.cells(cohort, rows))
+
+
+@dataclass(frozen=True)
+class Learner(ABC):
+    """Wherever it appears, trust is (n_rows,), from 0 to 1, and multiplies the rows' weights."""
+
+    options: Options
+    notes: ClassVar[tuple[str, ...]] = ()
+    """For the card."""
+
+    @property
+    def screened_share(self) -> float | None:
+        """The share of rows that the screen may weigh down before the learner sees them."""
+        return None
+
+    @abstractmethod
+    def learn(self, screened: Screened) -> tuple[Model, Screened, Self]:
+        """Return the model, the rows as it weighed them, and the learner for the folds."""
+
+    @abstractmethod
+    def learn_fold(self, cohort: Cohort, trust: Floats, rows: Ints) -> Model:
+        """Return a model of only these rows."""
+
+    def folds(self, cohort: Cohort) -> list[Fold]:
+        return split_folds(cohort.outcome, FOLDS, self.options.seed)
+
+    def most_scored(self, cohort: Cohort) -> int:
+        """Return how many of a fold's held-out rows are worth their cost."""
+        return MOST_PATIENTS
+
+    def settle(
+        self, model: Model, results: list[FoldResult], cohort: Cohort, trust: Floats
+    ) -> tuple[Model, list[FoldResult], Self]:
+        """Return all three without the parts that the held-out rows do not bear out."""
+        return model, results, self
+
+    def finish(
+        self, model: Model, results: Sequence[FoldResult], cohort: Cohort, held_out: HeldOut
+    ) -> tuple[Model, tuple[Subgroup, ...] | None]:
+        """Return the model with what the folds say of its answers, and its subgroups."""
+        return model, None
 
 
 def run_fold(
-    cohort: Cohort, weights: Floats, fold: Fold, options: PersonalizedOptions, subpopulations: int
+    learner: Learner, cohort: Cohort, trust: Floats, fold: Fold, scored: Bools
 ) -> FoldResult:
-    """weights: (n_rows,). subpopulations: the most to look for."""
-    model = learn_model(
-        cohort.with_weights(within(weights, fold)), spread(fold.train), options, subpopulations
-    )
-    seconds = prediction_seconds(options, len(weights), len(cohort.features.features))
-    descents = max(int(FOLD_SECONDS / seconds), LEAST_PATIENTS)
-    patients = np.random.default_rng(options.seed).permutation(fold.held_out)[:MOST_PATIENTS]
-    if options.method == "paper":
-        patients = patients[:descents]
-    return FoldResult(fold, model, patients, patients[: min(SHOWN_PATIENTS, descents)])
+    """scored: (n_rows,), the rows that count if they are held out."""
+    model = learner.learn_fold(cohort, trust, fold.train)
+    counted = fold.held_out[scored[fold.held_out]]
+    patients = np.random.default_rng(learner.options.seed).permutation(counted)
+    return FoldResult(fold, model, patients[: learner.most_scored(cohort)])
 
 
-def proven_subpopulations(cohort: Cohort, weights: Floats, results: Sequence[FoldResult]) -> int:
-    """Return how many sub-populations clearly lower the log loss of the held-out rows."""
-    risks = [result.model.risk for result in results if isinstance(result.model, TunedModel)]
-    rows = np.concatenate([result.patients for result in results])
-
-    def losses(count: int) -> Floats:
-        log_odds = np.concatenate(
-            [
-                risk.with_first(count).log_odds(cohort.cells[result.patients])
-                for risk, result in zip(risks, results, strict=True)
-            ]
-        )
-        return weights[rows] * (softplus(log_odds) - cohort.outcome.positive[rows] * log_odds)
-
-    proven, least = 0, losses(0)
-    for count in range(1, max(len(risk.subpopulations) for risk in risks) + 1):
-        gains = least - (reached := losses(count))
-        if gains.sum() > CLEAR_WIN * np.sqrt(gains @ gains):
-            proven, least = count, reached
-    return proven
+def held_out_of(cohort: Cohort, results: Sequence[FoldResult], screened: Screened) -> HeldOut:
+    results = [one for one in results if len(one.patients)]
+    rows = np.concatenate([one.patients for one in results])
+    risks = np.concatenate([one.risks(cohort, one.patients) for one in results])
+    rivals = [one.model.baseline_risks(one.cells(cohort, one.patients)) for one in results]
+    baselines = {name: np.concatenate([own[name] for own in rivals]) for name in rivals[0]}
+    scored = Scored(rows, cohort.outcome.take(rows), risks)
+    return HeldOut(scored, screened.screening.trusted[rows], baselines)
 
 
-def keeping(
-    model: PersonalizedModel,
-    count: int,
-    cohort: Cohort,
-    weights: Floats,
-    options: PersonalizedOptions,
-) -> PersonalizedModel:
-    """Return a model with only its first sub-populations. weights: those it learnt from."""
-    if not isinstance(model, TunedModel) or len(model.risk.subpopulations) <= count:
-        return model
-    risk = model.risk.with_first(count)
-    return replace(
-        model, risk=risk, search=class_search(risk, cohort.with_weights(weights), options)
-    )
-
-
-def within(weights: Floats, fold: Fold) -> Floats:
-    """The weights of a fold's training rows. If the screen left none, all count."""
-    own = np.zeros(len(weights))
-    own[fold.train] = weights[fold.train] if weights[fold.train].any() else 1
+def within(trust: Floats, rows: Ints) -> Floats:
+    """Return the trust of some rows, and 0 for the others. If the screen left none, all count."""
+    own = np.zeros(len(trust))
+    own[rows] = trust[rows] if trust[rows].any() else 1
     return own

@@ -1,13 +1,10 @@
 """Every training option, declared once, for the API's requests and the estimators alike."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, TypeVar
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from sklearn.utils import check_random_state
 
-from refclass.core.notices import InputError, option, say
+from refclass.core.notices import InputError, option, route, say
 from refclass.core.screening.accidents.table import MOST_NOISE
 
 WIDEST_LENGTH = 1e6  # of γ, 1/γ and r; beyond it, their squares drown the rows in rounding
@@ -17,6 +14,7 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 NoiseRate = Annotated[float, Field(gt=0, le=MOST_NOISE)]
 Positive = Annotated[float, Field(gt=0, le=1e9)]
 Count = Annotated[int, Field(ge=1)]
+Checked = TypeVar("Checked", bound=BaseModel)
 
 
 class Options(BaseModel):
@@ -39,29 +37,28 @@ class Options(BaseModel):
     outcome_rate: Share | None = None
     """The population's rate of the outcome, if the table was sampled by outcome."""
 
-    @classmethod
-    def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
-        """Return the options among an estimator's parameters, or refuse them."""
-        seed = parameters["random_state"]
-        if seed is None or isinstance(seed, np.random.RandomState):
-            seed = check_random_state(seed).randint(np.iinfo(np.int32).max)
-        given = {name: parameters[name] for name in cls.model_fields if name in parameters}
-        try:
-            options = cls(**given, seed=seed)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            name = "random_state" if fault["loc"][0] == "seed" else str(fault["loc"][0])
-            problem = fault["msg"].removeprefix("Input ")
-            raise _refusal(name, "{problem}", problem=problem) from None
-        options.check()
-        return options
-
     @property
     def threshold(self) -> float:
         return self.decision_threshold or 0.5
 
+    @property
+    def sensitivity(self) -> float | None:
+        """What the threshold is to be found by, if it is not given."""
+        return None
+
     def check(self) -> None:
         """Refuse options that cannot be used together."""
+
+    def check_follow_up(self) -> None:
+        """Refuse to learn from follow-up, unless these options can."""
+        message = say(
+            "Robust training and the method 'paper' take a yes-or-no outcome, and no {time}. Use "
+            "{train} with its default method; {noise} screens the rows there.",
+            time=option("time_column"),
+            train=route("POST /train"),
+            noise=option("max_noise_rate"),
+        )
+        raise InputError("follow_up_not_supported", message, "time_column")
 
 
 class PersonalizedOptions(Options):
@@ -81,6 +78,14 @@ class PersonalizedOptions(Options):
     """Of each patient's descent. Without it, the method's own number."""
     step_size: Positive | None = None
     """Of the descent. Without it, the method's own."""
+
+    @property
+    def sensitivity(self) -> float | None:
+        return self.min_sensitivity
+
+    def check_follow_up(self) -> None:
+        if self.method == "paper":
+            super().check_follow_up()
 
     def check(self) -> None:
         if self.list_rows is not None and self.list_rows < self.sparsity:
@@ -120,6 +125,46 @@ class RobustOptions(Options):
                 raise _refusal(name, "is too far from 1 to compute with. Rescale the table")
         if self.method != "paper" and not self.standardize:
             raise _refusal("standardize", "can be false only with the method 'paper'")
+
+
+class RevisionOptions(BaseModel):
+    """What may change with no training."""
+
+    model_config = Options.model_config
+
+    decision_threshold: Share | None = None
+    """The risk from which the prediction is the positive label. Without it, it stays."""
+    min_sensitivity: Annotated[float, Field(gt=0, le=1)] | None = None
+    """In place of `decision_threshold`: find the threshold that catches this share of positives."""
+    recalibrate: bool = True
+    """If false, the risks stay, and the table only sets and measures the threshold."""
+    horizon: Positive | None = None
+    """For a time-to-event model, another time by which the risk is given."""
+    outcome_rate: Share | None = None
+    """The population's rate, if the local table, or else training's, was sampled by outcome."""
+
+    def check(self, has_table: bool) -> None:
+        """Refuse options that contradict each other, or that change nothing."""
+        names = {"one": option("decision_threshold"), "other": option("min_sensitivity")}
+        if self.decision_threshold and self.min_sensitivity:
+            message = say("Give {one} or {other}, not both.", **names)
+            raise InputError("invalid_option", message, "min_sensitivity")
+        changes = self.decision_threshold, self.min_sensitivity, self.horizon
+        if not (any(changes) or (self.recalibrate if has_table else self.outcome_rate)):
+            template = (
+                "That would change nothing. Give {one}, {other}, or a table to recalibrate on."
+            )
+            raise InputError("invalid_option", say(template, **names), "decision_threshold")
+
+
+def checked(shape: type[Checked], **given: Any) -> Checked:
+    """Return the options that a Python caller gave, or refuse the first bad one by its name."""
+    try:
+        return shape(**given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = "random_state" if fault["loc"][0] == "seed" else str(fault["loc"][0])
+        raise _refusal(name, "{problem}", problem=fault["msg"].removeprefix("Input ")) from None
 
 
 def _refusal(name: str, fault: str, code: str = "invalid_option", **facts: object) -> InputError:

@@ -1,190 +1,188 @@
-"""Training: the model from all rows, and every honest figure from the folds."""
+"""The one training: screen the table, fit the model, cross-fit it, and draw its card."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import expit, logit
 
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.cohort import Cohort
-from refclass.core.data.folds import Fold, split_folds
-from refclass.core.data.parallel import fan_out
-from refclass.core.explain.model import Progress
-from refclass.core.explain.optimism import learn_optimism
-from refclass.core.explain.personalized import PersonalizedModel
-from refclass.core.explain.subgroups import Subgroup, find_subgroups
-from refclass.core.explain.tuned import TunedModel
+from refclass.core.data.folds import Fold
+from refclass.core.data.follow_up import check_horizon
+from refclass.core.data.outcome import Outcome
+from refclass.core.data.parallel import fan_out, one_thread
+from refclass.core.explain.model import Model, Progress, unwatched
+from refclass.core.explain.subgroups import Subgroup
 from refclass.core.metrics.card import Card
-from refclass.core.metrics.held_out import HeldOut, Scored
+from refclass.core.metrics.existing import ScoreColumn
+from refclass.core.metrics.held_out import HeldOut, at_threshold
 from refclass.core.notices import Notice
-from refclass.core.screening.screen import Screened
-from refclass.core.training.caveats import GROUPED, of_weights, weaknesses
-from refclass.core.training.crossfit import (
-    FoldResult,
-    keeping,
-    proven_subpopulations,
-    run_fold,
-    within,
-)
-from refclass.core.training.learning import learn_model
-from refclass.core.training.options import PersonalizedOptions
+from refclass.core.screening.screen import Screened, screen
+from refclass.core.screening.weights import Screening
+from refclass.core.training import caveats
+from refclass.core.training.cost import check_cost, sized
+from refclass.core.training.crossfit import FoldResult, Learner, held_out_of, run_fold
+from refclass.core.training.description import Description, ModelCard
+from refclass.core.training.options import Options, PersonalizedOptions, RobustOptions
+from refclass.core.training.personalized import PersonalizedLearner
+from refclass.core.training.population import at_rate, log_odds_ratio
+from refclass.core.training.robust import RobustLearner
+from refclass.core.training.threshold import threshold_on, unassured
 from refclass.core.training.validation import design_validation, validated
+from refclass.core.training.version import Version
 
-FOLDS = 3
-SUREST_THRESHOLD = 1e-9
+SOFTWARE = ("refclass", "numpy", "scipy", "scikit-learn", "pandas")
 
 
 @dataclass(frozen=True)
-class Training:
-    model: PersonalizedModel
-    card: Card
-    held_out: HeldOut
-    warnings: tuple[Notice, ...]
-    subgroups: tuple[Subgroup, ...]
+class Study:
+    """A table to train on. Each column beside the cohort is (n_rows,)."""
+
+    cohort: Cohort
+    report_by: ArrayLike | None = None
+    validate_by: ArrayLike | None = None
+    existing_score: ScoreColumn | None = None
+    others: Mapping[str, ArrayLike] = field(default_factory=dict)
+    """Columns that are not learnt from, among which the audit may find the sites."""
+    warnings: tuple[Notice, ...] = ()
+    """Of reading it."""
+    without_outcome: int = 0
+    """How many rows were left out of the cohort."""
+    origin: Mapping[str, Any] = field(default_factory=dict)
+    """The fields of its `Description` that only the reader of the table knows."""
 
 
 def train(
-    screened: Screened,
-    options: PersonalizedOptions,
-    progress: Progress,
-    validate_by: ArrayLike | None = None,
-) -> Training:
-    """options: as `cost.sized` returns them."""
-    cohort, n_rows = screened.cohort, len(screened.cohort.outcome)
-    weights, trusted = _weights(screened)
-    folds = split_folds(cohort.outcome, FOLDS, options.seed)
-    design = None
-    if validate_by is not None:
-        design = design_validation(validate_by, cohort, weights > 0)
-    further = () if design is None else design.folds
-    fit_share = 0.9 / (1 + len(folds) + len(further))
-    model = learn_model(cohort.with_weights(weights), slice(None), options)
-    found = len(model.risk.subpopulations) if isinstance(model, TunedModel) else 0
-    progress(fit_share)
-    results = []
-    for result in fan_out(run_fold, ((cohort, weights, fold, options, found) for fold in folds)):
-        results.append(result)
-        progress(fit_share * (1 + len(results)))
-    proven = found and proven_subpopulations(cohort, weights, results)
-    model = keeping(model, proven, cohort, weights, options)
-    results = [
-        replace(one, model=keeping(one.model, proven, cohort, within(weights, one.fold), options))
-        for one in results
-    ]
-    threshold = options.threshold
-    if options.min_sensitivity is not None:
-        threshold = threshold_for(_case_risks(cohort, trusted, results), options.min_sensitivity)
-        results = [replace(one, model=one.model.with_threshold(threshold)) for one in results]
-    pairs = [result.pairs(cohort) for result in results]
-    gaps = [
-        gap
-        for one, own in zip(results, pairs, strict=True)
-        for gap in one.gaps(cohort, weights, own)
-    ]
-    model = replace(
-        model,
-        features=cohort.features.ranging_over(cohort.cells, trusted),
-        decision_threshold=threshold,
-        trusted=trusted,
-        weighted=cohort.outcome.is_weighted,
-        optimism=learn_optimism(float(np.mean(gaps or 0)), cohort.outcome.n_patients / n_rows),
-    )
-    held_out = _held_out(cohort, results, trusted)
-    if isinstance(model, TunedModel) and held_out.scored.outcome.patients is not None:
-        model = replace(model, risk=model.risk.less_sure(_design_effect(held_out.scored)))
-    card = held_out.card(len(folds), threshold, _notes(cohort, held_out.scored, options))
-    if design is not None:
-        scored = []
-        for one in fan_out(_score, ((cohort, weights, fold, options, proven) for fold in further)):
-            scored.append(one)
-            progress(fit_share * (1 + len(folds) + len(scored)))
-        card, held_out = validated(card, held_out, design, scored, cohort.outcome, threshold)
-    subgroups = find_subgroups(cohort, folds[0], pairs[0])
-    progress(1.0)
-    return Training(model, card, held_out, tuple(_warnings(cohort, card, options)), subgroups)
-
-
-def threshold_for(risks: Floats, sensitivity: float) -> float:
-    """Return the highest threshold that a new case reaches with at least this chance.
-
-    risks: held-out cases'. A new one is equally likely to fall in each gap between them.
-    """
-    ranked = np.append(0.0, np.sort(risks))
-    missed = min(max(math.floor((1 - sensitivity) * len(ranked) + 1e-9), 1), len(risks))
-    below = ranked[ranked < ranked[missed] * (1 - 1e-6)].max(initial=0.0)
-    # A little under the case itself, so that no row ties with the threshold.
-    threshold = ranked[missed] - 0.01 * (ranked[missed] - below)
-    return float(np.clip(threshold, SUREST_THRESHOLD, 1 - SUREST_THRESHOLD))
-
-
-def _score(
-    cohort: Cohort, weights: Floats, fold: Fold, options: PersonalizedOptions, subpopulations: int
-) -> tuple[Ints, Floats]:
-    result = run_fold(cohort, weights, fold, options, subpopulations)
-    return result.patients, result.model.risks(cohort.cells[result.patients])
-
-
-def _weights(screened: Screened) -> tuple[Floats, Bools]:
-    """Return each row's weight in learning, and whether new patients will resemble it."""
-    cohort, screening = screened.cohort, screened.screening
-    given = cohort.outcome.weights
-    if screening is None or not (trusted := screening.trusted & (given > 0)).any():
-        return given, given > 0
-    return given * screening.weights, trusted
-
-
-def _case_risks(cohort: Cohort, trusted: Bools, results: Sequence[FoldResult]) -> Floats:
-    """Return the held-out risks of the positive rows. Planted ones would drag a threshold down."""
-    positive = cohort.outcome.positive
-    cases = positive & trusted if (positive & trusted).any() else positive
-    held_out = (result.fold.held_out[cases[result.fold.held_out]] for result in results)
-    return np.concatenate(
-        [one.model.risks(cohort.cells[rows]) for one, rows in zip(results, held_out, strict=True)]
-    )
-
-
-def _held_out(cohort: Cohort, results: Sequence[FoldResult], trusted: Bools) -> HeldOut:
-    rows = np.concatenate([result.patients for result in results])
-    risks = np.concatenate([one.model.risks(cohort.cells[one.patients]) for one in results])
-    rivals = [one.model.baseline_risks(cohort.cells[one.patients]) for one in results]
-    baselines = {name: np.concatenate([own[name] for own in rivals]) for name in rivals[0]}
-    scored = Scored(rows, cohort.outcome.take(rows), risks)
-    return HeldOut(scored, trusted[rows], baselines)
-
-
-def _design_effect(scored: Scored) -> float:
-    """Return how much less rows that share a group say than independent ones would."""
-    assert scored.outcome.patients is not None
-    residuals = scored.outcome.positive - scored.risks
-    sums = np.bincount(scored.outcome.patients, residuals)
-    return max(float(sums @ sums / (residuals @ residuals + 1e-12)), 1.0)
-
-
-def _notes(cohort: Cohort, scored: Scored, options: PersonalizedOptions) -> tuple[str, ...]:
-    outcome, n_rows = scored.outcome, len(cohort.outcome)
-    notes = {
-        "Each row was scored by a model built without it, on fewer rows than this one has.": True,
-        f"The figures are from {len(outcome):,} of the {n_rows:,} rows, drawn at random.": (
-            len(outcome) < n_rows
-        ),
-        GROUPED: scored.outcome.patients is not None,
-        "The decision threshold was chosen on the held-out rows, so the sensitivity here is no "
-        "independent test of it.": options.min_sensitivity is not None,
-        "The table was screened before it was split. Held-out rows count with their labels as "
-        "given, so poison among them makes these figures look worse.": options.max_noise_rate,
-    }
-    return tuple(note for note, applies in notes.items() if applies)
-
-
-def _warnings(cohort: Cohort, card: Card, options: PersonalizedOptions) -> Iterator[Notice]:
-    yield from of_weights(cohort)
-    yield from weaknesses(cohort.outcome.positive, card)
-    cases = int(cohort.outcome.positive.sum())
-    if options.min_sensitivity is not None and cases / (cases + 1) < options.min_sensitivity:
-        text = (
-            f"{cases} positive rows can vouch for a sensitivity of {cases / (cases + 1):.1%} at "
-            "most. The threshold catches all of them, but may miss more new ones than you asked."
+    study: Study, options: Options, progress: Progress = unwatched
+) -> tuple[Version, Screening]:
+    """Return the version, and how far each row was trusted."""
+    if study.cohort.outcome.follow_up is not None:
+        options.check_follow_up()
+        check_horizon(study.cohort.outcome)
+    learner = _learner(options, study.cohort)
+    with one_thread():
+        screened = screen(
+            study.cohort,
+            study.report_by,
+            learner.screened_share,
+            options.seed,
+            options.remedy,
+            study.others,
         )
-        yield Notice("sensitivity_not_assured", text)
+        fitted = _cross_fit(study, screened, learner, progress)
+        made = _version(study, fitted, options)
+    progress(1.0)
+    return made, fitted.screened.screening
+
+
+def _learner(options: Options, cohort: Cohort) -> Learner:
+    if isinstance(options, RobustOptions):
+        return RobustLearner(options)
+    assert isinstance(options, PersonalizedOptions)
+    shape = len(cohort.cells), len(cohort.features.features)
+    check_cost(options, *shape)
+    return PersonalizedLearner(sized(options, *shape))
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    model: Model
+    screened: Screened
+    held_out: HeldOut
+    card: Card
+    subgroups: tuple[Subgroup, ...] | None
+
+
+def _cross_fit(study: Study, screened: Screened, learner: Learner, progress: Progress) -> _Fitted:
+    """Fit and measure the table as it was sampled. The rows that were set aside are not scored."""
+    cohort, trust, options = screened.cohort, screened.screening.weights, learner.options
+    kept = cohort.with_weights(cohort.outcome.weights * screened.kept)
+    folds, design = learner.folds(cohort), None
+    if study.validate_by is not None:
+        design = design_validation(study.validate_by, cohort, screened.kept & (trust > 0))
+    n_fits = 2 + len(folds) + len(design.folds if design else ())
+    steps = map(progress, np.arange(1, n_fits) / n_fits)
+
+    def fit(folds: Sequence[Fold], scored: Bools) -> list[FoldResult]:
+        results = fan_out(run_fold, ((learner, cohort, trust, fold, scored) for fold in folds))
+        return [one for one, _ in zip(results, steps, strict=False)]
+
+    model, screened, learner = learner.learn(screened)
+    next(steps)
+    model, results, learner = learner.settle(model, fit(folds, screened.kept), cohort, trust)
+    held_out = held_out_of(cohort, results, screened)
+    threshold = _sampled_threshold(options, kept.outcome, held_out)
+    results = [replace(one, model=one.model.with_threshold(threshold)) for one in results]
+    model, subgroups = learner.finish(model.with_threshold(threshold), results, kept, held_out)
+    # A row that was not trusted must not widen what counts as a usual value.
+    cells, trusted = cohort.read_by(model.features).cells, screened.screening.trusted
+    model = replace(model, features=model.features.ranging_over(cells, trusted & screened.kept))
+    refits = (model, *(one.model for one in results))
+    held_out = held_out.with_refits([partial(_risks, one, cohort) for one in refits])
+    if (score := study.existing_score) is not None:
+        held_out = replace(
+            held_out, score=ScoreColumn(score.name, score.values[held_out.scored.rows])
+        )
+    notes = caveats.notes(kept, held_out.scored, options, learner.notes)
+    card = held_out.card(len(folds), threshold, notes)
+    if design is not None:
+        further = fit(design.folds, cohort.outcome.weights > 0)
+        scored = [(one.patients, one.risks(cohort, one.patients)) for one in further]
+        card, held_out = validated(card, held_out, design, scored, cohort.outcome, threshold)
+    return _Fitted(model, screened, held_out, card, subgroups)
+
+
+def _sampled_threshold(options: Options, outcome: Outcome, held_out: HeldOut) -> float:
+    """Return the threshold on the table's own risks, which decides as the population's will."""
+    if sensitivity := options.sensitivity:
+        return threshold_on(held_out.scored, held_out.trusted, sensitivity)
+    if options.outcome_rate is None:
+        return options.threshold
+    return float(expit(logit(options.threshold) - log_odds_ratio(outcome, options.outcome_rate)))
+
+
+def _version(study: Study, fitted: _Fitted, options: Options) -> Version:
+    model, screened, held_out, card = fitted.model, fitted.screened, fitted.held_out, fitted.card
+    outcome = screened.cohort.outcome.take(screened.kept)
+    if (rate := options.outcome_rate) is not None:
+        moved = expit(logit(model.decision_threshold) + log_odds_ratio(outcome, rate))
+        threshold = float(moved) if options.sensitivity else options.threshold
+        model, held_out = at_rate(model, held_out, outcome, rate)
+        model, card = model.with_threshold(threshold), at_threshold(card, held_out, threshold)
+    warnings = (
+        *study.warnings,
+        *caveats.weaknesses(outcome, card),
+        *unassured(int(outcome.positive.sum()), options.sensitivity),
+        *screened.warnings,
+    )
+    whole = ModelCard(
+        **vars(card),
+        screening=screened.report(),
+        warnings=warnings,
+        seed=options.seed,
+        software=software(),
+    )
+    origin = {"options": options.model_dump(mode="json"), **study.origin}
+    used = {column.name for column in model.features.columns}
+    unused = [one.name for one in study.cohort.features.columns if one.name not in used]
+    origin["ignored_columns"] = (*origin.get("ignored_columns", ()), *unused)
+    table, description = (
+        study.cohort.read_by(model.features),
+        Description.of(model, whole, **origin),
+    )
+    made = Version.from_table(model, description, table, study.without_outcome)
+    return replace(made, held_out=held_out, findings=screened.findings, subgroups=fitted.subgroups)
+
+
+def _risks(model: Model, cohort: Cohort, rows: Ints) -> Floats:
+    return model.risks(cohort.take(rows).read_by(model.features).cells)
+
+
+@cache
+def software() -> dict[str, str]:
+    return {name: version(name) for name in SOFTWARE}

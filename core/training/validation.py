@@ -13,8 +13,9 @@ from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import Fold
 from refclass.core.data.outcome import Outcome
 from refclass.core.metrics.card import Card, Validation, ValidationGroup
+from refclass.core.metrics.censoring import can_judge
 from refclass.core.metrics.held_out import HeldOut, Scored
-from refclass.core.notices import InputError
+from refclass.core.notices import InputError, option, quoted, say
 from refclass.core.screening.grouping import (
     LEAST_GROUP,
     MISSING_GROUP,
@@ -59,7 +60,7 @@ def design_validation(validate_by: ArrayLike, cohort: Cohort, usable: Bools) -> 
         raise learnt_from(by)
     times = _times(values)
     if times is None:
-        codes, levels = _sites(values, by)
+        codes, levels = _sites(values, by, cohort.outcome.patients)
         planned, notes = _by_site(codes), _site_notes(codes, levels)
     else:
         codes, levels = _periods(*times, outcome)
@@ -100,24 +101,35 @@ def validated(
     threshold: float,
 ) -> tuple[Card, HeldOut]:
     """Add the validation to both. results: for each fold, held-out rows and their risks."""
-    found, sampled = {}, False
+    found, sampled, short = {}, False, []
     for fold, (rows, risks) in zip(design.folds, results, strict=True):
-        sampled |= len(rows) < len(fold.held_out)
+        sampled |= len(rows) < int(np.count_nonzero(outcome.weights[fold.held_out]))
         for code in np.unique(design.codes[rows]):
             own = design.codes[rows] == code
             scored = Scored(rows[own], outcome.take(rows[own]), risks[own])
+            if scored.outcome.n_patients < LEAST_GROUP or not can_judge(scored.outcome):
+                short.append(f"'{design.levels[code]}'")
+                continue
             figures = scored.performance(threshold)
             found[code] = ValidationGroup(design.levels[code], figures, len(fold.train)), scored
+    if not found:
+        message = f"No group of '{design.by}' has enough patients who were followed to the end."
+        raise _refusal("cannot_validate", f"{message} Choose another column.")
     measured, parts = zip(*(found[code] for code in sorted(found)), strict=True)
     notes = design.notes + ("Large groups were scored on a random part of their rows.",) * sampled
+    if short:
+        notes += (f"Not tested: {', '.join(short)}. Too few patients' outcomes are known.",)
     validation = Validation(design.by, measured, design.in_time, notes)
     return replace(card, validation=validation), replace(held_out, validation=parts)
 
 
 def learnt_from(by: str) -> InputError:
-    message = (
-        f"'{by}' is validate_by, so it cannot be learnt from too: a model has never seen the "
-        "group that it is tested on. Leave it out of the features."
+    message = say(
+        "{by} is {option}, so it cannot be learnt from too: a model has never seen the group that "
+        "it is tested on. Leave it out of {features}.",
+        by=quoted(by),
+        option=option("validate_by"),
+        features=option("features"),
     )
     return _refusal("validate_by_reused", message)
 
@@ -147,23 +159,25 @@ def _times(values: pd.Series) -> tuple[Ints, np.ndarray] | None:
     return None
 
 
-def _sites(values: pd.Series, by: str) -> tuple[Ints, tuple[str, ...]]:
+def _sites(values: pd.Series, by: str, patients: Ints | None) -> tuple[Ints, tuple[str, ...]]:
     """Return codes and levels in the levels' order, with the pooled and the blank last.
 
     A pool that is still tiny has the code −1, since its figures would be single patients'.
     """
     if values.nunique() > MOST_LEVELS + 1:
         raise too_many_levels(by)
-    grouping = read_grouping(values, len(values))
-
-    def natural(name: str) -> tuple[bool, str]:
-        padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
-        return name in (SMALL_GROUPS, MISSING_GROUP), padded
+    grouping = read_grouping(values, len(values), patients)
 
     sizes = zip(grouping.names, np.bincount(grouping.codes), strict=False)
     levels = tuple(sorted((name for name, size in sizes if size >= LEAST_GROUP), key=natural))
     places = [levels.index(name) if name in levels else -1 for name in grouping.names]
     return np.array(places)[grouping.codes], levels
+
+
+def natural(name: str) -> tuple[bool, str]:
+    """The order of groups' names: 1, 2, 10, and then the pooled and the blank."""
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
+    return name in (SMALL_GROUPS, MISSING_GROUP), padded
 
 
 def _by_site(codes: Ints) -> Iterator[Fold]:
@@ -224,5 +238,6 @@ def _time_notes(codes: Ints, levels: Sequence[str]) -> list[str]:
         for first in levels[:1]
     ]
     if undated := int((codes < 0).sum()):
-        notes.append(f"Rows left out of this validation because they have no date: {undated:,}.")
+        shown = f"{undated:,}" if undated >= LEAST_GROUP else f"fewer than {LEAST_GROUP}"
+        notes.append(f"Rows left out of this validation because they have no date: {shown}.")
     return notes

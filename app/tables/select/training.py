@@ -1,20 +1,26 @@
-"""From a stored dataset to what the estimators are fitted on."""
+"""From a stored dataset to the study that training takes."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from refclass.app.schemas.summary import TableSummary
+from refclass.app.tables.select.outcome import OutcomeColumns
 from refclass.app.tables.select.selection import Selection, plan
-from refclass.app.tables.select.typed import TypedRows, declaration_of
+from refclass.app.tables.select.typed import Declarations, TypedRows, declaration_of
 from refclass.app.tables.stored import StoredTable
 from refclass.core.data.arrays import Floats, Ints
-from refclass.core.notices import InputError, Notice
-from refclass.core.screening.leakage import find_leaks
+from refclass.core.data.cohort import NO_EVENT, read_cohort
+from refclass.core.data.declarations import Declaration
+from refclass.core.data.follow_up import check_horizon
+from refclass.core.data.outcome import CENSORED, COMPETING, EVENT, Outcome
+from refclass.core.metrics.existing import ScoreColumn
+from refclass.core.notices import InputError, Notice, counted, on_line, option, quoted, say
+from refclass.core.screening.sites import is_site_heading
+from refclass.core.training.pipeline import Study
 
 
 @dataclass(frozen=True)
@@ -23,36 +29,64 @@ class TrainingSet:
 
     features: pd.DataFrame
     """Float columns and categoricals."""
-    outcome: np.ndarray
-    """Labels, in the file's commonest spelling."""
-    positive_label: str
-    declarations: dict[str, dict[str, Any]]
-    """The estimators' `columns` parameter, by which a model reads a patient as training did."""
+    declarations: dict[str, Declaration]
+    """By these a model reads a patient as training did."""
+    outcome: Outcome
+    outcome_columns: OutcomeColumns
+    patient_column: str | None
     rows: Ints
     """Each row's position in the upload, from 0."""
     lines: Ints
     """Each row's line in the file, by which people know it."""
     ids: np.ndarray | None
     """The exact text of `id_column`."""
-    groups: Ints | None
-    """A number for each value of `group_column`. A row that lacks one is a group by itself."""
-    report_groups: np.ndarray | None
+    report_groups: pd.Series | None
     """The level of `report_by`, or `MISSING_GROUP`. For dates, the day as `datetime64`, or NaT."""
-    validation_groups: np.ndarray | None
+    validation_groups: pd.Series | None
     """The same, of `validate_by`."""
+    sites: dict[str, pd.Series]
+    """The columns that are not learnt from, and may say where each row came from."""
+    existing_score: ScoreColumn | None
     ignored: tuple[str, ...]
     """The dataset's other columns, which a patient may carry."""
+    without_outcome: int
     warnings: tuple[Notice, ...]
+
+    def study(self) -> Study:
+        found = self.outcome_columns
+        origin: dict[str, object] = {"ignored_columns": self.ignored}
+        other = next(iter(found.labels(CENSORED)), None)
+        if found.horizon is not None:
+            origin |= {"censored_label": other, "competing_labels": found.labels(COMPETING)}
+        labels = str(other) if found.horizon is None else NO_EVENT, found.labels(EVENT)[0]
+        cohort, warnings = read_cohort(
+            self.features, self.declarations, self.outcome, *labels, found.target
+        )
+        return Study(
+            cohort,
+            self.report_groups,
+            self.validation_groups,
+            self.existing_score,
+            self.sites,
+            (*self.warnings, *warnings),
+            self.without_outcome,
+            origin,
+        )
 
 
 def training_set(path: Path, summary: TableSummary, selection: Selection) -> TrainingSet:
     """Read the selected columns, or refuse a cell by its line and column."""
-    planned = plan(summary, selection)
-    declared = {name: declaration_of(summary, selection.columns, name) for name in planned.features}
+    planned, columns = plan(summary, selection), selection.columns
+    declared = {name: declaration_of(summary, columns, name) for name in planned.features}
+    ignored = tuple(name for name in summary.names if name not in declared)
     with StoredTable(path) as table:
-        everyone = TypedRows(table, summary, selection.columns, np.arange(summary.rows))
-        labels = everyone.levels(selection.target)
-        kept = TypedRows(table, summary, selection.columns, np.flatnonzero(labels.codes >= 0))
+        everyone = TypedRows(table, summary, columns, np.arange(summary.rows))
+        known, seen, left_out = planned.outcome.read(everyone, summary, columns)
+        kept = TypedRows(table, summary, columns, np.flatnonzero(known))
+        patients = None if planned.patient_column is None else kept.groups(planned.patient_column)
+        outcome = Outcome.of(seen, patients=patients)
+        if outcome.follow_up is not None:
+            check_horizon(outcome)
         features: dict[str, Floats | pd.Categorical] = {}
         for name, said in declared.items():
             if said.type == "category":
@@ -60,65 +94,52 @@ def training_set(path: Path, summary: TableSummary, selection: Selection) -> Tra
             else:
                 features[name], declared[name] = kept.numbers(name, said)
         ids = None if selection.id_column is None else kept.texts(selection.id_column)
-        groups = None if selection.group_column is None else kept.groups(selection.group_column)
-        report = None if selection.report_by is None else kept.report(selection.report_by)
-        sites = None if selection.validate_by is None else kept.sites(selection.validate_by)
-        warnings = [*planned.warnings, *_without_outcome(everyone.lines[labels.codes < 0])]
-        warnings += kept.warnings
-        if groups is None:
-            warnings += [
-                notice for name in _identifiers(summary, selection) for notice in kept.repeats(name)
-            ]
+        by, held, score = selection.report_by, selection.validate_by, selection.existing_score
+        report = None if by is None else pd.Series(kept.report(by), name=by)
+        validation = None if held is None else pd.Series(kept.sites(held), name=held)
+        sites = {name: pd.Series(kept.levels(name)) for name in filter(is_site_heading, ignored)}
+        existing = None if score is None else read_score(kept, summary, columns, score)
+        warnings = [*planned.warnings, *left_out, *everyone.warnings, *kept.warnings]
     pa.default_memory_pool().release_unused()  # or it would keep the texts' room through training
     frame = pd.DataFrame(features, copy=False)
     if not any(frame[name].notna().any() for name in frame):
-        message = "The rows that have an outcome have no other values. Check missing_values."
-        raise InputError("no_features", message, "features")
+        template = "The rows that have an outcome have no other values. Check {missing}."
+        raise InputError("no_features", say(template, missing=option("missing_values")), "features")
     for name in (name for name, said in declared.items() if said.required):
         warnings += _without_required(name, kept.lines[frame[name].isna()])
-    outcome = np.asarray(labels, dtype=object)[kept.positions]
     return TrainingSet(
         features=frame,
+        declarations=declared,
         outcome=outcome,
-        positive_label=planned.positive_label,
-        declarations={name: asdict(said) for name, said in declared.items()},
+        outcome_columns=planned.outcome,
+        patient_column=planned.patient_column,
         rows=kept.positions,
         lines=kept.lines,
         ids=ids,
-        groups=groups,
         report_groups=report,
-        validation_groups=sites,
-        ignored=tuple(name for name in summary.names if name not in declared),
-        warnings=(*find_leaks(frame, outcome == planned.positive_label), *warnings),
+        validation_groups=validation,
+        sites=sites,
+        existing_score=existing,
+        ignored=ignored,
+        without_outcome=summary.rows - len(outcome),
+        warnings=tuple(warnings),
     )
 
 
-def _identifiers(summary: TableSummary, selection: Selection) -> list[str]:
-    """Return `id_column`, or else the columns that look like one, where values may repeat."""
-    return [
-        column.name
-        for column in summary.columns
-        if (
-            column.name == selection.id_column
-            or (column.type == "identifier" and not selection.id_column)
-        )
-        and column.distinct + column.missing < summary.rows
-    ]
+def read_score(
+    rows: TypedRows, summary: TableSummary, columns: Declarations, name: str
+) -> ScoreColumn:
+    declared = replace(declaration_of(summary, columns, name), type="number")
+    return ScoreColumn(name, rows.numbers(name, declared)[0])
 
 
 def _without_required(name: str, lines: Ints) -> list[Notice]:
     if not len(lines):
         return []
-    message = (
-        f"'{name}' is required of new patients, but {len(lines):,} of the training rows lack it, "
-        f"first on line {lines[0]}. They were kept, and a typical value was assumed."
+    message = say(
+        "{name} is required of new patients, but {rows} it{first}. A typical value was assumed.",
+        name=quoted(name),
+        rows=counted(len(lines), "training row lacks", "training rows lack"),
+        first=on_line(lines[0], ", first on line {}"),
     )
     return [Notice("required_value", message, name)]
-
-
-def _without_outcome(lines: Ints) -> list[Notice]:
-    if not len(lines):
-        return []
-    rows = "1 row has no outcome and was" if len(lines) == 1 else None
-    rows = rows or f"{len(lines):,} rows have no outcome and were"
-    return [Notice("rows_without_outcome", f"{rows} left out, first on line {lines[0]}.")]

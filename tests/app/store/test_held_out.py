@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from refclass.core.training.personalized_estimator import PersonalizedClassifier
+from refclass.core.training.robust_estimator import RobustHalfspaceClassifier
 
 from refclass.app.store.folders import Folder
 from refclass.app.store.held_out import load_held_out, save_held_out
 from refclass.core.metrics.held_out import at_threshold
-from refclass.core.training.personalized_estimator import PersonalizedClassifier
-from refclass.core.training.robust_estimator import RobustHalfspaceClassifier
 from tests.cohort import cohort
 
 

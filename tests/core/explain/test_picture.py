@@ -3,9 +3,9 @@ from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
+from refclass.core.training.personalized_estimator import PersonalizedClassifier
 
 from refclass.core.explain.picture import MOST_POINTS, draw, round_counts
-from refclass.core.training.personalized_estimator import PersonalizedClassifier
 from tests.cohort import as_patients, cohort
 
 INPUTS = ["age", "creatinine", "pressure", "sex", "ward"]

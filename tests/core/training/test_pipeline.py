@@ -7,7 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from refclass import PersonalizedClassifier
 from refclass.core.data.folds import split_folds
 from refclass.core.data.outcome import Outcome
-from refclass.core.training.pipeline import FOLDS, threshold_for
+from refclass.core.training.crossfit import FOLDS
+from refclass.core.training.threshold import threshold_for
 from tests.cohort import as_patients
 from tests.core.by_hand import holds
 from tests.planted import population

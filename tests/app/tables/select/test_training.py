@@ -1,7 +1,6 @@
 import numpy as np
 
 from refclass.core.data.columns import Declaration
-from refclass.core.data.features import learn_features
 from tests.app.tables.uploads import assert_is_ward, refused, upload, ward, ward_rows, warning
 
 
@@ -55,21 +54,22 @@ def test_identifiers_keep_their_leading_zeros():
     assert (training.ignored, training.warnings) == (("died", "mrn"), ())
 
 
-def test_a_repeated_id_earns_a_warning_until_it_is_the_group():
-    read = upload(ward(mrn=[f"P{n // 2}" for n in range(40)]))
-    message = warning(read.training(id_column="mrn"), "repeated_id").message
-    assert "line 3" in message
-    assert "group_column" in message
-    assert read.training(id_column="mrn", group_column="mrn").warnings == ()
+def test_a_repeated_patient_id_groups_the_rows_unasked():
+    training = upload(ward(patient_id=[n % 35 for n in range(40)])).training()
+    assert (training.outcome.n_patients, training.patient_column) == (35, "patient_id")
+    assert warning(training, "grouped_by_patient").feature == "patient_id"
 
 
-def test_a_repeated_identifier_earns_the_warning_unasked():
-    read = upload(ward(patient_id=[n % 35 for n in range(40)]))
-    assert warning(read.training(), "repeated_id").feature == "patient_id"
+def test_a_repeated_id_column_groups_the_rows_whatever_it_is_called():
+    read = upload(ward(ward_book=[f"P{n // 2}" for n in range(40)]))
+    assert read.training(id_column="ward_book").outcome.n_patients == 20
+    assert read.training(id_column="ward_book", group_column="ward_book").warnings == ()
 
 
 def test_a_row_without_a_group_is_a_group_of_its_own():
-    groups = upload(ward(mrn=["a", "b", "", "a"] * 10)).training(group_column="mrn").groups
+    groups = (
+        upload(ward(mrn=["a", "b", "", "a"] * 10)).training(group_column="mrn").outcome.patients
+    )
     assert sorted(np.bincount(groups)) == [1] * 10 + [10, 20]
 
 
@@ -78,17 +78,9 @@ def test_report_groups_name_the_rows_that_lack_one():
     assert training.report_groups.tolist() == ["a", "(missing)"] * 20
 
 
-def test_a_copy_of_the_outcome_is_the_first_warning():
-    table = ward(mrn=range(40))
-    table["discharge"] = table["died"].map({"yes": "morgue", "no": "home"})
-    first = upload(table).training().warnings[0]
-    assert (first.code, first.feature) == ("outcome_leak", "discharge")
-
-
 def test_a_patient_is_read_as_the_training_file_was():
     read = upload(ward().to_csv(index=False, sep=";", decimal=","))
     training = read.training(columns={"age": Declaration(missing_values=(-1,))})
-    declared = {name: Declaration(**said) for name, said in training.declarations.items()}
-    features, _ = learn_features(training.features, declared)
+    features = training.study().cohort.features
     cells = features.read_patient({"age": "-1", "größe": " 1,85 ", "site": "MALMÖ"})
     np.testing.assert_array_equal(cells, [np.nan, 1.85, 0])

@@ -1,0 +1,73 @@
+"""A model with all that was measured of it: what a job stores, and an estimator holds."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from refclass.core.data.arrays import Floats
+from refclass.core.data.characteristics import Stratum, TrainingTable, describe_table
+from refclass.core.data.cohort import Cohort
+from refclass.core.drift.bins import Bins, bins_without_rows, learn_bins
+from refclass.core.explain.model import Model
+from refclass.core.explain.subgroups import Subgroup
+from refclass.core.metrics.held_out import HeldOut
+from refclass.core.screening.findings import Findings
+from refclass.core.training.description import Description
+from refclass.core.training.seen_rows import row_hashes
+
+
+@dataclass(frozen=True)
+class Version:
+    """A part is None where the release that trained the model did not keep it."""
+
+    model: Model
+    description: Description
+    bins: Bins
+    trained: Description | None = None
+    """For a revised version, the description of the one that was trained."""
+    held_out: HeldOut | None = None
+    strata: tuple[Stratum, ...] = ()
+    """Of the held-out rows."""
+    table: TrainingTable | None = None
+    findings: Findings | None = None
+    subgroups: tuple[Subgroup, ...] | None = None
+    """None for a robust model."""
+    seen_rows: dict[str, np.ndarray] = field(default_factory=dict)
+    """The hashes of the rows that it was `trained` on, and of those that it was `revised` on."""
+
+    @classmethod
+    def from_model(cls, model: Model, description: Description) -> "Version":
+        """Return a version with the parts that can be worked out from the rows of its model."""
+        if (rows := model.training_rows()) is None:
+            bins = bins_without_rows(model.features, description.card.performance.rows, model.risks)
+            return cls(model, description, bins)
+        cohort = Cohort(model.features, *rows, model.negative_label, model.positive_label)
+        return cls.from_table(model, description, cohort, None)
+
+    @classmethod
+    def from_table(
+        cls, model: Model, description: Description, cohort: Cohort, without_outcome: int | None
+    ) -> "Version":
+        """cohort: the training table as it came, with the model's columns."""
+        features, cells, outcome = model.features, cohort.cells, cohort.outcome
+        searches = model.curves() is None and model.whole_rule() is None
+
+        def risks(cells: Floats) -> Floats:
+            """A model that searches for each patient's risk is stood in for by its baseline."""
+            rivals = model.baseline_risks(cells) if searches else {}
+            return rivals["logistic_regression"] if rivals else model.risks(cells)
+
+        return cls(
+            model,
+            description,
+            learn_bins(features, cells, risks, outcome.n_patients),
+            table=describe_table(cohort, without_outcome),
+            seen_rows={"trained": row_hashes(features, cells, outcome)},
+        )
+
+    @property
+    def as_trained(self) -> Description:
+        return self.trained or self.description
+
+    def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
+        return self.model.baseline_risks(cells)
