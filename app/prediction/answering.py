@@ -3,7 +3,10 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from refclass.app.monitoring.entries import Gist, gist_of
 from refclass.app.prediction.loaded import Loaded, load
@@ -13,7 +16,8 @@ from refclass.app.schemas.predictions import Prediction
 from refclass.app.store.folders import Folder, adapter
 from refclass.app.workers.process import TURN_SECONDS
 from refclass.core.data.arrays import Floats
-from refclass.core.notices import InputError, Notice
+from refclass.core.explain.answer import Answer
+from refclass.core.notices import InputError, Notice, say
 
 Patient = Mapping[str, Any]
 
@@ -44,7 +48,8 @@ def warm_up() -> None:
 
 def answer(folder: Folder, version: ModelVersion, patient: Patient, for_ledger: bool) -> Reply:
     loaded = load(folder)
-    return _reply(loaded, version, read_patient(loaded, patient, "patient"), for_ledger)
+    reading = read_patient(loaded, patient, "patient")
+    return _reply(loaded, version, for_ledger, reading, loaded.model.explain(reading.cells))
 
 
 def read_patient(loaded: Loaded, patient: Patient, field: str) -> Reading:
@@ -61,39 +66,51 @@ def read_patient(loaded: Loaded, patient: Patient, field: str) -> Reading:
     return Reading(cells, features.reading_notices(patient))
 
 
-def read_batch(folder: Folder, patients: Sequence[Patient]) -> list[Reading]:
-    """Read every patient, or refuse the batch before any of it is answered."""
+def read_some(folder: Folder, patients: Sequence[Patient], start: int) -> list[Reading | Invalid]:
+    """Read a batch's patients from index `start`, up to any with a name that is no column's.
+
+    Each such name costs a search for the nearest known one, and the next patient will have it too.
+    """
     loaded = load(folder)
-    rows: list[Reading] = []
-    refusals: dict[int, Invalid] = {}
-    for index, patient in enumerate(patients):
+    found: list[Reading | Invalid] = []
+    for index, patient in enumerate(patients, start):
         try:
-            rows.append(read_patient(loaded, patient, f"patients.{index}"))
+            found.append(read_patient(loaded, patient, f"patients.{index}"))
         except Invalid as refusal:
-            refusals[index] = refusal
-            if len(refusals) == MOST_ERRORS:
+            found.append(refusal)
+            if refusal.code == "unknown_column":
                 break
-    if refusals:
-        index, first = next(iter(refusals.items()))
-        errors = tuple(error for refusal in refusals.values() for error in refusal.errors)
-        raise Invalid(first.code, f"The patient at index {index}: {first.message}", errors)
-    return rows
+    return found
+
+
+def batch_refusal(refusals: Mapping[int, Invalid]) -> Invalid:
+    """Return one refusal for the first few bad patients, who are given by their index."""
+    index, first = next(iter(refusals.items()))
+    errors = tuple(error for one in [*refusals.values()][:MOST_ERRORS] for error in one.errors)
+    message = say("The patient at index {index}: {cause}", index=index, cause=first.message)
+    return Invalid(first.code, message, errors)
 
 
 def answer_some(
     folder: Folder, version: ModelVersion, rows: Sequence[Reading], for_ledger: bool
 ) -> list[Reply]:
-    """Answer the first rows: at least one, and as many as fit in a turn."""
-    loaded, replies, ends = load(folder), [], time.monotonic() + TURN_SECONDS
-    for row in rows:
-        replies.append(_reply(loaded, version, row, for_ledger))
+    """Answer the first rows: at least one, and as many as fit in a turn.
+
+    The blocks start small, since one answer may take seconds by the `paper` method.
+    """
+    loaded, ends = load(folder), time.monotonic() + TURN_SECONDS
+    replies: list[Reply] = []
+    while block := rows[len(replies) : 4 * len(replies) + 1]:
+        answers = loaded.model.explain_all(np.array([row.cells for row in block]))
+        replies += map(partial(_reply, loaded, version, for_ledger), block, answers)
         if time.monotonic() > ends:
             break
     return replies
 
 
-def _reply(loaded: Loaded, version: ModelVersion, patient: Reading, for_ledger: bool) -> Reply:
-    found = loaded.model.explain(patient.cells)
+def _reply(
+    loaded: Loaded, version: ModelVersion, for_ledger: bool, patient: Reading, found: Answer
+) -> Reply:
     warnings = found.warnings + patient.warnings
     fields: dict[str, Any] = vars(found) | {"warnings": warnings}
     json = adapter(Prediction).dump_json(Prediction(model=version, **fields))

@@ -13,11 +13,11 @@ from refclass.app.monitoring.recorder import Recorder
 from refclass.app.operations import metrics
 from refclass.app.operations.settings import Settings
 from refclass.app.prediction import answering, loaded
-from refclass.app.prediction.answering import Patient, Reply
+from refclass.app.prediction.answering import Patient, Reading, Reply
 from refclass.app.prediction.picture import picture
 from refclass.app.prediction.resolver import Resolver
 from refclass.app.schemas.base import ModelVersion
-from refclass.app.schemas.errors import Damaged, Unavailable
+from refclass.app.schemas.errors import Damaged, Invalid, Unavailable
 from refclass.app.store.models import VersionRecord
 from refclass.app.store.store import Store
 from refclass.app.workers.pool import Pool
@@ -64,7 +64,7 @@ class Predictions:
         self.pool.admit()
         version = ModelVersion(record.name, record.version)
         for_ledger = bool(record.ledger and encounters)
-        rows = await self._run(record, answering.read_batch, patients)
+        rows = await self._read(record, patients)
         replies: list[Reply] = []
         while turn := rows[len(replies) : len(replies) + TURN_ROWS]:
             replies += await self._run(record, answering.answer_some, version, turn, for_ledger)
@@ -75,6 +75,22 @@ class Predictions:
         self.pool.admit()
         version = ModelVersion(record.name, record.version)
         return await self._run(record, picture, version, patient, with_points)
+
+    async def _read(self, record: VersionRecord, patients: Sequence[Patient]) -> list[Reading]:
+        """Read every patient, in turns, or refuse the batch before any of it is answered."""
+        rows: list[Reading] = []
+        refusals: dict[int, Invalid] = {}
+        for start in range(0, len(patients), TURN_ROWS):
+            turn = patients[start : start + TURN_ROWS]
+            found = await self._run(record, answering.read_some, turn, start)
+            rows += [one for one in found if isinstance(one, Reading)]
+            refusals |= {at: one for at, one in enumerate(found, start) if isinstance(one, Invalid)}
+            unknown = any(one.code == "unknown_column" for one in refusals.values())
+            if unknown or len(refusals) >= answering.MOST_ERRORS:
+                break
+        if refusals:
+            raise answering.batch_refusal(refusals)
+        return rows
 
     async def _sent(
         self, record: VersionRecord, replies: Sequence[Reply], encounters: Sequence[Encounter]

@@ -17,7 +17,7 @@ from refclass.app.schemas.errors import Damaged, Unavailable
 
 T = TypeVar("T")
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
 
 

@@ -7,21 +7,28 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
+from refclass.app.schemas.descriptions import DESCRIPTION
 from refclass.app.store.folders import Folder
 from refclass.core.explain.model import Model
 from refclass.core.explain.recalibrated import RecalibratedModel, as_trained
 from refclass.core.explain.tuned import TunedModel
 from refclass.core.format1 import personalized as personalized_1
 from refclass.core.format1 import robust as robust_1
+from refclass.core.notices import Notice
 from refclass.core.paper.model import PaperModel
 from refclass.core.robust.model import RobustModel
 
 STRUCTURE, ARRAYS = "model.json", "arrays.npz"
-# What each stored format's fields are read into.
+# What each stored format's fields are read into. Format 2 is read as 3.
 SHAPES: dict[int, dict[str, Any]] = {
     1: {"personalized": personalized_1.PersonalizedModel, "robust": robust_1.RobustModel},
-    2: {"personalized": TunedModel | PaperModel, "robust": RobustModel},
+    3: {"personalized": TunedModel | PaperModel, "robust": RobustModel},
 }
+WEIGHTS_LOST = Notice(
+    "weighted_rows",
+    "An earlier release saved this model without its rows' weights, so the records of past "
+    "patients ignore them. The risk does not. Fit it again to weigh the records too.",
+)
 
 
 def kind_of(model: Model) -> str:
@@ -69,17 +76,35 @@ def load_model(folder: Folder) -> Model:
             )
     except FileNotFoundError:
         raise folder.damaged() from None
-    return restore_model(document["kind"], document["model"], document.get("format", folder.format))
+    stored = document["model"]
+    if "target" not in stored and folder.has(DESCRIPTION):  # before format 3, only that names it
+        stored["target"] = json.loads(folder.verified(DESCRIPTION).read_bytes())["target"]
+    return restore_model(document["kind"], stored, document.get("format", folder.format))
 
 
 def restore_model(kind: str, stored: dict[str, Any], format: int) -> Model:
     """Return the model whose fields these are, as nested plain values and arrays."""
-    shape = SHAPES[format][kind]
+    shape = SHAPES[1 if format == 1 else 3][kind]
     if "trained" in stored:
-        stored = stored | {"trained": restore_model(kind, stored["trained"], format)}
+        trained = {"target": stored.get("target", "outcome")} | stored["trained"]
+        stored = stored | {"trained": restore_model(kind, trained, format)}
         shape = RecalibratedModel
+    elif format == 2 and kind == "personalized":
+        stored = _from_format_2(stored)
     # A bare dataclass takes no config, so it is checked as an optional one.
     checker: TypeAdapter[Model] = TypeAdapter(
         shape | None, config=ConfigDict(arbitrary_types_allowed=True)
     )
     return checker.validate_python(stored)
+
+
+def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
+    """Keep the risk and the rows. The candidate list is made from those when it is first needed."""
+    positive = stored["outcome"]
+    stored = stored | {"outcome": {"positive": positive, "weights": np.ones(len(positive))}}
+    if stored.get("weighted"):
+        stored["notices"] = (WEIGHTS_LOST,)
+    if stored["method"] == "tuned":
+        options = stored["search"] | {"sparsity": stored["candidates"]["sparsity"]}
+        stored |= {"options": options, "candidates": None}
+    return stored

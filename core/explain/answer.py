@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from refclass.core.additive.points import RiskRange, RiskTerms
+from refclass.core.additive.points import RiskAt, RiskRange, RiskTerms
 from refclass.core.data.features import TermKind
 from refclass.core.data.outcome import TimeUnit
 from refclass.core.linear.halfspace import Halfspace
@@ -51,16 +51,6 @@ class Similar(Record):
 
 
 @dataclass(frozen=True)
-class RiskAt:
-    """The risk of the event by a time, with its 95% interval."""
-
-    time: float
-    risk: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
 class Contrast:
     """One way in which the members differ from the other training rows."""
 
@@ -95,7 +85,8 @@ class ReferenceClass(Halfspace):
     similar: Similar | None = None
     """The members nearest this patient in risk. Null for the `paper` method and for format 1."""
     other_side: Record | None = None
-    """What happened to the members who get the other prediction. Null for format 1."""
+    """What happened to the members who get the other prediction. Null, with an empty `same_side`,
+    if a side has under five patients, which only the `paper` method and format 1 allow."""
     risk_over_time: tuple[RiskAt, ...] | None = None
     """The members' own Kaplan–Meier or Aalen–Johansen curve, for as long as five patients are
     followed. Null without follow-up."""
@@ -126,7 +117,7 @@ class Answer:
     risk_terms: RiskTerms | None = None
     """The risk as a sum of points. Null for a version stored in format 1."""
     worth_measuring: str | None = None
-    """The blank column whose value could move the risk most. Null if none could."""
+    """The blank most likely to change the prediction. Null if no value of any could."""
     whole_numbers: tuple[str, ...] | None = None
     """The rule's columns that held only whole numbers in training, so that a cut-off of 0.69 means
     "1 or more". Null for a robust model, and for a version stored in format 1."""
@@ -136,14 +127,17 @@ class Answer:
     outcome: str = "the outcome"
     """What `risk` is the risk of, in the words that follow "Risk of": "relapse within 5 years"."""
     rule_reaches_threshold: bool = True
-    """False where no short rule reaches the threshold: on average, the members who meet `rule` lie
-    below it. The rule then only says who is most at risk, and its `text` says so."""
+    """False where no short rule reaches the threshold: on average, both sides of `rule` lie below
+    it, or both above. The rule then only says who is most at risk, and its `text` says so."""
     horizon: float | None = None
     """The time by which `risk` is given. Null without follow-up."""
     time_unit: TimeUnit | None = None
     """Of `horizon`, and of each `time`."""
     risk_over_time: tuple[RiskAt, ...] | None = None
     """This patient's risk by other times. Null without follow-up."""
+
+    labels: dict[str, str] | None = None
+    """The declared label of each column that has one, by its name. Null if none has."""
 
     def __str__(self) -> str:
         return as_text(answer_blocks(asdict(self)))

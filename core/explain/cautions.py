@@ -1,37 +1,39 @@
 """When an answer deserves less trust than its figures suggest."""
 
-from refclass.core.explain.answer import ReferenceClass
-from refclass.core.notices import Notice
+from refclass.core.explain.record import Table
+from refclass.core.notices import Notice, counted, say
 
 LEAST_MEMBERS = 30  # with fewer, the interval of an error of 20% is wider than ±14 points
 LEAST_SAME_SIDE = 10
 LEAST_OUTCOMES = 5
 MOST_DISSENT = 1 / 3
-WEIGHTED = Notice(
-    "weighted_rows",
-    "The risk allows for the training rows' weights. The counts of past patients and the expected "
-    "error do not, so go by the risk where they disagree.",
-)
 
 
-def of_class(group: ReferenceClass, cases: int, outcome: str) -> list[Notice]:
-    """cases: how many members had the outcome, which is given in words."""
-    found = []
-    if group.size < LEAST_MEMBERS:
-        text = f"The reference class holds only {group.size} patients, too few to say much."
-        found.append(Notice("small_class", text))
-    elif group.same_side.size < LEAST_SAME_SIDE:
+def of_class(table: Table, positive: bool) -> list[Notice]:
+    """Return the warnings that a class earns, for a patient with this prediction."""
+    found, same = [], table.side(positive).size
+    cases = table.alert.positives + table.no_alert.positives
+    left = (table.alert.censored or 0) + (table.no_alert.censored or 0)
+    if table.too_few:
         text = (
-            f"Only {group.same_side.size} members of the reference class get this prediction, "
+            "One side of the rule has under five members of the class, so its record is withheld."
+        )
+        found.append(Notice("small_class", text))
+    elif table.size < LEAST_MEMBERS:
+        template = "The reference class holds only {size}, too few to say much."
+        found.append(Notice("small_class", say(template, size=counted(table.size, "patient"))))
+    elif same < LEAST_SAME_SIDE:
+        template = (
+            "Only {same} of the reference class get this prediction, "
             "so its record says little about patients like this one."
         )
-        found.append(Notice("small_class", text))
-    if cases < LEAST_OUTCOMES:
-        text = (
-            f"{'Only ' + str(cases) if cases else 'None'} of the class's {group.size} members "
-            f"had {outcome}, too few to show how well the rule finds such patients."
+        found.append(Notice("small_class", say(template, same=counted(same, "member"))))
+    if (cases if positive else table.size - cases - left) < LEAST_OUTCOMES:
+        template = (
+            "Under five of the class's {size} had the predicted outcome, "
+            "too few to show how well the rule finds such patients."
         )
-        found.append(Notice("few_outcomes", text))
+        found.append(Notice("few_outcomes", say(template, size=counted(table.size, "member"))))
     return found
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
@@ -11,10 +11,10 @@ from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.columns import Column
 from refclass.core.data.features import FeatureMap
 from refclass.core.data.outcome import Outcome
-from refclass.core.linear.halfspace import Coefficient
+from refclass.core.data.people import LEAST_PATIENTS
+from refclass.core.linear.halfspace import Coefficient, Term
 from refclass.core.present.figures import number
 
-LEAST_PATIENTS = 5  # nothing that is shown may stand for fewer
 PERCENTILES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 LEEWAY = 0.04  # of the rows; a cut may lie this far from its percentile, to be a round number
 FEW_VALUES = 8  # a column with no more is cut between each two
@@ -31,6 +31,8 @@ class Condition:
     high: float | None = None
     levels: tuple[int, ...] = ()
     """A category's codes, in rising order."""
+    others: tuple[int, ...] = ()
+    """Its other codes. A level of under five patients is in neither, and so is never named."""
     whole: bool = False
     """Whether the column held only whole numbers, so that "< 1" can read "is 0"."""
 
@@ -41,11 +43,9 @@ class Condition:
             return np.isin(values, self.levels)
         return values < self.high if self.low is None else values >= self.low
 
-    def opposite(self, features: FeatureMap) -> "Condition":
+    def opposite(self) -> "Condition":
         """Return the condition that the column's other values meet."""
-        codes = range(len(features.columns[self.column].levels))
-        levels = tuple(code for code in codes if code not in self.levels)
-        return replace(self, low=self.high, high=self.low, levels=levels)
+        return Condition(self.column, self.high, self.low, self.others, self.levels, self.whole)
 
     def text(self, features: FeatureMap) -> str:
         """Return it as a clause: "stage ≥ 3", or "histology is unfavourable"."""
@@ -74,6 +74,12 @@ class Condition:
             column.name, "level", words, weight, 0.0, low=self.low, high=self.high, levels=levels
         )
 
+    def term(self, features: FeatureMap, value: float) -> Term:
+        """Return it beside a patient. value: 1 if they meet it, else 0."""
+        return Term(
+            **vars(self.coefficient(features)), value=value, imputed=False, contribution=value
+        )
+
     def _words(self, column: Column) -> str:
         if self.levels:
             named, excluded = self._named(column)
@@ -99,9 +105,8 @@ class Condition:
 
     def _named(self, column: Column) -> tuple[list[str], bool]:
         """Return the shorter list of levels, and whether it is of those that do not meet it."""
-        excluded = 2 * len(self.levels) > len(column.levels)
-        codes = enumerate(column.levels)
-        return [level for code, level in codes if (code in self.levels) != excluded], excluded
+        excluded = len(self.levels) > len(self.others)
+        return [column.levels[at] for at in (self.others if excluded else self.levels)], excluded
 
 
 def learn_conditions(
@@ -117,7 +122,7 @@ def learn_conditions(
         rows = np.flatnonzero((outcome.weights > 0) & ~np.isnan(cells[:, index]))
         column = features.columns[index]
         if column.type == "category":
-            rows = rows[cells[rows, index] >= 0]
+            rows = rows[_of_common_levels(cells[rows, index], outcome.patient_codes[rows])]
         values, codes = np.unique(cells[rows, index], return_inverse=True)
         if len(values) < 2:
             continue
@@ -130,10 +135,17 @@ def learn_conditions(
         patients = None if outcome.patients is None else outcome.patients[rows]
         gaps = _allowed_gaps(codes, patients)
         if column.type == "category":
-            found += _level_cuts(index, values.astype(int).tolist(), gaps, features)
+            found += _level_cuts(index, values.astype(int).tolist(), gaps)
         else:
             found += _number_cuts(index, values, weights, earned, gaps)
     return tuple(found)
+
+
+def _of_common_levels(codes: Floats, patients: Ints) -> Bools:
+    """Return which rows have a level that training saw in five patients or more."""
+    base = int(patients.max(initial=0)) + 1
+    seen = np.unique((codes.astype(int) + 1) * base + patients) // base
+    return (np.bincount(seen) >= LEAST_PATIENTS)[codes.astype(int) + 1] & (codes >= 0)
 
 
 def _allowed_gaps(codes: Ints, patients: Ints | None) -> range:
@@ -152,16 +164,12 @@ def _allowed_gaps(codes: Ints, patients: Ints | None) -> range:
     return range(np.sort(lowest)[LEAST_PATIENTS - 1], np.sort(highest)[-LEAST_PATIENTS])
 
 
-def _level_cuts(
-    column: int, ranked: list[int], gaps: range, features: FeatureMap
-) -> Iterator[Condition]:
+def _level_cuts(column: int, ranked: list[int], gaps: range) -> Iterator[Condition]:
     """ranked: the levels that occur, from the fewest points to the most."""
     for gap in gaps:
         safe, risky = (tuple(sorted(side)) for side in (ranked[: gap + 1], ranked[gap + 1 :]))
-        if len(risky) <= min(len(safe), MOST_LEVELS):
-            yield Condition(column, levels=risky)
-        elif len(safe) <= MOST_LEVELS:
-            yield Condition(column, levels=safe).opposite(features)
+        if min(len(safe), len(risky)) <= MOST_LEVELS:
+            yield Condition(column, levels=risky, others=safe)
 
 
 def _number_cuts(

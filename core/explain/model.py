@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.special import logit
 
 from refclass.core.additive.curves import Curve
 from refclass.core.data.arrays import Bools, Floats
@@ -40,6 +41,9 @@ class Model(ABC):
     horizon: Horizon | None = field(default=None, kw_only=True)
     """The time by which the risk is given, if the model learnt from follow-up."""
 
+    rule_gives_risk: ClassVar[bool] = False
+    """Whether the rule's sum, less its threshold, is the log odds less the decision threshold's."""
+
     @abstractmethod
     def explain(self, cells: Floats) -> Answer:
         """Answer one patient. cells: (n_columns,)."""
@@ -52,6 +56,10 @@ class Model(ABC):
     def risks(self, cells: Floats) -> Floats:
         """Return the `risk` that `explain` gives each row of cells, (n_rows, n_columns)."""
 
+    def log_odds(self, cells: Floats) -> Floats:
+        """Return those of `risks`, with the digits that a risk near 1 has lost, if known."""
+        return np.asarray(logit(self.risks(cells)))
+
     def with_threshold(self, threshold: float) -> Self:
         """Return this model with another decision threshold."""
         return replace(self, decision_threshold=threshold)
@@ -59,6 +67,10 @@ class Model(ABC):
     def at(self, horizon: Horizon) -> Self:
         """Return a model that learnt from follow-up, with its risk by another time."""
         raise TypeError("Only a model with a horizon can be given another.")
+
+    def shifts(self, times: Floats) -> Floats:
+        """Return what each time adds to the log odds at the horizon, which the model must have."""
+        raise TypeError("Only a model with a horizon gives risks by other times.")
 
     def reweighted(self, factor: float) -> Self:
         """Return this model with each case in its records counting `factor` times as much."""
@@ -95,6 +107,10 @@ class Model(ABC):
         """How a rule's text starts. Away from one half, it does not foretell the outcome."""
         return f"Predict {self.outcome_name} if " if self.decision_threshold == 0.5 else "Alert if "
 
+    @cached_property
+    def _labels(self) -> dict[str, str] | None:
+        return {one.name: one.label for one in self.features.columns if one.label} or None
+
     def _answer(self, risk: float, **parts: Any) -> Answer:
         """Return an answer, with all that follows from the model and the risk filled in."""
         positive = risk >= self.decision_threshold
@@ -106,5 +122,6 @@ class Model(ABC):
             outcome=self.outcome_name,
             horizon=self.horizon.time if self.horizon else None,
             time_unit=self.horizon.unit if self.horizon else None,
+            labels=self._labels,
             **parts,
         )

@@ -17,11 +17,16 @@ class Optimism:
     least_errors: float = 0.5
     """No record, however clean, promises no error at all."""
 
-    def expected_error(self, errors: int, size: int) -> Estimate:
+    @property
+    def rows_a_patient(self) -> float:
+        return max(WORTH / self.worth, 1.0)
+
+    def expected_error(self, error: float, size: float) -> Estimate:
+        """Return Wilson's interval about error + gap. error: a share of `size` members."""
         floor = self.least_errors / (size + 1)
-        return wilson(min(max(errors / size + self.gap, floor), 1.0), self.worth * size)
+        return wilson(min(max(error + self.gap, floor), 1.0), self.worth * size)
 
 
-def learn_optimism(gap: float, groups_a_row: float) -> Optimism:
+def learn_optimism(gap: float, patients_a_row: float) -> Optimism:
     """gap: shown pairs' class error on held-out rows, less that on their training rows."""
-    return Optimism(GAP_SHARE * max(gap, 0.0), WORTH * groups_a_row)
+    return Optimism(GAP_SHARE * max(gap, 0.0), WORTH * patients_a_row)

@@ -1,24 +1,22 @@
 """What every personalized model has: its training rows, on which a class's record is counted."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
-from scipy.special import logit
 
-from refclass.core.additive.sample import Sample
-from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.outcome import Outcome
-from refclass.core.explain import cautions, sentence
-from refclass.core.explain.answer import Record, ReferenceClass, Similar
+from refclass.core.explain import sentence
 from refclass.core.explain.model import Model
 from refclass.core.explain.optimism import Optimism
-from refclass.core.explain.pairs import Pair, Rows, Sparse
+from refclass.core.explain.pairs import EVERYONE, Pair, Rows, Sparse
 from refclass.core.explain.profile import Profiler
+from refclass.core.explain.record import Records
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.linear.halfspace import Halfspace, formula, terms_of
-from refclass.core.linear.scaling import Scaling
 from refclass.core.notices import Notice
 
 
@@ -26,30 +24,31 @@ from refclass.core.notices import Notice
 class PersonalizedModel(Model):
     cells: Floats
     """(n_rows, n_columns): every training row, screened out or not."""
-    outcome: Bools
-    """(n_rows,)"""
+    outcome: Outcome
+    """With the weights that were given, not the screen's."""
     trusted: Bools
     """(n_rows,): false for rows that were screened out, which new patients will not resemble."""
     optimism: Optimism
     logistic: LogisticBaseline
-    weighted: bool = field(default=False, kw_only=True)
-    """Whether the rows stood for different numbers of patients."""
-
-    @property
-    @abstractmethod
-    def sample(self) -> Sample:
-        """The rows that the descent uses."""
+    case_weight: float = field(default=1.0, kw_only=True)
+    """How much more each case counts in the records, for a population with another rate."""
+    notices: tuple[Notice, ...] = field(default=(), kw_only=True)
+    """Warnings for every answer."""
 
     @abstractmethod
-    def pair(self, cells: Floats) -> Pair:
-        """Return the rule and the class that a patient is shown."""
+    def pairs(self, cells: Floats) -> list[Pair]:
+        """Return the rule and the class that the search finds for each row of cells."""
 
     @abstractmethod
     def single_rule_risks(self, cells: Floats) -> Floats:
-        """Return the risks, (n_rows,), by the list's best rule on the whole table."""
+        """Return the risks, (n_rows,), by the best sparse rule on the whole table."""
+
+    def reweighted(self, factor: float) -> Self:
+        return replace(self, case_weight=self.case_weight * factor)
 
     def training_rows(self) -> tuple[Floats, Outcome]:
-        return self.cells, Outcome.of(self.outcome)
+        weights = self.outcome.weights * np.where(self.outcome.positive, self.case_weight, 1)
+        return self.cells, self.outcome.with_weights(weights)
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
         return {
@@ -61,76 +60,30 @@ class PersonalizedModel(Model):
     def rows(self) -> Rows:
         return Rows(self.features, self.cells)
 
-    def _usable(self, cells: Floats) -> Bools:
-        """Return the features that a patient's rule and class may rest on."""
-        return self._measures & ~np.isnan(cells)[self.features.sources]
-
-    def _members(self, scaling: Scaling, normal: Floats, edge: float, values: Floats) -> Sparse:
-        """Return the class normal · standardised row ≥ edge, as a patient is shown it."""
-        weights, centre = scaling.in_units(normal)
-        group = sentence.in_units_of_lead(self.features, normal, Sparse.of(weights, centre + edge))
-        return self.rows.widened(group, values)
-
-    def _rule(self, rule: Sparse, cells: Floats, values: Floats) -> Halfspace:
+    def _summed_rule(self, rule: Sparse, cells: Floats) -> Halfspace:
+        values = self.features.values(cells)
         text = formula(self.features, rule.used, rule.weights, rule.threshold, values[rule.used])
         terms = terms_of(self.features, rule.used, rule.weights, cells, values)
-        return Halfspace(f"{self.positive_label} if {text}", terms, rule.threshold)
+        return Halfspace(self.rule_prefix + text, terms, rule.threshold)
 
-    def _class(self, group: Sparse, inside: Bools, cells: Floats, values: Floats) -> Halfspace:
-        text = sentence.EVERYONE
-        if not inside.all():
-            text = f"Patients for whom {self._words(group, values)}"
+    def _summed_class(self, group: Sparse, everyone: bool, cells: Floats) -> Halfspace:
+        values = self.features.values(cells)
+        words = sentence.condition(self.features, group, values, self.rows.whole(group))
         terms = terms_of(self.features, group.used, group.weights, cells, values)
+        text = EVERYONE if everyone else f"Patients for whom {words}"
         return Halfspace(text, terms, group.threshold)
-
-    def _words(self, group: Sparse, values: Floats) -> str:
-        return sentence.condition(self.features, group, values, self.rows.whole(group))
 
     def _whole_numbers(self, rule: Sparse) -> tuple[str, ...]:
         return tuple(self.features.column_of(feature).name for feature in self.rows.whole(rule))
 
-    def _record(
-        self,
-        group: Halfspace,
-        normal: Floats,
-        edge: float,
-        inside: Bools,
-        says_yes: Bools,
-        positive: bool,
-        similar: Similar | None = None,
-    ) -> tuple[ReferenceClass, list[Notice]]:
-        """inside, says_yes: (n_rows,), the members, and where the rule holds."""
-        alike = inside & (says_yes == positive)
-        wrong, believed = says_yes != self.outcome, inside & self.trusted
-        expected = self.optimism.expected_error(_count(believed & wrong), max(_count(believed), 1))
-        found = ReferenceClass(
-            group.text,
-            group.terms,
-            group.threshold,
-            size=_count(inside),
-            training_errors=_count(inside & wrong),
-            expected_error=expected,
-            same_side=Record(_count(alike), _count(alike & self.outcome)),
-            profile=self._profiler.profile(normal, edge, inside),
-            similar=similar,
-        )
-        cases = _count(inside & (self.outcome == positive))
-        warnings = cautions.of_class(found, cases, "the predicted outcome")
-        return found, [*warnings, cautions.WEIGHTED] if self.weighted else warnings
+    def _order(self) -> Ints | None:
+        """The order in which the records hold the rows, if not the table's."""
+        return None
 
     @cached_property
-    def _measures(self) -> Bools:
-        return np.array([feature.kind != "missing" for feature in self.features.features])
-
-    @cached_property
-    def _cut(self) -> float:
-        """The decision threshold, in log odds."""
-        return float(logit(self.decision_threshold))
+    def _records(self) -> Records:
+        return Records(*self.training_rows(), self.trusted, self.optimism, self._order())
 
     @cached_property
     def _profiler(self) -> Profiler:
-        return Profiler(self.features, self.cells, self.sample)
-
-
-def _count(rows: Bools) -> int:
-    return int(np.count_nonzero(rows))
+        return Profiler(self.features, self.cells, self._records)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from refclass.core.additive.curves import Curve, CurvePoint
-from refclass.core.additive.points import RiskRange, RiskTerms
+from refclass.core.additive.points import RiskAt, RiskRange, RiskTerms
 from refclass.core.additive.recalibration import Recalibration
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.outcome import Horizon, Outcome
@@ -46,6 +46,9 @@ class RecalibratedModel(Model):
     def at(self, horizon: Horizon) -> Self:
         return replace(self, horizon=horizon, trained=self.trained.at(horizon))
 
+    def shifts(self, times: Floats) -> Floats:
+        return self.line.slope * self.trained.shifts(times)
+
     def reweighted(self, factor: float) -> Self:
         return replace(self, trained=self.trained.reweighted(factor))
 
@@ -65,28 +68,37 @@ class RecalibratedModel(Model):
         return describe_condition(self.features, weights, threshold, self.rule_prefix)
 
     def explain(self, cells: Floats) -> Answer:
-        answer = self.trained.explain(cells)
+        return self._revised(self.trained.explain(cells), cells)
+
+    def explain_all(self, cells: Floats) -> list[Answer]:
+        return list(map(self._revised, self.trained.explain_all(cells), cells))
+
+    def _revised(self, answer: Answer, cells: Floats) -> Answer:
         positive = answer.prediction == answer.positive_label
-        log_odds = self._mapped(_log_odds(answer))
+        log_odds = float(logit(answer.risk))
+        if abs(log_odds) > SURE:
+            log_odds = float(self.trained.log_odds(cells[None])[0])
+        log_odds = self._mapped(log_odds)
         risk = float(self._on_side(expit(log_odds), positive))
         return replace(
             answer,
             risk=risk,
             decision_threshold=self.decision_threshold,
-            rule=self._rule(answer.rule, positive) if _in_log_odds(answer) else answer.rule,
+            rule=self._rule(answer.rule, positive),
             reference_class=answer.reference_class and self._class(answer.reference_class),
             risk_interval=answer.risk_interval
             and self._interval(answer.risk_interval, risk, log_odds),
             risk_if_known=answer.risk_if_known
             and RiskRange(*map(self._risk, (answer.risk_if_known.low, answer.risk_if_known.high))),
+            risk_over_time=answer.risk_over_time and tuple(map(self._at, answer.risk_over_time)),
             risk_terms=answer.risk_terms and self._terms(answer.risk_terms),
         )
 
     def risks(self, cells: Floats) -> Floats:
         risks = self.trained.risks(cells)
         log_odds = logit(risks)
-        for row in np.flatnonzero(np.abs(log_odds) > SURE):
-            log_odds[row] = _log_odds(self.trained.explain(cells[row]))
+        if (sure := np.abs(log_odds) > SURE).any():
+            log_odds[sure] = self.trained.log_odds(cells[sure])
         revised = expit(self.line.intercept + self.line.slope * log_odds)
         return self._on_side(revised, risks >= self.trained.decision_threshold)
 
@@ -113,6 +125,9 @@ class RecalibratedModel(Model):
         return np.where(positive, np.maximum(risks, limit), under)
 
     def _rule(self, rule: Halfspace, positive: bool) -> Halfspace:
+        if not self.trained.rule_gives_risk:
+            words = rule.text.removeprefix(self.trained.rule_prefix)
+            return rule if words == rule.text else replace(rule, text=self.rule_prefix + words)
         scaled = self._scaled
         terms = tuple(
             replace(term, weight=scaled(term.weight), contribution=scaled(term.contribution))
@@ -124,7 +139,7 @@ class RecalibratedModel(Model):
             threshold = math.nextafter(threshold + beyond, -math.inf if positive else math.inf)
         used = [self._indices[term.feature, term.kind, term.level] for term in terms]
         text = formula(self.features, used, weights, threshold, values)
-        return Halfspace(f"{self.positive_label} if {text}", terms, threshold)
+        return Halfspace(self.rule_prefix + text, terms, threshold)
 
     def _class(self, group: ReferenceClass) -> ReferenceClass:
         if (similar := group.similar) is None:
@@ -142,6 +157,12 @@ class RecalibratedModel(Model):
         low = expit(log_odds - (own if interval.low == 1 else below))
         high = expit(log_odds + (own if interval.high == 0 else above))
         return RiskRange(min(float(low), risk), max(float(high), risk))
+
+    def _at(self, point: RiskAt) -> RiskAt:
+        log_odds = self._mapped(float(logit(point.risk)))
+        risk = float(expit(log_odds))
+        interval = self._interval(RiskRange(point.low, point.high), risk, log_odds)
+        return RiskAt(point.time, risk, interval.low, interval.high)
 
     def _terms(self, terms: RiskTerms) -> RiskTerms:
         scaled = (replace(term, points=self._scaled(term.points)) for term in terms.terms)
@@ -189,17 +210,3 @@ def as_trained(model: Model) -> Model:
 
 def line_of(model: Model) -> Recalibration:
     return model.line if isinstance(model, RecalibratedModel) else Recalibration()
-
-
-def _in_log_odds(answer: Answer) -> bool:
-    """Whether the rule's sum gives the risk. A personalized rule of format 1 gives only a side."""
-    return answer.risk_terms is not None or answer.reference_class is None
-
-
-def _log_odds(answer: Answer) -> float:
-    """Far out, the rule's sum keeps the digits that the risk has lost."""
-    log_odds = float(logit(answer.risk))
-    if abs(log_odds) <= SURE or not _in_log_odds(answer):
-        return log_odds
-    weights, values = np.array([(term.weight, term.value) for term in answer.rule.terms]).T
-    return excess(weights, answer.rule.threshold, values) + float(logit(answer.decision_threshold))

@@ -11,7 +11,6 @@ from refclass.core.data.features import FeatureMap
 from refclass.core.explain.pairs import Sparse
 from refclass.core.linear.halfspace import rounded
 
-EVERYONE = "All past patients"
 MOST_LISTED = 3  # levels; more are given as a sum
 FLAG_LEVELS = ("0", "1")
 

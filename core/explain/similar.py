@@ -4,39 +4,54 @@ import math
 
 import numpy as np
 
-from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.explain.answer import Similar
+from refclass.core.explain.record import Records
+from refclass.core.explain.strata import WORD, Words
 
-FEWEST, MOST = 15, 200  # more than 200 only stray further
+FEWEST, MOST = 15, 200  # patients, and rows; more than 200 only stray further
+COUNTS = np.arange(1.0, MOST + 1)
 STRAYING = 0.5  # of the members' own squared distances; at 0, far ones could cancel each other
 RESOLUTION = 0.1  # of the range; its ends are rounded outward by less, so they quote no patient
 
 
 class RankedRows:
-    def __init__(self, risks: Floats, outcome: Bools, trusted: Bools) -> None:
-        """Each is (n_rows,). A row that the screen did not trust is like no patient."""
-        self._order = np.flatnonzero(trusted)[np.argsort(risks[trusted], kind="stable")]
-        self._risks, self._outcome = risks[self._order], outcome[self._order]
+    """A row that the screen did not trust is like no patient."""
 
-    def similar(self, inside: Bools, risk: float) -> Similar:
-        members = inside.take(self._order).nonzero()[0]
-        place = int(members.searchsorted(self._risks.searchsorted(risk)))
-        distances = self._risks.take(members[max(place - MOST, 0) : place + MOST]) - risk
+    def __init__(self, records: Records, risks: Floats) -> None:
+        """risks: (n_rows,), rising, in the order of the records."""
+        self._records, self._risks = records, risks
+        self._fewest = min(round(FEWEST * len(risks) / records.outcome.n_patients), MOST)
+
+    def similar(self, members: Words, risk: float) -> Similar | None:
+        """None if they would be under five patients."""
+        records, members = self._records, members & self._records.trusted
+        place, reached = int(self._risks.searchsorted(risk)), np.bitwise_count(members).cumsum()
+        before = int(reached[min(place // WORD, len(reached) - 1)])
+        first, last = reached.searchsorted((max(before - MOST - WORD, 1), before + MOST)).tolist()
+        distances = self._risks.take(records.rows(members, first, last + 1)) - risk
         distances = distances.take(np.abs(distances).argsort(kind="stable")[:MOST])
-        nearest = distances[: _best_count(distances, risk)].tolist() or [0.0]
+        nearest = distances[: self._best_count(distances, risk)].tolist() or [0.0]
         low, high = _outward(risk + min(nearest), risk + max(nearest))
-        bounds = self._risks.searchsorted(low), self._risks.searchsorted(high, "right")
-        alike = members[slice(*members.searchsorted(bounds))]
-        return Similar(len(alike), int(np.count_nonzero(self._outcome.take(alike))), low, high)
+        start, stop = self._risks.searchsorted((low, math.nextafter(high, 2))).tolist()
+        rows = records.rows(members, start // WORD, stop // WORD + 1)
+        rows = rows[slice(*rows.searchsorted((start, stop)).tolist())]
+        if not records.has_enough(rows):
+            return None
+        return Similar(lowest_risk=low, highest_risk=high, **vars(records.record(rows)))
 
+    def _best_count(self, distances: Floats, risk: float) -> int:
+        """Return the n whose rate is expected to lie nearest the risk. No outcome is seen.
 
-def _best_count(distances: Floats, risk: float) -> int:
-    """Return how many give a rate that is expected to lie nearest the risk. No outcome is seen."""
-    if len(distances) <= FEWEST:
-        return len(distances)
-    counts = np.arange(1.0, len(distances) + 1)
-    errors = distances.cumsum() ** 2 / counts + STRAYING * (distances**2).cumsum()
-    return FEWEST + int(((errors + risk * (1 - risk)) / counts)[FEWEST - 1 :].argmin())
+        Its squared error is (mean distance)² + risk × (1 − risk) / n, with a cost for straying.
+        """
+        if len(distances) <= self._fewest:
+            return len(distances)
+        counts = COUNTS[: len(distances)]
+        errors = distances.cumsum() ** 2 / counts + STRAYING * (distances**2).cumsum()
+        return self._fewest + int(
+            ((errors + risk * (1 - risk)) / counts)[self._fewest - 1 :].argmin()
+        )
 
 
 def _outward(low: float, high: float) -> tuple[float, float]:

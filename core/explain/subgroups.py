@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from refclass.core.data.arrays import Bools
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import Fold, spread
+from refclass.core.data.outcome import Outcome
+from refclass.core.data.people import LEAST_PATIENTS
 from refclass.core.explain import sentence
-from refclass.core.explain.pairs import Pair, Rows, Sparse
+from refclass.core.explain.pairs import Clause, Pair, Rows, Sparse
 from refclass.core.linear.halfspace import Condition, describe_condition
-from refclass.core.metrics.intervals import Estimate, share_if_any, share_of
+from refclass.core.metrics.censoring import rate, uncensored
+from refclass.core.metrics.intervals import Estimate, share_of
 
 MOST_SUBGROUPS = 5
 LEAST_SIDE = 0.02  # of the members, who get the rarer prediction
@@ -38,67 +41,102 @@ class Subgroup:
     """How often the rule is wrong on the held-out members."""
     error_outside: Estimate | None
     """How often it is wrong on the other held-out rows; null if there are none."""
+    rate: float | None = None
+    """The outcome's rate among all members, as in a class's record. Null before format 3."""
 
 
-def find_subgroups(cohort: Cohort, fold: Fold, pairs: Sequence[Pair]) -> tuple[Subgroup, ...]:
+def class_errors(rows: Rows, outcome: Outcome, pairs: Sequence[Pair]) -> Floats:
+    """Return how often each pair's rule errs in its class. NaN if no member has weight."""
+    weights, errors = uncensored(outcome).weights if outcome.weights.any() else outcome.weights, []
+    for pair in pairs:
+        counted = weights * rows.holds(pair.members)
+        wrong, total = rows.holds(pair.rule) != outcome.positive, counted.sum()
+        errors.append(counted @ wrong / total if total else np.nan)
+    return np.array(errors)
+
+
+def find_subgroups(
+    cohort: Cohort, fold: Fold, pairs: Sequence[Pair], prefix: str
+) -> tuple[Subgroup, ...]:
     """Return the pairs with the least training error that cover different patients, best first.
 
     A rule must divide its members, and do better on them than on the rest, in both parts.
+    prefix: how a rule's text starts.
     """
     train, held_out = spread(fold.train), spread(fold.held_out)
-    tried = np.append(train, held_out)
-    rows, outcome = Rows(cohort.features, cohort.cells[tried]), cohort.outcome.positive[tried]
-    old, new = slice(len(train)), slice(len(train), None)
-    records = [(rows.holds(one.members), rows.holds(one.rule) != outcome) for one in pairs]
-    errors = [wrong[old][inside[old]] for inside, wrong in records]
+    tried, pairs = cohort.take(np.append(train, held_out)), list(dict.fromkeys(pairs))
+    rows, outcome = Rows(cohort.features, tried.cells), uncensored(tried.outcome)
+    is_old = np.arange(len(outcome)) < len(train)
+    errors = class_errors(rows, outcome.with_weights(outcome.weights * is_old), pairs)
     kept: dict[int, Bools] = {}
-    for index in np.argsort([(e.sum() + 0.5) / (len(e) + 1) for e in errors], kind="stable"):
-        inside, wrong = records[index]
-        flagged = (wrong != outcome)[inside].mean()
+    for index in np.argsort(errors, kind="stable").tolist():
+        inside, alerts = rows.holds(pairs[index].members), rows.holds(pairs[index].rule)
+        wrong = alerts != outcome.positive
         if (
             len(kept) < MOST_SUBGROUPS
-            and min(flagged, 1 - flagged) >= LEAST_SIDE
             and all(_shape(pairs[index].rule) != _shape(pairs[other].rule) for other in kept)
-            and all(_better(inside[part], wrong[part]) for part in (old, new))
+            and all(
+                _better(outcome, part & inside, part & ~inside, wrong) for part in (is_old, ~is_old)
+            )
+            and LEAST_SIDE <= alerts[inside].mean() <= 1 - LEAST_SIDE
             and all(np.corrcoef(inside, other)[0, 1] <= MOST_CORRELATION for other in kept.values())
         ):
             kept[index] = inside
-    return tuple(_describe(cohort, fold, pairs[index]) for index in kept)
+    return tuple(_describe(cohort, fold, pairs[index], prefix) for index in kept)
 
 
-def _shape(rule: Sparse) -> set[tuple[int, float]]:
+def _shape(rule: Clause | Sparse) -> set[tuple[int, float]]:
+    if isinstance(rule, Clause):
+        return {(condition.column, 0) for condition in rule.conditions}
     return set(zip(rule.used, np.sign(rule.weights).tolist(), strict=True))
 
 
-def _better(inside: Bools, wrong: Bools) -> bool:
+def _error(outcome: Outcome, rows: Bools, wrong: Bools) -> Estimate | None:
+    """None unless five patients with weight are among the rows."""
+    rows = rows & (outcome.weights > 0)
+    own = outcome.take(rows)
+    if own.n_patients < LEAST_PATIENTS:
+        return None
+    return share_of(wrong[rows], own.patients, own.weights)
+
+
+def _better(outcome: Outcome, inside: Bools, outside: Bools, wrong: Bools) -> bool:
     """Whether the error outside lies above the whole interval of the error inside."""
-    if inside.all() or not inside.any():
-        return False
-    return share_of(wrong[inside]).high < wrong[~inside].mean()
+    within, without = (_error(outcome, rows, wrong) for rows in (inside, outside))
+    return bool(within and without and within.high < without.estimate)
 
 
-def _describe(cohort: Cohort, fold: Fold, pair: Pair) -> Subgroup:
+def _describe(cohort: Cohort, fold: Fold, pair: Pair, prefix: str) -> Subgroup:
     features, rows = cohort.features, Rows(cohort.features, cohort.cells)
-    members = rows.holds(pair.members)
-    inside, wrong = (
-        members[fold.held_out],
-        (rows.holds(pair.rule) != cohort.outcome.positive)[fold.held_out],
-    )
+    members, outcome = rows.holds(pair.members), cohort.outcome
+    wrong = (rows.holds(pair.rule) != outcome.positive)[fold.held_out]
+    inside, new = members[fold.held_out], uncensored(outcome).take(fold.held_out)
 
-    def condition(halfspace: Sparse, prefix: str = "") -> Condition:
+    def condition(halfspace: Clause | Sparse, start: str = "") -> Condition:
+        if isinstance(halfspace, Clause):
+            terms = tuple(one.coefficient(features) for one in halfspace.conditions)
+            return Condition(start + halfspace.text(features), terms, halfspace.threshold)
         weights = np.zeros(len(features.features))
         weights[halfspace.used] = halfspace.weights
-        return describe_condition(features, weights, halfspace.threshold, prefix)
+        return describe_condition(features, weights, halfspace.threshold, start)
 
-    whole = Rows(features, cohort.cells).whole(pair.members)
-    words = f"Patients for whom {sentence.condition(features, pair.members, features.fills, whole)}"
+    if isinstance(pair.members, Clause):
+        words = pair.members.patients(features)
+    else:
+        whole = rows.whole(pair.members)
+        words = (
+            f"Patients for whom {sentence.condition(features, pair.members, features.fills, whole)}"
+        )
+    error = _error(new, inside, wrong)
+    assert error is not None  # it was judged on some of these rows
     return Subgroup(
-        rule=condition(pair.rule, f"{cohort.positive_label} if "),
+        rule=condition(pair.rule, prefix),
         reference_class=replace(condition(pair.members), text=words),
         size=int(members.sum()),
-        positives=int(cohort.outcome.positive[members].sum()),
+        positives=int(outcome.positive[members].sum()),
         held_out_size=int(inside.sum()),
-        held_out_errors=int(wrong[inside].sum()),
-        error=share_of(wrong[inside]),
-        error_outside=share_if_any(wrong[~inside]),
+        held_out_errors=int((wrong & outcome.known[fold.held_out])[inside].sum()),
+        error=error,
+        error_outside=_error(new, ~inside, wrong),
+        rate=rate(outcome.take(members)).estimate,
     )

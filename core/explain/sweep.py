@@ -10,7 +10,7 @@ import numpy as np
 
 from refclass.core.additive.grid import FARTHEST
 from refclass.core.additive.local import REACH
-from refclass.core.additive.risk import Parts, Risk
+from refclass.core.additive.risk import Risk
 from refclass.core.data.arrays import Floats
 
 SUBDIVISIONS = 8  # between knots, where a sub-population may bend the risk
@@ -26,19 +26,8 @@ class Sweep:
     """Rising. For so few, lists are faster than arrays."""
     margins: list[float]
 
-    def at(self, value: float) -> float:
-        """`numpy.interp`, several times faster for one value."""
-        values, margins = self.values, self.margins
-        above = bisect_right(values, value)
-        if above in (0, len(values)):
-            return margins[min(above, len(values) - 1)]
-        share = (value - values[above - 1]) / (values[above] - values[above - 1])
-        return margins[above - 1] + share * (margins[above] - margins[above - 1])
-
     def crossings(self, start: Point, downwards: bool) -> list[tuple[Point, Point]]:
         """Walk from a point, and return those on either side of each change of sign."""
-        if min(self.margins) >= 0 if start[1] >= 0 else max(self.margins) < 0:  # as for most
-            return []
         points = list(zip(self.values, self.margins, strict=True))
         if downwards:
             walk = points[: bisect_left(self.values, start[0])][::-1]
@@ -53,11 +42,10 @@ class Sweeper:
         """cut: the decision threshold, in log odds."""
         self._risk, self._cut, self._local = risk, cut, bool(risk.subpopulations)
 
-    def sweep(self, column: int, patient: Floats, parts: Parts) -> Sweep:
-        """Return the margins over a number's training range."""
+    def _sweep(self, column: int, patient: Floats, rest: float) -> Sweep:
+        """Return the margins over a number's training range. rest: the margin, less its points."""
         knots, points = self._curves[column]
         if not self._local:
-            rest = parts.log_odds - float(parts.points[column]) - self._cut
             return Sweep(knots, [earned + rest for earned in points])
         low, high = self._ranges[column]  # a local rule goes on where the curve is flat
         knots = sorted({low, *knots, high})
@@ -66,12 +54,17 @@ class Sweeper:
         return Sweep(values.tolist(), self.margins(column, patient, values).tolist())
 
     def windows(
-        self, column: int, patient: Floats, parts: Parts
+        self, column: int, patient: Floats, points: float, margin: float
     ) -> Iterator[tuple[float | None, float | None]]:
-        """Yield the ends of each range of a number that gives the other prediction."""
-        sweep = self.sweep(column, patient, parts)
+        """Yield the ends of each range of a number that gives the other prediction.
+
+        points, margin: the patient's own, in that column and in all.
+        """
+        sweep = self._sweep(column, patient, margin - points)
+        if min(sweep.margins) >= 0 if margin >= 0 else max(sweep.margins) < 0:  # as for most
+            return
         low, high = self._flat_beyond[column] if self._local else (-FARTHEST, FARTHEST)
-        start = min(max(float(patient[column]), low), high), parts.log_odds - self._cut
+        start = min(max(float(patient[column]), low), high), margin
         for downwards in (True, False):
             ends = [self.root(column, patient, *pair) for pair in sweep.crossings(start, downwards)]
             for near, far in zip(ends[::2], [*ends[1::2], None], strict=False):

@@ -6,8 +6,8 @@ import numpy as np
 
 from refclass.core.additive.sample import Sample
 from refclass.core.data.arrays import Floats, Ints
-from refclass.core.explain.descent import membership
 from refclass.core.linear.rules import Rules
+from refclass.core.paper.descent import membership
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,18 @@ import numpy as np
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.outcome import Outcome
 from refclass.core.explain import cautions
-from refclass.core.explain.answer import Answer, Record, ReferenceClass
+from refclass.core.explain.answer import Answer, ReferenceClass
 from refclass.core.explain.model import Model
 from refclass.core.explain.optimism import Optimism
 from refclass.core.explain.profile import Profiler
+from refclass.core.explain.record import Records
 from refclass.core.format1.census import Census
 from refclass.core.format1.notices import value_notices
-from refclass.core.format1.search import TunedSearch
+from refclass.core.format1.search import PaperSearch, TunedSearch
 from refclass.core.linear.baseline import LogisticBaseline
 from refclass.core.linear.halfspace import describe, excesses
 from refclass.core.notices import Notice
-from refclass.core.paper.search import PaperSearch, Verdict
+from refclass.core.paper.search import Verdict
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,13 @@ class PersonalizedModel(Model):
     optimism: Optimism
     cautions: Cautions
     logistic: LogisticBaseline
+    case_weight: float = 1.0
 
     def explain(self, cells: Floats) -> Answer:
         search, values = self.search, self.features.values(cells)
         verdict = self._decide(cells)
         weights, threshold = search.shown.dense(verdict.rule, len(values))
-        rule = describe(self.features, weights, threshold, cells, f"{self.positive_label} if ")
+        rule = describe(self.features, weights, threshold, cells, self.rule_prefix)
         group, class_warnings = self._reference_class(verdict, cells, values)
         warnings = (
             *value_notices(self.features, cells, [term.feature for term in rule.terms]),
@@ -53,15 +55,7 @@ class PersonalizedModel(Model):
             *cautions.of_dissent(verdict.dissent),
             *class_warnings,
         )
-        return Answer(
-            prediction=self.positive_label if verdict.positive else self.negative_label,
-            positive_label=self.positive_label,
-            risk=verdict.risk,
-            decision_threshold=self.decision_threshold,
-            rule=rule,
-            reference_class=group,
-            warnings=warnings,
-        )
+        return self._answer(verdict.risk, rule=rule, reference_class=group, warnings=warnings)
 
     def risks(self, cells: Floats) -> Floats:
         return np.array([self._decide(row).risk for row in cells])
@@ -71,7 +65,10 @@ class PersonalizedModel(Model):
         return replace(self, decision_threshold=threshold, search=search)
 
     def training_rows(self) -> tuple[Floats, Outcome]:
-        return self.cells, Outcome.of(self.outcome)
+        return self.cells, Outcome.of(self.outcome, np.where(self.outcome, self.case_weight, 1.0))
+
+    def reweighted(self, factor: float) -> Self:
+        return replace(self, case_weight=self.case_weight * factor)
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
         values = self.features.values(cells)
@@ -81,10 +78,7 @@ class PersonalizedModel(Model):
         }
 
     def _decide(self, cells: Floats) -> Verdict:
-        values = self.features.values(cells)
-        if isinstance(self.search, PaperSearch):
-            return self.search.decide(values)
-        return self.search.decide(values, self.features.assumed(cells))
+        return self.search.verdict(self.features.values(cells), self.features.assumed(cells))
 
     def _of_missing_cells(self, cells: Floats, verdict: Verdict) -> list[Notice]:
         """Warn of each missing cell for which a plausible value tips the prediction."""
@@ -107,23 +101,11 @@ class PersonalizedModel(Model):
         self, verdict: Verdict, cells: Floats, values: Floats
     ) -> tuple[ReferenceClass, list[Notice]]:
         members = self._census.members(verdict.normal, values, self.search.least_share)
-        inside, says_yes = members.inside, self._says_yes(verdict.rule)
-        alike = inside & (says_yes == verdict.positive)
-        wrong, believed = says_yes != self.outcome, inside & self.trusted
-        expected = self.optimism.expected_error(_count(believed & wrong), max(_count(believed), 1))
+        inside = self._records.pack(members.inside)
+        table = self._records.table(inside, self._records.pack(self._says_yes(verdict.rule)))
         halfspace = describe(self.features, members.weights, members.threshold, cells)
-        group = ReferenceClass(
-            halfspace.text,
-            halfspace.terms,
-            halfspace.threshold,
-            size=_count(inside),
-            training_errors=_count(inside & wrong),
-            expected_error=expected,
-            same_side=Record(_count(alike), _count(alike & self.outcome)),
-            profile=self._profiler.profile(verdict.normal, 0.0, inside),
-        )
-        fewer = min(_count(inside & self.outcome), _count(inside & ~self.outcome))
-        return group, cautions.of_class(group, fewer, "its rarer outcome")
+        group = table.reference_class(halfspace, verdict.positive, self._profiler.profile(inside))
+        return group, cautions.of_class(table, verdict.positive)
 
     def _says_yes(self, rule: int) -> Bools:
         """Return a rule's output on every training row."""
@@ -136,9 +118,9 @@ class PersonalizedModel(Model):
         return Census(self.features, self.cells, self.search.scaling)
 
     @cached_property
+    def _records(self) -> Records:
+        return Records(*self.training_rows(), self.trusted, self.optimism)
+
+    @cached_property
     def _profiler(self) -> Profiler:
-        return Profiler(self.features, self.cells, self.search.sample)
-
-
-def _count(rows: Bools) -> int:
-    return int(np.count_nonzero(rows))
+        return Profiler(self.features, self.cells, self._records)

@@ -27,18 +27,14 @@ class RobustModel(Model):
     baseline: LogisticBaseline
     """Fitted with no screening, for comparison on new tables."""
 
+    rule_gives_risk = True
+
     def explain(self, cells: Floats) -> Answer:
         risk = self._risk(self.features.values(cells))
-        rule = describe(
-            self.features, self.weights, self.threshold, cells, f"{self.positive_label} if "
-        )
+        rule = describe(self.features, self.weights, self.threshold, cells, self.rule_prefix)
         in_rule = {term.feature for term in rule.terms if term.kind != "missing"}
-        positive = risk >= self.decision_threshold
-        return Answer(
-            prediction=self.positive_label if positive else self.negative_label,
-            positive_label=self.positive_label,
-            risk=risk,
-            decision_threshold=self.decision_threshold,
+        return self._answer(
+            risk,
             rule=rule,
             reference_class=None,
             warnings=tuple(value_notices(self.features, cells, in_rule)),
@@ -46,6 +42,10 @@ class RobustModel(Model):
 
     def risks(self, cells: Floats) -> Floats:
         return np.array([self._risk(values) for values in self.features.values(cells)])
+
+    def log_odds(self, cells: Floats) -> Floats:
+        beyond = [excess(self.weights, self.threshold, row) for row in self.features.values(cells)]
+        return np.array(beyond) + self._log_odds_at_threshold
 
     def with_threshold(self, threshold: float) -> Self:
         """Move the rule's threshold with the decision's, so that no risk changes."""

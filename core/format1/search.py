@@ -1,6 +1,6 @@
-"""The default method of format 1: a few steps inside a cone, and a risk that pools the list."""
+"""The searches of format 1. The default steps in a cone, and its risk pools the list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -8,11 +8,39 @@ import numpy as np
 from scipy.special import expit
 
 from refclass.core.data.arrays import Bools, Floats
-from refclass.core.explain.descent import Cone, descend, direction_of, membership
 from refclass.core.format1.choice import Chooser, Preferences, standard_error
 from refclass.core.linear.rules import Rules, join
+from refclass.core.paper import descent, search
+from refclass.core.paper.descent import TINY, descend, direction_of, membership, unit
 from refclass.core.paper.lines import best_on_whole_table
 from refclass.core.paper.search import ListSearch, Verdict
+
+
+@dataclass(frozen=True)
+class Cone(descent.Cone):
+    """Classes often tie, so the answers stay as they were only with this projection's last bit."""
+
+    least_cosines: Floats = field(default_factory=lambda: np.zeros(1, np.float32))
+    """Between each rule's normal and the patient."""
+
+    def _turned(self, normals: Floats, patient: Floats) -> Floats:
+        along, least = np.vecdot(normals, patient), self.least_cosines
+        across = normals - along[:, None] * patient
+        width = np.sqrt(np.vecdot(across, across) + TINY)
+        along = np.maximum(along, width * (least / np.sqrt(1 - least**2)))
+        return unit(across + along[:, None] * patient)
+
+
+@dataclass(frozen=True)
+class PaperSearch(search.PaperSearch):
+    """Its rules and classes may rest on a blank."""
+
+    def verdict(self, values: Floats, assumed: Bools) -> Verdict:
+        cone = Cone(direction_of(self.scaling.standardise(values)), self.class_terms)
+        return self._best(values, np.arange(len(self.rules)), cone)
+
+    def would_be_positive(self, variants: Floats, verdict: Verdict) -> Bools:
+        return self.shown.take([verdict.rule]).margins_of(variants)[:, 0] >= 0
 
 
 @dataclass(frozen=True)
@@ -64,7 +92,7 @@ class TunedSearch(ListSearch):
     def shown(self) -> Rules:
         return self._versions.in_units(self.scaling)
 
-    def decide(self, values: Floats, assumed: Bools) -> Pooled:
+    def verdict(self, values: Floats, assumed: Bools) -> Pooled:
         """values, assumed: (n_features,), of one patient."""
         tuning, sample = self.tuning, self.sample
         patient = direction_of(self.scaling.standardise(values))

@@ -1,16 +1,16 @@
 """The published method's model. Its risk is the record of the rule's side of the class."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 from scipy.special import expit, logit
 
-from refclass.core.additive.blanks import Blanks, IfKnown
-from refclass.core.additive.points import RiskTerm, RiskTerms, risk_interval
-from refclass.core.additive.sample import Sample
+from refclass.core.additive.blanks import Blanks, IfKnown, Imputer
+from refclass.core.additive.points import RiskTerm, RiskTerms, risk_intervals
 from refclass.core.data.arrays import Bools, Floats
-from refclass.core.explain import cautions
+from refclass.core.explain import cautions, sentence
 from refclass.core.explain.answer import Answer
 from refclass.core.explain.pairs import Pair, Sparse
 from refclass.core.explain.personalized import PersonalizedModel
@@ -27,9 +27,7 @@ class PaperModel(PersonalizedModel):
     blanks: Blanks
     method: Literal["paper"] = "paper"
 
-    @property
-    def sample(self) -> Sample:
-        return self.search.sample
+    rule_gives_risk = True
 
     def risks(self, cells: Floats) -> Floats:
         return expit([self._log_odds(self._decide(row)) for row in cells])
@@ -44,46 +42,42 @@ class PaperModel(PersonalizedModel):
     def too_many_blanks(self, cells: Floats) -> Bools:
         return self.blanks.too_many(cells)
 
-    def pair(self, cells: Floats) -> Pair:
-        return self._pair(self._decide(cells), cells)
+    def pairs(self, cells: Floats) -> list[Pair]:
+        return [Pair(*self._pair(self._decide(row), row)) for row in cells]
 
     def explain(self, cells: Floats) -> Answer:
-        values, verdict = self.features.values(cells), self._decide(cells)
-        pair, log_odds = self._pair(verdict, cells), self._log_odds(verdict)
-        risk, inside = float(expit(log_odds)), self.rows.holds(pair.members)
-        group, class_warnings = self._record(
-            self._class(pair.members, inside, cells, values),
-            verdict.normal,
-            0.0,
-            inside,
-            self.rows.holds(pair.rule),
-            verdict.positive,
-        )
-        if_known = self._if_known(cells, verdict)
-        members = verdict.normal @ self.sample.columns >= 0
-        counts = self.search.side_counts(verdict.rule, members, verdict.positive)
-        baseline = float(logit((self.outcome.sum() + 0.5) / (len(self.outcome) + 1)))
+        verdict, records, outcome = self._decide(cells), self._records, self.outcome
+        (rule, group), log_odds = self._pair(verdict, cells), self._log_odds(verdict)
+        inside = records.pack(self.rows.holds(group))
+        table = records.table(inside, records.pack(self.rows.holds(rule)))
+        shown = self._summed_class(group, table.size == len(self.cells), cells)
+        members = verdict.normal @ self.search.sample.columns >= 0
+        if_known = self._if_known(cells, log_odds, members)
+        variance = sum(1 / self.search.side_counts(verdict.rule, members, verdict.positive))
+        (interval,) = risk_intervals(np.array([log_odds]), np.array([variance]))
+        cases = outcome.weights @ outcome.positive / outcome.weights.mean()
+        baseline = float(logit((cases + 0.5) / (len(outcome) + 1)))
         text = "The record of the class's members on this side of the rule"
-        return Answer(
-            prediction=self.positive_label if verdict.positive else self.negative_label,
-            positive_label=self.positive_label,
-            risk=risk,
-            decision_threshold=self.decision_threshold,
-            rule=self._rule(pair.rule, cells, values),
-            reference_class=group,
+        return self._answer(
+            float(expit(log_odds)),
+            rule=self._summed_rule(rule, cells),
+            reference_class=table.reference_class(
+                shown, verdict.positive, self._profiler.profile(inside)
+            ),
             warnings=(
                 *self.features.notices(cells),
                 *if_known.warnings,
                 *cautions.of_dissent(verdict.dissent),
-                *class_warnings,
+                *cautions.of_class(table, verdict.positive),
+                *self.notices,
             ),
-            risk_interval=if_known.widen(risk_interval(risk, log_odds, float(sum(1 / counts)))),
+            risk_interval=if_known.widen(interval),
             risk_if_known=if_known.risks,
             risk_terms=RiskTerms(
                 baseline, (RiskTerm(None, None, log_odds - baseline, False, text),)
             ),
             worth_measuring=if_known.worth_measuring,
-            whole_numbers=self._whole_numbers(pair.rule),
+            whole_numbers=self._whole_numbers(rule),
         )
 
     def _decide(self, cells: Floats) -> Verdict:
@@ -93,7 +87,7 @@ class PaperModel(PersonalizedModel):
         size = max(abs(float(logit(verdict.risk)) - self._cut), LEAST_MARGIN)
         return self._cut + (size if verdict.positive else -size)
 
-    def _pair(self, verdict: Verdict, cells: Floats) -> Pair:
+    def _pair(self, verdict: Verdict, cells: Floats) -> tuple[Sparse, Sparse]:
         """Scaling leaves the rule's line where it is, and makes its sum the log odds."""
         values, shown = self.features.values(cells), self.search.shown
         used, weights = shown.supports[verdict.rule].tolist(), shown.weights[verdict.rule]
@@ -103,24 +97,35 @@ class PaperModel(PersonalizedModel):
             weights = weights * (abs(margin) / max(own, 1e-9))
         else:
             used, weights = [int(self._usable(cells).argmax())], np.zeros(1)
-        members = self._members(self.search.scaling, verdict.normal, 0.0, values)
-        return Pair(Sparse.through(used, weights, values, margin), members)
+        slopes, centre = self.search.scaling.in_units(verdict.normal)
+        group = sentence.in_units_of_lead(self.features, verdict.normal, Sparse.of(slopes, centre))
+        return Sparse.through(used, weights, values, margin), self.rows.widened(group, values)
 
-    def _if_known(self, cells: Floats, verdict: Verdict) -> IfKnown:
+    def _if_known(self, cells: Floats, log_odds: float, members: Bools) -> IfKnown:
         """With the blanks measured, the class could take the list's best rule on any columns."""
-        search, blank = self.search, np.isnan(cells)
+        search, blank, threshold = self.search, np.isnan(cells), self.decision_threshold
         if not blank.any():
             return IfKnown()
-        members = verdict.normal @ self.sample.columns >= 0
-        costs = members * self.sample.misclassification_costs(self.decision_threshold)
-        best = int(errors_of(search.rules, self.sample, costs).argmin())
-        reaches = np.zeros(len(cells))
-        reaches[self.features.sources[search.rules.supports[best]]] = abs(
-            search.rules.weights[best]
-        )
-        filled = self.features.values(np.where(blank, self.blanks.draws, cells))
-        log_odds, none = self._log_odds(verdict), np.zeros(self.blanks.draws.shape)
-        shifts = (logit(search.rule_risks(best, members, filled)) - log_odds) * reaches[blank].any()
-        return self.blanks.assess(
-            self.features, cells, none[0], log_odds, self.decision_threshold, none, shifts, reaches
-        )
+        costs = members * search.sample.misclassification_costs(threshold)
+        best = int(errors_of(search.rules, search.sample, costs).argmin())
+        used = search.rules.supports[best][search.rules.weights[best] != 0]
+
+        def log_odds_of(filled: Floats) -> Floats:
+            if not blank[self.features.sources[used]].any():
+                return np.full(len(filled), log_odds)
+            return np.asarray(logit(search.rule_risks(best, members, self.features.values(filled))))
+
+        block, own = cells[None], np.array([log_odds])
+        return self._imputer.if_known(block, np.nan_to_num(block), own, threshold, log_odds_of)[0]
+
+    def _usable(self, cells: Floats) -> Bools:
+        """Return the features that a patient's rule and class may rest on."""
+        return ~self.features.gaps(cells[None])[0]
+
+    @cached_property
+    def _imputer(self) -> Imputer:
+        return Imputer(self.blanks, self.features, np.nan_to_num)
+
+    @cached_property
+    def _cut(self) -> float:
+        return float(logit(self.decision_threshold))

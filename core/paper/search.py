@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import expit
 
 from refclass.core.additive.sample import Sample
-from refclass.core.data.arrays import Bools, Floats
-from refclass.core.explain.descent import Cone, descend, direction_of, membership
+from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.linear.rules import Rules
 from refclass.core.linear.scaling import Scaling
+from refclass.core.paper.descent import Cone, descend, direction_of, membership
 from refclass.core.paper.lines import best_on_whole_table, blocks_of
 
 RIVALS = 16  # the best pairs, whose disagreement earns a warning
@@ -67,15 +67,16 @@ class PaperSearch(ListSearch):
         """The list in original units."""
         return self.rules.in_units(self.scaling)
 
-    def decide(self, values: Floats, usable: Bools | None = None) -> Verdict:
-        """usable: (n_features,), those that the rule and the class may rest on. Not in format 1."""
-        patient, places = self.scaling.standardise(values), np.arange(len(self.rules))
-        if usable is not None:
-            patient = patient * usable
-            places = places[(usable[self.rules.supports] | (self.rules.weights == 0)).all(axis=1)]
-        # Classes often tie, so format 1 keeps its answers only with its own projection's last bit.
-        cosines = np.zeros(1, np.float32) if usable is None else None
-        cone = Cone(direction_of(patient), self.class_terms, usable, cosines)
+    def decide(self, values: Floats, usable: Bools) -> Verdict:
+        """usable: (n_features,), those that the rule and the class may rest on."""
+        patient = direction_of(self.scaling.standardise(values) * usable)
+        places = np.flatnonzero(
+            (usable[self.rules.supports] | (self.rules.weights == 0)).all(axis=1)
+        )
+        return self._best(values, places, Cone(patient, self.class_terms, usable))
+
+    def _best(self, values: Floats, places: Ints, cone: Cone) -> Verdict:
+        """Algorithm 3, among the rules at these places in the list."""
         rivals, start = [], 0
         for block in blocks_of(self.rules.take(places), self.sample):
             found, rates = self._reference_classes(block, cone)
@@ -88,9 +89,6 @@ class PaperSearch(ListSearch):
         says = self.shown.take(rules[best]).margins_of(values) >= 0
         risk = self.side_risk(rule, normal @ self.sample.columns >= 0, bool(says[0]))
         return Verdict(rule, normal, bool(says[0]), risk, float(np.mean(says != says[0])))
-
-    def would_be_positive(self, variants: Floats, verdict: Verdict) -> Bools:
-        return self.shown.take([verdict.rule]).margins_of(variants)[:, 0] >= 0
 
     def single_rule_risks(self, values: Floats) -> Floats:
         best = best_on_whole_table(self.rules, self.sample, self.threshold)

@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 from scipy.special import expit, logit
 
-from refclass.core.additive.blanks import Blanks
+from refclass.core.additive.blanks import Blanks, Imputer
 from refclass.core.additive.curves import Curve, CurvePoint
-from refclass.core.additive.points import risk_interval, risk_terms
+from refclass.core.additive.points import RiskRange, all_risk_terms, risk_intervals
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.columns import UNSEEN
 from refclass.core.data.features import FeatureMap
@@ -48,28 +48,29 @@ class RobustModel(Model):
     importances: Floats
     """(n_columns,): the mean size of the trusted training rows' points."""
 
+    rule_gives_risk = True
+
     def explain(self, cells: Floats) -> Answer:
         features, values = self.features, self.features.values(cells)
         weights, threshold = self._rule(cells, values)
         beyond = excess(weights, threshold, values)
         risk, log_odds = self._risk(beyond), beyond + self._log_odds_at_threshold
         points = column_points(features, weights, cells)
-        if_known = self.blanks.assess(
-            features, cells, points, log_odds, self.decision_threshold, self._drawn_points
+        own = np.array([log_odds])
+        (if_known,) = self._imputer.if_known(
+            cells[None], points[None], own, self.decision_threshold
         )
         row = np.append(self.scale.deviations(values), 1)
-        interval = risk_interval(risk, log_odds, float(row @ self.covariance @ row))
-        return Answer(
-            prediction=self.positive_label if beyond >= 0 else self.negative_label,
-            positive_label=self.positive_label,
-            risk=risk,
-            decision_threshold=self.decision_threshold,
-            rule=describe(features, weights, threshold, cells, f"{self.positive_label} if "),
+        (ends,) = risk_intervals(own, np.array([row @ self.covariance @ row]))
+        (terms,) = all_risk_terms(features, cells[None], self._typical_log_odds, points[None])
+        return self._answer(
+            risk,
+            rule=describe(features, weights, threshold, cells, self.rule_prefix),
             reference_class=None,
             warnings=(*features.notices(cells), *if_known.warnings),
-            risk_interval=if_known.widen(interval),
+            risk_interval=if_known.widen(RiskRange(min(ends.low, risk), max(ends.high, risk))),
             risk_if_known=if_known.risks,
-            risk_terms=risk_terms(features, cells, self._typical_log_odds, points),
+            risk_terms=terms,
             worth_measuring=if_known.worth_measuring,
         )
 
@@ -82,6 +83,11 @@ class RobustModel(Model):
         for row in np.flatnonzero(odd | (np.abs(beyond) < 1e-9 * (1 + abs(self.threshold)))):
             risks[row] = self._risk(excess(*self._rule(cells[row], values[row]), values[row]))
         return risks
+
+    def log_odds(self, cells: Floats) -> Floats:
+        rows = zip(cells, self.features.values(cells), strict=True)
+        beyond = [excess(*self._rule(row, values), values) for row, values in rows]
+        return np.array(beyond) + self._log_odds_at_threshold
 
     def too_many_blanks(self, cells: Floats) -> Bools:
         return self.blanks.too_many(cells)
@@ -147,8 +153,10 @@ class RobustModel(Model):
         return excess(self.weights, self.threshold, self._typical) + self._log_odds_at_threshold
 
     @cached_property
-    def _drawn_points(self) -> Floats:
-        return column_points(self.features, self.weights, self.blanks.draws)
+    def _imputer(self) -> Imputer:
+        return Imputer(
+            self.blanks, self.features, partial(column_points, self.features, self.weights)
+        )
 
     @cached_property
     def _log_odds_at_threshold(self) -> float:

@@ -11,9 +11,8 @@ from refclass.core.data.folds import Fold, spread
 from refclass.core.explain.optimism import learn_optimism
 from refclass.core.explain.pairs import Pair, Rows
 from refclass.core.explain.personalized import PersonalizedModel
-from refclass.core.explain.subgroups import Subgroup, find_subgroups
+from refclass.core.explain.subgroups import Subgroup, class_errors, find_subgroups
 from refclass.core.explain.tuned import TunedModel
-from refclass.core.training.learning import class_search
 from refclass.core.training.options import PersonalizedOptions
 
 SHOWN_PATIENTS = 50  # a fold; their pairs measure the optimism
@@ -36,32 +35,32 @@ def with_subpopulations(
     """Return a model with only its first sub-populations. cohort: weighted as it was learnt."""
     if not isinstance(model, TunedModel) or len(model.risk.subpopulations) <= count:
         return model
-    risk = model.risk.with_first(count)
-    return replace(model, risk=risk, search=class_search(risk, cohort, options))
+    return replace(model, risk=model.risk.with_first(count), candidates=None)
 
 
 def measure_classes(
     model: PersonalizedModel, cohort: Cohort, folds: Sequence[FoldModel]
 ) -> tuple[PersonalizedModel, tuple[Subgroup, ...]]:
-    """Return the model with its classes' optimism, and the subgroups of the first fold."""
-    pairs = [
-        [one.model.pair(cells) for cells in one.cohort.cells[one.patients[:SHOWN_PATIENTS]]]
-        for one in folds
-    ]
-    gaps = [gap for one, own in zip(folds, pairs, strict=True) for gap in _gaps(one, own)]
+    """Return the model with its candidate list and its optimism, and the first fold's subgroups."""
+    gaps, shown = [], []
+    for one in folds:
+        own = one.model
+        if own.decision_threshold != model.decision_threshold:
+            own = own.with_threshold(model.decision_threshold)
+        shown.append(own.pairs(one.cohort.cells[one.patients[:SHOWN_PATIENTS]]))
+        gaps += _gaps(one, shown[-1])
     outcome = cohort.outcome
     optimism = learn_optimism(float(np.mean(gaps or 0)), outcome.n_patients / len(outcome))
-    subgroups = find_subgroups(folds[0].cohort, folds[0].fold, pairs[0])
+    subgroups = find_subgroups(folds[0].cohort, folds[0].fold, shown[0], model.rule_prefix)
+    if isinstance(model, TunedModel):
+        model = replace(model, candidates=model.listed)
     return replace(model, optimism=optimism), subgroups
 
 
 def _gaps(one: FoldModel, pairs: Sequence[Pair]) -> list[float]:
     """Return each pair's class error on the held-out rows, less that on the training rows."""
     model, new = one.model, one.cohort.take(spread(one.fold.held_out))
-    rows, gaps = Rows(new.features, new.cells), []
-    for pair in pairs:
-        before = pair.mistakes(model.rows, model.outcome, model.trusted)
-        after = pair.mistakes(rows, new.outcome.positive, new.outcome.weights > 0)
-        if len(before) and len(after):
-            gaps.append(float(after.mean() - before.mean()))
-    return gaps
+    old = model.outcome.with_weights(model.outcome.weights * model.trusted)
+    before = class_errors(model.rows, old, pairs)
+    gaps = class_errors(Rows(new.features, new.cells), new.outcome, pairs) - before
+    return list(gaps[~np.isnan(gaps)].tolist())

@@ -2,7 +2,7 @@
 
 import math
 
-from refclass.core.explain import classes, rule
+from refclass.core.explain import descent
 from refclass.core.notices import InputError
 from refclass.core.training.options import PersonalizedOptions
 
@@ -14,7 +14,6 @@ USUAL_RULES = 1_000_000  # the paper's list is sized for this, unless `list_rows
 MOST_USUAL_ROWS = 204  # the most that the paper took
 MOST_SECONDS = 5.0  # for one prediction
 USUAL_SECONDS = 0.5  # without a shortlist, the list is sized for this too
-TUNED_RULES = 2 * rule.MOST_RULES  # each has two descents
 
 # Fixed rates, not this machine's, so that a request is accepted everywhere or nowhere.
 SECONDS_A_PRODUCT = 4e-11  # a rule × a row × a feature, both matrix products
@@ -65,24 +64,27 @@ def sized(options: PersonalizedOptions, n_rows: int, n_features: int) -> Persona
 def steps(options: PersonalizedOptions) -> int:
     if options.steps is not None:
         return options.steps
-    return classes.STEPS if options.method == "tuned" else PAPER_STEPS
+    return descent.STEPS if options.method == "tuned" else PAPER_STEPS
 
 
 def count_rules(options: PersonalizedOptions, n_rows: int, n_features: int) -> int:
     """Return the most rules that are tried, before equal ones are merged."""
     if options.list_rows is None:
-        return TUNED_RULES
+        return descent.DESCENTS
     sparsity = min(options.sparsity, n_features)
     anchors = math.comb(min(options.list_rows, n_rows, PAPER_SAMPLE_ROWS), sparsity)
     return 2 + 2 * anchors * math.comb(n_features, sparsity)
 
 
 def prediction_seconds(options: PersonalizedOptions, n_rows: int, n_features: int) -> float:
+    passes = min(steps(options), 10**12) + 1
+    if options.method == "tuned":  # its sample of rows and its choice of conditions are bounded
+        return passes * 2 * SECONDS_A_STEP
     rules = min(count_rules(options, n_rows, n_features), options.shortlist or math.inf)
-    rows = min(n_rows, classes.SAMPLE_ROWS if options.method == "tuned" else PAPER_SAMPLE_ROWS)
+    rows = min(n_rows, PAPER_SAMPLE_ROWS)
     a_row = SECONDS_A_ROW + SECONDS_A_PRODUCT * n_features
     a_rule = rows * a_row + SECONDS_A_FEATURE * n_features
-    return (min(steps(options), 10**12) + 1) * (SECONDS_A_STEP + rules * a_rule)
+    return passes * (SECONDS_A_STEP + rules * a_rule)
 
 
 def _list_option(options: PersonalizedOptions) -> str:

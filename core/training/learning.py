@@ -8,16 +8,14 @@ import numpy as np
 from refclass.core.additive.blanks import COPULA_ROWS, blank_limit, learn_blanks
 from refclass.core.additive.learning import learn_risk
 from refclass.core.additive.local_search import MOST_SUBPOPULATIONS
-from refclass.core.additive.risk import Risk
 from refclass.core.additive.sample import draw_rows, sample_of
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.sampling import some_rows
-from refclass.core.explain import classes
+from refclass.core.explain.descent import STEP_SIZE, SearchOptions
 from refclass.core.explain.optimism import Optimism
 from refclass.core.explain.pairs import LEAST_CLASS_SHARE
 from refclass.core.explain.personalized import PersonalizedModel
-from refclass.core.explain.rule import learn_list
 from refclass.core.explain.tuned import TunedModel
 from refclass.core.linear.scaling import learn_scaling
 from refclass.core.metrics.performance import fit_logistic_baseline
@@ -56,7 +54,7 @@ def learn_model(
         "positive_label": cohort.positive_label,
         "decision_threshold": options.threshold,
         "cells": cells[counted],
-        "outcome": outcome[counted],
+        "outcome": given.take(counted),
         "trusted": ((given.weights > 0) & (trust >= 0.5))[counted],
         "target": cohort.target,
         "horizon": given.follow_up and given.follow_up.horizon,
@@ -69,26 +67,9 @@ def learn_model(
         blanks = replace(learn_blanks(typical, typical, random), limit=limit)
         return PaperModel(**shared, search=_paper_search(cohort, options), blanks=blanks)
     risk = learn_risk(cohort, options.sparsity, options.seed, most_subpopulations)
-    search = class_search(risk, cohort, options)
-    return TunedModel(
-        **shared, risk=risk, candidates=learn_list(risk, options.sparsity), search=search
-    )
-
-
-def class_search(risk: Risk, cohort: Cohort, options: PersonalizedOptions) -> classes.ClassSearch:
-    random = np.random.default_rng(options.seed)
-    rows, shares = draw_rows(
-        cohort.outcome.positive, cohort.outcome.weights, classes.SAMPLE_ROWS, random
-    )
-    cells = cohort.cells[rows]
-    sizes = (options.step_size or classes.STEP_SIZE) / np.sqrt(1 + np.arange(cost.steps(options)))
-    return classes.ClassSearch(
-        sample=sample_of(risk.features, risk.scaling, cells, cohort.outcome.positive[rows], shares),
-        margins=risk.log_odds(cells),
-        rival_risks=risk.additive.rival_risks(risk.locate(cells)),
-        class_terms=options.class_terms,
-        step_sizes=tuple(sizes.tolist()),
-    )
+    sizes = (options.step_size or STEP_SIZE) / np.sqrt(1 + np.arange(cost.steps(options)))
+    search = SearchOptions(options.sparsity, options.class_terms, tuple(sizes.tolist()))
+    return TunedModel(**shared, risk=risk, options=search)
 
 
 def _paper_search(cohort: Cohort, options: PersonalizedOptions) -> PaperSearch:

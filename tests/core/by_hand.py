@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, logit
+from scipy.special import expit
 
 TERM = re.compile(r"(?:^|if |(?<= )([-+]) )(-?[\d.]+(?:e[-+]?\d+)?) × ")
 
@@ -28,27 +28,29 @@ def assert_true_answer(answer, patient, inputs, outcome):
     rule, group = answer.rule, answer.reference_class
     alone = pd.DataFrame([patient]).reindex(columns=inputs.columns)
     positive = answer.prediction == answer.positive_label
-    assert holds(rule, alone)[0] == text_holds(rule) == positive
+    assert holds(rule, alone)[0] == positive
+    assert " × " not in rule.text or text_holds(rule) == positive
     assert (answer.risk >= answer.decision_threshold) == positive
     assert holds(group, alone)[0]
     assert all(term.kind != "missing" and not term.imputed for term in rule.terms if term.weight)
     assert_adds_up(answer)
     inside, says_yes, outcome = holds(group, inputs), holds(rule, inputs), np.asarray(outcome)
-    alike = inside & (says_yes == positive)
     assert group.size == inside.sum() >= len(inputs) / 10
     assert group.training_errors == (inside & (says_yes != outcome)).sum()
-    assert group.same_side.size == alike.sum()
-    assert group.same_side.positives == (alike & outcome).sum()
+    sides = [inside & (says_yes == positive), inside & (says_yes != positive)]
+    if any(0 < side.sum() < 5 for side in sides):
+        assert (group.same_side.size, group.other_side) == (0, None)
+    else:
+        for record, side in zip((group.same_side, group.other_side), sides, strict=True):
+            assert (record.size, record.positives) == (side.sum(), (side & outcome).sum())
     error = group.expected_error
     assert 0 <= error.low <= error.estimate <= error.high <= 1
 
 
 def assert_adds_up(answer):
-    """The points and the rule each give the risk, which lies in its interval."""
+    """The points give the risk, which lies in its interval."""
     points = answer.risk_terms.baseline + sum(term.points for term in answer.risk_terms.terms)
-    excess = sum(term.weight * term.value for term in answer.rule.terms) - answer.rule.threshold
     assert expit(points) == pytest.approx(answer.risk, abs=1e-9)
-    assert expit(excess + logit(answer.decision_threshold)) == pytest.approx(answer.risk, abs=1e-3)
     assert answer.risk_interval.low <= answer.risk <= answer.risk_interval.high
 
 
@@ -56,5 +58,9 @@ def _values(term, cells):
     absent = cells.isna().to_numpy()
     if term.kind == "missing":
         return absent.astype(float)
-    given = cells == term.level if term.kind == "level" else cells
+    if term.low is not None or term.high is not None:
+        numbers = cells.astype(float)
+        given = numbers < term.high if term.low is None else numbers >= term.low
+    else:
+        given = cells.isin(term.levels or [term.level]) if term.kind == "level" else cells
     return np.where(absent, term.fill, given.to_numpy(dtype=float, na_value=np.nan))

@@ -7,7 +7,7 @@ import pytest
 
 from refclass import PersonalizedClassifier
 from refclass.core.paper.lines import MARGIN, best_on_whole_table, sparse_list
-from tests.core.explain.test_descent import algorithm_2
+from tests.core.paper.test_descent import algorithm_2
 from tests.planted import planted
 
 TABLE = planted("mix", rows=60, width=4)
@@ -68,7 +68,7 @@ def test_the_shown_pair_is_algorithm_3s(model):
             )
             for wrong in mistakes
         ]
-        verdict = search.decide(values)
+        verdict = search.decide(values, np.ones(4, bool))
         inside = rows[cut:] @ verdict.normal >= 0
         assert verdict.rule == np.argmin(errors)
         assert mistakes[verdict.rule, cut:][inside].mean() == min(errors)

@@ -3,7 +3,8 @@ import pytest
 from scipy.optimize import minimize
 
 from refclass.core.additive.sample import Sample
-from refclass.core.explain.descent import Cone, descend, unit
+from refclass.core.format1.search import Cone as NarrowCone
+from refclass.core.paper.descent import Cone, descend, unit
 
 
 def algorithm_2(rows, wrong, patient, step_size, steps):
@@ -47,7 +48,7 @@ def test_projection_finds_the_nearest_unit_normal_in_the_cone(depth):
         {"type": "eq", "fun": lambda w: w @ w - 1},
         {"type": "ineq", "fun": lambda w: w @ patient - depth},
     ]
-    projected = Cone(patient, least_cosines=np.full(6, depth)).project(normals)
+    projected = NarrowCone(patient, least_cosines=np.full(6, depth)).project(normals)
     for normal, found in zip(normals, projected, strict=True):
         nearest = minimize(lambda w, v=normal: -w @ v, patient, constraints=limits, tol=1e-12).x
         np.testing.assert_allclose(found, nearest, atol=1e-4)
@@ -55,5 +56,7 @@ def test_projection_finds_the_nearest_unit_normal_in_the_cone(depth):
 
 def test_a_normal_opposite_to_the_patient_still_admits_them():
     patient = np.array([0.6, 0.8], dtype=np.float32)
-    found = Cone(patient, least_cosines=np.array([0.5], dtype=np.float32)).project(-patient[None])
+    found = NarrowCone(patient, least_cosines=np.array([0.5], dtype=np.float32)).project(
+        -patient[None]
+    )
     assert found[0] @ patient >= 0
