@@ -205,7 +205,7 @@ def _checked_members(path: Path, name: Path) -> list[str]:
 
 def _digest(archive: ZipFile, member: str) -> str:
     with archive.open(member) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def _contents(root: Path) -> list[Path]:

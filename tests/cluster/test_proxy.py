@@ -41,7 +41,7 @@ def proxy(keyed):
 def logged(keyed):
     """The name of a model that keeps a ledger."""
     name = keyed.train(keyed.upload(cohort(120)), "/robust-train", id_column="mrn")
-    keyed.call("PUT", f"/models/{name}/ledger", json={})
+    keyed.call("PUT", f"/models/{name}/ledger", json={"keep_days": 30})
     yield name
     keyed.call("DELETE", f"/models/{name}", 204)
 

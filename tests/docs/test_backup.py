@@ -70,7 +70,7 @@ def test_a_busy_service_comes_back_with_its_risks_history_hook_and_ledger(
         old.train(dataset, "/robust-train", name="ward", promote=True)
         old.call("PUT", "/models/ward/hook", json=HOOK)
         given = risks(old)
-        old.call("PUT", "/models/ward/ledger", json={})
+        old.call("PUT", "/models/ward/ledger", json={"keep_days": 30})
         held = contents(old, dataset)
         with under_load(old):
             before = ledger(old)
