@@ -105,11 +105,19 @@ def learn_chart(
     subset = _search(Stepwise(met.T, loss), most_lines)
     chosen = zip((conditions[at] for at in subset.chosen), _whole_points(subset), strict=True)
     lines = _in_reading_order([_line(one, worth, features) for one, worth in chosen if worth])
+    return chart_of(lines, cohort, risks)
 
+
+def chart_of(lines: tuple[ChartLine, ...], cohort: Cohort, risks: Floats) -> Chart:
+    """Return these lines with the totals of this cohort. risks: (n_rows,), by the model.
+
+    A total's risk is σ(a + b × total), with b ≥ 0, fitted to the model's risks.
+    """
+    features, outcome = cohort.features, cohort.outcome
     counted = cohort.take(outcome.weights > 0)
     totals = _totals(lines, features, counted.cells)
     sums = np.arange(sum(line.points for line in lines) + 1)
-    weights = counted.outcome.weights * (len(rows) / counted.outcome.weights.sum())
+    weights = counted.outcome.weights * (SAMPLE_ROWS / counted.outcome.weights.sum())
     at_each = np.bincount(totals, weights, len(sums))
     expected = np.bincount(totals, weights * risks[outcome.weights > 0], len(sums))
     by_total = LogLoss(expected / np.maximum(at_each, 1e-300), at_each)
