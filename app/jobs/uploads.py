@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import BinaryIO
 
-from refclass.app.jobs.training import selection_of
+from refclass.app.jobs.training import check_table
 from refclass.app.schemas.checks import CheckRequest
 from refclass.app.schemas.errors import Busy, Damaged, ServiceError
 from refclass.app.schemas.reading import ReadOptions
@@ -17,7 +17,6 @@ from refclass.app.store.folders import Folder, checksum
 from refclass.app.tables.read.formats.packages import find_package
 from refclass.app.tables.read.reader import ingest
 from refclass.app.tables.read.source import unreadable
-from refclass.app.tables.select.training import training_set
 from refclass.app.workers.pool import Pool
 from refclass.app.workers.process import Worker, WorkerLost, yield_to_predictions
 from refclass.core.notices import Notice
@@ -79,7 +78,7 @@ class Uploads:
         await asyncio.to_thread(self._datasets.get, dataset_id)
         try:
             with self.place():
-                return await self.pool.run(_check, self._datasets.folder(dataset_id), request)
+                return await self.pool.run(check_table, self._datasets.folder(dataset_id), request)
         except Damaged:
             await asyncio.to_thread(self._datasets.get, dataset_id)  # it may have been deleted
             raise
@@ -127,8 +126,3 @@ def _read(folder: Folder, filename: str, options: ReadOptions) -> TableSummary:
     folder.write(SUMMARY, summary)
     folder.seal()
     return summary
-
-
-def _check(folder: Folder, request: CheckRequest) -> tuple[Notice, ...]:
-    summary = folder.read(SUMMARY, TableSummary)
-    return training_set(folder.verified(CELLS), summary, selection_of(request)).warnings

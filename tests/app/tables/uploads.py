@@ -81,7 +81,7 @@ def assert_is_ward(read):
     assert list(training.features) == ["age", "größe", "site"]
     np.testing.assert_array_equal(training.features[["age", "größe"]], table[["age", "größe"]])
     assert training.features["site"].tolist() == table["site"].tolist()
-    assert training.outcome.tolist() == table["died"].tolist()
+    assert training.outcome.positive.tolist() == (table["died"] == "yes").tolist()
 
 
 @contextmanager
