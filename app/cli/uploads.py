@@ -58,7 +58,13 @@ class _Watched:
         return block
 
 
-def upload(client: Client, path: Path, fields: Json, stop_if_asked: Callable[[], None]) -> Json:
+def upload(
+    client: Client,
+    path: Path,
+    fields: Json,
+    stop_if_asked: Callable[[], None],
+    route: str = "/datasets",
+) -> Json:
     """Return the dataset. stop_if_asked: called only while stopping would leave none behind."""
     with ExitStack() as stack:
         piped = path == STANDARD_STREAM
@@ -73,4 +79,4 @@ def upload(client: Client, path: Path, fields: Json, stop_if_asked: Callable[[],
             move("Uploading" if share < 1 else "Reading", share)
 
         name = os.fsencode(path.name).decode(errors="replace")
-        return client.upload(name, _Watched(file, on_read), fields)
+        return client.upload(name, _Watched(file, on_read), fields, route)

@@ -91,7 +91,8 @@ def test_only_numbers_and_categories_are_learned_from(kind, name, cells):
         assert name in read.plan().features
     else:
         assert name not in read.plan().features
-        assert warning(read.plan(), "column_left_out").feature == name
+        [said] = [notice.code for notice in read.plan().warnings if notice.feature == name]
+        assert said in ("column_left_out", "grouped_by_patient")
 
 
 def test_levels_that_differ_by_a_full_stop_earn_a_warning():

@@ -8,7 +8,7 @@ import pytest
 
 from refclass.app.tables.read.formats import packages
 from refclass.app.tables.select.rows import read_rows
-from refclass.core.data.columns import Column, Declaration
+from refclass.core.data.columns import Column
 from refclass.core.data.features import learn_features
 from tests.app.tables.uploads import assert_is_ward, refused, upload, ward, warning
 
@@ -43,7 +43,7 @@ def test_a_file_is_known_by_its_content_and_read_whole(
     assert read.summary.format == format
     assert training.features["height"].tolist() == pytest.approx(table["height"], nan_ok=True)
     assert training.features["site"].tolist() == table["site"].tolist()
-    assert training.declarations["height"]["label"] == "Body height"
+    assert training.declarations["height"].label == "Body height"
 
 
 def test_statas_single_precision_reads_as_it_was_typed(saved):
@@ -114,8 +114,7 @@ def test_a_transport_file_that_counts_its_rows_is_refused_without_the_last(saved
 
 def features_of(read):
     training = read.training()
-    declared = {name: Declaration(**said) for name, said in training.declarations.items()}
-    return learn_features(training.features, declared)[0]
+    return learn_features(training.features, training.declarations)[0]
 
 
 @pytest.mark.parametrize("write", LABELLING)
