@@ -14,11 +14,12 @@ import pandas as pd
 
 from benchmarks.markdown import show
 from benchmarks.monitoring import patients
-from refclass.app.monitoring.bins import load_bins
+from refclass.app.monitoring.entries import load_bins
 from refclass.app.operations.settings import Settings
 from refclass.app.store.database import first_id_at
 from refclass.app.store.entries import Answered, Entry
 from refclass.app.store.model_files import load_model
+from refclass.app.store.outcomes import Reported
 from refclass.app.store.store import Store
 from tests.harness import Server
 from tests.servers import Postgres
@@ -37,13 +38,19 @@ def fill(store: Store, name: str, entries: int, rng: np.random.Generator) -> Non
         moment = first_id_at(int(time.time()) - (DAYS - day) * 86_400)
         answers, labels = [], {}
         for row, risk in enumerate(model.risks(cells).tolist()):
-            reference, flagged = hashed(f"{day}-{row}"), risk >= model.decision_threshold
-            told = (risk, "sick" if flagged else "well", ["age", "creatinine"], [], reference)
+            reference, flagged = f"{day}-{row}", risk >= model.decision_threshold
+            told = (
+                risk,
+                "sick" if flagged else "well",
+                ["age", "creatinine"],
+                [],
+                hashed(reference),
+            )
             entry = Entry(record.ledger, f"{moment}{row:012x}", "ward", record.version, *told)
             answers.append(Answered(entry, flagged, bins.slots(cells[row]).tobytes()))
-            labels[reference] = "sick" if rng.random() < truth[row] else "well"
+            labels[reference] = Reported("sick" if rng.random() < truth[row] else "well")
         store.entries.add(answers)
-        store.outcomes.link(record.ledger, labels, lambda _, label: label == "sick")
+        store.outcomes.link(record.ledger, hashed, labels, lambda _, label: label == "sick")
 
 
 def seconds_for(server: Server, path: str) -> float:

@@ -16,8 +16,9 @@ from scipy.special import expit
 from benchmarks.markdown import show
 from refclass import PersonalizedClassifier
 from refclass.app.monitoring.alerts import outcome_alerts, patient_alerts
+from refclass.app.monitoring.follow_up import follow
 from refclass.app.schemas.monitoring import Alert
-from refclass.app.store.outcomes import Pairs
+from refclass.app.store.outcomes import Encounters
 from refclass.app.store.tallies import SMALLEST, Block, joined, pack, runs
 from refclass.core.drift.bins import learn_bins
 from refclass.core.drift.evidence import LONGEST
@@ -60,7 +61,7 @@ class Ward:
     rng: np.random.Generator
     training: pd.DataFrame
     blocks: list[Block] = field(default_factory=list)
-    pairs: Pairs = field(default_factory=lambda: Pairs(*np.zeros((2, 0)), np.zeros(0, bool)))
+    pairs: Encounters = field(default_factory=lambda: Encounters(*np.zeros((4, 0))))
 
     def __post_init__(self) -> None:
         self.model, self.card = self.learner._model, self.learner.card_.performance
@@ -74,7 +75,7 @@ class Ward:
         table, truth = patients(self.rng, rows)
         cells = self.model.features.read_table(change(table) if change else table)
         risks, outcome = self.model.risks(cells), self.rng.random(rows) < rate * truth
-        risks_before, outcome_before = self.pairs.risks, self.pairs.outcome
+        risks_before, outcome_before = self.pairs.risks, self.pairs.ends
         for end in range(SMALLEST, rows + 1, SMALLEST):
             part = slice(end - SMALLEST, end)
             flagged = int((risks[part] >= self.model.decision_threshold).sum())
@@ -87,13 +88,15 @@ class Ward:
                 np.concatenate([new[:end][::-1], old])[:LONGEST]
                 for new, old in ((risks, risks_before), (outcome, outcome_before))
             ]
-            self.pairs = Pairs(np.zeros(len(latest[0]), int), *latest)
+            self.pairs = Encounters(
+                np.zeros(len(latest[0]), int), *latest, np.zeros(len(latest[0]))
+            )
             yield end
 
     def alerts(self) -> list[Alert]:
         seen = sum(block.patients for block in self.blocks)
         found = patient_alerts(self.bins, self.card, self.blocks, seen)
-        return found + outcome_alerts("ward", self.card, self.pairs, seen)
+        return found + outcome_alerts("ward", self.card, follow(self.pairs, None, 0), seen)
 
     def until(self, code: str, column: str | None, most: int, **change: object) -> float:
         """Return after how many changed patients this alert stands, and then forget them."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from fastapi import Depends, Query, Response
+from fastapi import Depends, File, Query, Request, Response
 from sqlalchemy import Row
 
 from refclass.app.api.parameters import (
@@ -16,6 +16,8 @@ from refclass.app.api.parameters import (
 )
 from refclass.app.api.problems import problems
 from refclass.app.api.replies import CsvFile, moment
+from refclass.app.api.service import Service
+from refclass.app.api.status import caller
 from refclass.app.schemas.monitoring import (
     EncounterRequest,
     Erasure,
@@ -25,13 +27,19 @@ from refclass.app.schemas.monitoring import (
     LedgerRequest,
     Linked,
     Monitor,
+    OutcomeColumns,
     OutcomesRequest,
+    OutcomesUpload,
     PeriodLength,
 )
+from refclass.app.schemas.reading import ReadOptions
 from refclass.app.store.database import time_of
+from refclass.app.store.history import Author
 from refclass.app.store.ledgers import ledger_off
 from refclass.app.store.models import VersionRecord
 from refclass.app.tables.export import csv_lines
+from refclass.core.present.layout import as_tree
+from refclass.core.present.monitor import monitor_blocks
 
 router = guarded_router("monitoring")
 HEADER = (*LedgerEntry.model_fields, "reference_hash")
@@ -53,6 +61,13 @@ def _ledger(live: Live) -> int:
 
 
 OpenLedger = Annotated[int, Depends(_ledger)]
+ByPeriod = Annotated[
+    PeriodLength | None, Query(description="Without it, what suits the ledger's age.")
+]
+LINKING: dict[str, Any] = {
+    "dependencies": [Depends(_ledger)],
+    "responses": problems(*WITH_BODY, 404, 409, 429, 507),
+}
 
 
 @router.get("/models/{name}/ledger", responses=problems(404))
@@ -71,9 +86,9 @@ def set_ledger(live: Live, request: LedgerRequest, service: Running) -> Ledger:
 @router.delete(
     "/models/{name}/ledger", status_code=204, response_class=Response, responses=problems(404, 507)
 )
-def delete_ledger(live: Live, service: Running) -> None:
+def delete_ledger(live: Live, request: Request, service: Running) -> None:
     """Turn the ledger off, and remove its entries, outcomes and counts."""
-    service.store.ledgers.turn_off(live.name)
+    service.store.ledgers.turn_off(live.name, Author(caller(request).name))
 
 
 @router.get("/models/{name}/ledger/entries", response_class=CsvFile, responses=problems(404, 409))
@@ -95,34 +110,52 @@ def look_up_encounter(
     ledger: OpenLedger, request: EncounterRequest, service: Running
 ) -> LedgerEntries:
     """Give the answers for one encounter."""
-    reference = service.store.ledgers.hasher(ledger)(request.reference)
-    rows = service.store.entries.of_encounter(ledger, reference)
+    rows = service.store.entries.of_encounter(ledger, _hash(ledger, request, service))
     return LedgerEntries(entries=[LedgerEntry(**_fields(row)) for row in rows])
 
 
 @router.post("/models/{name}/ledger/erase", responses=problems(*WITH_BODY, 404, 409, 507))
 def erase_encounter(ledger: OpenLedger, request: EncounterRequest, service: Running) -> Erasure:
     """Remove one encounter's entries and its outcome."""
-    reference = service.store.ledgers.hasher(ledger)(request.reference)
-    return Erasure(erased=service.store.entries.erase(ledger, reference))
+    return Erasure(erased=service.store.entries.erase(ledger, _hash(ledger, request, service)))
 
 
-@router.post("/models/{name}/outcomes", responses=problems(*WITH_BODY, 404, 409, 429, 507))
+@router.post("/models/{name}/outcomes", **LINKING)
 async def add_outcomes(live: Live, request: OutcomesRequest, service: Running) -> Linked:
     """Link outcomes to the ledger's answers. One that is sent again replaces the earlier one."""
     return await service.monitoring.link(live, request)
 
 
+@router.post("/models/{name}/outcomes/file", **LINKING)
+async def add_file_of_outcomes(
+    live: Live, upload: Annotated[OutcomesUpload, File()], service: Running
+) -> Linked:
+    """Link a file of outcomes. Nothing is left of the file, however the request ends."""
+    named = set(OutcomeColumns.model_fields)
+    columns = OutcomeColumns(**upload.model_dump(include=named))
+    reading = ReadOptions(**upload.model_dump(exclude={"file", *named}))
+    async with service.uploads.passing(
+        upload.file.file, upload.file.filename or "", reading
+    ) as table:
+        return await service.monitoring.link_file(live, table, columns)
+
+
 @router.get("/models/{name}/monitor", responses=problems(404, 429))
-async def get_monitor(
-    chosen: Chosen,
-    service: Running,
-    period: Annotated[
-        PeriodLength | None, Query(description="Without it, what suits the ledger's age.")
-    ] = None,
-) -> Monitor:
+async def get_monitor(chosen: Chosen, service: Running, period: ByPeriod = None) -> Monitor:
     """Give a version's volume, performance and alerts, in all and by period."""
     return await service.monitoring.monitor(chosen, period)
+
+
+@router.get("/models/{name}/monitor/view", include_in_schema=False)
+async def view_monitor(chosen: Chosen, service: Running, period: ByPeriod = None) -> Any:
+    found = await service.monitoring.monitor(chosen, period)
+    tree = as_tree(monitor_blocks(found.model_dump(mode="json")))
+    return {"keep_days": found.keep_days, "period": found.period, "tree": tree}
+
+
+def _hash(ledger: int, request: EncounterRequest, service: Service) -> bytes:
+    spellings = service.store.ledgers.hasher(ledger).spellings(request.reference)
+    return service.store.entries.find(ledger, spellings)
 
 
 def _fields(row: Row[Any]) -> dict[str, Any]:

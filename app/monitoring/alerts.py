@@ -4,17 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from refclass.app.monitoring.follow_up import Followed
 from refclass.app.schemas.monitoring import Alert
-from refclass.app.store.outcomes import Pairs
 from refclass.app.store.tallies import Block, total
-from refclass.core.data.arrays import Ints
+from refclass.core.data.arrays import Floats, Ints
+from refclass.core.data.outcome import Outcome
 from refclass.core.drift import decay
 from refclass.core.drift.bins import Bins
-from refclass.core.drift.columns import Drift, drifts
+from refclass.core.drift.columns import drifts
 from refclass.core.drift.evidence import SHORTEST, windows
 from refclass.core.drift.wording import notice_of, rough_percent
 from refclass.core.metrics.card import Performance
+from refclass.core.notices import Notice, Part, say
 
+REVISE = "POST /models/{name}/revise"
 CODES = (
     "unit_change",
     "shift",
@@ -40,44 +43,59 @@ def patient_alerts(
     parts = zip([0, *ends + 1], ends + 1, strict=False)
     counts = np.cumsum([total(blocks[start:end], bins.starts[-1]) for start, end in parts], axis=0)
     which = "" if whole else "the last "
-    found = [drift_alert(one, which) for one in drifts(bins, counts, reached[ends], monthly)]
+    found = [
+        _alert(notice_of(drift, which, "the feed"), drift.effect)
+        for drift in drifts(bins, counts, reached[ends], monthly)
+    ]
     flagged = np.cumsum([block.flagged for block in blocks])[ends]
     if moved := decay.flags_moved(card, flagged, reached[ends], monthly):
         message = (
-            f"{rough_percent(moved.found)} of {which}{moved.patients:,} predictions are positive, "
-            f"against {rough_percent(moved.expected)} on the card."
+            f"{rough_percent(moved.found)} of {which}{moved.patients:,} answers reach the alert "
+            f"threshold, against {rough_percent(moved.expected)} on the card."
         )
-        found.append(Alert(code="positive_share", feature=None, message=message, effect=None))
+        found.append(_alert(Notice("positive_share", message)))
     return found
 
 
 def outcome_alerts(
-    name: str, card: Performance, pairs: Pairs, monthly: int, whole: bool = False
+    name: str, card: Performance, followed: Followed, monthly: int, whole: bool = False
 ) -> list[Alert]:
     """Return the alerts about calibration and AUC, as `patient_alerts` does."""
-    if not len(lengths := _ends(np.arange(1, len(pairs.risks) + 1), whole) + 1):
-        return []
-    asked = (card, pairs.outcome, pairs.risks, lengths, monthly)
-    which, messages = "" if whole else "the last ", {}
-    if moved := decay.calibration_moved(*asked):
-        messages["calibration"] = (
-            f"The risks are too {'high' if moved.found < moved.expected else 'low'}: "
-            f"{rough_percent(moved.found)} of {which}{moved.patients:,} patients with an outcome "
-            "were "
-            f"cases, where the model expected {rough_percent(moved.expected)}. If the outcomes are "
-            f"complete and the columns are sound, recalibrate on recent patients with "
-            f"POST /models/{name}/revise."
+
+    def asked(some: Followed) -> tuple[Performance, Outcome, Floats, Ints, int]:
+        reached = np.arange(1, len(some.risks) + 1)
+        ends = _ends(reached, whole)
+        if some.outcome.follow_up is not None:  # maybe only the oldest have reached the horizon
+            ends = np.union1d(ends, _ends(reached, whole=True))
+        return card, some.outcome, some.risks, ends + 1, monthly
+
+    which, found = "" if whole else "the last ", []
+    if moved := decay.calibration_moved(*asked(followed.take(followed.complete))):
+        template = (
+            "The risks are too {way}: {found} of {which}{patients:,} patients with complete "
+            "outcomes were cases{when}, where the model expected {expected}. If the columns are "
+            "sound, recalibrate on recent patients with {revise}."
         )
-    if fell := decay.auc_fell(*asked):
-        messages["auc"] = (
+        message = say(
+            template,
+            way="high" if moved.found < moved.expected else "low",
+            found=rough_percent(moved.found),
+            which=which,
+            patients=moved.patients,
+            when=" by the horizon" if card.follow_up else "",
+            expected=rough_percent(moved.expected),
+            revise=Part("route", REVISE.format(name=name), REVISE),
+        )
+        found.append(Notice("calibration", message))
+    # Outcomes that are missing for one kind of patient do not bias a ranking.
+    if fell := decay.auc_fell(*asked(followed)):
+        text = (
             f"The AUC is {fell.found:.2f} on {which}{fell.patients:,} patients with an outcome, "
             f"against {fell.expected:.2f} on the card. Check the columns, or train on recent "
             "patients."
         )
-    return [
-        Alert(code=code, feature=None, message=message, effect=None)
-        for code, message in messages.items()
-    ]
+        found.append(Notice("auc", text))
+    return list(map(_alert, found))
 
 
 def _ends(reached: Ints, whole: bool) -> Ints:
@@ -86,6 +104,5 @@ def _ends(reached: Ints, whole: bool) -> Ints:
     return windows(reached)
 
 
-def drift_alert(drift: Drift, which: str) -> Alert:
-    found = notice_of(drift, which, "the feed")
-    return Alert(code=found.code, feature=found.feature, message=found.message, effect=drift.effect)
+def _alert(notice: Notice, effect: float | None = None) -> Alert:
+    return Alert(**vars(notice), effect=effect)

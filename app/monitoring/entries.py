@@ -2,14 +2,18 @@
 
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache
 
-from refclass.app.monitoring.bins import load_bins
+from refclass.app.schemas.descriptions import BINS
 from refclass.app.schemas.errors import Damaged
 from refclass.app.store.folders import Folder
+from refclass.app.store.versions import load_version
 from refclass.core.data.arrays import Floats
+from refclass.core.drift.bins import Bins
 from refclass.core.explain.answer import Answer
 from refclass.core.notices import Notice
 
+CACHED_VERSIONS = 256  # bins hold counts, and no patient's value
 NOT_WRITTEN = Notice(
     "ledger_not_written", "This answer stands, but it may be missing from the model's ledger."
 )
@@ -39,6 +43,12 @@ class Gist:
     flagged: bool
     rule_columns: tuple[str, ...]
     slots: bytes
+
+
+@lru_cache(CACHED_VERSIONS)
+def load_bins(version: Folder) -> Bins:
+    """A version in format 1 has none stored, so they are worked out from its model."""
+    return version.read(BINS, Bins) if version.has(BINS) else load_version(version).bins
 
 
 def gist_of(version: Folder, answer: Answer, cells: Floats) -> Gist:

@@ -15,15 +15,20 @@ from refclass.app.operations.logs import log
 from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
 from refclass.app.schemas.errors import Damaged, Invalid, NotFound, ServiceError
-from refclass.app.schemas.monitoring import Alert, Linked, Monitor, OutcomesRequest, PeriodLength
-from refclass.app.store.ledgers import ledger_off
+from refclass.app.schemas.monitoring import (
+    Alert,
+    Linked,
+    Monitor,
+    OutcomeColumns,
+    OutcomesRequest,
+    PeriodLength,
+)
+from refclass.app.store.folders import Folder
 from refclass.app.store.models import VersionRecord
 from refclass.app.store.outcomes import History
 from refclass.app.store.store import Store
 from refclass.app.workers.pool import Pool
 from refclass.app.workers.process import Worker
-from refclass.core.data.columns import Column
-from refclass.core.drift.evidence import LONGEST
 
 T = TypeVar("T")
 
@@ -44,7 +49,7 @@ class Monitoring:
 
     async def monitor(self, record: VersionRecord, length: PeriodLength | None) -> Monitor:
         self.pool.admit()
-        history = await asyncio.to_thread(self._history, record, report.SAMPLED_OUTCOMES)
+        history = await asyncio.to_thread(self._history, record)
         found = await self._run(record, report.report, history, length)
         return Monitor(
             model=ModelVersion(record.name, record.version),
@@ -57,23 +62,21 @@ class Monitoring:
         """Store outcomes, whose labels are this version's, or refuse them all."""
         if (request.outcomes is None) == (request.dataset_id is None):
             raise Invalid("invalid_option", "Give either outcomes or dataset_id.")
-        if record.ledger is None:
-            raise ledger_off()
-        self.pool.admit()
-        description = await asyncio.to_thread(self._description, record)
-        hashed = await asyncio.to_thread(self._store.ledgers.hasher, record.ledger)
-        if request.dataset_id is None:
-            outcomes = request.outcomes or []
-            found = await asyncio.to_thread(labels.from_json, outcomes, description, hashed)
-        else:
+        if request.dataset_id is not None:
             await asyncio.to_thread(self._store.datasets.get, request.dataset_id)
             table = self._store.datasets.folder(request.dataset_id)
-            found = await self.pool.run(labels.from_dataset, table, request, description, hashed)
-        matched = await asyncio.to_thread(
-            self._store.outcomes.link, record.ledger, found.by_reference, self._positives(record)
-        )
-        unmatched = len(found.by_reference) - matched
-        return Linked(matched=matched, unmatched=unmatched, blank_rows=found.blank_rows)
+            return await self.link_file(record, table, request)
+        description = await asyncio.to_thread(self._description, record)
+        found = await asyncio.to_thread(labels.from_json, request.outcomes or [], description)
+        return await asyncio.to_thread(self._link, record, found)
+
+    async def link_file(
+        self, record: VersionRecord, table: Folder, columns: OutcomeColumns
+    ) -> Linked:
+        self.pool.admit()
+        description = await asyncio.to_thread(self._description, record)
+        found = await self.pool.run(labels.from_dataset, table, columns, description)
+        return await asyncio.to_thread(self._link, record, found)
 
     async def publish_alerts(self) -> None:
         """Bring the metrics of every live version's alerts up to date."""
@@ -105,7 +108,7 @@ class Monitoring:
 
     async def _alerts(self, name: str) -> list[Alert]:
         record = await asyncio.to_thread(self._store.models.resolve, name, None)
-        history = await asyncio.to_thread(self._history, record, 0)
+        history = await asyncio.to_thread(self._history, record, for_alerts=True)
         return await self._run(record, report.alerts_of, history)
 
     async def _run(self, record: VersionRecord, work: Callable[..., T], *args: Any) -> T:
@@ -116,21 +119,34 @@ class Monitoring:
             await asyncio.to_thread(self._store.models.resolve, record.name, record.version)
             raise
 
-    def _history(self, record: VersionRecord, sampled: int) -> History:
-        return self._store.outcomes.history(record.ledger or 0, record.version, LONGEST, sampled)
+    def _history(self, record: VersionRecord, for_alerts: bool = False) -> History:
+        is_timed = self._description(record).horizon is not None
+        sizes = (
+            0 if is_timed else report.LATEST_ANSWERS,
+            0 if for_alerts and not is_timed else report.SAMPLED_ANSWERS,
+        )
+        return self._store.outcomes.history(record.ledger or 0, record.version, *sizes)
 
     def _description(self, record: VersionRecord) -> Description:
         with self._store.models.opened(record) as folder:
             return folder.read(DESCRIPTION, Description)
 
-    def _positives(self, live: VersionRecord) -> Callable[[int, str], bool | None]:
+    def _link(self, live: VersionRecord, found: labels.Labels) -> Linked:
         @cache
-        def reader(version: int) -> Column:
+        def reader(version: int) -> labels.LabelReader:
             try:
                 record = self._store.models.resolve(live.name, version)
             except NotFound:  # its entries outlive it
                 record = live
-            return labels.label_reader(self._description(record))
+            return labels.LabelReader(self._description(record))
 
-        meanings = {0.0: False, 1.0: True}
-        return cache(lambda version, label: meanings.get(reader(version).read(label)))
+        @cache
+        def meaning(version: int, label: str) -> int | None:
+            is_alike = reader(version).is_timed == reader(live.version).is_timed
+            return reader(version).end_of(label) if is_alike else None
+
+        assert live.ledger is not None
+        hashed = self._store.ledgers.hasher(live.ledger)
+        matched, ambiguous = self._store.outcomes.link(live.ledger, hashed, found.reported, meaning)
+        unmatched, blank = len(found.reported) - matched, found.blank_rows
+        return Linked(matched=matched, unmatched=unmatched, ambiguous=ambiguous, blank_rows=blank)

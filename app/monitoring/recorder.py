@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from refclass.app.monitoring.entries import Encounter, Gist
+from refclass.app.monitoring.entries import Encounter, Gist, delivery
 from refclass.app.operations.logs import log
 from refclass.app.schemas.errors import explain
 from refclass.app.store.database import new_id
@@ -25,6 +25,7 @@ Told = tuple[Encounter, Gist, tuple[str, ...]]
 class _Waiting:
     record: VersionRecord
     told: Sequence[Told]
+    delivery: str | None
     written: asyncio.Future[bool]
 
 
@@ -39,7 +40,7 @@ class Recorder:
 
     async def write(self, record: VersionRecord, told: Sequence[Told]) -> bool:
         """Return whether these were committed in time."""
-        waiting = _Waiting(record, told, asyncio.get_running_loop().create_future())
+        waiting = _Waiting(record, told, delivery.get(), asyncio.get_running_loop().create_future())
         self._waiting.append(waiting)
         if self._writing is None or self._writing.done():
             self._writing = asyncio.create_task(self._write_all())
@@ -71,17 +72,20 @@ class Recorder:
         written, answers = set(), []
         for waiting in group:
             with _logged():  # one ledger's key may be damaged
-                answers += list(self._answers(waiting.record, waiting.told))
+                answers += list(self._answers(waiting))
                 written.add(waiting)
         with _logged():
             self._store.entries.add(answers)
             return written
         return set()
 
-    def _answers(self, record: VersionRecord, told: Sequence[Told]) -> Iterator[Answered]:
+    def _answers(self, waiting: _Waiting) -> Iterator[Answered]:
+        record = waiting.record
         assert record.ledger is not None
         hashed = self._store.ledgers.hasher(record.ledger)
-        for encounter, gist, codes in told:
+        for place, (encounter, gist, codes) in enumerate(waiting.told):
+            # With the answer in it, a caller who reuses an id hides no other answer.
+            tried = (waiting.delivery, place, encounter.key, encounter.reference, gist.risk)
             entry = Entry(
                 ledger=record.ledger,
                 id=new_id(),
@@ -92,6 +96,7 @@ class Recorder:
                 rule_columns=gist.rule_columns,
                 warnings=list(dict.fromkeys(codes + encounter.warning_codes)),
                 reference=hashed(encounter.reference) if encounter.reference else None,
+                delivery=hashed(repr(tried)) if waiting.delivery else None,
             )
             yield Answered(entry, gist.flagged, gist.slots)
 

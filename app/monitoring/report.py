@@ -1,45 +1,48 @@
 """What the monitor's worker runs: from a version's history to its figures and alerts."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
+from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from refclass.app.monitoring.alerts import outcome_alerts, patient_alerts
-from refclass.app.monitoring.bins import load_bins
+from refclass.app.monitoring.entries import load_bins
+from refclass.app.monitoring.follow_up import COMPLETE, Followed, follow
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
 from refclass.app.schemas.monitoring import Alert, CardBands, Period, PeriodLength
 from refclass.app.store.folders import Folder
-from refclass.app.store.outcomes import History, OutcomeDay, Pairs
+from refclass.app.store.ledgers import day_of
+from refclass.app.store.outcomes import History, OutcomeDay
 from refclass.app.store.tallies import Block
-from refclass.core.data.outcome import Outcome
+from refclass.core.data.outcome import Horizon
 from refclass.core.drift.bins import Bins
 from refclass.core.drift.decay import flagged_share
-from refclass.core.drift.evidence import SHORTEST
+from refclass.core.drift.evidence import LONGEST, SHORTEST
 from refclass.core.metrics.card import Performance
+from refclass.core.metrics.censoring import can_judge
 from refclass.core.metrics.intervals import wilson
 from refclass.core.metrics.performance import performance
 from refclass.core.present.figures import count
 
-SAMPLED_OUTCOMES = 20_000  # they give an AUC to within 0.01, and are read in a tenth of a second
+SAMPLED_ANSWERS = 20_000  # they give an AUC to within 0.01, and are read in a fifth of a second
+LATEST_ANSWERS = 2 * LONGEST  # some are repeats, or have no outcome
 MOST_PERIODS = 60
 MONTH = 30
 EPOCH = date(1970, 1, 1)
 
 
-def standing_alerts(name: str, bins: Bins, card: Performance, history: History) -> list[Alert]:
-    patients, outcomes = _monthly_volumes(history)
-    return [
-        *patient_alerts(bins, card, history.blocks, patients),
-        *outcome_alerts(name, card, history.latest, outcomes),
-    ]
-
-
 def alerts_of(version: Folder, name: str, history: History) -> list[Alert]:
+    """Return the alerts that stand now."""
     card = version.read(DESCRIPTION, Description).card.performance
-    return standing_alerts(name, load_bins(version), card, history)
+    patients, outcomes = _monthly_volumes(history)
+    # In a busy ledger, none of the latest answers has reached the horizon.
+    encounters = history.sample if card.follow_up else history.latest
+    return [
+        *patient_alerts(load_bins(version), card, history.blocks, patients),
+        *outcome_alerts(name, card, follow(encounters, _horizon(card), _today()), outcomes),
+    ]
 
 
 def report(
@@ -48,19 +51,25 @@ def report(
     """Return the fields of a `Monitor` that rest on the version and its history."""
     description, bins = version.read(DESCRIPTION, Description), load_bins(version)
     card, threshold = description.card.performance, description.decision_threshold
-    days = sorted({block.day for block in history.blocks})
+    horizon, days = _horizon(card), sorted({block.day for block in history.blocks})
+    followed = follow(history.sample, horizon, _today())
     length = length or _fitting_length(days)
     starts = _period_starts(days, length)
     patients, outcomes = _monthly_volumes(history)
     periods = []
-    for start, (blocks, outcome_days, pairs) in zip(starts, _split(history, starts), strict=True):
+    for start, end in pairwise([*starts, math.inf]):
+        blocks = [block for block in history.blocks if start <= block.day < end]
+        outcome_days = [day for day in history.outcome_days if start <= day.day < end]
+        own = followed.take((start <= followed.days) & (followed.days < end))
         alerts = patient_alerts(bins, card, blocks, patients, whole=True)
-        alerts += outcome_alerts(name, card, pairs, outcomes, whole=True)
-        figures = _figures(blocks, outcome_days, pairs, threshold)
+        alerts += outcome_alerts(name, card, own, outcomes, whole=True)
+        figures = _figures(blocks, outcome_days, own, threshold)
         periods.append(Period(start=EPOCH + timedelta(start), alerts=alerts, **figures))
-    whole = _figures(history.blocks, history.outcome_days, history.sample, threshold)
+    whole = _figures(history.blocks, history.outcome_days, followed, threshold)
     return whole | {
-        "alerts": standing_alerts(name, bins, card, history),
+        "alerts": alerts_of(version, name, history),
+        "horizon": horizon and horizon.time,
+        "time_unit": horizon and horizon.unit,
         "card": CardBands(
             positive_share=flagged_share(card),
             observed_less_expected=card.calibration.observed_less_expected,
@@ -68,8 +77,16 @@ def report(
         ),
         "period": length,
         "periods": periods,
-        "notes": _notes(bins, history.blocks, whole["with_outcome"]),
+        "notes": list(_notes(bins, history, followed, whole)),
     }
+
+
+def _horizon(card: Performance) -> Horizon | None:
+    return Horizon(card.follow_up.horizon, card.follow_up.time_unit) if card.follow_up else None
+
+
+def _today() -> int:
+    return day_of(time.time())
 
 
 def _monthly_volumes(history: History) -> tuple[int, int]:
@@ -99,59 +116,60 @@ def _period_starts(days: Sequence[int], length: PeriodLength) -> list[int]:
     return sorted(starts)[-MOST_PERIODS:]
 
 
-def _split(
-    history: History, starts: Sequence[int]
-) -> Iterable[tuple[list[Block], list[OutcomeDay], Pairs]]:
-    def by_period(parts: Sequence[Any]) -> dict[int, list[Any]]:
-        found = defaultdict(list)
-        places = np.searchsorted(starts, [part.day for part in parts], side="right") - 1
-        for place, part in zip(places.tolist(), parts, strict=True):
-            found[place].append(part)
-        return found
-
-    blocks, outcome_days = by_period(history.blocks), by_period(history.outcome_days)
-    sample = history.sample
-    places = np.searchsorted(starts, sample.days, side="right") - 1
-    for place in range(len(starts)):
-        own = places == place
-        pairs = Pairs(sample.days[own], sample.risks[own], sample.outcome[own])
-        yield blocks[place], outcome_days[place], pairs
-
-
 def _figures(
-    blocks: Sequence[Block], days: Sequence[OutcomeDay], pairs: Pairs, threshold: float
+    blocks: Sequence[Block], days: Sequence[OutcomeDay], followed: Followed, threshold: float
 ) -> dict[str, Any]:
     patients, linked = sum(block.patients for block in blocks), sum(day.outcomes for day in days)
-    flagged, positives = sum(block.flagged for block in blocks), sum(day.positives for day in days)
-    figures = (
-        performance(Outcome.of(pairs.outcome), pairs.risks, threshold) if len(pairs.risks) else None
-    )
+    flagged, is_complete = sum(block.flagged for block in blocks), bool(followed.complete.any())
+    judged = followed.take(followed.complete) if is_complete else followed
+    figures = observed = expected = None
+    if can_judge(judged.outcome):
+        figures = performance(judged.outcome, judged.risks, threshold)
+        observed, expected = figures.rate, float(judged.risks.mean())
+    if linked and judged.outcome.follow_up is None and len(judged.risks) == len(followed.risks):
+        # The days' sums are of every outcome, and not of a sample.
+        observed = wilson(sum(day.positives for day in days) / linked, linked)
+        expected = sum(day.expected for day in days) / linked
     return {
         "predictions": patients + sum(block.repeats for block in blocks),
         "positive_share": wilson(flagged / patients, patients) if patients else None,
         "with_outcome": linked,
-        "observed": wilson(positives / linked, linked) if linked else None,
-        "expected": sum(day.expected for day in days) / linked if linked else None,
+        "outcomes_complete": is_complete,
+        "observed": observed,
+        "expected": expected,
         "performance": figures,
     }
 
 
-def _notes(bins: Bins, blocks: Sequence[Block], outcomes: int) -> list[str]:
-    notes = []
-    if sum(block.patients for block in blocks) < SHORTEST:
-        notes.append(f"The columns are checked once this version has given {SHORTEST} answers.")
-    if repeats := sum(block.repeats for block in blocks):
-        notes.append(
-            f"The positive share and the columns' checks leave out {count(repeats, 'answer')} "
+def _notes(
+    bins: Bins, history: History, followed: Followed, whole: dict[str, Any]
+) -> Iterator[str]:
+    if sum(block.patients for block in history.blocks) < SHORTEST:
+        yield f"The columns are checked once this version has given {SHORTEST} answers."
+    if repeats := sum(block.repeats for block in history.blocks):
+        yield (
+            f"The alert rate and the columns' checks leave out {count(repeats, 'answer')} "
             "that only repeated an earlier one for the same encounter."
         )
-    if outcomes < SHORTEST:
-        notes.append(f"Calibration and AUC are checked once {SHORTEST} answers have an outcome.")
-    if outcomes > SAMPLED_OUTCOMES:
-        notes.append(f"AUC and the like are from a random {SAMPLED_OUTCOMES:,} of the outcomes.")
+    known, complete = len(followed.risks), int(followed.complete.sum())
+    if whole["with_outcome"] < SHORTEST:
+        yield f"Calibration and AUC are checked once {SHORTEST} answers have an outcome."
+    elif complete < SHORTEST:
+        yield (
+            f"Calibration cannot be judged: only {known:,} of {len(history.sample.risks):,} "
+            "encounters have an outcome, and they may be the cases. Send every patient's outcome."
+        )
+    elif complete < known:
+        yield (
+            f"Calibration leaves out {count(known - complete, 'outcome')} from times at which "
+            f"under {COMPLETE:.0%} of the encounters have one."
+        )
+    if known and whole["performance"] is None:
+        yield "Calibration and AUC cannot be judged until more patients reach the horizon."
+    if known and whole["predictions"] > SAMPLED_ANSWERS:
+        yield f"AUC and the like are from a random {SAMPLED_ANSWERS:,} of the answers."
     if bins.ranges_only:
-        notes.append(
+        yield (
             "This version was stored in format 1, without its training table's bins. A number is "
             "only checked for blanks and against its training range. Train it again to see shifts."
         )
-    return notes

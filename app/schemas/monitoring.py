@@ -6,9 +6,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from refclass.app.schemas.base import Cell, ModelVersion, Name, Reference, Reply, Strict, Text
+from refclass.app.schemas.datasets import Upload
 from refclass.app.schemas.hooks import CardCounts
+from refclass.core.data.outcome import TimeUnit
 from refclass.core.metrics.card import Performance
 from refclass.core.metrics.intervals import Estimate
+from refclass.core.notices import Part
 
 MAX_KEEP_DAYS = 36_500
 MAX_OUTCOMES = 20_000  # about what a body of 2 MB holds; more are sent as a file
@@ -29,7 +32,7 @@ class Ledger(Reply):
 
 class EncounterRequest(Strict):
     reference: Reference
-    """As it was sent with the patient."""
+    """As sent with the patient. A record system's is `Encounter/ID`, `Patient/ID` or `ID`."""
 
 
 class LedgerEntry(Reply):
@@ -59,19 +62,30 @@ class Erasure(Reply):
 class Outcome(Strict):
     reference: Reference
     label: Cell
-    """One of the model's two labels."""
+    """One of the model's labels."""
+    time: Annotated[float, Field(ge=0, strict=True)] | None = None
+    """For a model with a horizon: from the answer to the end of follow-up, in its `time_unit`."""
 
 
-class OutcomesRequest(Strict):
+class OutcomeColumns(Strict):
+    reference_column: Text | None = None
+    """Without it, `reference`, or else the training's `id_column`."""
+    label_column: Text | None = None
+    """Without it, `label`, or else the training's `target`."""
+    time_column: Text | None = None
+    """For a model with a horizon. Without it, `time`, or else the training's `time_column`."""
+
+
+class OutcomesUpload(Upload, OutcomeColumns):
+    """A file of outcomes, which is read and not kept."""
+
+
+class OutcomesRequest(OutcomeColumns):
     """Give either `outcomes` or `dataset_id`."""
 
     outcomes: Annotated[list[Outcome], Field(max_length=MAX_OUTCOMES)] | None = None
     dataset_id: Name | None = None
     """An uploaded file of outcomes. It holds the references as written, so delete it afterwards."""
-    reference_column: Text | None = None
-    """Without it, `reference`, or else the training's `id_column`."""
-    label_column: Text | None = None
-    """Without it, `label`, or else the training's `target`."""
 
 
 class Linked(Reply):
@@ -80,8 +94,10 @@ class Linked(Reply):
     matched: int
     unmatched: int
     """References that the ledger does not hold. Their outcomes are not kept."""
+    ambiguous: int
+    """Of those, the ids that both an encounter and a patient have in the ledger."""
     blank_rows: int
-    """A file's rows that lack a reference or a label, and were passed over."""
+    """A file's rows that lack a reference, a label or a time, and were passed over."""
 
 
 class Alert(Reply):
@@ -92,6 +108,8 @@ class Alert(Reply):
     message: str
     effect: float | None
     """By about how much a column's change moves a patient's risk, from 0 to 1."""
+    parts: tuple[Part, ...] = ()
+    """The message as words and facts, to word it in another way."""
 
 
 class Figures(Reply):
@@ -101,12 +119,16 @@ class Figures(Reply):
     """The share of them that predicted the positive label. An unchanged repeat counts once."""
     with_outcome: int
     """How many encounters have an outcome."""
+    outcomes_complete: bool
+    """If true, the next three are from stretches in which nearly every encounter has an outcome.
+    If false there are none, and `observed` says nothing of calibration."""
     observed: Estimate | None
-    """The share of those that had the positive outcome."""
+    """The share that had the positive outcome. With a horizon, the risk by then: null until enough
+    were followed that long."""
     expected: float | None
     """Their mean risk."""
     performance: Performance | None
-    """On those encounters, or on a random 20,000 of the version's if it has more."""
+    """On those encounters, or on those among a random 20,000 of the version's answers."""
     alerts: list[Alert]
     """The columns' first, by their effect on the risk."""
 
@@ -131,6 +153,9 @@ class Monitor(Figures):
     model: ModelVersion
     keep_days: int | None
     """Null while the ledger is off."""
+    horizon: float | None
+    """The time by which outcomes are judged. Null for a yes-or-no outcome."""
+    time_unit: TimeUnit | None
     card: CardBands
     period: PeriodLength
     periods: list[Period]

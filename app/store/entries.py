@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
-from sqlalchemy import Row, and_, delete, insert, select
+from sqlalchemy import Connection, Row, and_, delete, insert, select
 
+from refclass.app.schemas.errors import Conflict
 from refclass.app.store.database import Database, time_of
 from refclass.app.store.ledgers import day_of, is_on
 from refclass.app.store.outcomes import unlink
+from refclass.app.store.references import AMBIGUOUS, Spellings, stored
 from refclass.app.store.schema import entries, outcomes
 from refclass.app.store.tallies import SMALLEST, Block, add_blocks, pack
 
@@ -39,6 +41,8 @@ class Entry:
     warnings: Sequence[str]
     reference: bytes | None
     """The keyed hash."""
+    delivery: bytes | None = None
+    """The same for each try of one request, if a proxy said which request it is."""
 
 
 @dataclass(frozen=True)
@@ -58,10 +62,7 @@ class Entries:
         """The digests of the answers that this process has counted, the latest last."""
 
     def add(self, answers: Sequence[Answered]) -> None:
-        """Commit entries with their counts. Those of a ledger that is off by now are dropped."""
-        by_version = defaultdict(list)
-        for answer in answers:
-            by_version[answer.entry.ledger, answer.entry.version].append(answer)
+        """Commit entries with their counts, but not those of a retry, or of a ledger now off."""
         seen: set[int] = set()
 
         def is_repeat(answer: Answered) -> bool:
@@ -73,17 +74,27 @@ class Entries:
             seen.add(digest)
             return is_known
 
-        blocks = {own: list(_blocks(group, is_repeat)) for own, group in by_version.items()}
         with self._database.writing() as connection:
+            by_version = defaultdict(list)
+            for answer in _undelivered(connection, answers):
+                by_version[answer.entry.ledger, answer.entry.version].append(answer)
             for (ledger, version), group in by_version.items():
                 if is_on(connection, ledger):
                     connection.execute(insert(entries), [vars(answer.entry) for answer in group])
-                    add_blocks(connection, ledger, version, blocks[ledger, version])
+                    add_blocks(connection, ledger, version, list(_blocks(group, is_repeat)))
         for digest in seen:
             self._recent[digest] = None
             self._recent.move_to_end(digest)
         while len(self._recent) > REMEMBERED:
             self._recent.popitem(last=False)
+
+    def find(self, ledger: int, reference: Spellings) -> bytes:
+        """Return the hash under which a reference's entries are, if it has any."""
+        with self._database.reading() as connection:
+            found = reference.among(stored(connection, ledger, [reference]))
+        if found is None:
+            raise Conflict("ambiguous_reference", AMBIGUOUS)
+        return found
 
     def of_encounter(self, ledger: int, reference: bytes) -> Sequence[Row]:
         """Return a reference's entries, the oldest first, each with its outcome's `label`."""
@@ -109,6 +120,21 @@ class Entries:
             unlink(connection, ledger, [reference])
             own = (entries.c.ledger == ledger, entries.c.reference == reference)
             return connection.execute(delete(entries).where(*own)).rowcount
+
+
+def _undelivered(connection: Connection, answers: Sequence[Answered]) -> Iterator[Answered]:
+    """Yield the answers whose delivery is neither in the ledger nor earlier among these."""
+    deliveries = {answer.entry.delivery for answer in answers} - {None}
+    known: set[bytes] = set()
+    if deliveries:
+        ledgers = {answer.entry.ledger for answer in answers}
+        own = entries.c.ledger.in_(ledgers), entries.c.delivery.in_(deliveries)
+        known.update(connection.scalars(select(entries.c.delivery).where(*own)))
+    for answer in answers:
+        if answer.entry.delivery not in known:
+            yield answer
+        if answer.entry.delivery:
+            known.add(answer.entry.delivery)
 
 
 def _blocks(answers: Sequence[Answered], is_repeat: Callable[[Answered], bool]) -> Iterator[Block]:

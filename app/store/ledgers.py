@@ -1,7 +1,5 @@
 """Which models keep a ledger, the key of its references, and removing what is past its time."""
 
-import hmac
-import re
 import secrets
 import time
 from functools import lru_cache
@@ -13,13 +11,15 @@ from refclass.app.schemas.errors import Conflict
 from refclass.app.store.database import Database, first_id_at
 from refclass.app.store.discards import discard, keep, sweep
 from refclass.app.store.folders import Folder
+from refclass.app.store.history import NOBODY, Author, Change
+from refclass.app.store.references import Hasher
 from refclass.app.store.schema import entries, ledgers, models, outcome_days, outcomes, tallies
+from refclass.core.notices import route, say
 
 DAY = 86_400
-KEY, HASH_BYTES = "key.json", 16
+KEY = "key.json"
 PURGED_ROWS = 2_000  # in one transaction, so that no answer waits long for the write lock
 UNCLAIMED_SECONDS = 3_600  # then the key of a ledger that was never turned on is removed
-_AS_FLOAT = re.compile(r"^([1-9]\d*|0)\.0$")  # so pandas writes whole numbers if one is blank
 
 
 def day_of(seconds: float) -> int:
@@ -63,12 +63,14 @@ class Ledgers:
                 discard(connection, _place(fresh))
         self.purge()
 
-    def turn_off(self, name: str) -> None:
+    def turn_off(self, name: str, author: Author = NOBODY) -> None:
         with self._database.writing() as connection:
-            close_ledger(connection, name)
+            if close_ledger(connection, name):
+                change = Change(connection, name, author, self._database.now(connection))
+                change.record("ledger_deleted", None)
         self.purge()
 
-    def hasher(self, ledger: int) -> "Hasher":
+    def hasher(self, ledger: int) -> Hasher:
         return _hasher(self._folder(ledger))
 
     def purge(self) -> None:
@@ -101,22 +103,12 @@ class Ledgers:
         return Folder(self._root / _place(ledger), "this ledger's key")
 
 
-class Hasher:
-    """The key is kept out of the database, so that a dump alone lets no reference be guessed."""
-
-    def __init__(self, key: bytes) -> None:
-        self._key = key
-
-    def __call__(self, reference: str) -> bytes:
-        plain = _AS_FLOAT.sub(r"\1", reference.strip())
-        return hmac.digest(self._key, plain.encode(), "sha256")[:HASH_BYTES]
-
-
-def close_ledger(connection: Connection, name: str) -> None:
-    """Turn a model's ledger off, if it is on. `Ledgers.purge` then empties it."""
+def close_ledger(connection: Connection, name: str) -> bool:
+    """Turn a model's ledger off, and return whether it was on. `Ledgers.purge` then empties it."""
     if ledger := connection.scalar(select(models.c.ledger).where(models.c.name == name)):
         connection.execute(update(models).where(models.c.name == name).values(ledger=None))
         discard(connection, _place(ledger))
+    return bool(ledger)
 
 
 def is_on(connection: Connection, ledger: int) -> bool:
@@ -124,7 +116,8 @@ def is_on(connection: Connection, ledger: int) -> bool:
 
 
 def ledger_off() -> Conflict:
-    message = "This model keeps no ledger. Turn it on with PUT /models/{name}/ledger."
+    template = "This model keeps no ledger. Turn it on with {on}."
+    message = say(template, on=route("PUT /models/{name}/ledger"))
     return Conflict("ledger_off", message)
 
 

@@ -2,31 +2,57 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Select, delete, insert, select
+from sqlalchemy import Connection, Row, and_, delete, insert, select
 
-from refclass.app.store.database import Database, time_of
-from refclass.app.store.ledgers import day_of, is_on, ledger_off
+from refclass.app.store.database import Database, first_id_at, time_of
+from refclass.app.store.ledgers import DAY, day_of, is_on, ledger_off
+from refclass.app.store.references import Hasher, stored
 from refclass.app.store.schema import entries, outcome_days, outcomes
 from refclass.app.store.tallies import Block, read_blocks
-from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Floats, Ints
+from refclass.core.data.outcome import COMPETING, EVENT
 
 LINKED_AT_ONCE = 500  # in one transaction, so that no answer waits long for the write lock
 
-IsPositive = Callable[[int, str], bool | None]
-"""Whether a label is a version's positive one. None if it is neither of that version's."""
+UNKNOWN = -1
+
+Meaning = Callable[[int, str], int | None]
+"""What a label is to a version: `EVENT`, `COMPETING` or `CENSORED`. None if it is not its label."""
+
+_ANSWERS = (
+    select(
+        entries.c["id", "reference", "risk"], outcomes.c["entry", "positive", "competing", "time"]
+    )
+    .outerjoin_from(
+        entries,
+        outcomes,
+        and_(*(entries.c[name] == outcomes.c[name] for name in ("ledger", "reference", "version"))),
+    )
+    .where(entries.c.reference.is_not(None))
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Reported:
+    label: str
+    time: float | None = None
+    """The follow-up, from the answer, for a model of the time to an event."""
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """Risks with their outcomes."""
+class Encounters:
+    """Answers that have a reference, one for each, and the newest first."""
 
     days: Ints
     risks: Floats
-    outcome: Bools
+    ends: Ints
+    """`UNKNOWN` where no outcome has come. Of two labels, the negative one is `CENSORED`."""
+    times: Floats
+    """NaN where there is none."""
 
 
 @dataclass(frozen=True)
@@ -45,56 +71,73 @@ class History:
     blocks: list[Block]
     """The newest first."""
     outcome_days: list[OutcomeDay]
-    latest: Pairs
-    """The newest first."""
-    sample: Pairs
+    latest: Encounters
+    sample: Encounters
 
 
 class Outcomes:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def link(self, ledger: int, labels: Mapping[bytes, str], is_positive: IsPositive) -> int:
-        """Give references their labels, in place of any before. Return how many are known."""
-        references, matched = sorted(labels), 0
+    def link(
+        self, ledger: int, hashed: Hasher, reported: Mapping[str, Reported], meaning: Meaning
+    ) -> tuple[int, int]:
+        """Give references their outcomes, in place of any before.
+
+        Return how many were matched, and how many could be an encounter's or a patient's.
+        """
+        references, matched, ambiguous = list(reported), 0, 0
         for start in range(0, len(references), LINKED_AT_ONCE):
-            some = references[start : start + LINKED_AT_ONCE]
+            some = {
+                one: hashed.spellings(one) for one in references[start : start + LINKED_AT_ONCE]
+            }
             with self._database.writing() as connection:
                 if not is_on(connection, ledger):
                     raise ledger_off()
+                held = stored(connection, ledger, some.values())
+                found = [(own.among(held), reported[one]) for one, own in some.items()]
+                by_hash = {reference: outcome for reference, outcome in found if reference}
                 links = [
-                    link | {"label": label, "positive": positive}
-                    for link in _first_answers(connection, ledger, some)
-                    for label in [labels[link["reference"]]]
-                    if (positive := is_positive(link["version"], label)) is not None
+                    link
+                    | asdict(outcome)
+                    | {"positive": end == EVENT, "competing": end == COMPETING}
+                    for link in _first_answers(connection, ledger, list(by_hash))
+                    for outcome in [by_hash[link["reference"]]]
+                    if (end := meaning(link["version"], outcome.label)) is not None
                 ]
-                unlink(connection, ledger, some)
+                unlink(connection, ledger, list(by_hash))
                 if links:
                     connection.execute(insert(outcomes), links)
                     _count(connection, ledger, links, 1)
-            matched += len({link["reference"] for link in links})
-        return matched
+            linked = {link["reference"] for link in links}
+            matched += sum(reference in linked for reference, _ in found)
+            ambiguous += sum(reference is None for reference, _ in found)
+        return matched, ambiguous
 
     def history(self, ledger: int, version: int, latest: int, sampled: int) -> History:
-        """Return a version's counts, with up to so many of its latest outcomes and of all."""
-        pairs = select(outcomes.c.day, outcomes.c.risk, outcomes.c.positive).where(
-            outcomes.c.ledger == ledger, outcomes.c.version == version
-        )
+        """Return a version's counts, with up to so many of its latest answers and of all."""
+        own = outcomes.c.ledger == ledger, outcomes.c.version == version
         days = select(*list(outcome_days.c)[2:]).where(
             outcome_days.c.ledger == ledger, outcome_days.c.version == version
         )
+        answers = _ANSWERS.where(entries.c.ledger == ledger, entries.c.version == version)
         with self._database.reading() as connection:
+            blocks = read_blocks(connection, ledger, version)
             sums = [OutcomeDay(*row) for row in connection.execute(days)]
-            newest = pairs.order_by(outcomes.c.entry.desc())
-            # The order of keyed hashes is a random one.
-            too_many = sum(day.outcomes for day in sums) > sampled
-            sample = pairs.order_by(outcomes.c.reference) if too_many else newest
-            return History(
-                read_blocks(connection, ledger, version),
-                sums,
-                _pairs(connection, newest.limit(latest)),
-                _pairs(connection, sample.limit(sampled)),
-            )
+            if not (blocks and sums):
+                return History(blocks, sums, _encounters([]), _encounters([]))
+            since = entries.c.id >= first_id_at(min(block.day for block in blocks) * DAY)
+            newest = answers.where(since).order_by(entries.c.id.desc())
+            if sum(block.patients + block.repeats for block in blocks) <= sampled:
+                every = _encounters(connection.execute(newest))
+                return History(blocks, sums, every, every)
+            # Cases are often reported at once, so the latest complete answers end at a non-case.
+            last = select(outcomes.c.entry).where(*own, ~outcomes.c.positive)
+            until = connection.scalar(last.order_by(outcomes.c.entry.desc()).limit(1))
+            recent = newest.where(entries.c.id <= until) if until else newest
+            shuffled = answers.order_by(entries.c.reference)  # keyed hashes are in random order
+            drawn = (recent.limit(latest), shuffled.limit(sampled))
+            return History(blocks, sums, *(_encounters(connection.execute(one)) for one in drawn))
 
 
 def unlink(connection: Connection, ledger: int, references: Sequence[bytes]) -> None:
@@ -138,6 +181,12 @@ def _count(
         connection.execute(insert(outcome_days), rows)
 
 
-def _pairs(connection: Connection, query: Select[Any]) -> Pairs:
-    days, risks, outcome = list(zip(*connection.execute(query).all(), strict=True)) or ((), (), ())
-    return Pairs(np.array(days, int), np.array(risks, float), np.array(outcome, bool))
+def _encounters(rows: Iterable[Row[Any]]) -> Encounters:
+    """rows: of `_ANSWERS`. An encounter's first answer stands for it."""
+    first = {}
+    for entry, reference, risk, linked, positive, competing, time in sorted(map(tuple, rows)):
+        if reference not in first and linked in (None, entry):
+            end = UNKNOWN if linked is None else COMPETING if competing else int(positive)
+            first[reference] = day_of(time_of(entry)), risk, end, time
+    days, risks, ends, times = np.array([*first.values()], float).reshape(-1, 4)[::-1].T
+    return Encounters(days.astype(int), risks, ends.astype(int), times)

@@ -46,10 +46,6 @@ class ColumnBins:
         return FIRST_BIN + (len(self.levels) or len(self.edges) + 1)
 
     @property
-    def ladder_start(self) -> int:
-        return self.log_start
-
-    @property
     def width(self) -> int:
         return self.log_start + (0 if self.centre is None else LOG_BINS)
 

@@ -40,6 +40,7 @@ def test_nothing_is_kept_until_the_ledger_is_on_or_after_it_is_off(server, datas
     assert server.get(monitor)["predictions"] == 1
 
     server.call("DELETE", ledger, 204)
+    assert server.get(f"/models/{name}/history")["items"][0]["action"] == "ledger_deleted"
     assert (server.get(monitor)["predictions"], server.get(monitor)["keep_days"]) == (0, None)
     server.call("PUT", ledger, json={"keep_days": 7})
     assert exported(server, name) == []
@@ -81,6 +82,30 @@ def test_an_encounter_is_erased_with_its_outcome_and_no_other(server, name):
     assert looked_up(server, name, 17) == []
     assert len(exported(server, name)) == 2
     assert server.get(f"/models/{name}/monitor")["with_outcome"] == 0
+
+
+def test_an_encounters_id_and_a_patients_are_kept_apart(server, name):
+    for reference in ("Encounter/1", "Patient/1", "Encounter/2", "3"):
+        server.predict(name, PATIENT, reference=reference)
+
+    def linked(reference):
+        sent = {"outcomes": [{"reference": reference, "label": "sick"}]}
+        found = server.post(f"/models/{name}/outcomes", sent)
+        return found["matched"], found["ambiguous"]
+
+    assert (linked("1"), linked("Patient/2")) == ((0, 1), (0, 0))
+    assert linked("Patient/1") == linked(2) == linked("Encounter/3") == (1, 0)
+    assert [row["outcome"] for row in exported(server, name)] == ["", "sick", "sick", "sick"]
+    erasure = server.post(f"/models/{name}/ledger/erase", {"reference": 1}, 409)
+    assert erasure["code"] == "ambiguous_reference"
+
+
+def test_a_request_that_a_proxy_sends_again_counts_once_and_hides_no_other(server, name):
+    twins = {"model": name, "patients": [PATIENT] * 2}
+    other = {"model": name, "patients": [PATIENT | {"age": 33}]}
+    for body, delivery in ((twins, "a"), (twins, "a"), (twins, "b"), (other, "a")):
+        server.call("POST", "/predict/batch", json=body, headers={"X-Delivery-ID": delivery})
+    assert len(exported(server, name)) == server.get(f"/models/{name}/monitor")["predictions"] == 5
 
 
 def test_a_batch_has_one_reference_for_each_patient(server, name):

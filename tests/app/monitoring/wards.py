@@ -1,6 +1,19 @@
 """Models with a ledger, and patients to fill it."""
 
-from tests.cohort import as_patients
+import numpy as np
+
+from tests.cohort import as_patients, cohort
+
+BY_TWO_YEARS = {"time_column": "years", "horizon": 2, "time_unit": "years"}
+
+
+def followed(rows, seed):
+    """Return a table of `tests.cohort` in which `outcome` is the status after `years`."""
+    table, random = cohort(rows, seed=seed), np.random.default_rng(seed)
+    event = random.exponential(np.where(table["outcome"] == "sick", 1.2, 8))
+    leaving = random.uniform(0, 6, rows)
+    years = np.minimum(event, leaving).round(1)
+    return table.assign(outcome=np.where(event < leaving, "sick", "well"), years=years)
 
 
 def watched(server, dataset, route="/robust-train", **options):

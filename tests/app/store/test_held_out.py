@@ -1,22 +1,25 @@
 import numpy as np
 import pytest
-from refclass.core.training.personalized_estimator import PersonalizedClassifier
-from refclass.core.training.robust_estimator import RobustHalfspaceClassifier
 
-from refclass.app.store.folders import Folder
-from refclass.app.store.held_out import load_held_out, save_held_out
-from refclass.core.metrics.held_out import at_threshold
+from refclass import PersonalizedClassifier, RobustHalfspaceClassifier, load
 from tests.cohort import cohort
+
+
+def errors(card):
+    """Return the error of the model, of each baseline and of each site, with its interval."""
+    parts = (card, *card.baselines, *card.validation.groups)
+    return np.array([[*vars(part.performance.error).values()] for part in parts])
 
 
 @pytest.mark.parametrize("learner", [PersonalizedClassifier, RobustHalfspaceClassifier])
 def test_stored_risks_give_the_card_of_a_training_at_another_threshold(learner, tmp_path):
-    table, folder = cohort(150), Folder(tmp_path, "a version")
+    table = cohort(150)
     given = table[["age", "creatinine"]], table["outcome"], np.arange(150) // 2
     first, second = (
         learner(decision_threshold=threshold).fit(*given, validate_by=np.arange(150) // 50)
         for threshold in (0.5, 0.2)
     )
-    save_held_out(folder, first._held_out)
-    folder.seal()
-    assert first.card_ != second.card_ == at_threshold(first.card_, load_held_out(folder), 0.2)
+    first.save(tmp_path / "model")
+    revised = load(tmp_path / "model").revise(decision_threshold=0.2)
+    assert errors(revised.card_) == pytest.approx(errors(second.card_))
+    assert errors(first.card_) != pytest.approx(errors(second.card_))

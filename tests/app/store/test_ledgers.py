@@ -6,6 +6,8 @@ from refclass.app.store import ledgers as ledger_module
 from refclass.app.store.database import new_id
 from refclass.app.store.entries import Answered, Entry
 from refclass.app.store.ledgers import DAY
+from refclass.app.store.outcomes import UNKNOWN, Reported
+from refclass.app.store.references import Hasher
 from refclass.app.store.schema import entries, ledgers, outcome_days, outcomes, tallies
 from refclass.app.store.tallies import total
 from tests.app.store.records import refused, run, together
@@ -17,16 +19,21 @@ def turn_on(store, name="heart", keep_days=30):
     return store.models.resolve(name, None).ledger
 
 
-def answer(ledger, reference=None, risk=0.25, days_ago=0, version=1, slot=0):
+def answer(ledger, reference=None, risk=0.25, days_ago=0, version=1, slot=0, delivery=None):
     id = new_id()
     id = f"{int(id[:16], 16) - days_ago * DAY * 10**9:016x}{id[16:]}"
-    entry = Entry(ledger, id, "ward", version, risk, "well", ["age"], [], reference)
+    entry = Entry(ledger, id, "ward", version, risk, "well", ["age"], [], reference, delivery)
     return Answered(entry, risk >= 0.5, np.int32([slot]).tobytes())
 
 
+class Unhashed(Hasher):
+    def __call__(self, reference):
+        return reference.encode()
+
+
 def link(store, ledger, **labels):
-    by_hash = {reference.encode(): label for reference, label in labels.items()}
-    return store.outcomes.link(ledger, by_hash, lambda _, label: label == "sick")
+    reported = {reference: Reported(label) for reference, label in labels.items()}
+    return store.outcomes.link(ledger, Unhashed(b""), reported, lambda _, label: label == "sick")[0]
 
 
 def history(store, ledger, version=1, sampled=100):
@@ -87,6 +94,27 @@ def test_a_long_history_gives_its_sums_whole_and_its_pairs_in_part(store):
     assert sum(day.outcomes for day in found.outcome_days) == 1200
     assert found.latest.risks.tolist() == [index / 1200 for index in range(1199, 1099, -1)]
     assert len(found.sample.risks) == 40
+
+
+def test_the_latest_answers_end_where_more_than_the_cases_have_been_reported(store):
+    ledger = turn_on(store)
+    store.entries.add([answer(ledger, b"r%d" % index, index / 300) for index in range(300)])
+    link(
+        store, ledger, **{f"r{index}": "well" for index in range(150) if index != 148}, r290="sick"
+    )
+    latest = history(store, ledger).latest
+    assert (latest.risks[0], latest.ends[:3].tolist()) == (149 / 300, [0, UNKNOWN, 0])
+
+
+def test_a_request_that_two_replicas_answer_counts_once(store, other):
+    ledger = turn_on(store)
+
+    def write(replica):
+        replica.entries.add([answer(ledger, delivery=tried) for tried in (b"a", b"b", b"a", None)])
+
+    together(write, [store, other])
+    assert sum(map(len, other.entries.pages(ledger))) == 4
+    assert sum(block.patients for block in history(store, ledger).blocks) == 4
 
 
 def test_a_day_goes_with_its_outcomes_and_counts_once_it_is_past_keep_days(store, monkeypatch):

@@ -136,8 +136,8 @@ def decays(change):
     flagged = np.cumsum(given >= 0.3)[lengths - 1]
     found = {
         "flags": decay.flags_moved(card, flagged, lengths, 2500),
-        "calibration": decay.calibration_moved(card, outcome, given, lengths, 2500),
-        "auc": decay.auc_fell(card, outcome, given, lengths, 2500),
+        "calibration": decay.calibration_moved(card, Outcome.of(outcome), given, lengths, 2500),
+        "auc": decay.auc_fell(card, Outcome.of(outcome), given, lengths, 2500),
     }
     return [name for name, moved in found.items() if moved]
 

@@ -28,6 +28,6 @@ def test_the_monitor_shows_alerts_and_a_files_outcomes(shell, server, dataset, n
     assert (linked, new_datasets()) == ("Linked 60 outcomes.\n", set())
 
     shown = shell.text("monitor", name, "--period", "month")
-    assert "WARNING: ward has a new level: 100% of the last 60 values" in shown
+    assert "- ward has a new level: 100% of the last 60 values" in shown
     observed = (table["outcome"] == "sick").mean()
     assert re.search(rf"-01 +60 +\S+% +60 +{observed:.1%} .* ward$", shown, re.MULTILINE)

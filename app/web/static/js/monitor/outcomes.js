@@ -1,29 +1,32 @@
-// Linking a file of outcomes to the ledger.
+// Linking a file of outcomes to the ledger, in one request, so that the service keeps no file.
 
-import { call, modelPath, remove } from "../api.js";
+import { call, modelPath } from "../api.js";
 import { announce, h } from "../dom.js";
 import { plural } from "../format.js";
 import { field, onSubmit } from "../forms.js";
-import { plain } from "../plain.js";
+import { OPTIONS } from "../plain.js";
 
-const COLUMNS = { reference_column: "Column of references", label_column: "Column of outcomes" };
-
-const said = ({ matched, unmatched, blank_rows: blank }) => [
+const said = ({ matched, unmatched, ambiguous, blank_rows: blank }) => [
   `Linked ${plural(matched, "outcome")}.`,
-  unmatched > 0 && `The ledger has no answer for ${plural(unmatched, "reference")}.`,
-  blank > 0 && `Passed over ${plural(blank, "row")} without a reference or an outcome.`,
+  unmatched > ambiguous && `The ledger has no answer for ${plural(unmatched - ambiguous, "reference")}.`,
+  ambiguous > 0 && `Passed over ${plural(ambiguous, "id")} of both an encounter and a patient: write Encounter/ID or Patient/ID.`,
+  blank > 0 && `Passed over ${plural(blank, "row")} with a blank.`,
 ].filter(Boolean).join(" ");
 
+const either = (names) => [...new Set(names)].filter(Boolean).map((one) => `“${one}”`).join(" or ");
+
+/** model: the live version, whose labels the file must have. */
 export function outcomesForm(model, kept, refresh) {
   const file = h("input", { name: "file", type: "file", required: true });
   const usual = { reference_column: ["reference", model.options.id_column], label_column: ["label", model.target] };
+  if (model.horizon) usual.time_column = ["time", model.options.time_column];
+  const labels = either([model.positive_label, ...(model.competing_labels ?? []), model.censored_label ?? model.negative_label]);
+  const time = model.horizon ? `, and the ${model.time_unit ?? "time"} from its answer to the end of follow-up` : "";
   const form = h("form.panel",
     h("h2", "Add outcomes"),
-    field("outcomes-file", "File of outcomes", file,
-      `A row for each encounter, with “${model.positive_label}” or “${model.negative_label}”. The file is not kept.`),
-    h("div.grid", Object.entries(COLUMNS).map(([name, label]) =>
-      field(name, label, h("input", { name, autocomplete: "off" }),
-        `If it is not ${[...new Set(usual[name])].filter(Boolean).map((one) => `“${one}”`).join(" or ")}.`))),
+    field("outcomes-file", "File of outcomes", file, `A row for each encounter, with ${labels}${time}. The file is not kept.`),
+    h("div.grid", Object.entries(usual).map(([name, names]) =>
+      field(name, OPTIONS[name], h("input", { name, autocomplete: "off" }), `If its column is not ${either(names)}.`))),
     h("div.problem", { role: "alert" }),
     h("div.actions", h("button.primary", "Link outcomes")),
     kept.linked && h("p.linked", kept.linked));
@@ -32,18 +35,14 @@ export function outcomesForm(model, kept, refresh) {
   onSubmit(form, async () => {
     const upload = new FormData();
     upload.append("file", file.files[0]);
-    const { id } = await call("POST", "datasets", upload);
-    const named = Object.keys(COLUMNS).map((name) => [name, form.elements[name].value.trim() || null]);
-    let linked;
-    try {
-      linked = said(await call("POST", modelPath(model.name, null, "/outcomes"), { dataset_id: id, ...Object.fromEntries(named) }));
-    } finally {
-      await remove(`datasets/${id}`); // it holds the references as written
+    for (const name of Object.keys(usual)) {
+      const column = form.elements[name].value.trim();
+      if (column) upload.append(name, column);
     }
-    kept.linked = linked;
+    const linked = (kept.linked = said(await call("POST", modelPath(model.name, null, "/outcomes/file"), upload)));
     await refresh();
     document.querySelector(".linked")?.scrollIntoView({ block: "center" });
     announce(linked);
-  }, { busy: "Linking…", reword: (message) => plain(message).replace(/ as (reference|label)_column/, " here") });
+  }, { busy: "Linking…" });
   return form;
 }

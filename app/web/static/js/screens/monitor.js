@@ -1,24 +1,38 @@
 import { get, modelPath, withQuery } from "../api.js";
-import { breakable, facts, h } from "../dom.js";
-import { count, fixed, percent, plural } from "../format.js";
-import { alerts } from "../monitor/alerts.js";
+import { breakable, failure, fill, h } from "../dom.js";
+import { field, options } from "../forms.js";
 import { encounterForm, ledgerForm } from "../monitor/ledger.js";
 import { outcomesForm } from "../monitor/outcomes.js";
-import { trends } from "../monitor/trends.js";
-import { estimate } from "../card/performance.js";
+import { shown } from "../shown.js";
+
+const LENGTHS = [["day", "Day"], ["week", "Week"], ["month", "Month"]];
 
 export async function monitorScreen({ name, version, refresh, kept }) {
-  const [model, found] = await Promise.all([
-    get(modelPath(name, version)),
-    get(withQuery(modelPath(name, version, "/monitor"), { period: kept.period })),
-  ]);
+  const view = () => get(withQuery(modelPath(name, version, "/monitor/view"), { period: kept.period }));
+  const [model, found] = await Promise.all([get(modelPath(name, version)), view()]);
   const isOn = found.keep_days !== null;
   const isLive = model.version === model.live_version;
   const others = model.versions.filter((other) => other.version !== model.version).reverse();
-  const showBy = (period) => {
-    kept.period = period;
-    return refresh();
+
+  const choice = h("select", { onchange: showBy }, options(LENGTHS));
+  choice.value = found.period;
+  const problem = h("div.problem", { role: "alert" });
+  const slots = {
+    period: h("div.period", field("period", "Show by", choice), problem),
+    revise: h("div.actions", h("a.button", { href: `#/revise/${model.name}/${model.version}` }, "Revise this version")),
   };
+  const figures = h("div", shown(found.tree, slots));
+
+  async function showBy() {
+    const wanted = (kept.period = choice.value);
+    fill(problem);
+    const again = await view().catch((error) => void fill(problem, failure(error.message)));
+    if (!again || wanted !== choice.value) return;
+    const hadFocus = document.activeElement === choice;
+    fill(figures, shown(again.tree, slots));
+    if (hadFocus) choice.focus();
+  }
+
   return h("div.monitor",
     h("div.heading",
       h("h1", "Monitor of ", breakable(model.name), `, version ${model.version} `,
@@ -26,24 +40,7 @@ export async function monitorScreen({ name, version, refresh, kept }) {
       h("div.actions", h("a.button", { href: `#/models/${model.name}/${model.version}` }, "See the card"))),
     isOn && others.length > 0 && h("p.lead", "Each version is watched apart. See also ",
       others.map((other, index) => [index ? ", " : "", h("a", { href: `#/monitor/${model.name}/${other.version}` }, `version ${other.version}`)]), "."),
-    isOn && [alerts(found), totals(found), found.periods.length > 0 && trends(found, showBy)],
-    h("div.halves", isOn && [outcomesForm(model, kept, refresh), encounterForm(model, refresh)]),
+    figures,
+    h("div.halves", isOn && [outcomesForm(isLive ? model : await get(modelPath(name)), kept, refresh), encounterForm(model, refresh)]),
     ledgerForm(model, found.keep_days, refresh));
-}
-
-function totals(found) {
-  const { accepted, overridden } = found.cards;
-  return h("section.panel",
-    h("h2", `In the last ${plural(found.keep_days, "day")}`),
-    facts([
-      ["Answers", h("strong", count(found.predictions))],
-      ["Alert rate", estimate(found.positive_share, (share) => percent(share, 1))],
-      ["With an outcome", h("strong", count(found.with_outcome))],
-      found.observed && ["Observed", estimate(found.observed, (share) => percent(share, 1))],
-      found.observed && ["Expected", h("strong", percent(found.expected, 1))],
-      found.performance && ["AUC", estimate(found.performance.auc, (auc) => fixed(auc, 2))],
-    ]),
-    accepted + overridden > 0 && h("p",
-      `In the record system, clinicians have accepted ${count(accepted)} of this model’s cards and overridden ${count(overridden)}.`),
-    h("p.hint", "The alert rate is the share of answers at or above the alert threshold. Ranges are 95% intervals."));
 }
