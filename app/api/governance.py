@@ -1,5 +1,6 @@
 """What a governance committee asks of a model: its history, its owners' statement, a report."""
 
+from dataclasses import asdict, replace
 from typing import Annotated
 
 from fastapi import Query, Request
@@ -17,11 +18,20 @@ from refclass.app.api.parameters import (
 from refclass.app.api.problems import problems
 from refclass.app.api.replies import cut_page, moment
 from refclass.app.api.status import caller
-from refclass.app.report.facts import gather
-from refclass.app.report.page import POLICY, render
+from refclass.app.jobs.evaluation import EVALUATION
+from refclass.app.schemas.errors import Damaged
 from refclass.app.schemas.history import Event, EventPage
+from refclass.app.schemas.scoring import Evaluation
 from refclass.app.schemas.statement import Statement
-from refclass.app.store.history import Author
+from refclass.app.store.evaluations import evaluations_of
+from refclass.app.store.history import Author, EventRecord
+from refclass.app.store.jobs import JobRecord
+from refclass.app.store.store import Store
+from refclass.app.store.versions import load_version
+from refclass.core.present.history import deed
+from refclass.core.present.report import POLICY, Evaluated
+from refclass.core.present.wording import day
+from refclass.core.training.report import dossier_of, full_report
 
 router = guarded_router("models")
 
@@ -38,8 +48,7 @@ def get_history(
     """Say who trained, revised, promoted or deleted which version, when and why. Newest first."""
     found = service.store.history.page(name, int(cursor) if cursor else None, limit + 1)
     records, after = cut_page(found, limit, lambda record: str(record.number))
-    items = [Event(**vars(one) | {"by": one.key, "at": moment(one.at)}) for one in records]
-    return EventPage(items=items, next_cursor=after)
+    return EventPage(items=list(map(_event, records)), next_cursor=after)
 
 
 @router.get("/models/{name}/statement", responses=problems(404))
@@ -65,4 +74,33 @@ def get_report(chosen: Chosen, service: Running) -> HTMLResponse:
         "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
         "Content-Disposition": f'inline; filename="{chosen.name}-{chosen.version}-report.html"',
     }
-    return HTMLResponse(render(gather(service.store, chosen)), headers=headers)
+    store, name = service.store, chosen.name
+    with store.models.opened(chosen) as folder:
+        version = load_version(folder)
+    made = "revised" if version.description.card.revision else "trained"
+    live = store.models.get(name).live_version
+    state = "it was live" if live == chosen.version else f"version {live} was live in its place"
+    jobs = reversed(evaluations_of(store.database, name))
+    dossier = replace(
+        dossier_of(f"{name}, version {chosen.version}"),
+        standing=f"On that day {state}. It was {made} on {day(moment(chosen.created_at))}.",
+        statement=store.models.statement(name).model_dump(),
+        evaluations=[_evaluated(store, job, chosen.version) for job in jobs],
+        history=[dict(_event(one)) for one in store.history.page(name, None, None)[::-1]],
+    )
+    return HTMLResponse(full_report(version, dossier), headers=headers)
+
+
+def _event(record: EventRecord) -> Event:
+    named = {"by": record.key, "at": moment(record.at), "text": deed(vars(record))}
+    return Event(**vars(record) | named)
+
+
+def _evaluated(store: Store, job: JobRecord, version: int) -> Evaluated:
+    who = f" by {job.submitted_by}" if job.submitted_by else ""
+    run = f"Run on {day(moment(job.created_at))}{who}, on dataset {job.dataset_id}."
+    try:
+        result = asdict(store.jobs.folder(job).read(EVALUATION, Evaluation))
+    except Damaged:
+        result = None
+    return Evaluated(result, run, None if job.version == version else job.version)

@@ -27,6 +27,7 @@ from refclass.app.api import (
     predictions,
     records,
     status,
+    views,
 )
 from refclass.app.api.bodies import LimitBodies
 from refclass.app.api.guard import NO_KEYS, Guard
@@ -67,6 +68,7 @@ def create_app(settings: Settings) -> FastAPI:
         governance,
         monitoring,
         status,
+        views,
     ):
         app.include_router(part.router)
     for router in (hooks.router, records.router, records.fhir_router, inference.router):

@@ -1,6 +1,5 @@
 """Reading, promoting and deleting models."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Query, Request, Response
@@ -18,14 +17,13 @@ from refclass.app.api.parameters import (
 from refclass.app.api.problems import problems
 from refclass.app.api.replies import CsvFile, csv_file, cut_page, moment
 from refclass.app.api.status import caller
-from refclass.app.prediction.disclosure import with_round_knots
+from refclass.app.prediction.disclosure import chart_for, curves_for, description_for, in_schema
 from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion, Reason
+from refclass.app.schemas.chart import PointsChart
 from refclass.app.schemas.descriptions import (
     CURVES,
-    DESCRIPTION,
     ROW_WEIGHTS,
     SUBGROUPS,
-    Description,
 )
 from refclass.app.schemas.errors import NotFound
 from refclass.app.schemas.models import (
@@ -39,8 +37,8 @@ from refclass.app.schemas.models import (
 )
 from refclass.app.store.history import Author
 from refclass.app.store.models import ModelRecord, VersionRecord
-from refclass.core.additive.curves import Curve
 from refclass.core.explain.subgroups import Subgroup
+from refclass.core.notices import route, say
 
 router = guarded_router("models")
 
@@ -57,12 +55,9 @@ def list_models(service: Running, cursor: Cursor = None, limit: Limit = 100) -> 
 def get_model(chosen: Chosen, request: Request, service: Running) -> Model:
     """Give a model's versions, and one version's columns, options and card."""
     with service.store.models.opened(chosen) as folder:
-        description = folder.read(DESCRIPTION, Description)
-    if caller(request).role != "admin":
-        rounded = tuple(column.rounded() for column in description.columns)
-        description = replace(description, columns=rounded)
+        description = in_schema(description_for(folder, is_admin(request)))
     entry = _entry(service.store.models.get(chosen.name))
-    return Model(**dict(entry), **dict(_version(chosen)), **vars(description))
+    return Model(**dict(entry), **dict(_version(chosen)), **description)
 
 
 @router.put("/models/{name}/live", responses=problems(*WITH_BODY, 404, 409, 507))
@@ -100,7 +95,9 @@ def get_row_weights(chosen: Chosen, service: Running) -> CsvFile:
     """Give each screened row's `row`, `id` if any, `weight`, `suspicion`, `reason` and `line`."""
     with service.store.models.opened(chosen) as folder:
         if not folder.has(ROW_WEIGHTS):
-            message = "This version's rows were not screened. Train it with max_noise_rate."
+            message = (
+                "An earlier release trained this version, and screened no row. Train it again."
+            )
             raise NotFound("not_screened", message)
         return csv_file(folder.open(ROW_WEIGHTS), ROW_WEIGHTS)
 
@@ -110,7 +107,8 @@ def get_subgroups(chosen: Chosen, service: Running) -> Subgroups:
     """Give the groups of patients that a simple rule predicts best."""
     with service.store.models.opened(chosen) as folder:
         if not folder.has(SUBGROUPS):
-            raise NotFound("no_subgroups", "A robust model has no subgroups. Use POST /train.")
+            message = say("A robust model has no subgroups. Use {it}.", it=route("POST /train"))
+            raise NotFound("no_subgroups", message)
         found = folder.read(SUBGROUPS, tuple[Subgroup, ...])
     return Subgroups(model=ModelVersion(chosen.name, chosen.version), subgroups=found)
 
@@ -120,12 +118,31 @@ def get_curves(chosen: Chosen, request: Request, service: Running) -> Curves:
     """Give each column's points by value, with a 95% band. Only an admin key gets exact knots."""
     with service.store.models.opened(chosen) as folder:
         if not folder.has(CURVES):
-            message = "This version's risk is no sum of curves. Train it again with method 'tuned'."
+            message = (
+                "This version's risk is no sum of curves. Train it again by the default method."
+            )
             raise NotFound("no_curves", message)
-        found = folder.read(CURVES, tuple[Curve, ...])
-    if caller(request).role != "admin":
-        found = tuple(map(with_round_knots, found))
-    return Curves(model=ModelVersion(chosen.name, chosen.version), curves=found)
+        found = curves_for(folder, is_admin(request))
+    return Curves.model_validate(
+        {"model": ModelVersion(chosen.name, chosen.version), "curves": found}
+    )
+
+
+@router.get("/models/{name}/chart", responses=problems(404))
+def get_chart(chosen: Chosen, request: Request, service: Running) -> PointsChart:
+    """Give a few conditions with whole points, and the risk at each total.
+
+    Only an admin key gets counts that would reveal fewer than five patients.
+    """
+    with service.store.models.opened(chosen) as folder:
+        found = chart_for(folder, is_admin(request))
+    population = service.store.models.statement(chosen.name).population
+    named = ModelVersion(chosen.name, chosen.version)
+    return PointsChart(model=named, population=population, **found)
+
+
+def is_admin(request: Request) -> bool:
+    return caller(request).role == "admin"
 
 
 def _version(record: VersionRecord) -> VersionEntry:

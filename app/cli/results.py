@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import IO
 
-from refclass.app.cli.cards import show_card, show_evaluation
 from refclass.app.cli.client import Client
 from refclass.app.cli.downloads import rows_of
 from refclass.app.cli.failure import Failure, Refusal
 from refclass.app.cli.options import STANDARD_STREAM
-from refclass.app.cli.terminal import Json, note, print_json, say, say_unbroken, warn
+from refclass.app.cli.terminal import Json, note, print_json, say, say_unbroken, show, warn
+from refclass.core.present.card import card_blocks
+from refclass.core.present.evaluation import evaluation_blocks
 from refclass.core.present.figures import count, version_name
 
 MOST_PROBLEMS = 10  # the file's `error` column has them all
@@ -24,10 +25,16 @@ def findings_of(client: Client, model: Json) -> Json | None:
         return None
 
 
+def show_card(client: Client, model: Json) -> None:
+    live = "live" if model["version"] == model["live_version"] else "not live"
+    say(f"{version_name(model)}: {model['kind']}, {live}", "bold")
+    show(card_blocks(model, findings_of(client, model)))
+
+
 def show_training(client: Client, model: Json, as_json: bool) -> None:
     if as_json:
         return print_json(model)
-    show_card(model, findings_of(client, model))
+    show_card(client, model)
     if model["version"] != model["live_version"]:
         say()
         say(f"Version {model['live_version']} still answers. To make this one live:")
@@ -38,7 +45,8 @@ def show_evaluated(client: Client, job: Json, evaluation: Json, as_json: bool) -
     if as_json:
         return print_json({"model": job["model"], "job_id": job["id"], **evaluation})
     name, version = job["model"]["name"], job["model"]["version"]
-    show_evaluation(client.get(f"/models/{name}", version=version), evaluation)
+    say(version_name(job["model"]), "bold")
+    show(evaluation_blocks(evaluation, client.get(f"/models/{name}", version=version)))
 
 
 def check_output(output: Path, as_json: bool) -> None:

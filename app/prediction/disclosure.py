@@ -1,44 +1,69 @@
-"""What a `predict` key sees of a curve: no knot, since each was one patient's value."""
+"""What a `predict` key sees of a version: nothing that stands for under five patients."""
 
-from dataclasses import replace
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
-from itertools import pairwise
+from dataclasses import asdict, replace
 
-import numpy as np
+from refclass.app.schemas.descriptions import CHART, COHORT, CURVES, DESCRIPTION, Description
+from refclass.app.schemas.errors import NotFound
+from refclass.app.store.folders import Folder
+from refclass.app.store.model_files import load_model
+from refclass.core.additive.curves import Curve
+from refclass.core.data.characteristics import TrainingTable
+from refclass.core.explain.chart import Chart
+from refclass.core.present.disclosure import LEAST, discreet_chart, discreet_curves, discreet_model
+from refclass.core.present.figures import Json
 
-from refclass.core.additive.curves import Curve, CurvePoint
-
-
-def _round_step(widest: Decimal) -> Decimal:
-    """Return the largest of 1, 2 or 5 times a power of 10 that is at most `widest`."""
-    power = Decimal(10) ** widest.adjusted()
-    return next(factor * power for factor in (5, 2, 1) if factor * power <= widest)
-
-
-def with_round_knots(curve: Curve) -> Curve:
-    """Return the curve as read at round numbers near its knots, which are training values."""
-    if curve.type != "number":
-        return curve
-    knots = [Decimal(str(point.value)) for point in curve.points]
-    gaps = [after - before for before, after in pairwise(knots)] or [abs(knots[0]) or Decimal(1)]
-    rounded = set()
-    for index, knot in enumerate(knots):
-        step = _round_step(max(gaps[max(index - 1, 0) : index + 1]))
-        way = {0: ROUND_FLOOR, len(knots) - 1: ROUND_CEILING}.get(index, ROUND_HALF_EVEN)
-        rounded.add(float((knot / step).to_integral_value(way) * step))
-    values = sorted(rounded)
-    heights = (
-        _read(curve, values, [getattr(point, part) for point in curve.points])
-        for part in ("points", "low", "high")
-    )
-    return replace(curve, points=tuple(map(CurvePoint, values, *heights)))
+WITHHELD = {
+    "code": "figures_withheld",
+    "message": f"Fewer than {LEAST} patients had one of the outcomes, so only an admin key gets "
+    "the figures. Do not rely on this model.",
+    "feature": None,
+}
+_ANY_SHARE = {"estimate": 0.5, "low": 0.0, "high": 1.0}
 
 
-def _read(curve: Curve, values: list[float], heights: list[float]) -> list[float]:
-    knots = np.array([point.value for point in curve.points], dtype=float)
-    found = np.interp(values, knots, heights)
-    if not curve.flat_beyond and len(knots) > 1:
-        slopes = np.diff(heights) / np.diff(knots)
-        found += slopes[0] * np.minimum(values - knots[0], 0)
-        found += slopes[-1] * np.maximum(values - knots[-1], 0)
-    return list(found.tolist())
+def description_for(folder: Folder, is_admin: bool) -> Json:
+    description = folder.read(DESCRIPTION, Description)
+    if is_admin:
+        return asdict(description)
+    columns, table = description.columns, _table(folder)
+    if table is None:  # Format 1 counted no levels, but its model has their shares.
+        rare = load_model(folder).features.rare_levels(description.card.performance.rows)
+        columns = tuple(
+            one.with_levels(tuple(level for level in one.levels if level not in rare[one.name]))
+            for one in columns
+        )
+    rounded = replace(description, columns=tuple(column.rounded() for column in columns))
+    shown = discreet_model(asdict(rounded), table)
+    if shown["card"]["performance"] is None:
+        shown["card"]["warnings"].append(WITHHELD)
+    return shown
+
+
+def in_schema(description: Json) -> Json:
+    """Fill what was withheld where the API promises a value."""
+    card = description["card"]
+    if validation := card["validation"]:
+        groups = [group for group in validation["groups"] if group["performance"]]
+        validation = validation | {"groups": groups}
+    calibration = {"slope": None, "bins": (), "observed_less_expected": _ANY_SHARE | {"low": -1.0}}
+    unknown = dict.fromkeys(("sensitivity", "specificity", "auc"))
+    unknown |= dict.fromkeys(("positive_predictive_value", "negative_predictive_value"))
+    nobody = {"rows": 0, "positives": 0, "error": _ANY_SHARE, "brier": _ANY_SHARE, "roc": ()}
+    figures = card["performance"] or {**nobody, **unknown, "calibration": calibration}
+    return description | {"card": card | {"performance": figures, "validation": validation}}
+
+
+def curves_for(folder: Folder, is_admin: bool) -> list[Json]:
+    curves = list(map(asdict, folder.read(CURVES, tuple[Curve, ...])))
+    return curves if is_admin else discreet_curves(curves, _table(folder))
+
+
+def chart_for(folder: Folder, is_admin: bool) -> Json:
+    if not folder.has(CHART):
+        raise NotFound("no_chart", "This version has no points chart. Train it again to have one.")
+    chart = asdict(folder.read(CHART, Chart))
+    return chart if is_admin else discreet_chart(chart)
+
+
+def _table(folder: Folder) -> Json | None:
+    return asdict(folder.read(COHORT, TrainingTable)) if folder.has(COHORT) else None

@@ -4,7 +4,7 @@ from refclass.core.present.figures import Json
 
 _DEEDS = {
     "described": "Statement changed",
-    "hook_set": "Hook saved",
+    "hook_saved": "Hook saved",
     "hook_removed": "Hook removed",
     "ledger_deleted": "Ledger deleted",
 }

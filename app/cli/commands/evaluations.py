@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from refclass.app.cli.client import Client
+from refclass.app.cli.local_table import LocalTable
 from refclass.app.cli.options import AsJson, Id, Model, Version, Yes, with_groups
 from refclass.app.cli.progress import follow
 from refclass.app.cli.results import show_evaluated
@@ -25,9 +26,11 @@ def _column(text: str) -> Any:
 def evaluate(
     model: Model,
     source: Source,
-    by: Annotated[str | None, _column("Give the figures for each of its levels.")] = None,
-    target: Annotated[str | None, _column("The outcome. By default, training's.")] = None,
-    group_column: Annotated[str | None, _column("The patient. By default, training's.")] = None,
+    local: LocalTable,
+    by: Annotated[
+        list[str] | None, _column("Give the figures for each of its levels. It may be repeated.")
+    ] = None,
+    existing_score: Annotated[str | None, _column("A score in use, to compare with.")] = None,
     version: Version = None,
     compare_with: Annotated[
         int | None, typer.Option(min=1, metavar="VERSION", help="Measure that one too.")
@@ -43,12 +46,8 @@ def evaluate(
     order = {"version": client.get(f"/models/{model}", version=version)["version"], "keep": True}
     if compare_with:
         client.get(f"/models/{model}", version=compare_with)
-    order |= {
-        "by": by,
-        "target": target,
-        "group_column": group_column,
-        "compare_with": compare_with,
-    }
+    order |= {"by": by, "existing_score": existing_score, "compare_with": compare_with}
+    order |= local.request()
     with submitted(client, source, f"/models/{model}/evaluate", order, keep=False) as job:
         evaluation = client.get(follow(client, job)["result_url"])
     show_evaluated(client, job, evaluation, as_json)

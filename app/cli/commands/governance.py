@@ -10,6 +10,7 @@ import typer
 from refclass.app.cli.client import Client
 from refclass.app.cli.downloads import destination
 from refclass.app.cli.failure import Misuse
+from refclass.app.cli.local_table import LocalTable
 from refclass.app.cli.options import (
     STANDARD_STREAM,
     AsJson,
@@ -23,9 +24,7 @@ from refclass.app.cli.results import show_training
 from refclass.app.cli.submission import JOBS_TELL, Source, available, running
 from refclass.app.cli.terminal import heading, note, print_json, say, table, warn
 from refclass.core.present.figures import local_time, version_name
-from refclass.core.present.history import deed
-
-ESSENTIAL = ("intended_use", "population", "outcome")
+from refclass.core.present.report import ESSENTIAL
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class LocalSource(Source):
 @dataclass(frozen=True)
 class Revision:
     decision_threshold: Annotated[
-        float | None, typer.Option(help="The risk from which it predicts the positive label.")
+        float | None, typer.Option(help="The risk from which it alerts, such as 0.15.")
     ] = None
     min_sensitivity: Annotated[
         float | None, typer.Option(help="Find the threshold that catches this share of positives.")
@@ -54,8 +53,8 @@ class Revision:
     recalibrate: Annotated[
         bool, typer.Option(help="With --no-recalibrate, FILE only sets and measures the threshold.")
     ] = True
-    target: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="FILE's outcome. By default, training's.")
+    horizon: Annotated[
+        float | None, typer.Option(help="For a time-to-event model, give the risk by this time.")
     ] = None
     promote: Annotated[bool, typer.Option("--promote", help="Make the version live.")] = False
     reason: Reason = None
@@ -77,14 +76,16 @@ class Statement:
 
 
 @with_groups
-def revise(model: Model, source: LocalSource, order: Revision, as_json: AsJson = False) -> None:
-    """Add a version with another threshold, or recalibrated on FILE, without training."""
-    client = Client.from_environment()
+def revise(
+    model: Model, source: LocalSource, order: Revision, local: LocalTable, as_json: AsJson = False
+) -> None:
+    """Add a version without training: another threshold or horizon, or recalibrated on FILE."""
+    client, changes = Client.from_environment(), asdict(order) | local.request()
     # A misspelt name fails here, before a large file is sent.
     version = client.get(f"/models/{model}", version=order.version)["version"]
     upload = available(client, source, False, JOBS_TELL) if source.is_given else nullcontext()
     with upload as dataset_id:
-        body = asdict(order) | {"version": version, "dataset_id": dataset_id}
+        body = changes | {"version": version, "dataset_id": dataset_id}
         with running(client, f"/models/{model}/revise", body) as job:
             revised = client.get(follow(client, job)["result_url"])
     show_training(client, revised, as_json)
@@ -131,7 +132,7 @@ def history(model: Model, as_json: AsJson = False) -> None:
     if as_json:
         return print_json(events)
     rows = (
-        [local_time(one["at"]), deed(one), one["by"] or "", one["reason"] or ""] for one in events
+        [local_time(one["at"]), one["text"], one["by"] or "", one["reason"] or ""] for one in events
     )
     table(["when", "what", "who", "why"], rows)
 

@@ -7,13 +7,11 @@ from typing import Annotated
 
 import typer
 
-from refclass.app.cli.cards import show_card
+from refclass.app.cli import terminal
 from refclass.app.cli.client import Client
 from refclass.app.cli.commands.governance import describe, history
-from refclass.app.cli.curves import show_curves
 from refclass.app.cli.downloads import destination, rows_of
 from refclass.app.cli.failure import Failure
-from refclass.app.cli.findings import show_findings
 from refclass.app.cli.options import (
     AsJson,
     Limit,
@@ -23,18 +21,17 @@ from refclass.app.cli.options import (
     Yes,
     leaves_it_to_a_subcommand,
 )
-from refclass.app.cli.results import check_output, findings_of
+from refclass.app.cli.results import check_output, show_card
 from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table
-from refclass.app.cli.wording import for_the_command_line
-from refclass.core.present.answer import membership
+from refclass.core.present.card import columns_table, subgroups_section
+from refclass.core.present.chart import chart_blocks
+from refclass.core.present.curves import curve_tables
 from refclass.core.present.figures import (
     count,
-    interval,
     local_time,
-    number,
-    percent,
     version_name,
 )
+from refclass.core.present.findings import findings_section, set_aside
 
 models = typer.Typer(name="models")
 models.command()(describe)
@@ -62,9 +59,9 @@ def show(model: Model, version: Version = None, as_json: AsJson = False) -> None
     found = client.get(f"/models/{model}", version=version)
     if as_json:
         return print_json(found)
-    show_card(found, findings_of(client, found))
+    show_card(client, found)
     heading("Columns")
-    table(["name", "in training", "missing", "declared"], map(_column_row, found["columns"]))
+    terminal.show([columns_table(found)])
     heading("Versions")
     rows = (
         [
@@ -85,7 +82,7 @@ def findings(model: Model, version: Version = None, as_json: AsJson = False) -> 
     if as_json:
         return print_json(found)
     say(version_name(found["model"]), "bold")
-    show_findings(found)
+    terminal.show([findings_section(found)], whole=True)
 
 
 @models.command()
@@ -106,9 +103,21 @@ def curves(
     chosen = [by_name[name] for name in columns or by_name]
     if as_json:
         return print_json(found | {"curves": chosen})
-    declared = client.get(f"/models/{model}", version=found["model"]["version"])["columns"]
+    described = client.get(f"/models/{model}", version=found["model"]["version"])
     say(version_name(found["model"]), "bold")
-    show_curves(chosen, declared)
+    terminal.show(curve_tables(chosen, described))
+
+
+@models.command()
+def chart(model: Model, version: Version = None, as_json: AsJson = False) -> None:
+    """Show the points chart: a few conditions to add up, and the risk at each total."""
+    client = Client.from_environment()
+    found = client.get(f"/models/{model}/chart", version=version)
+    if as_json:
+        return print_json(found)
+    described = client.get(f"/models/{model}", version=found["model"]["version"])
+    say(f"Points chart of {version_name(found['model'])}", "bold")
+    terminal.show(chart_blocks(found, described, found["population"]))
 
 
 @models.command()
@@ -163,34 +172,29 @@ def row_weights(
     found = client.get(f"/models/{model}", version=version)
     with destination(output) if output else tempfile.TemporaryFile() as file:
         client.download(f"/models/{model}/row-weights", file, version=found["version"])
-        suspects = heapq.nlargest(limit, map(_weighed, rows_of(file)), lambda row: row["suspicion"])
+        suspects = heapq.nlargest(limit, map(_weighed, rows_of(file)), _suspicion)
     if as_json:
         print_json(suspects)
     elif output:
         note(f"Wrote the weights of {count(found['card']['screening']['rows'], 'row')}.")
     else:
-        say(found["card"]["screening"]["note"])
-        say()
-        shown = list(map(_for_people, suspects))
-        table(list(shown[0]), (list(row.values()) for row in shown), range(1))
+        say(set_aside(found["card"]["screening"]))
+        if shown := [_for_people(row) for row in suspects if row["suspicion"] or row["reason"]]:
+            say(found["card"]["screening"]["note"])
+            say()
+            table(list(shown[0]), (list(row.values()) for row in shown), range(1))
 
 
 @models.command()
 def subgroups(model: Model, version: Version = None, as_json: AsJson = False) -> None:
     """Show the groups of patients that a simple rule predicts best."""
-    found = Client.from_environment().get(f"/models/{model}/subgroups", version=version)
+    client = Client.from_environment()
+    found = client.get(f"/models/{model}/subgroups", version=version)
     if as_json:
         return print_json(found)
-    say(f"{version_name(found['model'])} has {count(len(found['subgroups']), 'subgroup')}.")
-    for rank, group in enumerate(found["subgroups"], start=1):
-        heading(f"{rank}. {count(group['size'], 'past patient')}, {group['positives']:,} positive")
-        say(membership(group["reference_class"]), indent=2)
-        say(f"Rule: {group['rule']['text']}", indent=2)
-        say(
-            f"Its error on {count(group['held_out_size'], 'held-out member')} is "
-            f"{interval(group['error'])}; outside the group, {interval(group['error_outside'])}.",
-            indent=2,
-        )
+    described = client.get(f"/models/{model}", version=found["model"]["version"])
+    say(version_name(found["model"]), "bold")
+    terminal.show([subgroups_section(found["subgroups"], described)])
 
 
 def _entry_row(entry: Json) -> list[object]:
@@ -199,30 +203,8 @@ def _entry_row(entry: Json) -> list[object]:
     return [entry["name"], live["version"], live["kind"], local_time(live["created_at"]), numbers]
 
 
-def _column_row(column: Json) -> list[str]:
-    seen = ", ".join(column["levels"])
-    if column["low"] is not None:
-        seen = f"{number(column['low'], 6)} to {number(column['high'], 6)}"
-    limits = (
-        f"{end} {number(column[end], 15)}" for end in ("min", "max") if column[end] is not None
-    )
-    codes = (
-        code if isinstance(code, str) else number(code, 15) for code in column["missing_values"]
-    )
-    said = [
-        column["label"],
-        column["unit"],
-        *limits,
-        column["direction"],
-        *(flag for flag in ("required", "exact") if column[flag]),
-        *(f"{code} is missing" for code in codes),
-    ]
-    return [
-        column["name"],
-        seen,
-        percent(column["missing_share"], 0),
-        ", ".join(filter(None, said)),
-    ]
+def _suspicion(row: Json) -> tuple[float, bool]:
+    return row["suspicion"], bool(row["reason"])
 
 
 def _weighed(row: dict[str, str]) -> Json:
@@ -234,5 +216,4 @@ def _for_people(row: Json) -> Json:
     """People know a row by its line in the file. A version in format 1 has only its position."""
     place = {"line": row["line"]} if "line" in row else {"row from 0": row["row"]}
     rest = {name: cell for name, cell in row.items() if name not in ("row", "line")}
-    rest["reason"] = for_the_command_line(row["reason"])
     return place | rest | {name: f"{row[name]:.3f}" for name in ("weight", "suspicion")}

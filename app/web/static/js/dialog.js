@@ -2,9 +2,10 @@
 
 import { button, failure, fill, h } from "./dom.js";
 import { field } from "./forms.js";
-import { plain } from "./plain.js";
+import { worded } from "./plain.js";
 
-/** choices: [[value, text, class]]. The first has the focus. Resolves to the value chosen, or null on Escape. */
+/** choices: [[value, text, class]]. The first has the focus. Resolves to the value chosen, or null on Escape.
+ * Enter in a field takes the primary choice, and so never a dangerous one. */
 export function ask(question, body, choices) {
   const dialog = h("dialog", { "aria-labelledby": "question" });
   return new Promise((resolve) => {
@@ -13,7 +14,13 @@ export function ask(question, body, choices) {
       dialog.remove();
       resolve(value);
     }
-    fill(dialog, { onclose: () => answer(null) },
+    function onkeydown(press) {
+      const usual = choices.find(([, , kind]) => kind === "primary");
+      if (!usual || press.key !== "Enter" || press.isComposing || press.repeat || !press.target.matches("input")) return;
+      press.preventDefault();
+      answer(usual[0]);
+    }
+    fill(dialog, { onclose: () => answer(null), onkeydown },
       h("h2", { id: "question" }, question),
       body,
       h("div.actions", choices.map(([value, text, kind]) => button(text, () => answer(value), kind ? `button.${kind}` : "button"))));
@@ -31,7 +38,7 @@ export function askingButton(text, { question, consequence, verb, kind = "danger
     try {
       await act(reason.value);
     } catch (error) {
-      await ask("That could not be done", failure(plain(error.message)), [[null, "Close"]]);
+      await ask("That could not be done", failure(worded(error)), [[null, "Close"]]);
     }
   });
 }

@@ -4,6 +4,7 @@ import { Refusal, get } from "./api.js";
 import { failure, fill, focusOn, h } from "./dom.js";
 import { worded } from "./plain.js";
 import { cardScreen } from "./screens/card.js";
+import { chartScreen } from "./screens/chart.js";
 import { evaluateScreen } from "./screens/evaluate.js";
 import { evaluationScreen } from "./screens/evaluation.js";
 import { hookScreen } from "./screens/hook.js";
@@ -30,6 +31,7 @@ const memory = new Map(); // what each entry in the tab's history had on screen;
 const PLACES = new Map([
   ["predict", { section: "predict", screen: patientScreen }],
   ["models", { section: "models", screen: (at) => (at.name ? cardScreen : modelsScreen)(at) }],
+  ["chart", { section: "models", screen: chartScreen }],
   ["hook", { section: "models", screen: hookScreen }],
   ["monitor", { section: "models", screen: monitorScreen }],
   ["evaluate", { section: "models", screen: evaluateScreen }],

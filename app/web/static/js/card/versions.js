@@ -1,10 +1,12 @@
-// A model's versions: making one live, and deleting them.
+// A model's versions and history: making a version live, and deleting it.
 
 import { call, modelPath, remove, withQuery } from "../api.js";
 import { askingButton } from "../dialog.js";
 import { announce, h, table } from "../dom.js";
 import { moment, plural } from "../format.js";
 import { KINDS } from "../wording.js";
+
+const RECENT = 8;
 
 export function versions(model, isAdmin, refresh) {
   async function goTo(address, news) {
@@ -65,3 +67,13 @@ export function versions(model, isAdmin, refresh) {
     ]), [4]),
     isAdmin && h("div.actions", deleteModel()));
 }
+
+const eventTable = (name, events) =>
+  table(name, ["When", "What", "Who", "Why"], events.map((event) =>
+    [moment(event.at), event.text, event.by ?? h("span.hint", "not recorded"), event.reason]));
+
+export const modelHistory = (events) =>
+  h("section.panel.history",
+    h("h2", "History"),
+    eventTable("Table of events", events.slice(0, RECENT)),
+    events.length > RECENT && h("details", h("summary", "Earlier events"), eventTable("Earlier events", events.slice(RECENT))));

@@ -2,6 +2,7 @@
 
 import { call, get, getText, modelPath } from "../api.js";
 import { breakable, download, fill, h } from "../dom.js";
+import { dropDraft, keepTyping } from "../drafts.js";
 import { field, onSubmit } from "../forms.js";
 
 const PARTS = [
@@ -29,17 +30,24 @@ export async function reportScreen({ name, version }) {
       h("div.halves", PARTS.map(([part, label, hint]) =>
         field(part, label, h("textarea", { name: part, rows: 4, maxlength: 5000 }, stated[part]), hint))),
       h("div.problem", { role: "alert" }),
-      h("button.primary", "Save and download the report"),
+      h("div.actions", h("button.primary", "Save and download the report"), h("button", { "data-only": true }, "Save the statement")),
       outcome));
+  const draft = `statement/${model.name}`;
+  let savesOnly = false;
+  if (keepTyping(form, draft)) fill(outcome, "This is a draft, which has not been saved.");
+  form.addEventListener("input", () => fill(outcome));
+  form.addEventListener("submit", ({ submitter }) => (savesOnly = submitter?.hasAttribute("data-only")));
   onSubmit(form, async () => {
     const typed = PARTS.map(([part]) => [part, form.elements[part].value.trim() || null]);
     const changes = typed.filter(([part, text]) => text !== stated[part]);
     // What a colleague has meanwhile written in another part stays.
     if (changes.length) await call("PUT", path, { ...(await get(path)), ...Object.fromEntries(changes) });
     stated = Object.fromEntries(typed);
+    dropDraft(draft);
+    if (savesOnly) return fill(outcome, "The statement is saved.");
     const filename = `${model.name}-${model.version}-report.html`;
     download(await getText(modelPath(model.name, model.version, "/report")), filename, "text/html");
     fill(outcome, `Downloaded ${filename}. Open it in a browser to read it, or to print it as a PDF.`);
-  }, { busy: "Writing the report…" });
+  }, { busy: "Saving…" });
   return form;
 }

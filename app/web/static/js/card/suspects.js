@@ -1,38 +1,16 @@
-// What the screen for wrong rows did, and the rows to check.
+// The training rows to check, most suspect first.
 
 import { getText, modelPath } from "../api.js";
-import { announce, download, facts, fill, h, table } from "../dom.js";
-import { count, fixed, number, percent } from "../format.js";
+import { announce, download, fill, h, table } from "../dom.js";
+import { count, fixed } from "../format.js";
 import { later } from "../later.js";
-import { plain } from "../plain.js";
 
 const PAGE_ROWS = 15;
-const MOST_GROUPS = 20;
 
-export function screening(model, isAdmin) {
-  const report = model.card.screening;
-  const by = model.options.report_by;
-  return h("section.panel",
-    h("h2", "Suspect rows"),
-    h("p.prose", plain(report.note)),
-    facts([
-      ["Rows left out", `${count(report.rows_left_out)} of ${count(report.rows)}`],
-      ["Weight removed", percent(report.weight_removed, 1)],
-      ["Widest variance", `${number(report.variance_before)} before, ${number(report.variance_after)} after`],
-      report.duality_gap !== null && ["Solver’s duality gap", number(report.duality_gap, 2)],
-    ]),
-    report.by_group.length > 0 && [
-      h("h3", `By ${by}, most affected first`),
-      table("Weight removed by group", [by, "Rows", "Left out", "Weight removed"],
-        report.by_group.slice(0, MOST_GROUPS).map((group) => [
-          group.group || "(missing)", count(group.rows), count(group.rows_left_out), percent(group.weight_removed, 1),
-        ]), [1, 2, 3]),
-    ],
-    isAdmin && [
-      h("h3", "Rows to check, most suspect first"),
-      later(getText(modelPath(model.name, model.version, "/row-weights")), (csv) => suspects(model, csv)),
-    ]);
-}
+export const suspects = (model) => [
+  h("h3", "Rows to check, most suspect first"),
+  later(getText(modelPath(model.name, model.version, "/row-weights")), (csv) => listed(model, csv)),
+];
 
 /** The service's own CSV: commas, doubled quotes, and a line end after every row. */
 function* records(csv) {
@@ -45,7 +23,7 @@ function* records(csv) {
   }
 }
 
-function suspects(model, csv) {
+function listed(model, csv) {
   const [header, ...rows] = records(csv);
   const [row, line, id, weight, suspicion, reason] =
     ["row", "line", "id", "weight", "suspicion", "reason"].map((name) => header.indexOf(name));
@@ -71,7 +49,7 @@ function suspects(model, csv) {
     fill(place, shown ? table("Rows to check", headings, ranked.slice(0, shown).map(cells), figures) : null);
     more.hidden = shown === ranked.length;
     return (tally.textContent = shown
-      ? `Showing ${count(shown)} of the ${count(ranked.length)} rows that lost weight or a cell.`
+      ? `Showing ${count(shown)} of the ${count(ranked.length)} rows that lost weight, a cell or both.`
       : "No row stood out enough to lose weight. A wrong row that looks like the others cannot be found.");
   }
 

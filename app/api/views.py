@@ -1,0 +1,103 @@
+"""Presentations for the page to lay out. They are no part of the API, and may change freely."""
+
+from dataclasses import asdict
+
+from fastapi import Request
+
+from refclass.app.api.models import is_admin
+from refclass.app.api.parameters import Chosen, Id, Running, guarded_router
+from refclass.app.api.replies import moment
+from refclass.app.jobs.evaluation import EVALUATION
+from refclass.app.prediction.disclosure import chart_for, curves_for, description_for
+from refclass.app.schemas.descriptions import CHART, CURVES, FINDINGS, SUBGROUPS
+from refclass.app.schemas.errors import Damaged
+from refclass.app.schemas.scoring import Evaluation
+from refclass.app.store.evaluations import evaluations_of
+from refclass.app.store.models import VersionRecord
+from refclass.app.store.store import Store
+from refclass.core.explain.subgroups import Subgroup
+from refclass.core.present.blocks import Aside, Block, Drawn, Line, Section, Slot, Text
+from refclass.core.present.card import card_blocks, making_section, subgroups_section
+from refclass.core.present.chart import chart_blocks
+from refclass.core.present.curves import curves_section
+from refclass.core.present.decisions import threshold_stops
+from refclass.core.present.evaluation import evaluation_blocks, evaluations_table
+from refclass.core.present.figures import Json
+from refclass.core.present.findings import UNAUDITED
+from refclass.core.present.layout import as_tree
+from refclass.core.present.markup import el
+from refclass.core.present.wording import day
+from refclass.core.screening.findings import Findings
+
+router = guarded_router("models")
+router.include_in_schema = False
+
+UNTRIED = Line(
+    "This version has not been tried on another table. Patients from another hospital, or a later "
+    "year, are the best test."
+)
+
+
+@router.get("/models/{name}/view")
+def view_model(chosen: Chosen, request: Request, service: Running) -> Json:
+    admin = is_admin(request)
+    with service.store.models.opened(chosen) as folder:
+        model = description_for(folder, admin)
+        audited = admin and folder.has(FINDINGS)
+        blocks = [*card_blocks(model, asdict(folder.read(FINDINGS, Findings)) if audited else None)]
+        if admin and not audited:
+            blocks.insert(1, Line(UNAUDITED, "hint"))
+        if folder.has(CURVES):
+            blocks.append(curves_section(curves_for(folder, admin), model))
+        if admin and folder.has(SUBGROUPS):
+            subgroups = folder.read(SUBGROUPS, tuple[Subgroup, ...])
+            blocks.append(subgroups_section(list(map(asdict, subgroups)), model))
+        has_chart = folder.has(CHART)
+    if admin:
+        blocks.append(_evaluations(service.store, chosen))
+    figures = model["card"]["performance"]
+    return {
+        "tree": as_tree([*blocks, Slot("versions"), making_section(model)]),
+        "stops": threshold_stops(figures, model["decision_threshold"]) if figures else [],
+        "has_chart": has_chart,
+    }
+
+
+@router.get("/models/{name}/chart/view")
+def view_chart(chosen: Chosen, request: Request, service: Running) -> Json:
+    population = service.store.models.statement(chosen.name).population
+    with service.store.models.opened(chosen) as folder:
+        model = description_for(folder, is_admin(request))
+        blocks = chart_blocks(chart_for(folder, is_admin(request)), model, population)
+    return {"model": {"name": chosen.name, "version": chosen.version}, "tree": as_tree(blocks)}
+
+
+@router.get("/jobs/{id}/evaluation/view")
+def view_evaluation(id: Id, service: Running) -> Json:
+    store = service.store
+    with store.jobs.result(id, "evaluate") as folder:
+        found = asdict(folder.read(EVALUATION, Evaluation))
+    job = store.jobs.get(id)
+    with store.models.opened(store.models.resolve(job.name, job.version)) as folder:
+        model = description_for(folder, is_admin=True)
+    figures, threshold = found["performance"], model["decision_threshold"]
+    return {
+        "tree": as_tree(evaluation_blocks(found, model)),
+        "stops": threshold_stops(figures, threshold, found.get("recalibrated_curve", ())),
+        "filename": found["filename"],
+    }
+
+
+def _evaluations(store: Store, record: VersionRecord) -> Block:
+    entries: list[tuple[Text, Json]] = []
+    for job in evaluations_of(store.database, record.name, record.version):
+        try:
+            found = store.jobs.folder(job).read(EVALUATION, Evaluation)
+        except Damaged:
+            continue
+        link = el("a", found.filename or job.id, href=f"#/evaluation/{job.id}")
+        rival = f", against version {found.comparison.version}" if found.comparison else ""
+        when = Aside(f"{day(moment(job.created_at))}{rival}")
+        entries.append(((Drawn(link, job.id), " ", when), asdict(found)))
+    listed = evaluations_table(entries) if entries else UNTRIED
+    return Section("On other tables", [listed, Slot("evaluate")], kind="panel")

@@ -1,1 +1,0 @@
-"""One HTML file about a version, for a governance committee."""

@@ -1,0 +1,117 @@
+// Saying how another hospital's table holds a model's outcome and columns, from the service's guesses.
+
+import { get, modelPath, withQuery } from "../api.js";
+import { fill, h } from "../dom.js";
+import { plural, rounded } from "../format.js";
+import { field, options } from "../forms.js";
+import { OPTIONS } from "../plain.js";
+import { choose, select } from "../table-form.js";
+
+const ABSENT = ""; // no column's name is empty
+const UNDECIDED = " "; // nor blank
+
+export const percentField = (name, hint, required = false) =>
+  field(name, `${OPTIONS[name]} (%)`, h("input", { name, type: "number", min: 0, max: 100, step: "any", required }), hint);
+
+export const shareOf = (control) => (control.value && !control.disabled ? rounded(control.value / 100, 12) : null);
+
+/** One of the model's columns: its name in the table, and then its levels or its unit there. */
+function columnRow(own, place, dataset, guess) {
+  const id = `column-${place}`;
+  const ours = own.levels.length ? own.levels : own.low === 0 && own.high === 1 ? ["0", "1"] : [];
+  const source = h("select", { onchange: () => showParts({}) },
+    options([[UNDECIDED, "Choose a column"], ...dataset.columns.map(({ name }) => [name, name]), [ABSENT, "Not in this table"]]));
+  source.value = guess ? (guess.column ?? UNDECIDED) : own.name;
+  const parts = h("div.grid");
+  const factor = h("input", { type: "number", min: 0, step: "any" });
+  let levels = [];
+
+  function showParts(guessed) {
+    const theirs = dataset.columns.find(({ name }) => name === source.value)?.levels ?? [];
+    const isOurs = (name) => ours.some((level) => level.toLowerCase() === name.toLowerCase());
+    levels = theirs.filter(({ name }) => ours.length && !isOurs(name)).map(({ name }) => {
+      const control = h("select", options([["", "Leave as it is"], ...ours.map((level) => [level, level])]));
+      control.value = Object.hasOwn(guessed, name) ? guessed[name] : "";
+      return [name, control];
+    });
+    const hasUnit = own.type === "number" && !ours.length && source.value.trim();
+    fill(parts,
+      levels.map(([name, control], index) => field(`${id}-${index}`, `Its “${name}” is the model’s`, control)),
+      hasUnit && field(`${id}-factor`, `Multiply ${own.name} by`, factor, `If it is not in ${own.unit ?? "the model’s unit"}. 1 vouches that it is.`));
+  }
+
+  function mapping() {
+    if (source.value === UNDECIDED) return null;
+    if (source.value === ABSENT) return { absent: true };
+    const renamed = levels.filter(([, control]) => control.value).map(([name, control]) => [name, control.value]);
+    return { column: source.value, levels: Object.fromEntries(renamed), factor: (factor.isConnected && Number(factor.value)) || null };
+  }
+
+  showParts(guess?.levels ?? {});
+  const element = h("div.mapped", field(id, `The model’s ${own.name} is`, source), parts);
+  return { name: own.name, element, source, factor, mapping, differs: Boolean(guess) || levels.length > 0 };
+}
+
+/** `offer` fills the controls for a dataset, and `request` gives what they say as the API's fields. */
+export function localTable(model) {
+  const timed = Boolean(model.horizon);
+  const [target, label, patient, time, start] = ["target", "positive_label", "group_column", "time_column", "start_column"].map((id) => select(id));
+  const rate = percentField("outcome_rate", "Only if the rows were sampled by outcome");
+  const [competing, columns] = [h("fieldset", { hidden: !timed }), h("div")];
+  let [dataset, rows] = [null, []];
+
+  function offerLabels(guess = model.positive_label) {
+    const labels = dataset.columns.find(({ name }) => name === target.value)?.levels ?? [];
+    choose(label, "Choose a label", labels, guess);
+    fill(competing, h("legend", OPTIONS.competing_labels), labels.map(({ name }) =>
+      h("label.choice", h("input", { type: "checkbox", value: name, checked: model.competing_labels?.includes(name) }), name)));
+  }
+
+  async function offer(chosen) {
+    const guess = await get(withQuery(modelPath(model.name, model.version, "/mapping"), { dataset_id: chosen.id }));
+    dataset = chosen;
+    choose(target, "Choose a column", dataset.columns.filter(({ levels }) => levels.length), guess.target);
+    offerLabels(guess.positive_label ?? undefined);
+    choose(patient, "Found by its name, if any", dataset.columns, model.options.group_column);
+    choose(time, "Choose a column", dataset.columns, model.options.time_column);
+    choose(start, "None", dataset.columns, model.options.start_column);
+    const guessOf = (name) => (Object.hasOwn(guess.columns, name) ? guess.columns[name] : null);
+    rows = model.columns.map((own, place) => columnRow(own, place, dataset, guessOf(own.name)));
+    const [differing, same] = [true, false].map((differs) => rows.filter((row) => row.differs === differs).map((row) => row.element));
+    fill(columns,
+      differing.length > 0 && [h("h3", OPTIONS.columns), h("p.hint", "These differ from the model’s. What is filled in is a guess: check each one."), differing],
+      same.length > 0 && h("details", h("summary", `${plural(same.length, "column")} with the model’s own name`), same));
+  }
+
+  const request = () => ({
+    target: target.value || null,
+    positive_label: label.value || null,
+    group_column: patient.value || null,
+    outcome_rate: shareOf(rate.querySelector("input")),
+    columns: Object.fromEntries(rows.map((row) => [row.name, row.mapping()]).filter(([, mapping]) => mapping)),
+    ...(timed && {
+      time_column: time.value || null,
+      start_column: start.value || null,
+      competing_labels: [...competing.querySelectorAll(":checked")].map(({ value }) => value),
+    }),
+  });
+
+  function controlOf(path) {
+    const row = rows.findLast(({ name }) => `${path}.`.startsWith(`columns.${name}.`));
+    return row && (path.endsWith(".factor") && row.factor.isConnected ? row.factor : row.source);
+  }
+
+  target.addEventListener("change", () => offerLabels());
+  target.required = label.required = true;
+  const element = h("fieldset",
+    h("div.grid",
+      field("target", OPTIONS.target, target),
+      field("positive_label", OPTIONS.positive_label, label, `The table’s label for “${model.positive_label}”`),
+      timed && field("time_column", OPTIONS.time_column, time, `In ${model.time_unit ?? "the model’s unit"}, or a date`),
+      timed && field("start_column", OPTIONS.start_column, start, "If follow-up is a date"),
+      field("group_column", OPTIONS.group_column, patient, "If one patient can have several rows"),
+      !timed && rate),
+    competing,
+    columns);
+  return { element, offer, request, controlOf };
+}
