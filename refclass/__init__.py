@@ -1,4 +1,4 @@
-"""Explainable clinical prediction, as two scikit-learn estimators.
+"""Explainable clinical prediction, as scikit-learn estimators.
 
 The names in `__all__` are the whole public Python interface. Every submodule is private.
 """
@@ -7,10 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from refclass.estimators import PersonalizedClassifier, RobustHalfspaceClassifier
+    from refclass.estimators import (
+        PersonalizedClassifier,
+        PersonalizedSurvival,
+        RobustHalfspaceClassifier,
+    )
     from refclass.loading import load
 
-__all__ = ["PersonalizedClassifier", "RobustHalfspaceClassifier", "load"]
+__all__ = ["PersonalizedClassifier", "PersonalizedSurvival", "RobustHalfspaceClassifier", "load"]
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from sklearn.base import clone
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from refclass.app.schemas.statement import Statement
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.cohort import read_cohort
 from refclass.core.data.frames import read_patients, to_pandas
@@ -22,22 +23,31 @@ from refclass.core.data.outcome import FollowUp, Outcome
 from refclass.core.data.patients import patient_column
 from refclass.core.explain.answer import Answer
 from refclass.core.explain.model import Model, Progress, unwatched
-from refclass.core.explain.subgroups import Subgroup
 from refclass.core.notices import InputError, Notice
-from refclass.core.screening.findings import Findings
 from refclass.core.screening.leakage import find_leaks
 from refclass.core.screening.weights import Screening
 from refclass.core.training import evaluation, revision
-from refclass.core.training.description import ModelCard
 from refclass.core.training.evaluation import Evaluation, LocalRows
 from refclass.core.training.options import Options, RevisionOptions, checked
 from refclass.core.training.pipeline import Study, train
+from refclass.core.training.report import report_of
 from refclass.core.training.strata import find_strata, stratum_names
 from refclass.core.training.version import Version
 from refclass.inputs import TableInputs, column_of, read_local, read_score, read_weights
+from refclass.results import (
+    CardResult,
+    ChartResult,
+    CurvesResult,
+    EvaluationResult,
+    FindingsResult,
+    Report,
+    Result,
+    SubgroupsResult,
+)
 from refclass.saving import plain_state, restore_state, save_estimator
 
 EXPLAINED_AT_ONCE = 500
+Shown = TypeVar("Shown", bound=Result)
 
 
 class Estimator(TableInputs):
@@ -126,7 +136,7 @@ class Estimator(TableInputs):
         compare_with: "Estimator | None" = None,
         outcome_rate: float | None = None,
         **table: Any,
-    ) -> Evaluation:
+    ) -> EvaluationResult:
         """Return the card's figures on other patients.
 
         by: a column of X or a series, or a list of those, for each level of which to give them.
@@ -149,7 +159,7 @@ class Estimator(TableInputs):
             theirs, other = compare_with._local(X, y, **table)[1], compare_with._version
             evaluation.check_same_outcome(self._version.description, other.description, 2)
             found = evaluation.compared(found, scored, self.decision_threshold_, other, theirs, 2)
-        return found
+        return EvaluationResult.of(found, self._version.description)
 
     def revise(
         self,
@@ -176,7 +186,7 @@ class Estimator(TableInputs):
             horizon=horizon,
             outcome_rate=outcome_rate,
         )
-        past = self.card_.revision
+        past = self._fitted.description.card.revision
         number = past.from_version + 1 if past else 1
         if X is None and y is None and not table:
             version = revision.revise(self._version, number, options)
@@ -185,7 +195,9 @@ class Estimator(TableInputs):
             converted = [k for k, said in (table.get("columns") or {}).items() if "factor" in said]
             version = revision.revise(self._version, number, options, local, converted)
             version = _with_strata(version, frame)
-        revised = clone(self)
+        revised, described = clone(self), version.description
+        for name in vars(revised).keys() & {"decision_threshold", "min_sensitivity", "horizon"}:
+            setattr(revised, name, getattr(described, name, None))
         fitted = {k: v for k, v in vars(self).items() if k not in vars(revised)}
         vars(revised).update(fitted, _version=version)
         return revised
@@ -197,10 +209,33 @@ class Estimator(TableInputs):
         """
         save_estimator(self._fitted, vars(self), self.get_params(), Path(path))
 
+    def report(
+        self,
+        name: str = "The model",
+        evaluations: Sequence[Evaluation] = (),
+        statement: Mapping[str, str] | None = None,
+    ) -> Report:
+        """Return one HTML document for a committee, from which any risk can be recomputed.
+
+        evaluations: results of `evaluate`, to include. statement: of intended use, as in the API.
+        """
+        stated = None if statement is None else checked(Statement, **statement).model_dump()
+        return Report(report_of(self._fitted, name, stated, evaluations))
+
     @property
-    def card_(self) -> ModelCard:
+    def card_(self) -> CardResult:
         """The out-of-fold figures, beside those of simpler models."""
-        return self._fitted.description.card
+        return CardResult.of(self._fitted.description.card, self._version.description)
+
+    @property
+    def curves_(self) -> CurvesResult | None:
+        """Each column's points by its value. None for a robust model and the method "paper"."""
+        return self._shown(CurvesResult, self._model.curves())
+
+    @property
+    def chart_(self) -> ChartResult | None:
+        """The points chart. None for a robust model of an earlier release."""
+        return self._shown(ChartResult, self._fitted.chart)
 
     @property
     def warnings_(self) -> tuple[Notice, ...]:
@@ -208,14 +243,14 @@ class Estimator(TableInputs):
         return self._fitted.description.card.warnings
 
     @property
-    def findings_(self) -> Findings | None:
+    def findings_(self) -> FindingsResult | None:
         """The accidents that the audit found. None for a model of the first release."""
-        return self._fitted.findings
+        return self._shown(FindingsResult, self._fitted.findings)
 
     @property
-    def subgroups_(self) -> tuple[Subgroup, ...] | None:
+    def subgroups_(self) -> SubgroupsResult | None:
         """The groups that a simple rule predicts best. None for a robust model."""
-        return self._fitted.subgroups
+        return self._shown(SubgroupsResult, self._fitted.subgroups)
 
     @property
     def decision_threshold_(self) -> float:
@@ -229,9 +264,7 @@ class Estimator(TableInputs):
         return plain_state(super().__getstate__())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        ours = next(base for base in type(self).__mro__ if base.__module__ == "refclass.estimators")
-        added = {name: given.default for name, given in inspect.signature(ours).parameters.items()}
-        super().__setstate__(restore_state(self._kind, added | state))
+        super().__setstate__(restore_state(self._kind, state))
 
     @property
     def _fitted(self) -> Version:
@@ -242,6 +275,9 @@ class Estimator(TableInputs):
     @property
     def _model(self) -> Model:
         return self._fitted.model
+
+    def _shown(self, kind: type[Shown], value: object) -> Shown | None:
+        return None if value is None else kind.of(value, self._version.description)
 
     def _learn_outcome(
         self, y: Any

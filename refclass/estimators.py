@@ -1,10 +1,12 @@
 """The public estimators: their parameters, their outcomes, and their ways to predict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -12,9 +14,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from refclass.base import Estimator
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.cells import count_levels, is_missing, level_key
-from refclass.core.data.cohort import Cohort
-from refclass.core.notices import InputError
-from refclass.core.training.options import PersonalizedOptions, RobustOptions
+from refclass.core.data.cohort import NO_EVENT, Cohort
+from refclass.core.data.follow_up import follow_up_of
+from refclass.core.data.outcome import EVENT, FollowUp, Horizon, Outcome, TimeUnit
+from refclass.core.metrics.discrimination import c_index
+from refclass.core.notices import InputError, Part, on_line
+from refclass.core.training.options import PersonalizedOptions, RobustOptions, TimeOptions, checked
+from refclass.survival import SurvivalCurve, read_ends, read_follow_up
 
 
 class _Classifier(ClassifierMixin, Estimator):
@@ -76,6 +82,7 @@ class _Classifier(ClassifierMixin, Estimator):
         return (np.array(keys) == wanted)[codes]
 
 
+@dataclass(repr=False, eq=False)
 class PersonalizedClassifier(_Classifier):
     """Answers each patient with a sparse rule, and the class of past patients it holds on.
 
@@ -107,45 +114,26 @@ class PersonalizedClassifier(_Classifier):
 
     _kind, _options = "personalized", PersonalizedOptions
 
-    def __init__(
-        self,
-        method: str = "tuned",
-        sparsity: int = 2,
-        class_terms: int | None = None,
-        decision_threshold: float | None = None,
-        min_sensitivity: float | None = None,
-        max_noise_rate: float | None = None,
-        list_rows: int | None = None,
-        steps: int | None = None,
-        step_size: float | None = None,
-        positive_label: Any = None,
-        columns: Mapping[str, Mapping[str, Any]] | None = None,
-        random_state: int | None = 0,
-        shortlist: int | None = None,
-        remedy: bool = True,
-        max_columns: int | None = None,
-        chart_lines: int = 8,
-        outcome_rate: float | None = None,
-    ) -> None:
-        self.method = method
-        self.sparsity = sparsity
-        self.class_terms = class_terms
-        self.decision_threshold = decision_threshold
-        self.min_sensitivity = min_sensitivity
-        self.max_noise_rate = max_noise_rate
-        self.list_rows = list_rows
-        self.steps = steps
-        self.step_size = step_size
-        self.positive_label = positive_label
-        self.columns = columns
-        self.random_state = random_state
-        self.shortlist = shortlist
-        self.remedy = remedy
-        self.max_columns = max_columns
-        self.chart_lines = chart_lines
-        self.outcome_rate = outcome_rate
+    method: str = "tuned"
+    sparsity: int = 2
+    class_terms: int | None = None
+    decision_threshold: float | None = None
+    min_sensitivity: float | None = None
+    max_noise_rate: float | None = None
+    list_rows: int | None = None
+    steps: int | None = None
+    step_size: float | None = None
+    positive_label: Any = None
+    columns: Mapping[str, Mapping[str, Any]] | None = None
+    random_state: int | None = 0
+    shortlist: int | None = None
+    remedy: bool = True
+    max_columns: int | None = None
+    chart_lines: int = 8
+    outcome_rate: float | None = None
 
 
+@dataclass(repr=False, eq=False)
 class RobustHalfspaceClassifier(_Classifier):
     """One linear rule, learned from a table of which an adversary may have written a share.
 
@@ -175,37 +163,107 @@ class RobustHalfspaceClassifier(_Classifier):
 
     _kind, _options = "robust", RobustOptions
 
-    def __init__(
-        self,
-        max_noise_rate: float = 0.1,
-        method: str = "tuned",
-        decision_threshold: float | None = None,
-        margin: float | None = None,
-        radius: float | None = None,
-        failure_probability: float | None = None,
-        standardize: bool = True,
-        positive_label: Any = None,
-        columns: Mapping[str, Mapping[str, Any]] | None = None,
-        random_state: int | None = 0,
-        remedy: bool = True,
-        max_columns: int | None = None,
-        chart_lines: int = 8,
-        outcome_rate: float | None = None,
-    ) -> None:
-        self.max_noise_rate = max_noise_rate
-        self.method = method
-        self.decision_threshold = decision_threshold
-        self.margin = margin
-        self.radius = radius
-        self.failure_probability = failure_probability
-        self.standardize = standardize
-        self.positive_label = positive_label
-        self.columns = columns
-        self.random_state = random_state
-        self.remedy = remedy
-        self.max_columns = max_columns
-        self.chart_lines = chart_lines
-        self.outcome_rate = outcome_rate
+    max_noise_rate: float = 0.1
+    method: str = "tuned"
+    decision_threshold: float | None = None
+    margin: float | None = None
+    radius: float | None = None
+    failure_probability: float | None = None
+    standardize: bool = True
+    positive_label: Any = None
+    columns: Mapping[str, Mapping[str, Any]] | None = None
+    random_state: int | None = 0
+    remedy: bool = True
+    max_columns: int | None = None
+    chart_lines: int = 8
+    outcome_rate: float | None = None
+
+
+@dataclass(repr=False, eq=False)
+class PersonalizedSurvival(Estimator):
+    """The personalized learner for censored follow-up, with scikit-survival's manners.
+
+    y is a structured array or a data frame of two columns: each row's status, and then its time.
+
+    Parameters
+    ----------
+    horizon : the time by which the risk is given. By default, about the events' median time.
+    time_unit : "days", "months" or "years", if that is what the times count.
+    positive_label : the status that is the event. By default True, or 1.
+    competing_labels : the statuses after which the event cannot happen. The one left is censored.
+
+    The others are those of `PersonalizedClassifier`.
+    """
+
+    _kind, _options = "personalized", PersonalizedOptions
+
+    horizon: float | None = None
+    time_unit: TimeUnit | None = None
+    positive_label: Any = None
+    competing_labels: Sequence[Any] = ()
+    sparsity: int = 2
+    class_terms: int | None = None
+    decision_threshold: float | None = None
+    min_sensitivity: float | None = None
+    max_noise_rate: float | None = None
+    steps: int | None = None
+    step_size: float | None = None
+    columns: Mapping[str, Mapping[str, Any]] | None = None
+    random_state: int | None = 0
+    remedy: bool = True
+    max_columns: int | None = None
+    chart_lines: int = 8
+    outcome_rate: float | None = None
+
+    def predict(self, X: Any) -> Floats:
+        """Return each row's risk of the event by the horizon, (n_rows,)."""
+        return self._model.risks(self._read_patients(X))
+
+    def predict_survival_function(self, X: Any, return_array: bool = False) -> np.ndarray:
+        """Return each row's chance of not yet having had the event, as a function of time.
+
+        return_array: give its values at `unique_times_` instead, (n_rows, n_times).
+        """
+        log_odds, times = logit(self.predict(X)), self.unique_times_
+        if return_array:
+            return expit(-log_odds[:, None] - self._model.shifts(times))
+        return np.array([SurvivalCurve(times, one, self._model) for one in log_odds], object)
+
+    def score(self, X: Any, y: Any) -> float:
+        """Return Uno's C index, up to the horizon."""
+        found = c_index(Outcome.of(self._read_outcome(y, None)), self.predict(X))
+        return found.estimate if found else np.nan
+
+    @property
+    def unique_times_(self) -> Floats:
+        rows = self._model.training_rows()
+        assert rows is not None and rows[1].follow_up is not None
+        return np.unique(rows[1].follow_up.times)
+
+    def _learn_outcome(self, y: Any) -> tuple[FollowUp, tuple[str, str, str], dict[str, Any]]:
+        asked = checked(TimeOptions, horizon=self.horizon, time_unit=self.time_unit)
+        event = True if self.positive_label is None else self.positive_label
+        status, times = read_follow_up(y)
+        ends, censored = read_ends(status, event, self.competing_labels)
+        if EVENT not in ends:
+            message = "No row of y has the event. Name its status as positive_label."
+            raise InputError("unknown_label", message, "positive_label")
+        time = asked.horizon or float(f"{np.median(times[ends == EVENT]):.2g}")
+        seen = follow_up_of(times, ends, Horizon(time, asked.time_unit), _row)
+        labels = NO_EVENT, str(status.iloc[np.argmax(ends == EVENT)]), str(status.name)
+        competing = tuple(map(str, self.competing_labels))
+        return seen, labels, {"censored_label": censored, "competing_labels": competing}
+
+    def _read_outcome(self, y: Any, positive_label: Any) -> FollowUp:
+        model, (status, times) = self._model, read_follow_up(y)
+        event = model.positive_label if positive_label is None else positive_label
+        ends, _ = read_ends(status, event, self._version.description.competing_labels)
+        assert model.horizon is not None
+        return follow_up_of(times, ends, model.horizon, _row)
+
+
+def _row(place: int) -> Part:
+    return on_line(place, "row {}")
 
 
 def _labelled(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,11 @@ from refclass.base import Estimator
 from refclass.core.data.cells import read_number
 from refclass.core.notices import InputError
 from refclass.core.training.version import Version
-from refclass.estimators import PersonalizedClassifier, RobustHalfspaceClassifier
+from refclass.estimators import (
+    PersonalizedClassifier,
+    PersonalizedSurvival,
+    RobustHalfspaceClassifier,
+)
 from refclass.saving import ESTIMATOR, FITTED, plain, read_state, with_version
 
 ESTIMATORS = (PersonalizedClassifier, RobustHalfspaceClassifier)
@@ -53,7 +57,8 @@ def _open(folder: Folder) -> Estimator:
         model = version.model
         state = read_state(folder) if folder.has(ESTIMATOR) else _version_state(folder, version)
         state = with_version(state | {"_version": version}, model)
-    estimator = next(kind for kind in ESTIMATORS if kind._kind == kind_of(model))()
+    kind = next(kind for kind in ESTIMATORS if kind._kind == kind_of(model))
+    estimator: Estimator = PersonalizedSurvival() if model.horizon else kind()
     known = {*estimator.get_params(), *FITTED, "_version"}
     for name in known & state.keys():
         setattr(estimator, name, state[name])

@@ -29,3 +29,21 @@ def cohort(rows=300, seed=0):
 def as_patients(table):
     """Return the rows as a client would post them."""
     return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def followed(rows=400, seed=0):
+    """The same patients, with `months` of follow-up that ends in `relapse`, `death` or `alive`.
+
+    The odds of relapse are proportional, and about a third leave within two years.
+    """
+    table, rng = cohort(rows, seed).drop(columns="outcome"), np.random.default_rng(seed + 1000)
+    score = (table["age"] - 62) / 12 + (table["creatinine"] - 1.2) * 2
+    times = np.array(
+        [
+            36 * np.exp(rng.logistic(size=rows) - score),
+            rng.exponential(300, rows),
+            rng.uniform(0, 72, rows),
+        ]
+    )
+    status = np.array(["relapse", "death", "alive"])[times.argmin(axis=0)]
+    return table.assign(months=times.min(axis=0).round(1), status=status)

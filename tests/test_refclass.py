@@ -26,8 +26,9 @@ def pipeline(request):
     return make_pipeline(*steps).fit(TABLE, TABLE["outcome"])
 
 
-def test_two_estimators_and_load_are_the_whole_interface_and_bring_no_service():
-    assert refclass.__all__ == ["PersonalizedClassifier", "RobustHalfspaceClassifier", "load"]
+def test_three_estimators_and_load_are_the_whole_interface_and_bring_no_service():
+    estimators = ["PersonalizedClassifier", "PersonalizedSurvival", "RobustHalfspaceClassifier"]
+    assert refclass.__all__ == [*estimators, "load"]
     listing = "from refclass import *; import sys; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", listing], text=True).split()
     assert not {"app", "fastapi", "sqlalchemy"} & set(imported)
@@ -49,6 +50,7 @@ def test_a_patient_may_be_a_dict_or_a_row(pipeline):
     assert explain(row) == explain(row.iloc[0]) == explain(row.iloc[0].to_dict())
 
 
+@pytest.mark.filterwarnings("ignore:.*outside the training range")
 def test_cross_validation_finds_the_planted_signal(pipeline):
     scores = cross_val_score(pipeline, TABLE, TABLE["outcome"], cv=3, scoring="roc_auc")
     assert scores.min() > 0.8

@@ -13,15 +13,14 @@ from refclass.app.schemas.base import (
 )
 from refclass.app.schemas.limits import MAX_COLUMNS
 from refclass.core.data.declarations import ColumnDeclaration
-from refclass.core.data.outcome import TimeUnit
 from refclass.core.training.cost import check_cost
-from refclass.core.training.options import PersonalizedOptions, Positive, RobustOptions
+from refclass.core.training.options import PersonalizedOptions, RobustOptions, TimeOptions
 
 Label = Text | bool | int | float
 Labels = Annotated[list[Label], Field(max_length=20)]
 
 
-class Training(Strict):
+class Training(TimeOptions, Strict):
     """What both kinds of training take."""
 
     name: Name
@@ -48,10 +47,6 @@ class Training(Strict):
     """Each patient's follow-up, as a number, or as a date with `start_column`. Not learnt from."""
     start_column: Text | None = None
     """When follow-up began, as a date or a number. It is taken from `time_column`."""
-    horizon: Positive | None = None
-    """With `time_column`, the time by which the risk is given."""
-    time_unit: TimeUnit | None = None
-    """Of `horizon` and of the follow-up. Dates are counted in days without it."""
     competing_labels: Labels = []
     """Ends of follow-up after which the event cannot happen. The label left means censored."""
     existing_score: Text | None = None

@@ -7,6 +7,7 @@ import numpy as np
 
 from refclass.app.schemas.descriptions import (
     BINS,
+    CHART,
     COHORT,
     CURVES,
     DESCRIPTION,
@@ -21,6 +22,7 @@ from refclass.app.store.model_files import load_model, save_model
 from refclass.core.additive.curves import Curve
 from refclass.core.data.characteristics import Stratum, TrainingTable
 from refclass.core.drift.bins import Bins
+from refclass.core.explain.chart import Chart
 from refclass.core.explain.subgroups import Subgroup
 from refclass.core.screening.findings import Findings
 from refclass.core.training.description import Description
@@ -34,6 +36,7 @@ PARTS: dict[str, tuple[str, Any]] = {
     "bins": (BINS, Bins),
     "strata": (STRATA, tuple[Stratum, ...]),
     "table": (COHORT, TrainingTable),
+    "chart": (CHART, Chart),
     "findings": (FINDINGS, Findings),
     "subgroups": (SUBGROUPS, tuple[Subgroup, ...]),
 }

@@ -8,6 +8,7 @@ from refclass.core.data.outcome import TimeUnit
 from refclass.core.explain.model import Model
 from refclass.core.linear.halfspace import Condition
 from refclass.core.metrics.card import Card
+from refclass.core.metrics.intervals import Estimate
 from refclass.core.notices import Notice
 from refclass.core.screening.weights import ScreeningReport
 
@@ -40,6 +41,18 @@ class Revision:
 
 
 @dataclass(frozen=True)
+class ColumnGain:
+    """One step of the choice of columns."""
+
+    feature: str
+    """The column that the whole table chose at this step."""
+    auc: Estimate | None
+    """Out of fold, with this many columns. Each fold chose its own."""
+    used: bool
+    """Whether it is among the model's."""
+
+
+@dataclass(frozen=True)
 class ModelCard(Card):
     """Out-of-fold figures, and the circumstances of the training."""
 
@@ -51,6 +64,8 @@ class ModelCard(Card):
     """The versions of refclass and of the libraries that trained the model."""
     revision: Revision | None = None
     """Null for a version that was trained."""
+    column_gains: tuple[ColumnGain, ...] = ()
+    """With `max_columns`, the model's columns and the next few, the best first."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
+from refclass.core.additive.recalibration import learn_recalibration
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cells import level_key
 from refclass.core.data.outcome import Outcome
@@ -13,8 +15,10 @@ from refclass.core.data.parallel import fan_out
 from refclass.core.drift.comparison import Difference, difference, shortfalls
 from refclass.core.drift.wording import ColumnDifference, differences
 from refclass.core.explain.model import Model, Progress, unwatched
-from refclass.core.metrics.card import Baseline, ExistingScore, Performance
-from refclass.core.metrics.censoring import can_judge
+from refclass.core.metrics.calibration import log_odds_of
+from refclass.core.metrics.card import Baseline, DecisionPoint, ExistingScore, Performance
+from refclass.core.metrics.censoring import can_judge, censoring_strata, uncensored
+from refclass.core.metrics.decisions import decision_curve
 from refclass.core.metrics.existing import ScoreColumn
 from refclass.core.metrics.held_out import HeldOut, Scored
 from refclass.core.notices import InputError, Notice, counted, joined, option, quoted, say
@@ -106,6 +110,8 @@ class Evaluation:
     """Null without `compare_with`."""
     existing_score: ExistingScore | None = None
     """The model beside a score that is already in use. Null without one."""
+    recalibrated_curve: tuple[DecisionPoint, ...] = ()
+    """The decision curve that a recalibration on this table would have. Empty if none could be."""
 
 
 def evaluate(
@@ -142,8 +148,18 @@ def evaluate(
         fingerprint=local.fingerprint,
         differences=differences(version.bins, *local.as_given),
         existing_score=figures.existing_score,
+        recalibrated_curve=_recalibrated_curve(held_out.scored),
     )
     return found, held_out.scored
+
+
+def _recalibrated_curve(scored: Scored) -> tuple[DecisionPoint, ...]:
+    try:
+        line = learn_recalibration(scored.outcome, scored.risks)
+    except InputError:
+        return ()
+    judged = uncensored(scored.outcome, censoring_strata(scored.outcome, scored.risks))
+    return decision_curve(judged, expit(line.intercept + line.slope * log_odds_of(scored.risks)))
 
 
 def compared(

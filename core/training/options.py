@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from refclass.core.data.outcome import TimeUnit
 from refclass.core.notices import InputError, option, route, say
 from refclass.core.screening.accidents.table import MOST_NOISE
 
@@ -125,6 +126,15 @@ class RobustOptions(Options):
                 raise _refusal(name, "is too far from 1 to compute with. Rescale the table")
         if self.method != "paper" and not self.standardize:
             raise _refusal("standardize", "can be false only with the method 'paper'")
+
+
+class TimeOptions(BaseModel):
+    model_config = Options.model_config
+
+    horizon: Positive | None = None
+    """With follow-up, the time by which the risk is given."""
+    time_unit: TimeUnit | None = None
+    """Of `horizon` and of the follow-up. Dates are counted in days without it."""
 
 
 class RevisionOptions(BaseModel):

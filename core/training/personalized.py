@@ -1,6 +1,6 @@
 """The personalized learner's part in training."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, cast
 
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import log_expit
 
 from refclass.core.additive.local_search import MOST_SUBPOPULATIONS
+from refclass.core.additive.proportionality import check_proportional_odds
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import spread
@@ -17,6 +18,7 @@ from refclass.core.explain.subgroups import Subgroup
 from refclass.core.explain.tuned import TunedModel
 from refclass.core.metrics.censoring import uncensored
 from refclass.core.metrics.held_out import HeldOut, Scored
+from refclass.core.notices import Notice
 from refclass.core.screening.screen import Screened
 from refclass.core.training.classes import FoldModel, measure_classes, with_subpopulations
 from refclass.core.training.cost import prediction_seconds
@@ -49,6 +51,10 @@ class PersonalizedLearner(Learner):
     def learn_fold(self, cohort: Cohort, trust: Floats, rows: Ints) -> Model:
         own = within(trust, rows)
         return learn_model(cohort, spread(rows), self.options, self.subpopulations, own)
+
+    def warnings(self, model: Model, cohort: Cohort) -> Iterable[Notice]:
+        if isinstance(model, TunedModel):
+            yield from filter(None, [check_proportional_odds(model.risk, cohort)])
 
     def most_scored(self, cohort: Cohort) -> int:
         return self._most_explained(cohort) if self.options.method == "paper" else MOST_PATIENTS

@@ -25,12 +25,21 @@ from refclass.core.notices import Notice
 from refclass.core.screening.screen import Screened, screen
 from refclass.core.screening.weights import Screening
 from refclass.core.training import caveats
+from refclass.core.training.charts import distil, measured
 from refclass.core.training.cost import check_cost, sized
-from refclass.core.training.crossfit import FoldResult, Learner, held_out_of, run_fold
-from refclass.core.training.description import Description, ModelCard
+from refclass.core.training.crossfit import (
+    FoldResult,
+    Learner,
+    choose_columns,
+    column_gains,
+    held_out_of,
+    run_fold,
+    within,
+)
+from refclass.core.training.description import ColumnGain, Description, ModelCard
 from refclass.core.training.options import Options, PersonalizedOptions, RobustOptions
 from refclass.core.training.personalized import PersonalizedLearner
-from refclass.core.training.population import at_rate, log_odds_ratio
+from refclass.core.training.population import at_rate, in_population, log_odds_ratio
 from refclass.core.training.robust import RobustLearner
 from refclass.core.training.threshold import threshold_on, unassured
 from refclass.core.training.validation import design_validation, validated
@@ -75,7 +84,7 @@ def train(
             study.others,
         )
         fitted = _cross_fit(study, screened, learner, progress)
-        made = _version(study, fitted, options)
+        made = _version(study, fitted, learner)
     progress(1.0)
     return made, fitted.screened.screening
 
@@ -96,6 +105,7 @@ class _Fitted:
     held_out: HeldOut
     card: Card
     subgroups: tuple[Subgroup, ...] | None
+    gains: tuple[ColumnGain, ...]
 
 
 def _cross_fit(study: Study, screened: Screened, learner: Learner, progress: Progress) -> _Fitted:
@@ -112,10 +122,14 @@ def _cross_fit(study: Study, screened: Screened, learner: Learner, progress: Pro
         results = fan_out(run_fold, ((learner, cohort, trust, fold, scored) for fold in folds))
         return [one for one, _ in zip(results, steps, strict=False)]
 
-    model, screened, learner = learner.learn(screened)
+    chosen, ranking = choose_columns(learner, cohort, trust)
+    model, screened, learner = learner.learn(replace(screened, cohort=chosen))
     next(steps)
     model, results, learner = learner.settle(model, fit(folds, screened.kept), cohort, trust)
-    held_out = held_out_of(cohort, results, screened)
+    results = [one for one in results if len(one.patients)]
+    held_out = held_out_of(cohort, results, screened, options.chart_lines)
+    most = options.max_columns or 0
+    gains = tuple(column_gains(cohort, ranking, most, results, held_out.scored)) if ranking else ()
     threshold = _sampled_threshold(options, kept.outcome, held_out)
     results = [replace(one, model=one.model.with_threshold(threshold)) for one in results]
     model, subgroups = learner.finish(model.with_threshold(threshold), results, kept, held_out)
@@ -134,7 +148,7 @@ def _cross_fit(study: Study, screened: Screened, learner: Learner, progress: Pro
         further = fit(design.folds, cohort.outcome.weights > 0)
         scored = [(one.patients, one.risks(cohort, one.patients)) for one in further]
         card, held_out = validated(card, held_out, design, scored, cohort.outcome, threshold)
-    return _Fitted(model, screened, held_out, card, subgroups)
+    return _Fitted(model, screened, held_out, card, subgroups, gains)
 
 
 def _sampled_threshold(options: Options, outcome: Outcome, held_out: HeldOut) -> float:
@@ -146,19 +160,25 @@ def _sampled_threshold(options: Options, outcome: Outcome, held_out: HeldOut) ->
     return float(expit(logit(options.threshold) - log_odds_ratio(outcome, options.outcome_rate)))
 
 
-def _version(study: Study, fitted: _Fitted, options: Options) -> Version:
+def _version(study: Study, fitted: _Fitted, learner: Learner) -> Version:
     model, screened, held_out, card = fitted.model, fitted.screened, fitted.held_out, fitted.card
-    outcome = screened.cohort.outcome.take(screened.kept)
+    options, cohort = learner.options, screened.cohort.read_by(model.features)
+    outcome = cohort.outcome.take(screened.kept)
+    trusted = within(screened.screening.trusted, np.flatnonzero(screened.kept))
+    cohort = cohort.with_weights(cohort.outcome.weights * trusted)
+    doubts = tuple(learner.warnings(model, cohort))
     if (rate := options.outcome_rate) is not None:
         moved = expit(logit(model.decision_threshold) + log_odds_ratio(outcome, rate))
         threshold = float(moved) if options.sensitivity else options.threshold
         model, held_out = at_rate(model, held_out, outcome, rate)
         model, card = model.with_threshold(threshold), at_threshold(card, held_out, threshold)
+        cohort = replace(cohort, outcome=in_population(cohort.outcome, rate))
     warnings = (
         *study.warnings,
         *caveats.weaknesses(outcome, card),
         *unassured(int(outcome.positive.sum()), options.sensitivity),
         *screened.warnings,
+        *doubts,
     )
     whole = ModelCard(
         **vars(card),
@@ -166,17 +186,21 @@ def _version(study: Study, fitted: _Fitted, options: Options) -> Version:
         warnings=warnings,
         seed=options.seed,
         software=software(),
+        column_gains=fitted.gains,
     )
     origin = {"options": options.model_dump(mode="json"), **study.origin}
     used = {column.name for column in model.features.columns}
     unused = [one.name for one in study.cohort.features.columns if one.name not in used]
     origin["ignored_columns"] = (*origin.get("ignored_columns", ()), *unused)
-    table, description = (
-        study.cohort.read_by(model.features),
-        Description.of(model, whole, **origin),
+    table = study.cohort.read_by(model.features)
+    description = Description.of(model, whole, **origin)
+    return replace(
+        Version.from_table(model, description, table, study.without_outcome),
+        held_out=held_out,
+        findings=screened.findings,
+        chart=measured(distil(model, cohort, options.chart_lines), card),
+        subgroups=fitted.subgroups,
     )
-    made = Version.from_table(model, description, table, study.without_outcome)
-    return replace(made, held_out=held_out, findings=screened.findings, subgroups=fitted.subgroups)
 
 
 def _risks(model: Model, cohort: Cohort, rows: Ints) -> Floats:

@@ -4,27 +4,29 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import logit
 
-from refclass.core.additive.recalibration import check_outcomes, fit_recalibration, usable_slope
+from refclass.core.additive.recalibration import check_recalibration, learn_recalibration
+from refclass.core.data.arrays import Floats
+from refclass.core.data.cohort import Cohort
 from refclass.core.data.columns import UNSEEN
 from refclass.core.data.follow_up import check_horizon
-from refclass.core.data.outcome import Horizon
+from refclass.core.data.outcome import Horizon, Outcome
 from refclass.core.data.ranges import clearly_outside
 from refclass.core.drift.comparison import lost_locally
 from refclass.core.drift.wording import other_units
+from refclass.core.explain.chart import chart_of
 from refclass.core.explain.model import Progress, unwatched
 from refclass.core.explain.recalibrated import line_of, recalibrated
-from refclass.core.metrics.calibration import calibration
 from refclass.core.metrics.card import Performance
 from refclass.core.metrics.held_out import at_threshold
 from refclass.core.notices import InputError, Notice, option, quoted, say
 from refclass.core.present.figures import count, percent
 from refclass.core.training import caveats
+from refclass.core.training.charts import measured, quick_risks, shifted_chart
 from refclass.core.training.description import Description, ModelCard, Revision
 from refclass.core.training.evaluation import LocalRows, flattery, risks_of, score_rows
 from refclass.core.training.options import RevisionOptions
-from refclass.core.training.population import at_rate
+from refclass.core.training.population import at_rate, log_odds_ratio
 from refclass.core.training.seen_rows import row_hashes
 from refclass.core.training.threshold import threshold_on, unassured
 from refclass.core.training.version import Version
@@ -114,7 +116,8 @@ def revise(
     origin = vars(earlier) | {"options": asked}
     del origin["card"]
     described = replace(Description.of(model, card, **origin), target=earlier.target)
-    return replace(version, description=described)
+    chart = version.chart and measured(version.chart, card)
+    return replace(version, description=described, chart=chart)
 
 
 def _at_horizon(version: Version, time: float, moves_rows: bool) -> Version:
@@ -126,9 +129,17 @@ def _at_horizon(version: Version, time: float, moves_rows: bool) -> Version:
     moved = model.at(horizon)
     if moves_rows:
         check_horizon(held_out.scored.outcome.at(horizon))
-        after, before = (logit(one.risks(rows[0][:100])) for one in (moved, model))
-        held_out = held_out.at(horizon, float(np.median(after - before)))
-    return replace(version, model=moved, held_out=held_out)
+        held_out = held_out.at(horizon, float(model.shifts(np.array([time]))[0]))
+    moved_version = replace(version, model=moved, held_out=held_out)
+    return _with_totals(moved_version, rows[0], rows[1].at(horizon))
+
+
+def _with_totals(version: Version, cells: Floats, outcome: Outcome) -> Version:
+    """A ward keeps its chart's lines. Each total gets its risk and its record from these rows."""
+    model, chart = version.model, version.chart
+    cohort = Cohort(model.features, cells, outcome, model.negative_label, model.positive_label)
+    chart = chart and chart_of(chart.lines, cohort, quick_risks(model, cells))
+    return replace(version, chart=chart)
 
 
 def _on_stored_risks(
@@ -159,9 +170,10 @@ def _on_stored_risks(
         card = replace(card, performance=figures, baselines=tuple(rivals), validation=None)
     else:
         if options.outcome_rate:
-            model, held_out = at_rate(
-                model, held_out, held_out.scored.outcome, options.outcome_rate
-            )
+            outcome, chart = held_out.scored.outcome, version.chart
+            shift = log_odds_ratio(outcome, options.outcome_rate)
+            version = replace(version, chart=chart and shifted_chart(chart, shift))
+            model, held_out = at_rate(model, held_out, outcome, options.outcome_rate)
         if options.min_sensitivity:
             threshold = threshold_on(held_out.scored, held_out.trusted, options.min_sensitivity)
         card = at_threshold(card, held_out, threshold)
@@ -189,33 +201,30 @@ def _on_table(
     local: LocalRows,
     progress: Progress,
 ) -> tuple[Version, ModelCard]:
-    check_outcomes(local.outcome.positive)
+    check_recalibration(local.outcome)
     before, sensitivity = score_rows(version, local, progress), options.min_sensitivity
-    model, scored, threshold, slope = version.model, before.scored, options.decision_threshold, None
+    model, scored, threshold = version.model, before.scored, options.decision_threshold
     # A model without curves picks each patient's rule by its threshold, so risks move with it.
     for _ in range(1 if model.curves() else ROUNDS):
         if options.recalibrate:
-            found = usable_slope(
-                local.outcome.positive, calibration(local.outcome, scored.risks).slope
-            )
-            line, slope = (
-                fit_recalibration(local.outcome.positive, scored.risks, found),
-                slope or found,
-            )
-            model = recalibrated(model, line)
+            model = recalibrated(model, learn_recalibration(local.outcome, scored.risks))
         if sensitivity:
             scored = replace(scored, risks=risks_of(model, local.cells))
             threshold = threshold_on(scored, before.trusted, sensitivity)
         model = model.with_threshold(threshold or model.decision_threshold)
         scored = replace(scored, risks=risks_of(model, local.cells))
-    baselines = ({BEFORE: before.scored.risks} if options.recalibrate else {}) | before.baselines
+    seen, revised = version.seen_rows, replace(version, model=model)
+    if options.recalibrate or options.horizon:
+        revised = _with_totals(revised, local.cells, local.outcome)
+    baselines = {BEFORE: before.scored.risks} if options.recalibrate else {}
+    baselines |= revised.baseline_risks(local.cells)
     held_out = replace(before, scored=scored, baselines=baselines)
     rows, notes = count(len(local.rows), "row"), [CHOSEN_HERE] * bool(sensitivity)
     measured_on = f"The figures are from {rows} of a local table."
-    fitted_on, seen = revision.recalibrated_on, version.seen_rows
+    fitted_on = revision.recalibrated_on
     if options.recalibrate:
         measured_on = f"The figures are from the {rows} of the local table that it was fitted to."
-        notes.insert(0, _what_was_fitted(slope is not None))
+        notes.insert(0, _what_was_fitted(line_of(model).slope != line_of(version.model).slope))
         fitted_on += tuple(filter(None, [local.fingerprint]))
     if options.recalibrate or sensitivity:
         hashes = row_hashes(model.features, local.cells, local.outcome)
@@ -238,8 +247,9 @@ def _on_table(
         recalibrated_on=fitted_on,
         fingerprint=local.fingerprint,
     )
-    card = replace(version.description.card, **vars(figures), warnings=warnings, revision=revision)
-    return replace(version, model=model, held_out=held_out, strata=(), seen_rows=seen), card
+    card = replace(version.description.card, **vars(figures), column_gains=())
+    card = replace(card, warnings=warnings, revision=revision)
+    return replace(revised, held_out=held_out, strata=(), seen_rows=seen), card
 
 
 def _trained_rows(version: Version) -> dict[str, np.ndarray]:

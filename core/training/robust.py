@@ -59,6 +59,16 @@ class RobustLearner(Learner):
         fit = self._method(insist=False).learn(TrainingRows.of(cohort.take(kept)))
         return self._publish(fit, cohort, kept)
 
+    def ranking_trust(self, cohort: Cohort, trust: Floats) -> Floats:
+        """Poison must not choose the columns, so the rows are first weighed on all of them."""
+        random, weighed = np.random.default_rng(self.options.seed), np.zeros(len(trust))
+        rows = some_rows(np.flatnonzero(trust * cohort.outcome.weights), _enough(cohort), random)
+        if len(set(cohort.outcome.positive[rows])) < 2:
+            return trust
+        fit = self._method(insist=False).learn(TrainingRows.of(cohort.take(rows)))
+        weighed[rows] = fit.flags.weights
+        return weighed
+
     def folds(self, cohort: Cohort) -> list[Fold]:
         folds = super().folds(cohort)
         held_out = np.cumsum([len(fold.held_out) for fold in folds])

@@ -1,6 +1,7 @@
 """A model with all that was measured of it: what a job stores, and an estimator holds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -8,10 +9,12 @@ from refclass.core.data.arrays import Floats
 from refclass.core.data.characteristics import Stratum, TrainingTable, describe_table
 from refclass.core.data.cohort import Cohort
 from refclass.core.drift.bins import Bins, bins_without_rows, learn_bins
+from refclass.core.explain.chart import LINES, Chart
 from refclass.core.explain.model import Model
 from refclass.core.explain.subgroups import Subgroup
 from refclass.core.metrics.held_out import HeldOut
 from refclass.core.screening.findings import Findings
+from refclass.core.training.charts import POINTS_CHART, distil, quick_risks
 from refclass.core.training.description import Description
 from refclass.core.training.seen_rows import row_hashes
 
@@ -30,6 +33,7 @@ class Version:
     """Of the held-out rows."""
     table: TrainingTable | None = None
     findings: Findings | None = None
+    chart: Chart | None = None
     subgroups: tuple[Subgroup, ...] | None = None
     """None for a robust model."""
     seen_rows: dict[str, np.ndarray] = field(default_factory=dict)
@@ -42,7 +46,8 @@ class Version:
             bins = bins_without_rows(model.features, description.card.performance.rows, model.risks)
             return cls(model, description, bins)
         cohort = Cohort(model.features, *rows, model.negative_label, model.positive_label)
-        return cls.from_table(model, description, cohort, None)
+        made = cls.from_table(model, description, cohort, None)
+        return replace(made, chart=distil(model, cohort, LINES))
 
     @classmethod
     def from_table(
@@ -50,17 +55,10 @@ class Version:
     ) -> "Version":
         """cohort: the training table as it came, with the model's columns."""
         features, cells, outcome = model.features, cohort.cells, cohort.outcome
-        searches = model.curves() is None and model.whole_rule() is None
-
-        def risks(cells: Floats) -> Floats:
-            """A model that searches for each patient's risk is stood in for by its baseline."""
-            rivals = model.baseline_risks(cells) if searches else {}
-            return rivals["logistic_regression"] if rivals else model.risks(cells)
-
         return cls(
             model,
             description,
-            learn_bins(features, cells, risks, outcome.n_patients),
+            learn_bins(features, cells, partial(quick_risks, model), outcome.n_patients),
             table=describe_table(cohort, without_outcome),
             seen_rows={"trained": row_hashes(features, cells, outcome)},
         )
@@ -70,4 +68,5 @@ class Version:
         return self.trained or self.description
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
-        return self.model.baseline_risks(cells)
+        charted = {POINTS_CHART: self.chart.risks(self.model.features, cells)} if self.chart else {}
+        return self.model.baseline_risks(cells) | charted

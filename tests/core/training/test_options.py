@@ -3,7 +3,6 @@ import pytest
 from refclass import PersonalizedClassifier
 from refclass.core.notices import InputError
 from refclass.core.training.cost import check_cost
-from refclass.core.training.options import PersonalizedOptions
 
 
 @pytest.mark.parametrize(
@@ -39,7 +38,7 @@ from refclass.core.training.options import PersonalizedOptions
 )
 def test_a_refusal_names_the_option_to_change(options, code, field):
     with pytest.raises(InputError, match=field) as refusal:
-        given = PersonalizedOptions.from_parameters(PersonalizedClassifier(**options).get_params())
+        given = PersonalizedClassifier(**options)._read_options()
         check_cost(given, n_rows=569, n_features=30)
     assert (refusal.value.code, refusal.value.field) == (code, field)
 

@@ -22,6 +22,7 @@ def test_the_estimator_passes_scikit_learns_checks():
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
+@pytest.mark.filterwarnings("ignore:.*outside the training range")
 def test_it_works_in_a_pipeline_under_cross_validation(inputs, sick):
     pipeline = make_pipeline(StandardScaler(), PersonalizedClassifier())
     scores = cross_val_score(pipeline, inputs[["age", "creatinine"]], sick, cv=2, scoring="roc_auc")
@@ -106,7 +107,7 @@ def awkward_tables():
     yield pytest.param(both[["age"]], old, id="one feature")
     yield pytest.param(pd.DataFrame({"old": np.where(old, "y", "n")}), old, id="one category")
     yield pytest.param(both, age >= np.sort(age)[-3], id="a rare outcome")
-    yield pytest.param(both.assign(other=np.r_[1e300, other[1:]]), old, id="a wild cell")
+    yield pytest.param(both.assign(other=np.r_[other[1:], 1e300]), old, id="a wild cell")
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "paper", "list_rows": 8, "steps": 4}])

@@ -13,6 +13,8 @@ from tests.cohort import as_patients
 from tests.core.by_hand import holds
 from tests.planted import population
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*outside the training range")
+
 
 def codes(notices):
     return {notice.code for notice in notices}
@@ -76,8 +78,8 @@ def test_groups_keep_repeated_admissions_from_flattering_the_card():
     rng = np.random.default_rng(0)
     patient = np.repeat(np.arange(60), 4)
     inputs, outcome = rng.normal(size=(60, 25))[patient], (np.arange(60) % 2)[patient]
-    leaky = PersonalizedClassifier().fit(inputs, outcome)
-    honest = PersonalizedClassifier().fit(inputs, outcome, groups=patient)
+    leaky = PersonalizedClassifier(remedy=False).fit(inputs, outcome)
+    honest = PersonalizedClassifier(remedy=False).fit(inputs, outcome, groups=patient)
 
     assert leaky.card_.performance.auc.estimate > 0.75
     assert honest.card_.performance.auc.estimate < 0.65

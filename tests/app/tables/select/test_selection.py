@@ -2,6 +2,7 @@ import pytest
 
 from refclass.app.schemas import limits
 from refclass.core.data.columns import Declaration
+from refclass.core.data.outcome import EVENT
 from tests.app.tables.uploads import refused, upload, ward, ward_rows
 
 
@@ -34,7 +35,7 @@ def test_a_label_that_the_target_lacks_is_refused_with_the_two_it_has():
 @pytest.mark.parametrize("label", [1, 1.0, "1", "1.0", True])
 def test_the_spellings_of_one_are_one_label(label):
     planned = upload(ward(died=["1", "1.0", "0", "1"] * 10)).plan(positive_label=label)
-    assert (planned.positive_label, planned.rows) == ("1", 40)
+    assert (planned.outcome.labels(EVENT), planned.rows) == (("1",), 40)
 
 
 def test_a_third_outcome_can_be_declared_missing():
