@@ -1,78 +1,72 @@
-"""The warnings that a whole table earns from a model's columns."""
-
-from collections.abc import Iterator
+"""The warnings that a column earns by how its cells are written, in a file or a data frame."""
 
 import numpy as np
 import pandas as pd
 
-from refclass.core.data.arrays import Floats
-from refclass.core.data.cells import is_missing, spelling
-from refclass.core.data.columns import UNSEEN, Column
+from refclass.core.data.arrays import Bools, Ints
+from refclass.core.data.cells import level_key, spelling
+from refclass.core.data.columns import Column
 from refclass.core.data.declarations import about
-from refclass.core.data.ranges import clearly_outside
-from refclass.core.data.values import values_of
-from refclass.core.notices import Notice, counted
+from refclass.core.data.measures import Measures, measure
+from refclass.core.data.values import Values, values_of
+from refclass.core.notices import Notice, Part, counted, on_line
 
 
-def training_notices(column: Column, cells: pd.Series) -> Iterator[Notice]:
-    """Yield what to be wary of in how a training column was read."""
-    yield from _bounds(column, cells)
-    if column.type == "number":
-        if cells.dtype.kind == "O" and values_of(cells, column.reading).has_leading_zeros.any():
-            text = (
-                "{name} has leading zeros, and was read as numbers. "
-                "If these are codes, set its {type} to category."
-            )
-            yield Notice("leading_zeros", about(column.name, text), column.name)
-        return
-    given = [cell for cell in cells.unique() if not is_missing(cell)]
-    if given and not column.levels:
-        text = (
-            "{name} was left out: it looks like identifiers, dates or free text. "
-            "To use it all the same, set its {type}."
-        )
-        yield Notice("column_left_out", about(column.name, text), column.name)
-    elif len({spelling(cell) for cell in given if column.read(cell) >= 0}) > len(column.levels):
-        text = (
-            "{name} has different spellings that were read as one level. "
-            "If they are different codes, keep them apart with {exact}."
-        )
-        yield Notice("levels_merged", about(column.name, text), column.name)
-
-
-def implausible_cells(column: Column, count: int) -> Notice:
-    text = "{name} is implausible in {rows}, and was read there as not measured. Check its unit."
-    message = about(column.name, text, rows=counted(count, "row"))
-    return Notice("implausible_value", message, column.name)
-
-
-def table_notices(column: Column, cells: pd.Series, values: Floats) -> Iterator[Notice]:
-    """Yield what one patient would be warned of or refused for. values: the cells as read."""
-    yield from _bounds(column, cells)
-    faults = []
-    if column.required:
-        faults.append(("required_value", "is required, but missing", np.isnan(values)))
-    if column.min is not None:
-        faults.append(("outside_limits", "is below its declared min", values < column.min))
-    if column.max is not None:
-        faults.append(("outside_limits", "is above its declared max", values > column.max))
-    if column.type == "category":
-        faults.append(
-            ("unseen_level", "has a level that the model does not know", values == UNSEEN)
-        )
-    elif column.low is not None and column.high is not None:
-        outside = np.asarray(clearly_outside(values, column.low, column.high))
-        faults.append(("out_of_range", "is clearly outside the training range", outside))
-    for code, text, rows in faults:
-        if rows.any():
+def level_warnings(name: str, values: Values, lines: Ints | None) -> list[Notice]:
+    """Return what to be wary of in a category. lines: each row's, if it came from a file."""
+    seen: dict[str, tuple[str, int]] = {}
+    texts = values.texts.filter(values.present).to_pylist()
+    for code, text in zip(np.flatnonzero(values.present).tolist(), texts, strict=True):
+        first, its_code = seen.setdefault(level_key(text, values.reading), (spelling(text), code))
+        if first != spelling(text):
             message = about(
-                column.name, "{name} {text}, in {n} of the rows.", text=text, n=counted(rows.sum())
+                name,
+                "{name} has different spellings that count as one level{first}{second}. If they "
+                "are different codes, keep them apart with {exact}.",
+                first=_first(values.codes == its_code, lines, ", as on lines {}"),
+                second=_first(values.codes == code, lines, " and {}"),
             )
-            yield Notice(code, message, column.name)
+            return [Notice("levels_merged", message, name)]
+    return []
 
 
-def _bounds(column: Column, cells: pd.Series) -> Iterator[Notice]:
-    if column.type == "number" and cells.dtype.kind == "O":
-        found = filter(None, map(column.reading_notice, cells.unique()))
-        if first := next(found, None):
-            yield first
+def number_warnings(name: str, measures: Measures, lines: Ints | None) -> list[Notice]:
+    """Return what to be wary of in a column of numbers."""
+    values, warnings = measures.values, []
+
+    def warn(code: str, chosen: Bools, what: str, effect: str) -> None:
+        if chosen.any():
+            text = "{name} has {what} in {count} of the rows{first}. " + effect
+            count = counted(values.count(chosen))
+            first = _first(chosen[values.codes], lines, ", first on line {}")
+            message = about(name, text, what=what, count=count, first=first, own=measures.unit)
+            warnings.append(Notice(code, message, name))
+
+    effect = "Each was read as its bound, though the true value lies beyond it."
+    warn("read_as_bound", measures.is_bound, "a number after < or >", effect)
+    effect = "A number has none: if these are codes, set its {type} to category."
+    warn("leading_zeros", values.has_leading_zeros, "leading zeros", effect)
+    if measures.unit:
+        bare = measures.is_bare & (values.numbers != 0)
+        warn("unit_assumed", bare, "no unit", "They were read as {own}.")
+    return warnings
+
+
+def frame_warnings(column: Column, cells: pd.Series) -> list[Notice]:
+    """Return what to be wary of in how a data frame's column was learnt."""
+    if column.type == "number" and cells.dtype.kind != "O":
+        return []
+    values = values_of(cells, column.reading).without(column.missing_values, True)
+    if column.type == "number":
+        return number_warnings(column.name, measure(values, column.name, column.unit), None)
+    if column.levels or not values.cells:
+        return level_warnings(column.name, values, None)
+    text = (
+        "{name} was left out: it looks like identifiers, dates or free text. "
+        "To use it all the same, set its {type}."
+    )
+    return [Notice("column_left_out", about(column.name, text), column.name)]
+
+
+def _first(rows: Bools, lines: Ints | None, clause: str) -> Part | str:
+    return "" if lines is None else on_line(lines[rows.argmax()], clause)

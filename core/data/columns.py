@@ -74,8 +74,6 @@ class Column(Declaration):
 
         A table writes `NaN` for an empty cell. As a patient's number it is a failed calculation.
         """
-        if type(cell) is float and self._takes_any_number and math.isfinite(cell):
-            return cell
         value = self._read(cell)
         if self.type == "number":
             if isinstance(cell, str) and math.isnan(value) and self._key(cell) == "nan":
@@ -212,7 +210,8 @@ class Column(Declaration):
         return level_key(cell, self.reading)
 
     @cached_property
-    def _takes_any_number(self) -> bool:
+    def takes_any_number(self) -> bool:
+        """Whether it is a column of numbers in which none stands for "not measured"."""
         return self.type == "number" and not self._missing_spans
 
     @cached_property
@@ -265,7 +264,7 @@ class Column(Declaration):
 def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
     """Return the column that these training cells and this declaration describe."""
     kind = declared.type or ("category" if declared.exact else _infer_type(name, cells, declared))
-    column = _declared_column(name, kind or "category", declared)
+    column = Column(name=name, **asdict(replace(declared, type=kind or "category")))
     check_declaration(name, column)
     if kind == "category":
         found = count_levels(cells, declared.reading)
@@ -279,10 +278,6 @@ def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
     values = column.read_all(cells)
     present = np.count_nonzero(~np.isnan(values))
     return replace(column.ranging_over(values), missing_share=1 - int(present) / len(values))
-
-
-def _declared_column(name: str, kind: ColumnType, declared: Declaration) -> Column:
-    return Column(name=name, **asdict(replace(declared, type=kind)))
 
 
 def _is_numeric(cells: pd.Series) -> bool:

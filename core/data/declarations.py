@@ -11,6 +11,8 @@ from pydantic import ConfigDict, Field, with_config
 from refclass.core.data.cells import READING_VERSION, DecimalMark, Reading, read_number
 from refclass.core.notices import InputError, Message, option, quoted, say
 
+MOST_MARKS = 100
+
 ColumnType = Literal["number", "category"]
 Direction = Literal["increasing", "decreasing"]
 Text = Annotated[str, Field(max_length=2_000)]
@@ -35,7 +37,7 @@ class ColumnDeclaration:
     """A patient who lacks this value is refused."""
     direction: Direction | None = None
     """The risk may move only this way as the number rises."""
-    missing_values: Annotated[tuple[Text | float, ...], Field(max_length=100)] = ()
+    missing_values: Annotated[tuple[Text | float, ...], Field(max_length=MOST_MARKS)] = ()
     """Values that stand for "not measured", such as 0 or 999."""
     words_missing: bool = False
     """In a column of numbers, any text with no digit, such as `haemolysed`, is "not measured"."""
@@ -56,7 +58,6 @@ class Declaration(ColumnDeclaration):
     """The decimal mark of numbers that are given as text."""
     reading_version: int = READING_VERSION
     """1 reads no bounds or units, ignores leading zeros, and knows only English missing marks."""
-
     codes: tuple[tuple[str, str], ...] = ()
     """Each code that an SPSS or Stata file has for a level, with that level. Either is taken."""
     missing_ranges: tuple[tuple[float, float], ...] = ()

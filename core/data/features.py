@@ -5,10 +5,11 @@ Cells expand into *values*, (n_rows, n_features): what each term of a halfspace 
 """
 
 import math
+import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -20,11 +21,12 @@ from refclass.core.data.columns import SELDOM_MISSING, UNSEEN, Column, Declarati
 from refclass.core.data.declarations import about
 from refclass.core.data.kinds import is_age
 from refclass.core.data.people import LEAST_PATIENTS
-from refclass.core.data.ranges import plausible_range
+from refclass.core.data.ranges import plausible_range, usual_range
 from refclass.core.data.values import values_of
 from refclass.core.notices import InputError, Notice, unknown_column
 
 TermKind = Literal["number", "level", "missing"]
+_AsGiven = tuple[float, float, dict[str, float]]
 
 MOST_UNKNOWN_NAMES = 20  # each costs a search for the nearest known one
 
@@ -59,12 +61,18 @@ class FeatureMap:
 
         ignored: the dataset's other columns, which a patient may carry.
         """
-        unknown = [str(name) for name in patient if name not in self._names and name not in ignored]
-        unread = [
-            unknown_column(name, self._names, name[:80]) for name in unknown[:MOST_UNKNOWN_NAMES]
-        ]
+        known = self._names
+        unknown = [str(name) for name in patient if name not in known and name not in ignored]
+        unread = [unknown_column(name, known, name[:80]) for name in unknown[:MOST_UNKNOWN_NAMES]]
         cells, forbidden = [], []
-        for column, (least, most) in zip(self.columns, self._limits, strict=True):
+        for column, (low, high, levels), (least, most) in self._readers:
+            cell = patient.get(column.name)
+            if type(cell) in (float, int) and low <= cell <= high:
+                cells.append(cell)
+                continue
+            if type(cell) is str and cell in levels:
+                cells.append(levels[cell])
+                continue
             try:
                 value = column.read(column.cell_of(patient))
             except InputError as fault:
@@ -84,12 +92,16 @@ class FeatureMap:
             example = self.columns[0].name
             message = f"The patient has no values. Give at least one, such as '{example}'."
             raise InputError("empty_patient", message)
-        return np.array(cells)
+        return np.array(cells, dtype=float)
 
     def implausible(self, cells: Floats) -> Bools:
         """Return which cells `read_patient` would refuse as implausible, (..., n_columns)."""
         least, most = np.array(self._limits).T
         return (cells < least) | (cells > most)
+
+    def unusual(self, cells: Floats) -> Bools:
+        """Return which given cells earn a warning or a refusal, (..., n_columns)."""
+        return (cells < self._usual[0]) | (cells > self._usual[1])
 
     def values(self, cells: Floats) -> Floats:
         """Expand cells, (..., n_columns), into values, (..., n_features)."""
@@ -142,8 +154,7 @@ class FeatureMap:
 
     def notices(self, cells: Floats) -> list[Notice]:
         """Return the warnings that one patient's given cells earn."""
-        lows, highs = self._ranges
-        unusual = np.flatnonzero((cells < lows) | (cells > highs)).tolist()
+        unusual = self.unusual(cells).nonzero()[0].tolist()
         found = (self.columns[index].notice(float(cells[index])) for index in unusual)
         return [notice for notice in found if notice]
 
@@ -155,11 +166,8 @@ class FeatureMap:
 
     def training_notices(self, table: pd.DataFrame) -> list[Notice]:
         """Return the warnings about how the table that this map was learnt from was read."""
-        return [
-            notice
-            for column in self.columns
-            for notice in cautions.training_notices(column, column.cells_of(table))
-        ]
+        found = (cautions.frame_warnings(one, one.cells_of(table)) for one in self.columns)
+        return list(chain.from_iterable(found))
 
     def rare_levels(self, n_rows: int) -> dict[str, set[str]]:
         """Return each column's levels of too few rows to show. Only earlier releases kept any."""
@@ -207,11 +215,31 @@ class FeatureMap:
         return np.array([feature.fill for feature in self.features])
 
     @cached_property
-    def _ranges(self) -> tuple[Floats, Floats]:
-        """The least and the greatest cell of each column that training saw."""
-        ends = [(0, math.inf) if one.low is None else (one.low, one.high) for one in self.columns]
-        lows, highs = np.array(ends, float).T.copy()
-        return lows, highs
+    def _usual(self) -> Floats:
+        """The least and the greatest cell of each column that earns no word, (2, n_columns)."""
+        ends = []
+        for one, (least, most) in zip(self.columns, self._limits, strict=True):
+            low, high = (0.0, math.inf) if one.type == "category" else (-math.inf, math.inf)
+            if one.low is not None and one.high is not None:
+                low, high = usual_range(one.low, one.high)
+            least, most = (
+                least if one.min is None else one.min,
+                most if one.max is None else one.max,
+            )
+            ends.append((max(low, least, -sys.float_info.max), min(high, most, sys.float_info.max)))
+        return np.array(ends).T.copy()
+
+    @cached_property
+    def _readers(self) -> list[tuple[Column, _AsGiven, tuple[float, float]]]:
+        """Each column, the numbers and the texts that need no reading, and its plausible range."""
+        as_given = [
+            (
+                *(ends if one.takes_any_number else (1, 0)),
+                {own: one.read(own) for own in one.levels},
+            )
+            for one, ends in zip(self.columns, self._usual.T.tolist(), strict=True)
+        ]
+        return list(zip(self.columns, as_given, self._limits, strict=True))
 
     @cached_property
     def _limits(self) -> list[tuple[float, float]]:

@@ -1,17 +1,19 @@
 """The tables that Python users hold, as pandas frames and as cells."""
 
-import math
+from collections.abc import Iterator
+from itertools import compress, islice
 from typing import Any
 
 import narwhals.stable.v2 as narwhals
 import numpy as np
 import pandas as pd
 
-from refclass.core.data.arrays import Floats
-from refclass.core.data.cautions import implausible_cells, table_notices
-from refclass.core.data.columns import Column
+from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.columns import UNSEEN, Column
+from refclass.core.data.declarations import about
 from refclass.core.data.features import FeatureMap
-from refclass.core.notices import InputError, Notice
+from refclass.core.data.ranges import clearly_outside
+from refclass.core.notices import InputError, Notice, counted
 
 
 def to_pandas(table: Any) -> Any:
@@ -42,52 +44,62 @@ def read_patients(features: FeatureMap, table: pd.DataFrame) -> tuple[Floats, li
     Reading a column at a time costs a good part of the model's own time. So plain numbers are taken
     as one block, and only a column whose extremes give cause is read by itself.
     """
-    features = features if isinstance(features, FeatureMap) else FeatureMap(features, ())
     columns = features.columns
     if [column.name for column in columns] != table.columns.tolist():
         table = pd.DataFrame({column.name: column.cells_of(table) for column in columns})
-    plain = np.array(
-        [
-            column.type == "number"
-            and dtype.kind in "fiu"
-            and not (column.missing_values or column.missing_ranges)
-            for column, dtype in zip(columns, table.dtypes, strict=True)
-        ]
-    )
+    kinds = zip(columns, table.dtypes, strict=True)
+    plain = np.array([one.takes_any_number and dtype.kind in "fiu" for one, dtype in kinds])
     if plain.all():
         cells = np.ascontiguousarray(table.to_numpy(float))
     else:
         cells = np.zeros(table.shape)
         cells[:, plain] = table.loc[:, plain].to_numpy(float)
-    lowest, highest = np.fmin.reduce(cells).tolist(), np.fmax.reduce(cells).tolist()
-    notices: list[Notice] = []
-    faults = []
-    for at, column in enumerate(columns):
-        if plain[at] and not column.required and _unremarkable(column, lowest[at], highest[at]):
-            continue
-        given = table.iloc[:, at]
+    extremes = np.array([np.fmin.reduce(cells), np.fmax.reduce(cells)])
+    doubtful = ~plain | features.unusual(extremes).any(axis=0) | [one.required for one in columns]
+    if not doubtful.any():
+        return cells, []
+    cells, faults, notices = cells.copy(), [], list[Notice]()  # It may be the caller's own array.
+    for at in np.flatnonzero(doubtful).tolist():
         try:
-            values = column.read_all(given)
+            cells[:, at] = columns[at].read_all(table.iloc[:, at])
+            notices += _notices(columns[at], table.iloc[:, at], cells[:, at])
         except InputError as fault:
             faults.append(fault)
-            continue
-        if not plain[at]:  # else the cells may be the caller's own array
-            cells[:, at] = values
-        notices += table_notices(column, given, values)
     if faults:
         raise InputError.of_all(faults)
-    suspect = features.implausible(np.array([lowest, highest])).any() or not plain.all()
-    if suspect and (refused := features.implausible(cells)).any():
-        cells = np.where(refused, np.nan, cells)
-        pairs = zip(columns, refused.sum(axis=0).tolist(), strict=True)
-        notices += (implausible_cells(column, count) for column, count in pairs if count)
+    refused = features.implausible(cells)
+    cells[refused] = np.nan
+    text = "is implausible, and was read as not measured"
+    for column, rows in compress(zip(columns, refused.T, strict=True), doubtful):
+        notices += _in_rows(column, "implausible_value", text, rows)
     return cells, notices
 
 
-def _unremarkable(column: Column, *extremes: float) -> bool:
-    try:
-        for value in extremes:
-            column.check(value)
-    except InputError:
-        return False
-    return not any(math.isinf(value) or column.notice(value) for value in extremes)
+def _notices(column: Column, cells: pd.Series, values: Floats) -> Iterator[Notice]:
+    """Yield what one patient would be warned of or refused for. values: the cells as read."""
+    if column.type == "number" and cells.dtype.kind == "O":
+        yield from islice(filter(None, map(column.reading_notice, cells.unique())), 1)
+    if column.required:
+        yield from _in_rows(column, "required_value", "is required, but missing", np.isnan(values))
+    if column.min is not None:
+        text = "is below its declared min"
+        yield from _in_rows(column, "outside_limits", text, values < column.min)
+    if column.max is not None:
+        text = "is above its declared max"
+        yield from _in_rows(column, "outside_limits", text, values > column.max)
+    if column.type == "category":
+        text = "has a level that the model does not know"
+        yield from _in_rows(column, "unseen_level", text, values == UNSEEN)
+    elif column.low is not None and column.high is not None:
+        outside = np.asarray(clearly_outside(values, column.low, column.high))
+        yield from _in_rows(
+            column, "out_of_range", "is clearly outside the training range", outside
+        )
+
+
+def _in_rows(column: Column, code: str, fault: str, rows: Bools) -> Iterator[Notice]:
+    if rows.any():
+        text = "{name} {fault}, in {n} of the rows."
+        yield Notice(
+            code, about(column.name, text, fault=fault, n=counted(rows.sum())), column.name
+        )

@@ -21,7 +21,8 @@ from refclass.core.data.values import Values, matches
 
 STRAY_SHARE = 0.05  # texts this rare among numbers are slips, not levels
 LARGE = 1_000  # no age or score counts up from here, and no measurement is this often unrepeated
-LONG_NUMBER = 10**7  # cell counts have up to seven digits; record numbers often have more
+LONG_NUMBER = 10**5  # from here, unrounded whole numbers of one size are record numbers
+LONG_AMOUNT = 10**7  # but cell counts and charges have up to seven digits
 SHORTEST_PHONE = 10_000
 FIRST_SERIAL_DATE = 10_000  # 1927 to a spreadsheet; a count of days stays below it
 RECENT_DAYS = range(36_526, 51_136)  # 2000 to 2039 to a spreadsheet; counts spread wider than this
@@ -45,6 +46,11 @@ _ID_NAME = re.compile(r"\b(id|identifier)$")
 _CODE = r"[\pL.-]{0,3}\d[\pL\d.*+†-]{0,9}"
 _ICD_10 = r"[A-Z]\d[\dAB](\.?[\dA-Z]{1,4})?"
 _ICD_9 = r"(\d{3}|V\d\d|E\d{3})(\.?\d\d?)?"
+_AMOUNT_NAME = re.compile(
+    r"count|cell|cyt|zyt|platelet|plt|thromb|[rw]bc|viral|load|cop(y|ies)|reads|tit(er|re)|level"
+    r"|volume|area|total|tot\b|sum|amount|charge|cost|cst|price|paid|income|salary|spend|weight"
+    r"|population|steps|seconds|duration|dose|value"
+)
 _NOTE_NAME = re.compile(r"\b(notes?|comments?|remarks?|free ?text|bemerkung(en)?)\b")
 _DATE_NAME = re.compile(r"\b(date|datum|fecha|dob|dod|dt|datetime|timestamp)\b")
 _MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])\pL*\.?"
@@ -229,13 +235,14 @@ def _is_numeric_date(words: str, values: Values, numbers: Floats, counted: bool)
 
 def _is_long(words: str, numbers: Floats) -> bool:
     """Return whether whole numbers are those of phones or records, repeated or not."""
-    if not len(numbers):
+    if not len(numbers) or numbers[-1] < SHORTEST_PHONE:
         return False
     if CONTACT_HEADING.search(words) and np.median(numbers) >= SHORTEST_PHONE:
         return True
     # Large measurements spread over powers of ten, or are rounded.
     low, high = np.quantile(numbers, [0.1, 0.9])
-    return bool(low >= LONG_NUMBER and high < 10 * low and np.mean(numbers % 100 == 0) < 0.5)
+    least = LONG_AMOUNT if _AMOUNT_NAME.search(words) or len(numbers) <= 3 * FEW else LONG_NUMBER
+    return bool(low >= least and high < 10 * low and np.mean(numbers % 100 == 0) < 0.5)
 
 
 def _is_serial(values: Values, numbers: Floats, distinct: int) -> bool:

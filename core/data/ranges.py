@@ -51,12 +51,17 @@ def _one_digit(number: float, rounding: str) -> float:
     return float(Context(prec=1, rounding=rounding).create_decimal(str(number)))
 
 
-def clearly_outside(values: Floats | float, low: float, high: float) -> Bools | bool:
-    """Return which values are well past an end of the range, or have a sign that it lacks."""
+def usual_range(low: float, high: float) -> tuple[float, float]:
+    """Return the range of training with some slack, but never with a sign that it lacks."""
     slack = SLACK * high - SLACK * low
     below = min(slack, SLACK_TOWARD_ZERO * low) if low >= 0 else slack
     above = min(slack, SLACK_TOWARD_ZERO * -high) if high <= 0 else slack
-    return (values < low - below) | (values > high + above)
+    return low - below, high + above
+
+
+def clearly_outside(values: Floats | float, low: float, high: float) -> Bools | bool:
+    least, most = usual_range(low, high)
+    return (values < least) | (values > most)
 
 
 def round_outward(low: float, high: float) -> tuple[float, float]:

@@ -63,10 +63,10 @@ class Values:
 
     @cached_property
     def has_leading_zeros(self) -> Bools:
-        starts, _, data = _bytes_of(self.texts)
-        return self.matching(
-            r"0\d.*", self.is_number & (data.take(starts, mode="clip") == ord("0"))
-        )
+        starts, ends, data = _bytes_of(self.texts)
+        found = self.is_number & (data.take(starts, mode="clip") == ord("0")) & (ends > starts + 1)
+        found[found] = data[starts[found] + 1] - ord("0") < 10  # bytes below the digits wrap round
+        return found
 
     @cached_property
     def cells(self) -> int:
@@ -80,7 +80,8 @@ class Values:
 
     def count(self, chosen: Bools) -> int:
         """Return how many cells have one of the chosen texts."""
-        return int(self.counts.sum(where=chosen))
+        unrepeated = len(self.counts) == len(self.codes)
+        return int(np.count_nonzero(chosen) if unrepeated else self.counts[chosen].sum())
 
     def first_row(self, chosen: Bools) -> int:
         """Return the first row that has one of the chosen texts."""
@@ -116,16 +117,6 @@ class Values:
         categories = pd.Index(list(names.values()), dtype=object)
         return pd.Categorical.from_codes(codes[self.codes], categories)
 
-    def merged_rows(self) -> tuple[int, int] | None:
-        """Return the first two rows that spell one level in different ways, if any do."""
-        seen: dict[str, tuple[str, int]] = {}
-        texts = self.texts.filter(self.present).to_pylist()
-        for code, text in zip(np.flatnonzero(self.present).tolist(), texts, strict=True):
-            first, its_code = seen.setdefault(level_key(text, self.reading), (spelling(text), code))
-            if first != spelling(text):
-                return int(np.argmax(self.codes == its_code)), int(np.argmax(self.codes == code))
-        return None
-
     def without(self, marks: Collection[str | float], as_numbers: bool) -> Self:
         """Return these values with more marks of a missing one.
 
@@ -155,9 +146,10 @@ def read_values(cells: pa.Array, reading: Reading, merge_repeats: bool = True) -
         texts, codes = encoded.dictionary, encoded.indices.to_numpy()
     present = ~_is_missing(texts, reading)
     numbers = np.full(len(texts), np.nan)
-    numbers[present] = read_numbers(
-        texts if present.all() else texts.filter(present), reading.decimal
-    )
+    if present.all():
+        numbers[:] = read_numbers(texts, reading.decimal)
+    else:
+        numbers[present] = read_numbers(texts.filter(present), reading.decimal)
     numbers[np.isinf(numbers)] = np.nan
     counts = np.bincount(codes, minlength=len(texts)) if merge_repeats else np.ones_like(codes)
     return Values(texts, codes, counts, present, numbers, reading)

@@ -59,7 +59,7 @@ def without_asides(
 def rows_of(block: Block) -> Iterator[Row]:
     """Return the rows as `csv` gives them, which skips the spaces after a separator."""
     columns = ([cell.lstrip(" ") for cell in cells.to_pylist()] for cells in block.columns)
-    return map(Row, block.lines, map(list, zip(*columns, strict=True)))
+    return map(Row, block.lines.tolist(), map(list, zip(*columns, strict=True)))
 
 
 def _may_hold(block: Block, row: list[str] | None) -> bool:

@@ -1,7 +1,6 @@
 """Whether a file writes one and a half as 1.5 or as 1,5."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,19 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from refclass.app.tables.read.source import Source, cell_at
-from refclass.app.tables.stored import BLOCK_CELLS, Block, StoredTable
+from refclass.app.tables.stored import Block, StoredTable
 from refclass.core.data.arrays import Ints
 from refclass.core.data.cells import NUMBER_PATTERNS, DecimalMark
 from refclass.core.data.measures import split_quantities
 from refclass.core.data.quantities import QUANTITY, is_common_unit
 from refclass.core.data.values import joined_bytes, matches
-from refclass.core.notices import (
-    InputError,
-    Message,
-    Notice,
-    option,
-    say,
-)
+from refclass.core.notices import InputError, Message, Notice, option, say
 
 SAMPLE = 1_000  # of a column's cells with each mark; later ones would hardly change the verdict
 
@@ -33,9 +26,7 @@ def writes_points(source: Source) -> bool:
     return source.options.separator in (None, ",")
 
 
-def choose_decimal(
-    table: StoredTable, names: list[str], source: Source
-) -> tuple[DecimalMark, list[Notice]]:
+def choose_decimal(table: StoredTable, names: list[str], source: Source) -> DecimalMark:
     """Return the mark that the file's numbers show, or refuse one that could be read two ways.
 
     12,5 and 1.234,5 show a decimal comma. 1,234 shows nothing, and is read only if others do.
@@ -51,23 +42,24 @@ def choose_decimal(
         raise _ambiguous(doubtful[other])
     if mark in doubtful and not shown[mark] and not expects_point:
         raise _ambiguous(doubtful[mark])
-    return mark, [_grouped(doubtful[other], mark)] if other in doubtful else []
+    if other in doubtful:
+        text = (
+            "{found}. Such numbers were read as thousands, because the file's decimal mark is "
+            "'{mark}'. If they are fractions, give the whole file one decimal mark."
+        )
+        message = say(text, found=doubtful[other], mark=mark)
+        source.warnings.append(Notice("thousands_assumed", message))
+    return mark
 
 
-def with_commas(table: StoredTable, source: Source) -> Iterator[Block]:
-    """Yield the rows of a typed format with its true numbers in the spelling of its texts."""
-    width = len(source.headings)
-    for block in table.blocks(range(width), BLOCK_CELLS // width):
-        columns, lines = [], np.array(block.lines)
-        for position, cells in enumerate(block.columns):
-            typed = source.typed is not None and source.typed(position, lines)
-            chosen = typed & matches(cells, NUMBER_PATTERNS["."] + "(%| hours)?")
-            columns.append(pc.if_else(chosen, pc.replace_substring(cells, ".", ","), cells))
-        yield replace(block, columns=columns)
-
-
-def holds(cells: pa.Array, mark: str) -> bool:
-    return bool((joined_bytes(cells) == ord(mark)).any())
+def with_commas(source: Source, block: Block) -> Block:
+    """Return the rows of a typed format with its true numbers in the spelling of its texts."""
+    columns = []
+    for position, cells in enumerate(block.columns):
+        typed = source.typed is not None and source.typed(position, block.lines)
+        chosen = typed & matches(cells, NUMBER_PATTERNS["."] + "(%| hours)?")
+        columns.append(pc.if_else(chosen, pc.replace_substring(cells, ".", ","), cells))
+    return replace(block, columns=columns)
 
 
 def _evidence(
@@ -77,8 +69,7 @@ def _evidence(
     shown: Counter[DecimalMark] = Counter()
     doubtful: dict[DecimalMark, Message] = {}
     lines = table.lines()
-    for position, name in enumerate(names):
-        column = table.column(position)
+    for name, column in zip(names, table.columns(), strict=True):
         marked = {mark: _first_rows_with(column, mark) for mark in _OTHER}
         rows = np.union1d(*marked.values())
         if not len(rows):
@@ -106,12 +97,11 @@ def _bare(cells: pa.Array) -> pa.Array:
 
 
 def _first_rows_with(cells: pa.Array, mark: str) -> Ints:
-    if not holds(cells, mark):
+    if ord(mark) not in joined_bytes(cells):
         return np.empty(0, dtype=np.int64)
     early = np.flatnonzero(pc.match_substring(cells[: 2 * SAMPLE], mark))
-    return (early if len(early) >= SAMPLE else np.flatnonzero(pc.match_substring(cells, mark)))[
-        :SAMPLE
-    ]
+    rows = early if len(early) >= SAMPLE else np.flatnonzero(pc.match_substring(cells, mark))
+    return rows[:SAMPLE]
 
 
 def _ambiguous(found: Message) -> InputError:
@@ -121,11 +111,3 @@ def _ambiguous(found: Message) -> InputError:
     )
     message = say(text, found=found, decimal=option("decimal"))
     return InputError("ambiguous_decimal", message, "decimal")
-
-
-def _grouped(found: Message, decimal: DecimalMark) -> Notice:
-    text = (
-        "{found}. Such numbers were read as thousands, because the file's decimal mark is "
-        "'{mark}'. If they are fractions, give the whole file one decimal mark."
-    )
-    return Notice("thousands_assumed", say(text, found=found, mark=decimal))

@@ -10,12 +10,7 @@ from refclass.app.schemas.limits import MAX_NAME_CHARACTERS
 from refclass.app.tables.read.header import is_number
 from refclass.core.data.cells import is_missing, spelling
 from refclass.core.data.quantities import is_common_unit, read_unit
-from refclass.core.notices import (
-    InputError,
-    Notice,
-    option,
-    say,
-)
+from refclass.core.notices import InputError, Notice, option, say
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _STAMP = re.compile(r":$|=|\d[-/.]\d\d?[-/.]\d")  # as in "Exported:" and a date

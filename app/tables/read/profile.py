@@ -12,9 +12,9 @@ from refclass.app.schemas.summary import CellProblem, ColumnSummary, Level, chec
 from refclass.app.tables.read.headings import Heading
 from refclass.app.tables.read.missing_codes import suspected_codes
 from refclass.app.tables.read.source import cell_at
-from refclass.app.tables.read.spellings import level_warnings, number_warnings
 from refclass.core.data.arrays import Bools, Ints
-from refclass.core.data.cells import WORDS_ALONE, Reading, spelling
+from refclass.core.data.cautions import level_warnings, number_warnings
+from refclass.core.data.cells import WORDS_ALONE, Reading, read_number, spelling
 from refclass.core.data.declarations import about
 from refclass.core.data.kinds import kind_of, kind_of_levels
 from refclass.core.data.measures import describe_mixed_units, in_own_decimal, measure
@@ -23,14 +23,13 @@ from refclass.core.notices import Message, Notice, option
 
 LISTED_LEVELS = 30  # enough to choose a label from; a longer list would be patients' values
 LISTED_PROBLEMS = 20  # training looks at every cell, so these need only be the first
-LEAST_RECORD_NUMBER = 100_000
 SAMPLE = 1_000  # the first cells, which show whether a column repeats itself
 
 
 def summarise_column(
-    heading: Heading, cells: pa.Array, reading: Reading, lines: Ints
-) -> tuple[ColumnSummary, list[Notice]]:
-    """Return how a column reads, and what the user should look at in it."""
+    heading: Heading, cells: pa.Array, reading: Reading, lines: Ints, warnings: list[Notice]
+) -> ColumnSummary:
+    """Return how a column reads, and add what the user should look at in it to the warnings."""
     name = heading.name
     values = in_own_decimal(_read(cells, reading), name)
     measures, distinct = measure(values, name, heading.unit), values.distinct()
@@ -58,18 +57,20 @@ def summarise_column(
         column = replace(column, levels=_levels(values, values.present, lines))
     if kind in ("number", "category") and len(measures.units) > 1:
         column = replace(column, units=measures.units)
-    warnings = []
     if kind == "number":
         column = _with_numbers(replace(column, unit=measures.unit or heading.unit), read, lines)
-        warnings = number_warnings(name, measures, lines)
+    warnings += _warnings(column)
+    if kind == "number":
+        warnings += number_warnings(name, measures, lines)
     elif kind == "category" and distinct <= MAX_LEVELS:
-        warnings = level_warnings(name, values, lines)
-    return column, [*_warnings(column), *warnings]
+        warnings += level_warnings(name, values, lines)
+    return column
 
 
 def _read(cells: pa.Array, reading: Reading) -> Values:
-    start = read_values(cells[:SAMPLE], reading)
-    if len(start.different_numbers) > SAMPLE / 2 and not start.is_word.any():
+    """Merging the repeats of a column of numbers that seldom repeat would only take time."""
+    start = cells[:SAMPLE].unique()
+    if len(start) > SAMPLE / 2 and read_number(start[-1].as_py(), reading.decimal) is not None:
         values = read_values(cells, reading, merge_repeats=False)
         if not values.is_word.any():
             return values
@@ -78,7 +79,7 @@ def _read(cells: pa.Array, reading: Reading) -> Values:
 
 def _with_numbers(column: ColumnSummary, values: Values, lines: Ints) -> ColumnSummary:
     if len(numbers := values.different_numbers):
-        low, high = float(numbers.min()), float(numbers.max())
+        low, high = float(numbers[0]), float(numbers[-1])
         low_line, high_line = (
             int(lines[values.first_row(values.numbers == n)]) for n in (low, high)
         )
@@ -111,12 +112,6 @@ def _warnings(column: ColumnSummary) -> Iterator[Notice]:
         first = column.problems[0]
         message = describe_not_a_number(column.name, first.line, first.is_word)
         yield Notice("not_a_number", message, column.name)
-    if _may_be_record_numbers(column):
-        text = (
-            "{name} has long whole numbers, all of one size. If they are record numbers, leave "
-            "it out with {exclude} when training."
-        )
-        yield Notice("maybe_identifier", about(column.name, text), column.name)
     seen: dict[str, Level] = {}
     for level in column.levels if column.type == "category" else ():
         twin = seen.setdefault(level.name.casefold().rstrip(".,;"), level)
@@ -144,16 +139,6 @@ def describe_outside(name: str, line: int, limit: str) -> Message:
         "value in {missing_values}."
     )
     return about(name, text, cell=cell_at(line, name), limit=option(limit))
-
-
-def _may_be_record_numbers(column: ColumnSummary) -> bool:
-    """Cell counts and charges can look the same, so such a column is used all the same."""
-    if column.low is None or column.high is None or column.low % 1 or column.high % 1:
-        return False
-    alike = column.low >= LEAST_RECORD_NUMBER and column.high < 10 * column.low
-    unrounded = bool(column.low % 100 or column.high % 100)
-    unrepeated = column.distinct == column.numbers
-    return alike and column.distinct > LISTED_LEVELS and (unrepeated or unrounded)
 
 
 def _levels(values: Values, chosen: Bools, lines: Ints) -> tuple[Level, ...]:

@@ -47,7 +47,7 @@ def without_unopened_forms(
                     ~_among(boxes[0], ("",)),
                 ]
             )
-            lines.update(np.asarray(block.lines)[unopened].tolist())
+            lines.update(block.lines[unopened].tolist())
             for at, cells in zip(form.checkboxes, boxes, strict=True):
                 columns[at] = pc.if_else(unopened, pa.scalar("", cells.type), cells)
         yield replace(block, columns=columns)

@@ -13,20 +13,12 @@ from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.asides import describes_columns, rows_of, without_asides
 from refclass.app.tables.read.header import HEAD_ROWS, Layout, Row, find_layout, is_blank
 from refclass.app.tables.read.headings import Heading, over_details, under_groups
-from refclass.app.tables.stored import BLOCK_CELLS, Block, trimmed
+from refclass.app.tables.stored import Block, trimmed
 from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.values import joined_bytes
-from refclass.core.notices import (
-    InputError,
-    Message,
-    Notice,
-    on_line,
-    option,
-    quoted,
-    say,
-)
+from refclass.core.notices import InputError, Message, Notice, on_line, option, quoted, say
 
-_BATCH_CELLS = 20_000  # held as Python's strings, which take several times the room of Arrow's
+BATCH_CELLS = 200_000  # held as Python's strings, which take several times the room of Arrow's
 
 
 @dataclass(frozen=True)
@@ -116,46 +108,24 @@ def _blocks(body: Iterator[Row | Block], layout: Layout, keep_ragged: bool) -> I
 
 def blocks_of_rows(rows: Iterator[Row], layout: Layout, keep_ragged: bool) -> Iterator[Block]:
     """Turn rows into blocks of columns, and refuse or mark the ragged ones."""
-    check_shape(0, len(layout.names))
     width, size = len(layout.names), 0
+    check_shape(0, width)
     while True:
-        lines: list[int] = []
-        ragged: list[int | None] = []
-        batches: list[pa.Array] = []
-        block = _fitted(islice(rows, BLOCK_CELLS // width), layout, keep_ragged, lines, ragged)
-        while flat := list(chain.from_iterable(islice(block, _BATCH_CELLS // width))):
-            # A workbook can show one long text in every cell, and here each gets its own copy.
-            size += sum(map(len, flat))
-            check_unpacked(size)
-            batches.append(pa.array(flat, pa.large_string()))
+        lines, ragged, flat = [], [], []
+        for line, cells in islice(rows, BATCH_CELLS // width):
+            fits = layout.fits(cells)
+            if not fits and not keep_ragged:
+                raise InputError("ragged_row", describe_ragged(line, len(cells), width), "file")
+            lines.append(line)
+            ragged.append(0 if fits else len(cells))
+            flat += cells if len(cells) == width else (cells + [""] * width)[:width]
         if not lines:
             return
-        yield Block(lines, ragged, _columns(batches, width))
-
-
-def _fitted(
-    rows: Iterable[Row],
-    layout: Layout,
-    keep_ragged: bool,
-    lines: list[int],
-    ragged: list[int | None],
-) -> Iterator[list[str]]:
-    """Yield each row's cells at the table's width, and note the row in `lines` and `ragged`."""
-    width = len(layout.names)
-    for line, cells in rows:
-        fits = layout.fits(cells)
-        if not fits and not keep_ragged:
-            raise InputError("ragged_row", describe_ragged(line, len(cells), width), "file")
-        lines.append(line)
-        ragged.append(None if fits else len(cells))
-        yield cells if len(cells) == width else (cells + [""] * width)[:width]
-
-
-def _columns(batches: list[pa.Array], width: int) -> list[pa.Array]:
-    """Return the columns of cells that are laid out row after row."""
-    cells = pa.concat_arrays(batches)
-    batches.clear()
-    return [cells.take(np.arange(column, len(cells), width)) for column in range(width)]
+        # A workbook can show one long text in every cell, and here each gets its own copy.
+        size += sum(map(len, flat))
+        check_unpacked(size)
+        columns = [pa.array(flat[at::width], pa.large_string()) for at in range(width)]
+        yield Block(np.array(lines), np.array(ragged), columns)
 
 
 def describe_ragged(line: int, cells: int, width: int) -> str:

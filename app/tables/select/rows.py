@@ -62,11 +62,12 @@ def read_rows(
                 else _cells(texts, summary.reading(name), readers.get(name), summary.column(name))
                 for name, texts in zip(columns, block.columns, strict=True)
             }
+            lines = block.lines.tolist()
             problems = [
-                None if found is None else describe_ragged(line, found, width)
-                for line, found in zip(block.lines, block.ragged, strict=True)
+                describe_ragged(line, found, width) if found else None
+                for line, found in zip(lines, block.ragged.tolist(), strict=True)
             ]
-            yield RowChunk(start, list(block.lines), cells, problems)
+            yield RowChunk(start, lines, cells, problems)
             start += len(problems)
 
 

@@ -10,22 +10,16 @@ import pyarrow as pa
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.tables.read.profile import describe_not_a_number, describe_outside
 from refclass.app.tables.read.source import cell_at
-from refclass.app.tables.read.spellings import level_warnings, number_warnings
 from refclass.app.tables.select.dates import read_days
 from refclass.app.tables.select.inputs import FEWER_LEVELS, check_levels
 from refclass.app.tables.stored import StoredTable
 from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.data.cautions import level_warnings, number_warnings
 from refclass.core.data.cells import WORDS_ALONE
-from refclass.core.data.declarations import ColumnDeclaration, Declaration, about
+from refclass.core.data.declarations import MOST_MARKS, ColumnDeclaration, Declaration, about
 from refclass.core.data.measures import measure, settle_unit
 from refclass.core.data.values import Values, read_values
-from refclass.core.notices import (
-    InputError,
-    Notice,
-    counted,
-    on_line,
-    say,
-)
+from refclass.core.notices import InputError, Notice, counted, on_line, say
 
 MISSING_GROUP = "(missing)"
 Declarations = Mapping[str, ColumnDeclaration]
@@ -39,6 +33,7 @@ def declaration_of(summary: TableSummary, columns: Declarations, name: str) -> D
     numeric = column.type == "number" or (column.type != "category" and all_numbers)
     numeric = numeric or declared.words_missing
     kind = declared.type or ("number" if numeric and not declared.exact else "category")
+    marks = tuple(dict.fromkeys((*declared.missing_values, *column.missing_values)))
     return replace(
         declared,
         type=kind,
@@ -46,9 +41,7 @@ def declaration_of(summary: TableSummary, columns: Declarations, name: str) -> D
         unit=declared.unit or (column.unit if kind == "number" else None),
         decimal=summary.reading(name).decimal,
         reading_version=summary.reading_version,
-        missing_values=tuple(dict.fromkeys((*declared.missing_values, *column.missing_values)))[
-            :100
-        ],
+        missing_values=marks[:MOST_MARKS],
         missing_ranges=column.missing_ranges,
         codes=column.codes,
         part_of=column.part_of,
@@ -140,18 +133,6 @@ class TypedRows:
 
     def texts(self, name: str) -> np.ndarray:
         return self._cells(name).to_numpy(zero_copy_only=False)
-
-    def repeats(self, name: str) -> list[Notice]:
-        again = pd.Index(self.groups(name)).duplicated()
-        if not again.any():
-            return []
-        message = (
-            f"'{name}' repeats in {again.sum():,} of the rows, first on line "
-            f"{self.lines[again][0]}. With one patient on both sides of a split, the model's "
-            f"figures look better than they are. If this column tells patients apart, train "
-            f"with group_column set to '{name}'."
-        )
-        return [Notice("repeated_id", message, name)]
 
     def _days(self, values: Values, name: str, field: str) -> np.ndarray:
         if (days := read_days(values)) is None:

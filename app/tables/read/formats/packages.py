@@ -1,6 +1,7 @@
 """The files of SPSS, Stata and SAS. They have no lines, so rows are numbered from 1."""
 
 import codecs
+import mmap
 import re
 import sys
 from collections import Counter
@@ -18,24 +19,16 @@ from refclass.app.schemas.limits import check_shape
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.formats.calendars import Calendar, Duration, meaning_of
 from refclass.app.tables.read.formats.text import ASSUMED_ENCODING
-from refclass.app.tables.read.formats.transport import check_transport, cut_short
 from refclass.app.tables.read.headings import Heading
 from refclass.app.tables.read.source import Source, unreadable
 from refclass.app.tables.stored import BLOCK_CELLS, Block
 from refclass.core.data.cells import level_key, spelling
-from refclass.core.notices import (
-    InputError,
-    Notice,
-    counted,
-    on_line,
-    option,
-    quoted,
-    say,
-)
+from refclass.core.notices import InputError, Notice, counted, on_line, option, quoted, say
 
 Columns = list[Sequence[Any]]
 
 _ERRORS = pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError
+_RECORD, _HEADER = 80, b"HEADER RECORD*******"  # of a SAS transport file
 
 
 @dataclass(frozen=True)
@@ -48,15 +41,10 @@ class Package:
     states_encoding: bool = True
 
 
+_OLD_STATA = rb"<stata_dta>.{17}117|[h-s][\x01\x02]\x01"
 _PACKAGES = (
     Package("spss", "an SPSS file", rb"\$FL[23]", pyreadstat.read_sav),
-    Package(
-        "stata",
-        "a Stata file",
-        rb"<stata_dta>.{17}117|[h-s][\x01\x02]\x01",
-        pyreadstat.read_dta,
-        False,
-    ),
+    Package("stata", "a Stata file", _OLD_STATA, pyreadstat.read_dta, states_encoding=False),
     Package("stata", "a Stata file", rb"<stata_dta>", pyreadstat.read_dta),
     Package("sas", "a SAS file", rb"\x00{12}\xc2\xea\x81\x60", pyreadstat.read_sas7bdat),
     Package("sas", "a SAS transport file", rb"HEADER RECORD\*{7}LIB", pyreadstat.read_xport, False),
@@ -105,7 +93,7 @@ def _open(path: Path, package: Package, options: ReadOptions) -> Source:
     stated = max(about.number_rows or 0, 0)
     check_shape(stated, about.number_columns)
     if package.read is pyreadstat.read_xport:
-        check_transport(path, sum(about.variable_storage_width.values()))
+        _check_transport(path, sum(about.variable_storage_width.values()))
     size = BLOCK_CELLS // max(about.number_columns, 1)
 
     def parts() -> Iterator[Columns]:
@@ -113,7 +101,7 @@ def _open(path: Path, package: Package, options: ReadOptions) -> Source:
             columns, _ = read(row_offset=start, row_limit=size)
             rows = len(columns[0]) if columns else 0
             if rows < size and start + rows < stated:
-                raise cut_short(start + rows)
+                raise _cut_short(start + rows)
             if rows:
                 yield columns
             if rows < size or start + size == stated:
@@ -206,9 +194,8 @@ def _blocks(
             if isinstance(variable.time, Calendar):
                 lost = (line + at for at, cell in enumerate(cells) if not own[at] and _text(cell))
                 impossible.setdefault(variable.heading.name, []).extend(lost)
-        if rows := len(texts[0]) if texts else 0:
-            yield Block(list(range(line, line + rows)), [None] * rows, texts)
-        line += rows
+        yield Block.from_line(line, texts)
+        line += len(texts[0])
     warnings += (_impossible_dates(name, lines) for name, lines in impossible.items() if lines)
 
 
@@ -220,6 +207,29 @@ def _impossible_dates(name: str, lines: list[int]) -> Notice:
         first=on_line(lines[0], ", first in row {}"),
     )
     return Notice("impossible_date", message, name)
+
+
+def _check_transport(path: Path, row_bytes: int) -> None:
+    """Refuse a file that stops within a record or a row, lacks rows, or holds a second table.
+
+    The reader takes as many rows as there happen to be. The format is records of 80 bytes, and the
+    last is padded with spaces. Version 8 counts its rows.
+    """
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        start = content.find(_HEADER + b"OBS") + _RECORD
+        if content.find(_HEADER + b"MEMB", start) >= 0:
+            message = "The transport file holds several tables. Export the one that you need."
+            raise InputError("unreadable_file", message, "file")
+        rows, rest = divmod(len(content) - start, max(row_bytes, 1))
+        stated = content[start - 32 : start - 17].strip()
+        lacks_rows = stated.isdigit() and int(stated) > rows
+        if len(content) % _RECORD or content[len(content) - rest :].strip(b" \0") or lacks_rows:
+            raise _cut_short(rows)
+
+
+def _cut_short(rows: int) -> InputError:
+    message = f"The file was cut short or is damaged: it stops after row {rows:,}. Export it again."
+    return InputError("unreadable_file", message, "file")
 
 
 def _for_iconv(encoding: str) -> str:

@@ -56,7 +56,7 @@ def _blocks(table: pq.ParquetFile) -> Iterator[Block]:
             batch.validate(full=True)  # Reading does not check that text is UTF-8.
             check_unpacked(sum(map(_spread_size, batch.columns)))
             columns = list(map(_text, table.schema_arrow, batch.columns))
-            yield Block(list(range(line, line + len(batch))), [None] * len(batch), columns)
+            yield Block.from_line(line, columns)
             line += len(batch)
 
 

@@ -1,30 +1,23 @@
 """From a text file's bytes to its lines."""
 
 import codecs
-import io
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 import chardet
+import numpy as np
 
 from refclass.app.schemas.limits import MAX_ROW_CHARACTERS, check_limit
-from refclass.core.notices import (
-    InputError,
-    Notice,
-    option,
-    say,
-)
+from refclass.core.notices import InputError, Notice, option, say
 
 # Left free, detection takes a few accents for any of a dozen code pages.
 _DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 # Python's own codecs, some of which decode to halves of characters.
 _NOT_FOR_FILES = {"unicode-escape", "raw-unicode-escape", "utf-7", "idna", "punycode"}
 _PIECE = 2**17  # characters
-# The byte order mark, and what `splitlines` alone takes for the end of a line.
-_RARE_MARKS = "\ufeff\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 
 ASSUMED_ENCODING = Notice(
     "encoding_assumed",
@@ -67,33 +60,37 @@ def _telling_bytes(path: Path) -> bytes:
         return file.read(_PIECE if plain else -1)
 
 
-def count_lines(path: Path, encoding: str) -> int:
-    """Return how many lines the file has, in a small part of the time that parsing them takes."""
-    ends, last = 0, "\n"
-    with _opened(path, encoding, newline=None) as file:
-        for text in iter(partial(file.read, _PIECE), ""):
-            ends, last = ends + text.count("\n"), text[-1]
-    return ends + (last != "\n")
-
-
-def read_lines(path: Path, encoding: str) -> Generator[str, None, None]:
-    """Yield the file's lines with their ends, and without a byte order mark."""
-    with _opened(path, encoding, newline="") as file:
-        while text := file.read(_PIECE) + file.readline(MAX_ROW_CHARACTERS + 1):
-            if any(mark in text for mark in _RARE_MARKS):
-                lines = [line.removeprefix("\ufeff") for line in io.StringIO(text, newline="")]
-            else:
-                lines = text.splitlines(keepends=True)
-            check_limit(max(map(len, lines)), MAX_ROW_CHARACTERS, "characters in one row")
-            yield from lines
-
-
 @contextmanager
-def _opened(path: Path, encoding: str, newline: str | None) -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
+    """Open the file so that every line ends in a line feed, and refuse what will not decode."""
     try:
-        with path.open(encoding=encoding, newline=newline) as file:
+        with path.open(encoding=encoding) as file:
             yield file
     except UnicodeError:
         text = "The file is not {tried} text throughout, or was cut short. Give its {encoding}."
         message = say(text, tried=encoding, encoding=option("encoding"))
         raise InputError("wrong_encoding", message, "encoding") from None
+
+
+def count_lines(file: TextIO) -> int:
+    """Return how many lines the file has, in a small part of the time that parsing them takes."""
+    ends, last = 0, "\n"
+    for text in iter(partial(file.read, _PIECE), ""):
+        ends, last = ends + count_ends(text.encode()), text[-1]
+    return ends + (last != "\n")
+
+
+def count_ends(content: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+
+
+def next_lines(file: TextIO, characters: int = 0) -> str:
+    """Return so many characters and the rest of their line, without the marks of joined files."""
+    start, rest = file.read(characters), file.readline(MAX_ROW_CHARACTERS + 1)
+    check_limit(len(rest), MAX_ROW_CHARACTERS, "characters in one row")
+    return (start + rest).replace("\ufeff", "")
+
+
+def from_start(file: TextIO) -> Iterator[str]:
+    file.seek(0)
+    return iter(partial(next_lines, file), "")

@@ -23,6 +23,11 @@ _FAULTS = {
 }
 
 
+def is_arff(lines: Iterator[str]) -> bool:
+    said = (text for line in lines if (text := line.strip()) and not text.startswith("%"))
+    return next(said, "").lower().startswith("@relation")
+
+
 def open_arff(lines: Iterator[str], options: ReadOptions) -> Source:
     """Open an ARFF file, dense or sparse."""
     feed = _Feed(lines)

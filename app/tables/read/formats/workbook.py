@@ -29,14 +29,7 @@ from refclass.app.tables.read.formats.markup import (
 from refclass.app.tables.read.header import HEAD_ROWS, Row, is_blank
 from refclass.app.tables.read.source import Source, source_of_rows, unreadable
 from refclass.core.data.cells import spelling
-from refclass.core.notices import (
-    InputError,
-    Notice,
-    counted,
-    on_line,
-    option,
-    say,
-)
+from refclass.core.notices import InputError, Notice, counted, on_line, option, say
 
 # Its warnings quote cells, and would reach the log.
 warnings.filterwarnings("ignore", module="openpyxl")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.app.tables.uploads import refused, upload, ward, warning
+from tests.app.tables.uploads import upload, ward, warning
 
 N = 120
 RANDOM = np.random.default_rng(1)
@@ -106,9 +106,7 @@ def test_a_word_among_bounds_is_named():
 
 
 @pytest.mark.parametrize("people", [N, N // 3])
-def test_long_numbers_of_one_size_are_used_with_a_warning(people):
-    read = upload(ward(N, ref=np.resize(100_001 + 997 * RANDOM.permutation(900)[:people], N)))
-    assert warning(read.summary, "maybe_identifier").feature == "ref"
-    assert "ref" in read.plan().features
-    with refused("id_reused", "'ref'"):
-        read.plan(id_column="ref", features=["age", "ref"])
+def test_long_numbers_of_one_size_are_record_numbers_unless_they_are_headed_as_amounts(people):
+    numbers = np.resize(100_001 + 997 * RANDOM.permutation(900)[:people], N)
+    features = upload(ward(N, ref=numbers, total_charges=numbers, plt=numbers)).plan().features
+    assert features == ("age", "größe", "site", "total_charges", "plt")

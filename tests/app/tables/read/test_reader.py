@@ -66,7 +66,7 @@ def test_the_stored_file_has_its_released_layout():
 
 def test_rows_keep_their_order_across_blocks(monkeypatch):
     for module in source, storing:
-        monkeypatch.setattr(module, "BLOCK_CELLS", 40_000)
+        monkeypatch.setattr(module, "BATCH_CELLS" if module is source else "BLOCK_CELLS", 40_000)
     read = upload([["a", "b"], *([n, -n] for n in range(45_000))])
     assert pq.read_metadata(read.path).num_row_groups == 3
     assert read.cells("b") == [-n for n in range(45_000)]

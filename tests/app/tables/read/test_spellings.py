@@ -17,8 +17,7 @@ def with_column(cells, name="x", **dialect):
 
 def learnt(read, **declared):
     training = read.training(features=["x"], columns={"x": Declaration(**declared)})
-    said = {name: Declaration(**parts) for name, parts in training.declarations.items()}
-    return learn_features(training.features, said)[0].columns[0]
+    return learn_features(training.features, training.declarations)[0].columns[0]
 
 
 def scored(read, column):

@@ -12,7 +12,7 @@ FORMS = ["%F", "%d.%m.%Y %H:%M", "%m/%d/%y", "%d/%m/%Y", "%d %b %Y", "%d%b%Y", "
 def test_report_by_gives_the_days_of_a_date_column(written):
     days = upload(ward(seen=[*written[:-1], ""])).training(report_by="seen").report_groups
     np.testing.assert_array_equal(days[:-1], DAYS[:-1].to_numpy("datetime64[D]"))
-    assert np.isnat(days[-1])
+    assert pd.isna(days.iloc[-1])
 
 
 def test_more_days_than_a_category_may_have_levels_are_taken():

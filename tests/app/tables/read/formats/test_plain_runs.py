@@ -4,7 +4,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from refclass.app.tables.read.formats import delimited
-from refclass.app.tables.read.formats.plain import read_plain
 from refclass.core.notices import InputError
 from tests.app.tables.uploads import upload
 
@@ -47,5 +46,6 @@ def test_the_fast_way_gives_what_the_slow_way_gives(monkeypatch, odd, after):
 
 
 def test_quoted_cells_and_blank_rows_take_the_fast_way():
-    block = read_plain(['1;"a; b"\r\n', "\r\n", ";\r\n", "2;c"], 7, ";", 2)
-    assert (block.lines, block.columns[1].to_pylist()) == ([7, 10], ["a; b", "c"])
+    block = delimited.read_plain('1;"a; b"\n\n;\n2;c', 7, ";", 2)
+    assert block.lines.tolist() == [7, 8, 9, 10]
+    assert block.columns[1].to_pylist() == ["a; b", "", "", "c"]
