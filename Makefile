@@ -4,6 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+BIOME := npx --yes @biomejs/biome@2.6.12
 TOO_OLD := refclass needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.11
 
 .PHONY: demo quick test lint openapi pin
@@ -14,14 +15,17 @@ demo: $(VENV)/runtime.installed
 quick: $(VENV)/dev.installed
 	$(PYTEST) tests/app/api tests/core -m "not slow"
 
+# `make test SHUFFLE=7` runs them in another order, which that seed repeats.
 test: $(VENV)/dev.installed
-	$(PYTEST)
+	$(PYTEST) $(if $(SHUFFLE),--shuffle $(SHUFFLE))
 
+# Needs Node, for the page's JavaScript.
 lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) lint --error-on-warnings
 
 # It refuses a change that would break a client of the committed document.
 openapi: $(VENV)/dev.installed

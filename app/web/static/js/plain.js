@@ -67,18 +67,18 @@ export const worded = ({ parts, message }) => (parts?.length ? parts.map(word).j
 
 function word({ kind, text, name, value }) {
   if (kind === "route" && SCREENS[name]) return `“${SCREENS[name]}”`;
-  if (kind === "value") return valueOf(name, value);
+  if (kind === "value") return inItsUnit(name, value);
   if (kind === "option" && UNLABELLED[name]) return UNLABELLED[name];
   if (kind !== "option" || !OPTIONS[name]) return text;
-  return `“${OPTIONS[name]}”${value === null ? "" : ` set to ${valueOf(name, value)}`}`;
+  return `“${OPTIONS[name]}”${value === null ? "" : ` set to ${inItsUnit(name, value)}`}`;
 }
 
-const valueOf = (name, value) => (SHARES.includes(name) ? `${Number((100 * value).toPrecision(12))}%` : value);
+const inItsUnit = (name, value) => (SHARES.includes(name) ? `${Number((100 * value).toPrecision(12))}%` : value);
 
 const FIELD = Object.keys(OPTIONS).filter((name) => name.includes("_")).join("|");
 const PHRASES = [
   [new RegExp(`\\b(${FIELD})(=| to )(\\d+(?:\\.\\d+)?(?:e-\\d+)?)`, "g"),
-    (_, name, link, value) => `${name}${link === "=" ? " set to " : link}${valueOf(name, value)}`],
+    (_, name, link, value) => `${name}${link === "=" ? " set to " : link}${inItsUnit(name, value)}`],
   [new RegExp(`\\b(?:the column's |the |its )?(${FIELD})\\b`, "g"), (_, name) => `“${OPTIONS[name]}”`],
   [/\bname (it|one|them) in features\b/g, "tick $1"],
   [/\bin features\b/g, "ticked"],
