@@ -1,11 +1,12 @@
 import os
+import random
 import signal
 
 import pytest
 from hypothesis import settings
 
 from tests.cohort import cohort
-from tests.harness import ADMIN_KEY, PREDICT_KEY, Server
+from tests.harness import ADMIN_KEY, PATIENCE, PREDICT_KEY, Server
 from tests.servers import Postgres
 
 pytest_plugins = ["tests.skips"]
@@ -23,10 +24,23 @@ LONGEST = (
     "tests/deploy",
     "tests/clients",
 )
+_shared = []
 
 
-def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
+def pytest_addoption(parser):
+    parser.addoption("--shuffle", type=int, metavar="SEED", help="run the tests in another order")
+
+
+def pytest_collection_modifyitems(config, items):
+    if (seed := config.getoption("shuffle")) is None:
+        items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
+        return
+
+    def draw(name):
+        return random.Random(f"{seed} {name}").random()
+
+    # A file's tests stay together, for its fixtures. Any part of the suite keeps its order.
+    items.sort(key=lambda item: (draw(item.nodeid.partition("::")[0]), draw(item.nodeid)))
 
 
 def pytest_configure():
@@ -38,10 +52,22 @@ def pytest_configure():
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
+@pytest.fixture(autouse=True)
+def no_job_is_left_running(request):
+    """On a shared service, a job that one test left would change under the next one's eyes."""
+    used = [request.getfixturevalue(name) for name in {"server", "keyed"} & {*request.fixturenames}]
+    yield
+    for service in (one for one in used if one in _shared):
+        for job in service.get("/jobs", limit=3)["items"]:
+            if job["ended_at"] is None:
+                service.get(f"/jobs/{job['id']}", wait=PATIENCE - 5)
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One service without keys, for the tests that do it no harm."""
     with Server(tmp_path_factory.mktemp("server")) as running:
+        _shared.append(running)
         yield running
 
 
@@ -68,6 +94,7 @@ def keyed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("keyed")
     with Server(folder, ADMIN_KEY, api_keys=keys, max_upload_mb=1) as running:
         running.train(running.upload(cohort()), name="heart", id_column="mrn")
+        _shared.append(running)
         yield running
 
 

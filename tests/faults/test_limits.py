@@ -8,27 +8,21 @@ from tests.harness import Server, until
 
 
 @pytest.fixture(scope="module")
-def first(tmp_path_factory):
-    """The cache holds one model at a time, so that each answer loads its own."""
-    with Server(tmp_path_factory.mktemp("limits"), job_workers=2, model_cache_mb=1) as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def stocked(first):
+def stocked(tmp_path_factory):
     """A folder with a model and a held dataset, from a service that has stopped."""
-    prepared = held_job.prepare(first)
-    first.stop()
-    return first.folder, *prepared
+    with Server(tmp_path_factory.mktemp("limits")) as server:
+        return server.folder, *held_job.prepare(server)
 
 
-def test_two_trainings_of_one_name_at_once_make_two_versions(first):
-    dataset = first.upload(cohort(2500))
-    jobs = {terms: first.submit(dataset, name="twin", sparsity=terms) for terms in (1, 2)}
-    versions = {terms: first.finish(job)["model"]["version"] for terms, job in jobs.items()}
-    assert sorted(versions.values()) == [1, 2]
-    for terms, version in [*versions.items()] * 2:
-        assert len(first.predict("twin", PATIENT, version=version)["rule"]["terms"]) == terms
+def test_two_trainings_of_one_name_at_once_make_two_versions(tmp_path):
+    # The cache holds one model at a time, so that each answer loads its own.
+    with Server(tmp_path, job_workers=2, model_cache_mb=1) as server:
+        dataset = server.upload(cohort(2500))
+        jobs = {at: server.submit(dataset, name="twin", decision_threshold=at) for at in (0.2, 0.4)}
+        versions = {at: server.finish(job)["model"]["version"] for at, job in jobs.items()}
+        assert sorted(versions.values()) == [1, 2]
+        for at, version in [*versions.items()] * 2:
+            assert server.predict("twin", PATIENT, version=version)["decision_threshold"] == at
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from tests.harness import REFCLASS, Server, is_gone, until
 from tests.scrapes import metric
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def server(tmp_path_factory):
+    """One for each test, since they count its folders, and leave a job running."""
     folder = tmp_path_factory.mktemp("restarts")
     (folder / "tmp").mkdir()
     command = ["env", f"TMPDIR={folder / 'tmp'}", REFCLASS, "serve", "--port", "0"]

@@ -64,4 +64,4 @@ def test_a_command_outlasts_an_outage_and_makes_no_second_job(tmp_path, server, 
         shown, said = process.communicate(timeout=PATIENCE)
     assert process.returncode == 0, said
     assert shown.startswith(f"{name} version 1: personalized, live")
-    assert [job["model"]["name"] for job in server.get("/jobs")["items"]].count(name) == 1
+    assert len(server.get("/jobs", model=name)["items"]) == 1
