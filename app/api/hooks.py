@@ -6,7 +6,6 @@ from typing import Annotated
 
 from fastapi import Depends, Header, Query, Request, Response
 
-from refclass.app.api.assessing import assess
 from refclass.app.api.parameters import (
     WITH_BODY,
     Chosen,
@@ -17,6 +16,7 @@ from refclass.app.api.parameters import (
 )
 from refclass.app.api.predictions import ASKS
 from refclass.app.api.problems import problems
+from refclass.app.api.records import assess
 from refclass.app.api.service import Service
 from refclass.app.api.status import caller
 from refclass.app.records import cards

@@ -1,14 +1,17 @@
 """What record systems call: CDS Hooks, and the FHIR RiskAssessment."""
 
 import asyncio
+import json
+from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 
-from refclass.app.api.assessing import assess
 from refclass.app.api.bodies import Route
+from refclass.app.api.callers import while_connected
 from refclass.app.api.dialects import FHIR_JSON
 from refclass.app.api.parameters import (
     WITH_BODY,
@@ -20,10 +23,16 @@ from refclass.app.api.parameters import (
 )
 from refclass.app.api.predictions import ASKS, answering_version
 from refclass.app.api.problems import MEANINGS, problems
+from refclass.app.api.service import Service
+from refclass.app.api.status import caller
+from refclass.app.monitoring.entries import Encounter
+from refclass.app.operations import metrics
 from refclass.app.records import cards
-from refclass.app.records.assessment import risk_assessment
-from refclass.app.records.filling import from_bundle
+from refclass.app.records.assessment import Assessment, risk_assessment
+from refclass.app.records.filling import fill, from_bundle
 from refclass.app.records.prefetch import from_prefetch, templates
+from refclass.app.records.record import Record
+from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.cds import (
     CdsCards,
     CdsRequest,
@@ -32,9 +41,11 @@ from refclass.app.schemas.cds import (
     FeedbackReceipt,
     FeedbackRequest,
 )
+from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.fhir import Bundle, OperationOutcome, RiskAssessment
 from refclass.app.schemas.hooks import Hook
 from refclass.app.schemas.predictions import Question
+from refclass.app.store.models import VersionRecord
 
 REQUIREMENTS = "Send every prefetch key. The service makes no request to a FHIR server."
 OUTCOMES: dict[int | str, dict[str, Any]] = {
@@ -100,6 +111,42 @@ async def assess_risk(
     read = partial(from_bundle, hook, bundle)
     reference = bundle.identifier.value if bundle.identifier else None
     return risk_assessment(await assess(request, chosen, hook, read, reference))
+
+
+async def assess(
+    request: Request,
+    version: VersionRecord,
+    hook: Hook,
+    read: Callable[[], Record],
+    reference: str | None = None,
+    is_preview: bool = False,
+) -> Assessment:
+    """The one way from a record to an answer, which cards, previews and RiskAssessments share.
+
+    read: gives the record. It runs in a thread, since a record may be large.
+    reference: the encounter's name in the ledger. Without it, `Patient/<id>`.
+    """
+    service: Service = request.app.state.service
+    service.predictions.pool.admit()
+    now, model = datetime.now(UTC), ModelVersion(version.name, version.version)
+    filled = await asyncio.to_thread(lambda: fill(hook, read(), now))
+    own_id = filled.subject and filled.subject.resource.get("id")
+    named = reference or (f"Patient/{own_id}" if own_id else "")
+    codes = tuple(warning.code for warning in filled.warnings)
+    encounter = Encounter(caller(request).name, named.strip() or None, codes)
+    try:
+        answering = service.predictions.one(
+            version, filled.patient, None if is_preview else encounter
+        )
+        answer = await while_connected(request, answering)
+    except Invalid as refusal:
+        request.state.trace.code = refusal.code
+        if not is_preview:  # it has no entry in the ledger, and may have no card
+            metrics.records_without_risk.labels(version.name).inc()
+            for code in codes:
+                metrics.warnings.labels(version.name, code).inc()
+        return Assessment(hook, model, filled, now, refusal)
+    return Assessment(hook, model, filled, now, json.loads(answer))
 
 
 def _service(name: str, hook: Hook) -> CdsService:

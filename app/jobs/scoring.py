@@ -29,7 +29,6 @@ from refclass.core.additive.points import RiskRange
 from refclass.core.data.columns import SELDOM_MISSING
 from refclass.core.explain.answer import Answer, Record
 from refclass.core.explain.model import Model, Progress
-from refclass.core.present.answer_rule import rule_words
 
 SCORES = "scores.csv"
 RECORD = ("size", "positives", "censored", "rate")
@@ -173,7 +172,7 @@ def _explained(model: Model, row: Row, answer: Answer) -> dict[str, Any]:
     found |= {
         "prediction": answer.prediction,
         "risk": answer.risk,
-        "rule": rule_words(answer.rule.text, answer.positive_label, answer.decision_threshold),
+        "rule": answer.rule.text,
         "warnings": " ".join(warning.message for warning in warnings),
         "tipping_points": " | ".join(tip.text for tip in answer.tipping_points or ()),
         **_spread("risk_if_known", answer.risk_if_known),

@@ -20,8 +20,8 @@ from refclass.app.schemas.fhir import (
     RiskPrediction,
 )
 from refclass.app.schemas.hooks import Hook
-from refclass.core.present.answer import answer_blocks, is_unsure, outcome_of
-from refclass.core.present.answer_rule import membership, record_text, rule_text
+from refclass.core.present.answer import answer_blocks, is_unsure
+from refclass.core.present.answer_rule import membership, record_text
 from refclass.core.present.figures import Json, version_name
 from refclass.core.present.layout import words
 from refclass.core.present.markup import spelt_out
@@ -82,7 +82,7 @@ def risk_assessment(assessment: Assessment) -> RiskAssessment:
 
 def _prediction(answer: Json, now: datetime) -> RiskPrediction:
     """FHIR R4 gives a probability as a percentage."""
-    found = RiskPrediction(outcome=CodeableConcept(text=spelt_out(outcome_of(answer))))
+    found = RiskPrediction(outcome=CodeableConcept(text=spelt_out(answer["outcome"])))
     if is_unsure(answer):
         low, high = (
             Quantity(value=100 * answer["risk_interval"][end], unit="%", system=UCUM, code="%")
@@ -91,7 +91,7 @@ def _prediction(answer: Json, now: datetime) -> RiskPrediction:
         found.probability_range = Range(low=low, high=high)
     else:
         found.probability_decimal = 100 * answer["risk"]
-        found.rationale = spelt_out(rule_text(answer))
+        found.rationale = spelt_out(answer["rule"]["text"])
     if unit := answer.get("time_unit"):
         end = now + timedelta(days=min(answer["horizon"] * DAYS[unit], MOST_DAYS))
         found.when_period = Period(start=now.date().isoformat(), end=end.date().isoformat())

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from refclass.app.records.assessment import Assessment, risk_assessment
 from refclass.app.records.markdown import as_markdown
-from refclass.app.records.reading import Reading
+from refclass.app.records.record import Reading
 from refclass.app.schemas.cds import Action, CardSource, CdsCard, Suggestion
 from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.fhir import Coding

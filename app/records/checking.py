@@ -10,6 +10,7 @@ from refclass.app.schemas.errors import FieldError
 from refclass.app.schemas.hooks import AgeSource, Hook, ObservationSource, Source
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.notices import InputError, Notice, unknown_column
+from refclass.core.present.naming import within
 
 SHOWN_LEVELS = 10
 AGE_UNITS = {
@@ -66,8 +67,12 @@ def changes(hook: Hook, before: Sequence[Column], after: Sequence[Column]) -> li
 
 
 def other_outcome(before: Description, after: Description) -> list[FieldError]:
-    """A card names its outcome only by the hook's title."""
-    was, now = (f"{one.target} is '{one.positive_label}'" for one in (before, after))
+    """A card's summary names its outcome by the hook's title, which may name a horizon too."""
+    was, now = (
+        f"{one.target} is '{one.positive_label}'"
+        + (f" {within(one.horizon, one.time_unit)}" if one.horizon else "")
+        for one in (before, after)
+    )
     message = f"Its title was for the risk that {was}, and this version gives the risk that {now}."
     return [] if was == now else [FieldError("title", message)]
 

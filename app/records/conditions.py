@@ -4,8 +4,7 @@ from datetime import datetime
 
 from refclass.app.records.codes import misfiled
 from refclass.app.records.dates import read_date
-from refclass.app.records.reading import MODIFIED, Reading, unusable
-from refclass.app.records.record import Listing
+from refclass.app.records.record import MODIFIED, Listing, Reading, unusable
 from refclass.app.schemas.fhir import CodeableConcept, Condition, Period
 from refclass.app.schemas.hooks import ConditionSource
 

@@ -8,8 +8,7 @@ from refclass.app.records.conditions import read_condition
 from refclass.app.records.dates import age, read_date
 from refclass.app.records.identity import only_patient
 from refclass.app.records.observations import read_observation
-from refclass.app.records.reading import MODIFIED, Reading, unusable
-from refclass.app.records.record import Listed, Record, unpack
+from refclass.app.records.record import MODIFIED, Listed, Reading, Record, unpack, unusable
 from refclass.app.schemas.base import Cell
 from refclass.app.schemas.fhir import Bundle, Patient
 from refclass.app.schemas.hooks import (

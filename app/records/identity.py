@@ -1,6 +1,7 @@
 """Making sure that a record is one patient's."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from urllib.parse import unquote
 
@@ -47,9 +48,12 @@ class _Person:
         self._first = first
         self._merged = _merged_with(first, all_) if first else {}
         records = [one.read(Patient) for one in (first, *self._merged.values()) if one]
-        links = [link.other for record in records for link in record.link or ()]
-        self._identifiers = [own for record in records for own in record.identifier or ()]
-        self._identifiers += [link.identifier for link in links if link.identifier]
+        self._identifiers: defaultdict[str | None, set[str | None]] = defaultdict(set)
+        for record in records:
+            linked = (link.other.identifier for link in record.link or ())
+            for own in filter(None, (*(record.identifier or ()), *linked)):
+                for system in own.system, None:  # a reference may give a value alone
+                    self._identifiers[system].add(own.value)
         self._claimed: dict[str | None, str | None] = {}
         self._urls = {one.full_url for one in all_ if one.full_url}
         located = [found for url in self._urls if (found := _LITERAL.fullmatch(url))]
@@ -101,7 +105,7 @@ class _Person:
     def _contradicts(self, given: Identifier | None) -> bool:
         if given is None:
             return False
-        known = {own.value for own in self._identifiers if given.system in (None, "", own.system)}
+        known = self._identifiers[given.system or None]
         if not known and given.value:  # the subjects must then agree among themselves
             known = {self._claimed.setdefault(given.system, given.value)}
         return bool(known) and given.value not in known

@@ -7,8 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from refclass.app.records.codes import UCUM, canonical, system_of, unit_key
 from refclass.app.records.dates import Span, read_date
-from refclass.app.records.reading import MODIFIED, Reading, unusable
-from refclass.app.records.record import Listed, Listing
+from refclass.app.records.record import MODIFIED, Listed, Listing, Reading, unusable
 from refclass.app.schemas.fhir import Observation, Period, Quantity, Result
 from refclass.app.schemas.hooks import ANY_AGE, ObservationSource, UnitConversion
 from refclass.core.present.figures import count, number

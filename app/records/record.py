@@ -1,4 +1,4 @@
-"""One patient's resources, out of a Bundle or a call's prefetch."""
+"""One patient's resources, out of a Bundle or a prefetch, and what they say about a column."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from refclass.app.records.codes import canonical
+from refclass.app.schemas.base import Cell
 from refclass.app.schemas.errors import FieldError, Invalid
 from refclass.app.schemas.fhir import Bundle, Element, OperationOutcome
 
 E = TypeVar("E", bound=Element)
 
+MODIFIED = "has a modifier extension, which may change its meaning"
 EARLIER_PAGES = {"previous", "prev"}
 CUT_SHORT = ("incomplete", "too-costly", "timeout", "throttled", "suppressed", "forbidden")
 
@@ -82,6 +84,22 @@ class Record:
     patient: Listed | None
     listings: Mapping[str, Listing]
     """By the name of the column."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    value: Cell | None
+    origin: str
+    """Where the value came from, or why there is none."""
+    date: str | None = None
+    resource: Listed | None = None
+    doubts: tuple[tuple[str, str], ...] = ()
+    """Warnings' codes, each with the words that follow the column's name."""
+
+
+def unusable(code: str, reason: str) -> Reading:
+    """Return a missing value, with a warning that gives the reason."""
+    return Reading(None, reason, doubts=((code, f"is taken as missing: {reason}."),))
 
 
 def unpack(bundle: Bundle, place: str) -> Listing:

@@ -1,7 +1,7 @@
 """A reference class laid out on its rule's variables, for a client that draws its own picture."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -60,7 +60,7 @@ class Bin:
     rule_holds: bool
     """The side of the line."""
     positives: int | None
-    """About how many had the positive outcome. Null if fewer than `least_count` patients did."""
+    """How many had the positive outcome. Null if fewer than `least_count` patients did."""
     negatives: int | None
 
 
@@ -74,9 +74,10 @@ class Picture:
     points: tuple[Point, ...] | None
     """The members in no order, or a sample of a large class. Null if the caller gets `bins`."""
     bins: tuple[Bin, ...] | None
-    """The boxes that have a count to show. Null if the caller gets `points`."""
+    """The boxes that have a count to show. They add up to the answer's own counts: a grid that
+    would hide a count is given as one box. Null if the caller gets `points`."""
     least_count: int
-    """Counts under this are hidden. The rest are rounded to a multiple of it, to keep them so."""
+    """No count stands for fewer patients."""
 
 
 def draw(
@@ -92,28 +93,15 @@ def draw(
     positions = np.column_stack([_along(rule, axis.terms, values[inside]) for axis in axes])
     members = outcome.take(inside)
     if not with_points:
-        bins = _bins(axes, positions, _holds(rule, values[inside]), members)
+        holds = _holds(rule, values[inside])
+        bins = _bins(axes, positions, holds, members)
+        if sum((box.positives or 0) + (box.negatives or 0) for box in bins) < len(members):
+            axes = tuple(replace(axis, bands=(), edges=()) for axis in axes)
+            bins = _bins(axes, positions, holds, members)
         return Picture(rule, axes, None, bins, LEAST_PATIENTS)
     drawn = np.random.default_rng(0).permutation(len(members))[:MOST_POINTS]
     points = (Point(tuple(positions[row].tolist()), bool(members.positive[row])) for row in drawn)
     return Picture(rule, axes, tuple(points), None, LEAST_PATIENTS)
-
-
-def round_counts(counts: Ints) -> list[int | None]:
-    """Return counts that someone who knows their total may see: rounded, and None if small.
-
-    Were the large ones exact, subtracting them from the total would give a small one away.
-    """
-
-    def rounded(exact: Ints) -> Ints:
-        step = LEAST_PATIENTS
-        return (exact >= step) * ((exact + step // 2) // step * step)
-
-    shown, occupied = rounded(counts), counts > 0
-    # If each count is the highest that its figure allows, only one set of counts has this total.
-    if occupied.sum() > 1 and (rounded(counts + 1) > shown)[occupied].all():
-        shown[counts.argmax()] += LEAST_PATIENTS
-    return [count or None for count in shown.tolist()]
 
 
 def _values(features: FeatureMap, halfspace: Halfspace, cells: Floats) -> Floats:
@@ -173,24 +161,13 @@ def _axis(rule: Halfspace, terms: tuple[int, ...], values: Floats) -> Axis:
 def _bins(
     axes: tuple[Axis, ...], positions: Floats, holds: Bools, members: Outcome
 ) -> tuple[Bin, ...]:
-    places = np.column_stack([axis.bin_of(at) for axis, at in zip(axes, positions.T, strict=True)])
+    indices = (axis.bin_of(at) for axis, at in zip(axes, positions.T, strict=True))
+    places = np.column_stack([holds, *indices])
     found = []
-    # The answer gives each outcome's total on each side of the line, so each is guarded alone.
-    for side in (False, True):
-        boxes, box_of = np.unique(places[holds == side], axis=0, return_inverse=True)
-        rows = members.take(holds == side)
-        shown = []
-        for had in (rows.positive, ~rows.positive):
-            visits = np.unique([box_of[had], rows.patient_codes[had]], axis=1)
-            patients = np.bincount(visits[0], minlength=len(boxes))
-            counts = np.bincount(box_of[had], minlength=len(boxes))
-            shown.append(round_counts(np.where(patients < LEAST_PATIENTS, patients, counts)))
-        found += [
-            Bin(tuple(box), side, *counts)
-            for box, *counts in zip(boxes.tolist(), *shown, strict=True)
-            if any(counts)
-        ]
+    for place in np.unique(places, axis=0):
+        inside = (places == place).all(axis=1)
+        groups = (members.take(inside & (members.positive == had)) for had in (True, False))
+        counts = [len(rows) if rows.n_patients >= LEAST_PATIENTS else None for rows in groups]
+        if any(counts):
+            found.append(Bin(tuple(place[1:].tolist()), bool(place[0]), *counts))
     return tuple(found)
-
-
-LEAST_COUNT, blur = LEAST_PATIENTS, round_counts

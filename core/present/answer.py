@@ -60,10 +60,6 @@ def is_unsure(answer: Json) -> bool:
     return any(warning["code"] == "too_many_blanks" for warning in answer["warnings"])
 
 
-def outcome_of(answer: Json) -> str:
-    return str(answer.get("outcome") or answer["positive_label"])
-
-
 def finding(answer: Json) -> str:
     """Return the answer in one clause, such as "9.7%, below the 10% alert threshold"."""
     if is_unsure(answer):
@@ -85,7 +81,7 @@ def _verdict(answer: Json) -> Section:
         *_cautions(answer),
     ]
     kind = "panel.verdict" + ".positive" * is_alert(answer)
-    return Section((f"Risk of {outcome_of(answer)}: ", risk, interval), blocks, kind=kind)
+    return Section((f"Risk of {answer['outcome']}: ", risk, interval), blocks, kind=kind)
 
 
 def _range_only(answer: Json) -> Section:
@@ -97,7 +93,7 @@ def _range_only(answer: Json) -> Section:
         *_blanks(answer),
         *_cautions(answer),
     ]
-    heading = f"Too many values are blank to give a risk of {outcome_of(answer)}"
+    heading = f"Too many values are blank to give a risk of {answer['outcome']}"
     return Section(heading, blocks, kind="panel.verdict.unsure")
 
 

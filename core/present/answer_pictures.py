@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
+
 from refclass.core.present.blocks import Drawn, Picture
-from refclass.core.present.figures import Json, bar, number, percent
+from refclass.core.present.figures import Json, bar, percent
 from refclass.core.present.markup import Element, el
-from refclass.core.present.naming import risk_text
+from refclass.core.present.naming import risk_text, within
 from refclass.core.present.plot import (
     BLUE,
     FILLED,
@@ -36,7 +38,7 @@ def gauge(answer: Json, with_risk: bool) -> Picture:
     """Draw the risk and its interval beside the threshold, on a scale that suits them."""
     risk, limit = answer["risk"], answer["decision_threshold"]
     doubt = answer.get("risk_interval") or {"low": risk, "high": risk}
-    end = _end(max(doubt["high"], 2 * limit))
+    end = next((end for end in ENDS if end >= max(doubt["high"], 2 * limit)), 1.0)
     low, high, own, cut = (
         GAUGE_WIDTH * at / end for at in (doubt["low"], doubt["high"], risk, limit)
     )
@@ -87,9 +89,8 @@ class Lanes:
 
 def icons(record: Json, name: str, across: int, kind: str) -> Picture:
     """Draw a record as people: one each, or per 100 if they are many, weighted or censored."""
-    size, positives = record["size"], record["positives"]
-    rate = positives / size if record.get("rate") is None else record["rate"]
-    is_share = abs(rate * size - positives) < 0.5 and not record.get("censored")
+    size, positives, rate = record["size"], record["positives"], record["rate"]
+    is_share = abs(rate * size - positives) < 0.5 and not record["censored"]
     drawn = size if is_share and size <= MOST_ICONS else MOST_ICONS
     filled = min(max(round(drawn * rate), rate > 0), drawn - (rate < 1))  # some is never none
     people = [
@@ -114,7 +115,7 @@ def icons(record: Json, name: str, across: int, kind: str) -> Picture:
 
 def over_time(answer: Json) -> Picture:
     """Draw the patient's risk by each time, beside what happened to the class."""
-    own, limit = answer["risk_over_time"], answer["decision_threshold"]
+    own = answer["risk_over_time"]
     theirs = (answer["reference_class"] or {}).get("risk_over_time") or ()
     unit, horizon = answer["time_unit"], answer["horizon"]
     highest = max(*(at["high"] for at in own), *(at["risk"] for at in theirs), 1e-3)
@@ -129,21 +130,20 @@ def over_time(answer: Json) -> Picture:
         if points := [(at["time"], at["risk"]) for at in curve if at["time"] <= times.high]:
             plot.line([(0, 0), *points], style, name)
     plot.points([(horizon, answer["risk"])])
-    risks = (f"{risk_text(at['risk'], limit)} by {number(at['time'])}" for at in _spread(own))
-    return plot.picture(f"This patient's risk is {', '.join(risks)}{f' {unit}' if unit else ''}.")
+    return plot.picture(_in_words(answer, own, theirs))
 
 
-def _spread(curve: Sequence[Json], most: int = 4) -> list[Json]:
-    """Return the points that are nearest to round times."""
-    ticks = [time for time, _ in Axis(0, curve[-1]["time"]).ticks(most + 1) if time]
-    nearest = (
-        min(range(len(curve)), key=lambda at: abs(curve[at]["time"] - tick)) for tick in ticks
+def _in_words(answer: Json, own: Sequence[Json], theirs: Sequence[Json]) -> str:
+    """Give both curves at the horizon, and at their times that are nearest to round ones."""
+    rounds = [time for time, _ in Axis(0, own[-1]["time"]).ticks(4) if time] + [answer["horizon"]]
+    observed = {at["time"]: f" (class {percent(at['risk'], 0)})" for at in theirs}
+    times = np.array([at["time"] for at in own])
+    parts = (
+        f"{risk_text(at['risk'], answer['decision_threshold'])} "
+        f"{within(at['time'], answer['time_unit'])}{observed.get(at['time'], '')}"
+        for at in (own[place] for place in sorted({abs(times - one).argmin() for one in rounds}))
     )
-    return [curve[at] for at in dict.fromkeys(nearest)]
-
-
-def _end(highest: float) -> float:
-    return next((end for end in ENDS if highest <= end), 1.0)
+    return f"This patient's risk is {', '.join(parts)}."
 
 
 def _unspoken(svg: Element) -> Element:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from refclass.core.present.answer_pictures import icons
 from refclass.core.present.blocks import Block, Group, Line, Note, Section, Strong, Table, Text
 from refclass.core.present.figures import Json, count, digits_to_part, number, percent
-from refclass.core.present.naming import is_bare, range_text, within
+from refclass.core.present.naming import range_text, within
 
 READABLE_TERMS = 5  # a longer sum tells a reader nothing
 
@@ -16,19 +16,6 @@ def is_alert(answer: Json) -> bool:
 
 def title(answer: Json, column: str) -> str:
     return str((answer.get("labels") or {}).get(column, column))
-
-
-def rule_text(answer: Json) -> str:
-    return rule_words(
-        answer["rule"]["text"], answer["positive_label"], answer["decision_threshold"]
-    )
-
-
-def rule_words(text: str, label: str, threshold: float) -> str:
-    """Format 1's text opens with the label, which only a threshold of 0.5 makes likely."""
-    if text.startswith(f"{label} if ") and (threshold != 0.5 or is_bare(label)):
-        return f"Alert{text.removeprefix(label)}"
-    return text
 
 
 def membership(condition: Json) -> str:
@@ -46,11 +33,12 @@ def variable(term: Json, name: str | None = None) -> str:
 
 def rule_section(answer: Json) -> Section:
     terms = answer["rule"]["terms"]
-    blocks: list[Block] = [Line(f"{rule_text(answer).removesuffix('.')}.", "rule")]
-    if all(_is_condition(term) for term in terms):
-        blocks += _own_values(answer)
-    elif not any(term["weight"] for term in terms):
-        blocks = [Line("None of the values given moves the risk, so the rule has no variable.")]
+    blocks: list[Block] = [Line(f"{answer['rule']['text']}.", "rule")]
+    if not _has_rule(answer):
+        if answer["rule_reaches_threshold"]:  # else its text says why there is none
+            blocks = [Line("None of the values given moves the risk, so there is no rule.")]
+    elif all(map(_is_condition, terms)):
+        blocks.append(_deciding_values(answer))
     elif len(terms) <= READABLE_TERMS:
         blocks += _sum(answer)
     else:
@@ -67,61 +55,37 @@ def class_section(answer: Json) -> Iterator[Block]:
     blocks: list[Block] = [Line(membership(members)), Line(record_text(answer), "record")]
     if not all(map(_is_condition, members["terms"])):  # a sum does not say who they are
         blocks[1:1] = [Note(f"{contrast['text']}.") for contrast in members["profile"]]
-    error = members["expected_error"]
-    low, expected, high = (percent(error[part], 0) for part in ("low", "estimate", "high"))
-    # At a low threshold most alerts are meant to be false, so "wrong" would mislead.
-    fails = "miss a case or raise a false alert"
-    blocks.append(
-        Note(
-            f"Expect the rule to {fails} in {expected} of new members (95% interval {low} to "
-            f"{high}). That is about the whole class, not this patient."
-        )
-    )
+    if answer["rule_reaches_threshold"]:
+        error = members["expected_error"]
+        low, expected, high = (percent(error[part], 0) for part in ("low", "estimate", "high"))
+        # At a low threshold most alerts are meant to be false, so "wrong" would mislead.
+        fails = f"miss a case or raise a false alert in {expected} (95% interval {low} to {high})"
+        blocks.append(Note(f"Among all new members of the class, expect the rule to {fails}."))
     yield Section(f"Reference class: {count(members['size'], 'past patient')}", blocks)
 
 
 def record_text(answer: Json) -> Text:
     """Return the rule's two-by-two table in the class as a sentence, this patient's side first."""
-    members = answer["reference_class"]
-    same, other = members["same_side"], members.get("other_side")
-    who = "who meet the rule" if is_alert(answer) else "who do not meet the rule"
+    same, other = (answer["reference_class"][side] for side in ("same_side", "other_side"))
     if not same["size"]:
-        return "Too few of them are on this patient's side of the rule to give a record."
-    if same.get("censored") is not None:
-        own = (f"Of the {same['size']:,} {who}, ", *_followed(same, _had(answer)))
-        rest = other and other["size"] and _followed(other, "had it")
-        return (*own, f" Of the other {other['size']:,}, ", *rest) if rest else own
-    own = (
-        Strong(f"{same['positives']:,} of the {same['size']:,}"),
-        f" {who} {_had(answer)} ({_rate(same)})",
-    )
-    if other and other["size"]:
-        rest = Strong(f"{other['positives']:,} of the other {other['size']:,}")
-        return (*own, ", against ", rest, f" ({_rate(other)}).")
-    return (
-        *own,
-        ".",
-        " The rule says the same of every member." * (same["size"] == members["size"]),
-    )
+        return "Too few of them are on one side of the rule to give a record."
+    who = f" who {'meet' if is_alert(answer) else 'do not meet'} {_it(answer)}" * _has_rule(answer)
+    own = _happened(same, f"the {same['size']:,}{who}", _had(answer))
+    if other["size"]:
+        return own, " ", _happened(other, f"the other {other['size']:,}", "did")
+    return own, " The rule says the same of every member." * _has_rule(answer)
 
 
 def sides_pictures(answer: Json) -> list[Block]:
     """Return the two-by-two table as figures: the members on each side, by their outcome."""
-    members, holds = answer["reference_class"] or {}, is_alert(answer)
-    own, other = members.get("same_side"), members.get("other_side")
-    sides = zip(
-        ("Meet the rule", "Do not meet it"), (own, other) if holds else (other, own), strict=True
-    )
-    pictures = [
-        icons(
-            record,
-            f"{name}, as this patient" if record is own else name,
-            10,
-            "own" * (record is own),
-        )
-        for name, record in sides
-        if record and record["size"] and _is_known(record)
-    ]
+    if not (answer["reference_class"] and _has_rule(answer)):
+        return []
+    pictures = []
+    for meets, name in (True, f"Meet {_it(answer)}"), (False, "Do not meet it"):
+        is_own = meets == is_alert(answer)
+        record = answer["reference_class"]["same_side" if is_own else "other_side"]
+        if record and record["rate"] is not None:
+            pictures.append(icons(record, name + ", as this patient" * is_own, 10, "own" * is_own))
     return [Group(pictures, "sides")] if pictures else []
 
 
@@ -131,25 +95,34 @@ def similar_section(answer: Json) -> Iterator[Block]:
         return
     limit = answer["decision_threshold"]
     risks = range_text(similar["lowest_risk"], similar["highest_risk"], limit)
-    who = f"Of {count(similar['size'], 'member')} whose own risk was {risks}, "
-    text: Text = (who, Strong(f"{similar['positives']:,} {_had(answer)}"), f" ({_rate(similar)}).")
-    if similar.get("censored") is not None:
-        text = (who, *_followed(similar, _had(answer)))
-    drawn = [icons(similar, "Similar patients", 25, "untitled")] if _is_known(similar) else []
-    yield Section("Similar patients", [Line(text), *drawn], kind="similar")
+    who = f"the {similar['size']:,} members whose own risk was {risks}"
+    blocks: list[Block] = [Line(_happened(similar, who, _had(answer)))]
+    if similar["rate"] is not None:
+        blocks.append(icons(similar, "Similar patients", 25, "untitled"))
+    yield Section("Similar patients", blocks, kind="similar")
+
+
+def _has_rule(answer: Json) -> bool:
+    return any(term["weight"] for term in answer["rule"]["terms"])
+
+
+def _it(answer: Json) -> str:
+    """Where no short rule reaches the threshold, the conditions are not called one."""
+    return "the rule" if answer["rule_reaches_threshold"] else "that condition"
 
 
 def _is_condition(term: Json) -> bool:
     return any(term.get(part) is not None for part in ("low", "high", "levels"))
 
 
-def _own_values(answer: Json) -> Iterator[Block]:
+def _deciding_values(answer: Json) -> Line:
+    """Name the conditions that are met if the rule is, and otherwise those that are not."""
     texts = {term["feature"]: term["text"] for term in answer["risk_terms"]["terms"]}
-    if values := "; ".join(
-        dict.fromkeys(texts[t["feature"]] for t in answer["rule"]["terms"] if t["weight"])
-    ):
-        verdict = Strong("meets it" if is_alert(answer) else "does not meet it")
-        yield Line(("This patient ", verdict, f": {values}."))
+    deciding = (t for t in answer["rule"]["terms"] if bool(t["value"]) == is_alert(answer))
+    verdict = Strong(f"{'meets' if is_alert(answer) else 'does not meet'} {_it(answer)}")
+    return Line(
+        ("This patient ", verdict, f": {'; '.join(texts[t['feature']] for t in deciding)}.")
+    )
 
 
 def _sum(answer: Json) -> list[Block]:
@@ -175,29 +148,19 @@ def _sum(answer: Json) -> list[Block]:
 
 
 def _had(answer: Json) -> str:
-    horizon = answer.get("horizon")
-    return (
-        "had the outcome"
-        if horizon is None
-        else f"had the event {within(horizon, answer['time_unit'])}"
-    )
+    if answer["horizon"] is None:
+        return "had the outcome"
+    return f"had the event {within(answer['horizon'], answer['time_unit'])}"
 
 
-def _is_known(record: Json) -> bool:
-    return record.get("rate") is not None or record.get("censored") is None
-
-
-def _rate(record: Json) -> str:
-    share, rate = record["positives"] / record["size"], record.get("rate")
-    if rate is None or percent(rate, 0) == percent(share, 0):
-        return percent(share, 0)
-    return f"{percent(rate, 0)} once weighted"
-
-
-def _followed(record: Json, had: str) -> tuple[Text, ...]:
-    """With censoring, the events over the size would be too low."""
+def _happened(record: Json, who: str, had: str) -> Text:
+    """With weights or censoring, the rate is not the events over the size."""
+    events = f"Of {who}, ", Strong(f"{record['positives']:,}"), f" {had}"
     left = f" and {record['censored']:,} left follow-up sooner" if record["censored"] else ""
-    events = f"{record['positives']:,} {had}{left}"
     if record["rate"] is None:
-        return (f"{events}, which leaves too few to give a risk.",)
-    return f"{events}: ", Strong(f"a risk of {percent(record['rate'], 0)}"), "."
+        return events, f"{left}, which leaves too few to give a risk."
+    rate = Strong(percent(record["rate"], 0))
+    if left:
+        return events, f"{left}: a risk of ", rate, "."
+    is_weighted = abs(record["rate"] * record["size"] - record["positives"]) >= 0.5
+    return events, " (", rate, " once weighted" * is_weighted, ")."

@@ -8,6 +8,14 @@ from refclass.core.present.figures import number, percent
 _AFFIRMING = {"1", "1.0", "yes", "y", "true", "t", "positive", "pos", "present", "event", "case"}
 _OTHERWISE_BARE = re.compile(r"[-+\d.,]+|.|no|false|negative|neg|absent|none", re.IGNORECASE)
 _BARE_TARGETS = {"outcome", "status", "target", "label", "class", "y", "event", "result"}
+# Usual labels that cannot follow "Risk of".
+_NOUNS = {
+    **dict.fromkeys(("die", "died", "dead", "deceased", "expired"), "death"),
+    "malignant": "malignancy",
+    "readmitted": "readmission",
+    "relapsed": "relapse",
+    "recurred": "recurrence",
+}
 MOST_DECIMALS = 3
 
 
@@ -19,11 +27,11 @@ def outcome_name(
     A label of `1` or `yes` gives way to its column. One of `0` or `no` stays beside it, since the
     column's name alone would say the opposite.
     """
-    name, is_nameless = label, target.casefold() in _BARE_TARGETS
+    name, is_nameless = _NOUNS.get(label.casefold(), label), target.casefold() in _BARE_TARGETS
     if is_nameless and is_bare(label) and horizon is not None:
         name = "the event"
     elif label.casefold() in _AFFIRMING:
-        name = "the outcome" if is_nameless else target
+        name = "the outcome" if is_nameless else _NOUNS.get(target.casefold(), target)
     elif is_bare(label):
         name = f"{target} = {label}"
     return name if horizon is None else f"{name} {within(horizon, time_unit)}"

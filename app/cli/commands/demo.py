@@ -13,8 +13,8 @@ import typer
 
 from refclass.app.cli import demo_service
 from refclass.app.cli.client import DEFAULT_PORT, Client
+from refclass.app.cli.commands.predict import show_answer
 from refclass.app.cli.demo_service import HOST
-from refclass.app.cli.explanation import show_answer
 from refclass.app.cli.failure import Failure
 from refclass.app.cli.progress import follow
 from refclass.app.cli.terminal import Json, heading, note, say, say_unbroken

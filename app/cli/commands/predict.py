@@ -7,7 +7,6 @@ import typer
 
 from refclass.app.cli.client import Client
 from refclass.app.cli.downloads import destination
-from refclass.app.cli.explanation import show_answer
 from refclass.app.cli.failure import Failure, Misuse
 from refclass.app.cli.options import (
     STANDARD_STREAM,
@@ -21,7 +20,9 @@ from refclass.app.cli.options import (
 from refclass.app.cli.progress import follow
 from refclass.app.cli.results import check_output, save_scores, show_scored
 from refclass.app.cli.submission import Source, submitted
-from refclass.app.cli.terminal import Json, print_json
+from refclass.app.cli.terminal import Json, print_json, say, show
+from refclass.core.present.answer import answer_blocks
+from refclass.core.present.figures import version_name
 
 
 def predict(
@@ -72,15 +73,23 @@ def score(
     if source.file and output.exists() and source.file.exists() and output.samefile(source.file):
         raise Failure(f"The scores would replace the patients in {output}. Choose another -o.")
     client = Client.from_environment()
-    order = {"version": _resolved(client, model, version), "id_column": id_column}
-    if not explain:  # the first release's service refuses the field
-        order["explain"] = False
+    order = {
+        "version": _resolved(client, model, version),
+        "id_column": id_column,
+        "explain": explain,
+    }
     with (
         destination(output) as file,
         submitted(client, source, f"/models/{model}/score", order, False, keep_ragged=True) as job,
     ):
         summary = save_scores(client, follow(client, job), file)
     show_scored(summary, output, as_json)
+
+
+def show_answer(answer: Json) -> None:
+    show(answer_blocks(answer))
+    say()
+    say(f"Answered by {version_name(answer['model'])}.", "dim")
 
 
 def _typed(values: list[str]) -> Json:

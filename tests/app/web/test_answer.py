@@ -105,7 +105,7 @@ def test_a_decimal_comma_is_read_and_a_doubtful_number_is_refused(tab, server, m
     tab.press("Assess")
     tab.page.locator("[aria-invalid]:focus").wait_for()
     tab.refused(422)
-    assert all("Enter one number" in tab.notes(name) for name in ("age", "creatinine"))
+    assert all("such as 12.5" in tab.notes(name) for name in ("age", "creatinine"))
     assert tab.page.locator(".sheet").count() == 0
 
 
@@ -201,7 +201,7 @@ def test_versions_of_the_first_release_show_their_answers(new_tab, tmp_path):
         tab = new_tab(released).open("models/ward", "How well it predicts")
         answer = tab.open("predict/ward", "This patient").assess(PATIENT)
         same = answer["reference_class"]["same_side"]
-        assert f"{same['positives']} of the {same['size']} who" in tab.text(".record")
+        assert f"Of the {same['size']} who" in tab.text(".record")
         tab.check_layout()
         answer = tab.open("predict/screened", "This patient").assess(PATIENT)
         total = sum(term["weight"] * term["value"] for term in answer["rule"]["terms"])

@@ -1,15 +1,13 @@
-import itertools
-from collections import Counter, defaultdict
+from collections import Counter
 
 import numpy as np
 import pytest
-from refclass.core.training.personalized_estimator import PersonalizedClassifier
 
-from refclass.core.explain.picture import MOST_POINTS, draw, round_counts
+from refclass import PersonalizedClassifier
+from refclass.core.explain.picture import MOST_POINTS, draw
 from tests.cohort import as_patients, cohort
 
 INPUTS = ["age", "creatinine", "pressure", "sex", "ward"]
-LEAST_COUNT = 5
 
 
 def trained(table, **options):
@@ -49,7 +47,7 @@ def test_the_points_add_up_to_the_answers_own_counts(explained):
         assert sum(point.positive for point in alike) == group.same_side.positives
 
 
-def test_the_bins_are_the_points_counted_and_blurred(explained):
+def test_the_bins_are_the_points_counted_and_add_up_to_the_answers_own_counts(explained):
     model, found = explained
     for answer in found:
         picture, binned = (
@@ -70,18 +68,10 @@ def test_the_bins_are_the_points_counted_and_blurred(explained):
             if count is not None
         }
         assert binned.points is None
-        assert {place for place, count in exact.items() if count >= 5} <= set(shown)
-        assert all(n % 5 == 0 and abs(n - exact[place]) <= 3 for place, n in shown.items())
-
-
-def test_no_patient_can_move_the_grid_to_close_in_on_a_member(explained):
-    model, found = explained
-    grids = defaultdict(set)
-    for answer in found:
-        axis = draw(model.features, *model.training_rows(), answer, False).axes[0]
-        term = answer.rule.terms[0]
-        grids[term.feature, term.level].add((axis.low, axis.high, axis.bands, axis.edges))
-    assert all(len(seen) == 1 for seen in grids.values())
+        assert shown == {place: count for place, count in exact.items() if count >= 5}
+        same, side = answer.reference_class.same_side, answer.prediction == "sick"
+        cases = sum(box.positives or 0 for box in binned.bins if box.rule_holds == side)
+        assert cases == (same.positives if same.positives >= 5 else 0)
 
 
 def test_many_rows_of_four_patients_are_not_counted(explained):
@@ -100,30 +90,3 @@ def test_a_large_class_is_drawn_as_a_sample():
         == MOST_POINTS
         < answer.reference_class.size
     )
-
-
-@pytest.mark.parametrize(
-    ("counts", "shown"),
-    [
-        ([], []),
-        ([3], [None]),
-        ([0, 1, 4, 5], [None, None, None, 5]),
-        ([41, 2, 13], [40, None, 15]),
-        ([42, 4], [45, None]),
-    ],
-)
-def test_small_counts_are_hidden_and_the_rest_rounded(counts, shown):
-    assert round_counts(np.array(counts, dtype=int)) == shown
-
-
-@pytest.mark.parametrize("boxes", [2, 3, 4])
-def test_the_total_and_the_shown_counts_never_settle_a_small_count(boxes):
-    most = 13 if boxes == 4 else 25
-    candidates = defaultdict(list)
-    for counts in itertools.product(range(most + LEAST_COUNT), repeat=boxes):
-        if sum(counts) < 2 * most:
-            candidates[sum(counts), *round_counts(np.array(counts))].append(counts)
-    for alike in candidates.values():
-        if min(map(max, alike)) < most:  # else the look-alikes may lie beyond those tried
-            for possible in map(set, zip(*alike, strict=True)):
-                assert len(possible) > 1 or not 0 < min(possible) < LEAST_COUNT, alike

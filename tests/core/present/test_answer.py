@@ -24,6 +24,10 @@ def summand(feature, weight, value, **more):
     return plain | {"feature": feature, "weight": weight, "value": value} | more
 
 
+def record(size, positives, **more):
+    return {"size": size, "positives": positives, "censored": None, "rate": positives / size} | more
+
+
 def warning(code, feature=None):
     return {"code": code, "feature": feature, "message": f"{feature} earns {code}."}
 
@@ -32,9 +36,9 @@ CLASS = {
     "text": "Patients with age < 10",
     "terms": [condition("age", 1, high=10)],
     "size": 3323,
-    "same_side": {"size": 1401, "positives": 348},
-    "other_side": {"size": 1922, "positives": 201},
-    "similar": {"size": 40, "positives": 9, "lowest_risk": 0.2, "highest_risk": 0.26},
+    "same_side": record(1401, 348),
+    "other_side": record(1922, 201),
+    "similar": record(40, 9, lowest_risk=0.2, highest_risk=0.26),
     "expected_error": {"estimate": 0.38, "low": 0.36, "high": 0.4},
     "profile": [],
 }
@@ -55,13 +59,15 @@ ANSWER = {
         "terms": [earned("stage", "stage 4", 0.9), earned("histology", "histology is fair", -0.2)],
     },
     "reference_class": CLASS,
+    "rule_reaches_threshold": True,
+    "horizon": None,
     "warnings": [],
 }
 FIRST_FORMAT = {
     "risk_terms": None,
     "risk_interval": None,
     "rule": {
-        "text": "yes if 2 × age ≥ 120",
+        "text": "Alert if 2 × age ≥ 120",
         "terms": [summand("age", 2, 60.00004)],
         "threshold": 120,
     },
@@ -89,13 +95,36 @@ def test_an_answer_gives_the_risk_the_rule_and_its_two_by_two_table():
         "",
         "Rule",
         "  Alert if histology is unfavourable or stage ≥ 3.",
-        "  This patient meets it: histology is fair; stage 4.",
+        "  This patient meets the rule: stage 4.",
         "",
         "Reference class: 3,323 past patients",
         "  Patients with age < 10.",
-        "  348 of the 1,401 who meet the rule had the outcome (25%), "
-        "against 201 of the other 1,922 (10%).",
+        "  Of the 1,401 who meet the rule, 348 had the outcome (25%). "
+        "Of the other 1,922, 201 did (10%).",
     ]
+
+
+def test_a_rule_that_fails_is_explained_by_the_condition_that_fails():
+    both = ANSWER["rule"] | {"threshold": 1.5}
+    assert "does not meet the rule: histology is fair.\n" in text(rule=both, prediction="no")
+
+
+def test_conditions_that_do_not_reach_the_threshold_are_not_called_a_rule():
+    rule = ANSWER["rule"] | {"text": "The risk is highest if stage ≥ 3"}
+    shown = text(rule=rule, rule_reaches_threshold=False)
+    assert "Of the 1,401 who meet that condition, 348" in shown
+    assert "the rule" not in shown
+
+
+def test_with_no_rule_the_class_has_one_record_and_no_sides():
+    changed = {
+        "rule": {"text": "No short rule gives this", "terms": [summand("age", 0, 60)]},
+        "rule_reaches_threshold": False,
+        "reference_class": CLASS | {"other_side": record(1, 0) | {"size": 0}, "similar": None},
+    }
+    assert "  No short rule gives this.\n" in text(**changed)
+    assert "  Of the 1,401, 348 had the outcome (25%).\n" in text(**changed)
+    assert drawn(**changed) == {}
 
 
 def test_the_pictures_have_the_texts_counts_and_mark_the_patients_side():
@@ -105,7 +134,7 @@ def test_the_pictures_have_the_texts_counts_and_mark_the_patients_side():
         "Similar patients": [9, 31],
     }
     assert drawn(prediction="no")["Do not meet it, as this patient"] == [25, 75]
-    rare = CLASS | {"same_side": {"size": 1401, "positives": 1}}
+    rare = CLASS | {"same_side": record(1401, 1)}
     assert drawn(reference_class=rare)["Meet the rule, as this patient"] == [1, 99]
 
 
@@ -123,14 +152,14 @@ def test_with_follow_up_each_text_says_by_when_and_gives_the_censored_rate():
     assert shown.startswith("Risk of relapse within 5 years: ")
     assert "20 had the event within 5 years and 50 left follow-up sooner: a risk of 31%." in shown
     assert "too few to give a risk" in shown
-    assert "50% by 10 years" in shown
+    assert "25% within 5 years (class 25%), 50% within 10 years (class 50%)." in shown
     assert drawn(**timed) == {"Meet the rule, as this patient": [31, 69]}
     assert "The class, as observed" in as_html(answer_blocks(ANSWER | timed))
 
 
 def test_a_weighted_record_gives_its_weighted_rate():
-    members = CLASS | {"same_side": {"size": 100, "positives": 50, "rate": 0.04}}
-    assert "50 of the 100 who meet the rule had the outcome (4% once weighted)" in text(
+    members = CLASS | {"same_side": record(100, 50, rate=0.04)}
+    assert "who meet the rule, 50 had the outcome (4% once weighted)" in text(
         reference_class=members
     )
 
@@ -147,7 +176,6 @@ def test_the_text_says_how_much_of_the_risk_comes_from_not_measuring():
     shown = text(
         risk_terms={"baseline": -2.9, "terms": terms},
         risk_if_known={"low": 0.08, "high": 0.24},
-        risk_if_typical=0.1,
         worth_measuring="alb",
         labels={"alb": "Albumin"},
     )
@@ -174,11 +202,10 @@ def test_the_shown_points_add_up_and_a_long_term_stands_under_the_table():
     assert note.startswith(long)
 
 
-def test_a_first_format_rule_alerts_and_its_sum_has_the_digits_that_decide_it():
-    shown = text(**FIRST_FORMAT, reference_class=CLASS | {"other_side": None, "similar": None})
+def test_a_rule_that_is_a_sum_has_the_digits_that_decide_it():
+    shown = text(**FIRST_FORMAT, reference_class=CLASS | {"similar": None})
     assert "Alert if 2 × age ≥ 120." in shown
     assert "The sum, 120.0001, reaches 120, so this patient meets the rule." in shown
-    assert "348 of the 1,401 who meet the rule had the outcome (25%)." in shown
 
 
 def test_a_long_rule_with_no_points_is_shown_by_its_terms_effects():

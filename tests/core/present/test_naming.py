@@ -8,14 +8,16 @@ from refclass.core.present.naming import outcome_name, risk_text, threshold_text
 @pytest.mark.parametrize(
     ("given", "name"),
     [
-        (("diagnosis", "malignant"), "malignant"),
+        (("diagnosis", "malignant"), "malignancy"),
+        (("diagnosis", "sepsis"), "sepsis"),
+        (("Died", "1"), "death"),
         (("relapse", "1"), "relapse"),
         (("relapse", "Yes", 5, "years"), "relapse within 5 years"),
         (("survived", "0"), "survived = 0"),
         (("survived", "no"), "survived = no"),
         (("outcome", "yes"), "the outcome"),
         (("status", "2", 1, "years"), "the event within 1 year"),
-        (("status", "dead", 365), "dead by time 365"),
+        (("status", "dead", 365), "death by time 365"),
     ],
 )
 def test_a_label_that_means_nothing_alone_is_named_by_its_column(given, name):

@@ -18,7 +18,7 @@ def test_the_demo_explains_a_patient_and_leaves_nothing_even_when_killed(tmp_pat
         program("curl")
         line = re.search("^curl .*", demo.output, re.MULTILINE)[0]
         answer = json.loads(subprocess.check_output(line, shell=True))
-        assert f"Prediction: {answer['prediction']}" in demo.output
+        assert f"Risk of malignancy: {answer['risk']:.0%}" in demo.output
         assert answer["rule"]["text"] in demo.output
         assert answer["model"] == {"name": "breast-cancer", "version": 1}
 

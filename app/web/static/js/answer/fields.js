@@ -3,14 +3,11 @@
 import { Refusal } from "../api.js";
 import { h, warning } from "../dom.js";
 import { field, notesOf, options } from "../forms.js";
-import { retitled, title, titleWithUnit, trainingRange } from "../wording.js";
+import { worded } from "../plain.js";
+import { titleWithUnit, trainingRange } from "../wording.js";
 
 const PLAIN_NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)$/;
 const MAYBE_THOUSANDS = /^[-+−]?[1-9]\d{0,2}[.,]\d{3}$/;
-const PLAINER = [
-  [/ takes a finite number/, "Enter one number, such as 12.5, with no thousands mark. Leave it empty if not known."],
-  [/ is required/, "This model needs this value."],
-];
 const NARROW = 17; // the characters of a label's word, or of a level, that fit in half the form's width
 
 /** A phone's keypad may offer only a comma. Anything else goes as text, to be read as training read it. */
@@ -76,17 +73,11 @@ export class PatientFields {
       const control = this.controls.get(notice.feature);
       const outranked = notice.code === "missing_value" &&
         warnings.some(({ code, feature }) => code === "missing_value_matters" && feature === notice.feature);
-      if (control && !outranked) notesOf(control).append(warning(retitled(this.model, notice.feature, notice.message)));
+      if (control && !outranked) notesOf(control).append(warning(worded(notice)));
     }
   }
 
   controlOf(apiField) {
     return apiField.startsWith("patient.") ? this.controls.get(apiField.slice("patient.".length)) : null;
-  }
-
-  reword(message, control) {
-    const column = this.model.columns.find(({ name }) => this.controls.get(name) === control);
-    if (!column) return message;
-    return PLAINER.find(([pattern]) => pattern.test(message))?.[1] ?? message.replace(`'${column.name}'`, () => title(column));
   }
 }

@@ -5,7 +5,7 @@ import { fill, focusOn, h, table, warning } from "../dom.js";
 import { field, onSubmit } from "../forms.js";
 
 /** draft: returns the hook, or null if its form is not filled in. `withdraw` takes away a card that it has outdated. */
-export function preview(path, draft, reword) {
+export function preview(path, draft) {
   let edits = 0;
   function withdraw() {
     edits++;
@@ -28,7 +28,7 @@ export function preview(path, draft, reword) {
     if (asked !== edits) return;
     fill(result, card(found));
     focusOn(result.querySelector("h3"));
-  }, { busy: "Reading the record…", controlOf: () => null, reword });
+  }, { busy: "Reading the record…", controlOf: () => null });
   return { element: form, withdraw };
 }
 

@@ -40,7 +40,7 @@ export async function hookScreen({ name, version, refresh }) {
     .filter((source) => `${place}.`.startsWith(`columns.${source.name}.`))
     .sort((one, other) => other.name.length - one.name.length)[0]?.control;
 
-  const trial = preview(modelPath(model.name, model.version, "/hook/preview"), () => (form.reportValidity() ? draft() : null), reword);
+  const trial = preview(modelPath(model.name, model.version, "/hook/preview"), () => (form.reportValidity() ? draft() : null));
   const edited = () => {
     keepDraft(draftKey, { etag: readAs, hook: draft() });
     trial.withdraw();
@@ -81,7 +81,7 @@ export async function hookScreen({ name, version, refresh }) {
       return showConflict(await getIfAny(path));
     }
     await startAgain("The hook is saved.")();
-  }, { controlOf, reword });
+  }, { controlOf });
 
   function showConflict(theirs) {
     const overwrite = () => {
@@ -117,9 +117,6 @@ function differences(...hooks) {
   const names = new Set(parts.flatMap((part) => [...part.keys()]));
   return [...names].map((name) => [name, ...parts.map((part) => written(part.get(name)))]).filter(([, one, other]) => one !== other);
 }
-
-const reword = (message) =>
-  message.replace(/^Dictionary should have at least 1 item.*/, "Choose what fills at least one column, and each of its values.");
 
 function connection(hook, isLive) {
   const address = (path) => h("code", new URL(path, location.href).href);

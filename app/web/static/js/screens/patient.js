@@ -104,7 +104,6 @@ function assessment(model, context, isPromoted = false) {
   onSubmit(form, assess, {
     busy: "Assessing…",
     controlOf: (name) => (name === "reference" ? reference : fields.controlOf(name)),
-    reword: (message, control) => fields.reword(message, control),
   });
   if (kept.shown?.answer.model.version === model.version && kept.name === model.name) show(kept.shown);
   else kept.shown = null;
