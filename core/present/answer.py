@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 
 from refclass.core.present.answer_pictures import gauge, over_time
 from refclass.core.present.answer_points import points_section, risk_of
-from refclass.core.present.answer_rule import READABLE_TERMS as READABLE_TERMS
 from refclass.core.present.answer_rule import (
     class_section,
     is_alert,
@@ -17,8 +16,6 @@ from refclass.core.present.answer_rule import (
     similar_section,
     title,
 )
-from refclass.core.present.answer_rule import membership as membership
-from refclass.core.present.answer_rule import variable as variable
 from refclass.core.present.blocks import (
     Aside,
     Block,

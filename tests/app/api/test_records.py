@@ -1,13 +1,16 @@
 """Hooks, cards and RiskAssessments, through a running service."""
 
+import csv
+import io
 import json
 import re
 import uuid
+from datetime import date
 
 import pytest
 
 from tests.app.records.charts import HOOK, bundle, call, chart, days_ago, observation, person
-from tests.cohort import PATIENT, cohort
+from tests.cohort import PATIENT, cohort, followed
 from tests.harness import PREDICT_KEY
 from tests.scrapes import metric
 
@@ -79,6 +82,33 @@ def test_a_risk_assessment_has_the_risk_of_predict_and_rests_on_what_was_used(
     assert found["subject"] == {"reference": "Patient/p1"}
     basis = {one["reference"] for one in found["basis"]}
     assert basis == {"Patient/p1", "Observation/o1", "Observation/o2", "Condition/c1"}
+
+
+def test_with_follow_up_every_route_says_by_when(server):
+    table = followed(200)
+    dataset, order = server.upload(table), {"target": "status", "positive_label": "relapse"}
+    timing = {"time_column": "months", "horizon": 24, "time_unit": "months"}
+    name = server.train(dataset, **order, **timing, competing_labels=["death"], id_column="mrn")
+    answer = server.predict(name, PATIENT)
+    (card,) = cards(server, name, set_hook(server, name)["prefetch"], chart())
+    assert card["summary"].startswith("Kidney risk within 24 months: ")
+    assert "Risk of relapse within 24 months" in card["detail"]
+    assert re.search(r"risk is .*% within 24 months \(class \d+%\)", card["detail"])
+
+    (prediction,) = server.post(f"/models/{name}/risk-assessment", bundle(*chart()))["prediction"]
+    start, end = (date.fromisoformat(prediction["whenPeriod"][at]) for at in ("start", "end"))
+    assert (end - start).days in (730, 731)
+    assert prediction["probabilityDecimal"] == 100 * answer["risk"]
+
+    job = server.post(f"/models/{name}/score", {"dataset_id": dataset}, 202)
+    row = next(csv.DictReader(io.StringIO(server.get(server.finish(job)["result_url"]))))
+    assert (row["outcome"], float(row["horizon"])) == ("relapse within 24 months", 24)
+    assert row["same_side_censored"]
+    assert row["same_side_rate"]
+
+    server.finish(server.post(f"/models/{name}/revise", {"horizon": 12}, 202))
+    refusal = server.call("PUT", f"/models/{name}/live", 409, json={"version": 2})
+    assert "'relapse' within 12 months" in refusal["detail"]
 
 
 def test_a_card_is_in_the_form_that_epic_takes(server, model, templates):

@@ -3,7 +3,6 @@
 import { call, get, getAll, modelPath } from "../api.js";
 import { answerSheet } from "../answer/sheet.js";
 import { PatientFields } from "../answer/fields.js";
-import { leaksOf } from "../card/warnings.js";
 import { failure, fill, focusOn, h, warning } from "../dom.js";
 import { clearNotes, field, onSubmit } from "../forms.js";
 import { noModels } from "./models.js";
@@ -44,7 +43,7 @@ function assessment(model, context, isPromoted = false) {
         context.names.length > 1 && [" · ", h("a", { href: "#/predict" }, "Use another model")])),
     isPromoted && warning(`Version ${model.version} has just gone live. Check the values, then assess again.`),
     model.version !== model.live_version && warning(`Version ${model.version} is not the live one. It is here to be tried.`),
-    leaksOf(model).length > 0 &&
+    model.card.warnings.some(({ code }) => code === "outcome_leak") &&
       failure("This model may have been told the answer in training. Read its card before you rely on it."),
     h("div.assessment", form, result));
   let edits = 0; // a reply counts only if there was no edit while it was on its way
