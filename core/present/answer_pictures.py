@@ -1,7 +1,8 @@
 """The drawings in an answer. Each is made from the answer's own figures, so none can disagree."""
 
+import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -31,6 +32,7 @@ ENDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # of a scale of risks
 GAUGE_WIDTH, LANE_WIDTH, LANE_HEIGHT = 320, 110, 16
 LEAST_POINTS = 2  # a lane's least span, so that small effects do not look large
 MOST_ICONS, ICON_WIDTH, ICON_HEIGHT = 100, 14, 18
+FADED = {"fill": GREY, "fill_opacity": 0.5}
 PERSON = "m0-7a3 3 0 1 0 .01 0zm-5 14v-3a4 4 0 0 1 4-4h2a4 4 0 0 1 4 4v3z"
 
 
@@ -51,7 +53,7 @@ def gauge(answer: Json, with_risk: bool) -> Picture:
         lettering("0%", -10, 4, "end"),
         lettering(percent(end, 0), GAUGE_WIDTH + 10, 4),
     )
-    return Picture(_unspoken(canvas((-30, -11, GAUGE_WIDTH + 74, 22), shapes)), "")
+    return Picture(_unspoken(canvas((-36, -11, GAUGE_WIDTH + 92, 22), shapes)), "")
 
 
 class Lanes:
@@ -88,29 +90,27 @@ class Lanes:
 
 
 def icons(record: Json, name: str, across: int, kind: str) -> Picture:
-    """Draw a record as people: one each, or per 100 if they are many, weighted or censored."""
-    size, positives, rate = record["size"], record["positives"], record["rate"]
-    is_share = abs(rate * size - positives) < 0.5 and not record["censored"]
-    drawn = size if is_share and size <= MOST_ICONS else MOST_ICONS
-    filled = min(max(round(drawn * rate), rate > 0), drawn - (rate < 1))  # some is never none
+    """Draw a record as people: one for each patient, or its rate per 100 if they are more."""
+    size, positives, left = record["size"], record["positives"], record["censored"] or 0
+    had = f"{positives:,} of {size:,} had the outcome"
+    if size <= MOST_ICONS:
+        groups, caption = [(positives, FILLED, had), (left, FADED, f"{left} left follow-up")], ""
+    else:
+        rate = record["rate"]
+        share = min(max(round(MOST_ICONS * rate), rate > 0), MOST_ICONS - (rate < 1))
+        groups, caption = [(share, FILLED, had)], f"Their risk is drawn as {share} in {MOST_ICONS}."
     people = [
         f"M{ICON_WIDTH * (at % across + 0.5):g} {ICON_HEIGHT * (at // across + 0.5):g}{PERSON}"
-        for at in range(drawn)
+        for at in range(min(size, MOST_ICONS))
     ]
-    box = (0, 0, ICON_WIDTH * across, ICON_HEIGHT * -(-drawn // across))
-    svg = canvas(
-        box,
-        el("path", d="".join(people[:filled]), **FILLED),
-        el("path", d="".join(people[filled:]), **HOLLOW),
-    )
-    had = (
-        f"{positives:,} of {size:,} had the outcome"
-        if is_share
-        else f"A risk of {percent(rate, 0)} among {size:,}"
-    )
-    legend = [(swatch(el("path", d=f"M0 0{PERSON}", **FILLED)), had)]
-    scale = "" if drawn == size and is_share else f"Drawn as {filled} in {MOST_ICONS}."
-    return Picture(svg, "", name, legend, scale, f"icons.{kind}")
+    box = (0, 0, ICON_WIDTH * across, ICON_HEIGHT * math.ceil(len(people) / across))
+    shapes, legend, waiting = [], [], iter(people)
+    for amount, style, meaning in groups:
+        if amount or style is FILLED:
+            shapes.append(el("path", d="".join(islice(waiting, amount)), **style))
+            legend.append((swatch(el("path", d=f"M0 0{PERSON}", **style)), meaning))
+    shapes.append(el("path", d="".join(waiting), **HOLLOW))
+    return Picture(canvas(box, shapes), "", name, legend, caption, f"icons.{kind}")
 
 
 def over_time(answer: Json) -> Picture:

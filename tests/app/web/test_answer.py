@@ -163,7 +163,7 @@ def test_the_keyboard_alone_reaches_the_answer(tab, server, model):
     keyboard = tab.open(f"predict/{model}", "This patient").page.keyboard
     while not tab.page.evaluate("document.activeElement.matches('input')"):
         keyboard.press("Tab")
-    for value in PATIENT.values():
+    for value in ("", *PATIENT.values()):
         keyboard.type(str(value))
         keyboard.press("Tab")
     with tab.page.expect_response("**/predict/sheet") as reply:

@@ -153,7 +153,9 @@ def test_with_follow_up_each_text_says_by_when_and_gives_the_censored_rate():
     assert "20 had the event within 5 years and 50 left follow-up sooner: a risk of 31%." in shown
     assert "too few to give a risk" in shown
     assert "25% within 5 years (class 25%), 50% within 10 years (class 50%)." in shown
-    assert drawn(**timed) == {"Meet the rule, as this patient": [31, 69]}
+    assert drawn(**timed) == {"Meet the rule, as this patient": [20, 50, 30]}
+    many = members | {"same_side": record(1000, 200, censored=500, rate=0.31)}
+    assert list(drawn(**timed | {"reference_class": many}).values()) == [[31, 69]]
     assert "The class, as observed" in as_html(answer_blocks(ANSWER | timed))
 
 

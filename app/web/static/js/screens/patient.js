@@ -30,10 +30,10 @@ function assessment(model, context, isPromoted = false) {
   const reference = h("input", { maxlength: 200, spellcheck: "false" });
   const form = h("form.panel.patient", { autocomplete: "off", novalidate: true, oninput: change, onreset: clear },
     h("h2", "This patient"),
+    field("reference", "Reference (optional)", reference,
+      "The visit’s number, by which its outcome can be linked. Without one, you are trying values out and nothing is counted."),
     h("p.hint", "Leave empty what is not known. Ranges are those seen in training."),
     fields.element,
-    field("reference", "Reference", reference,
-      "Your number for this visit, so that its outcome can be linked. Without one you are trying values out, and nothing is counted."),
     h("div.problem", { role: "alert" }),
     h("div.actions.pinned", h("button.primary", "Assess"), h("button", { type: "reset" }, "Clear")));
   const screen = h("div",
