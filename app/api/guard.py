@@ -55,7 +55,7 @@ class Guard:
         key = find_key(self._keys, secret.strip()) if scheme.lower() == "bearer" else None
         is_token = scheme.lower() == "bearer" and secret.count(".") == 2
         if key is None and is_token and self._issuers and CDS.fullmatch(_asked(scope)):
-            key = await self._signer(scope, secret.strip())
+            key = await self._signer(scope, secret.strip(), headers.get("x-delivery-id"))
         if key is None:
             raise Unauthenticated(
                 "unknown_key", "Send a known key, as Authorization: Bearer <key>."
@@ -66,11 +66,11 @@ class Guard:
             if not routes.fullmatch(_asked(scope)):
                 raise Forbidden("admin_only", f"This key may only {in_words}. Use an admin key.")
 
-    async def _signer(self, scope: Scope, signed: str) -> Key:
+    async def _signer(self, scope: Scope, signed: str, delivery: str | None) -> Key:
         """The audience comes from the settings, since the caller chooses the Host header."""
         token = verify(self._issuers, signed, f"{self._public_url}{scope['path']}")
         database = scope["app"].state.service.store.database
-        await asyncio.to_thread(spend, database, token.digest, token.expires)
+        await asyncio.to_thread(spend, database, token.digest, token.expires, delivery)
         return Key(token.issuer, "predict", b"")
 
 
