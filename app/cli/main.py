@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
+from refclass.app.cli.commands.backup import backup, restore
 from refclass.app.cli.commands.datasets import datasets
 from refclass.app.cli.commands.demo import demo
 from refclass.app.cli.commands.evaluations import evaluate, evaluations
@@ -66,6 +67,8 @@ for command in (
     report,
     monitor,
     outcomes,
+    backup,
+    restore,
 ):
     cli.command()(command)
 for group in (models, evaluations, jobs, datasets, hook, ledger):
@@ -76,6 +79,6 @@ for group in (models, evaluations, jobs, datasets, hook, ledger):
 def main() -> None:
     """Explainable clinical prediction.
 
-    All commands but demo and serve talk to a running service, at REFCLASS_URL and with the key in
-    REFCLASS_API_KEY.
+    All commands but demo, serve, backup and restore talk to a running service, at REFCLASS_URL and
+    with the key in REFCLASS_API_KEY.
     """
