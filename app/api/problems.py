@@ -52,6 +52,7 @@ HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 REMEDIES = {
     "extra_forbidden": "There is no such field. Check its spelling in /docs.",
     "missing": "This is required.",
+    "too_short": "Give at least one.",
     "string_pattern_mismatch": "Use up to 64 letters, digits, '.', '_' or '-'; start with a "
     "letter or a digit.",
 }

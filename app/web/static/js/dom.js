@@ -61,9 +61,6 @@ export const breakable = (name) => name.split(/(?<=[_./])/).flatMap((part) => [p
 
 export const button = (text, onclick, selector = "button") => h(selector, { type: "button", onclick }, text);
 
-export const facts = (pairs) =>
-  h("dl.facts", pairs.filter(Boolean).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
-
 export const warning = (...parts) => h("p.notice", h("span.unseen", "Warning: "), parts);
 
 export const failure = (...parts) => h("p.notice.grave", h("span.unseen", "Error: "), parts);

@@ -26,8 +26,6 @@ export function range(low, high) {
 
 export const fixed = (value, places) => minus(value.toFixed(places).replace(/^-(?=[0.]*$)/, ""));
 
-export const signed = (value) => `${value >= 0.005 ? "+" : ""}${fixed(value, 2)}`;
-
 export const percent = (share, places = 0) => `${fixed(100 * share, places)}%`;
 
 export const threshold = (share) => `${number(100 * share)}%`;
@@ -36,20 +34,6 @@ export const threshold = (share) => `${number(100 * share)}%`;
 export function chance(share) {
   if (share < 0.01) return "<1%";
   return share > 0.99 ? ">99%" : percent(share);
-}
-
-/** A range of risks, as finely as the decision threshold calls for. */
-export const span = ({ low, high }, limit) => [...new Set([risk(low, limit), risk(high, limit)])].join(" to ");
-
-/** With as many decimals as it takes to show on which side of the decision threshold it lies. */
-export function risk(share, limit) {
-  if ((share < 0.01 && limit >= 0.01) || (share > 0.99 && limit <= 0.99)) return chance(share);
-  const shownLimit = rounded(100 * limit, 3);
-  for (let places = 0; places <= 3; places++) {
-    const shown = Number((100 * share).toFixed(places));
-    if (shown > 0 && shown < 100 && shown >= shownLimit === share >= limit) return `${shown}%`;
-  }
-  return `${share >= limit ? "≥" : "<"}${threshold(limit)}`;
 }
 
 export const moment = (time) =>

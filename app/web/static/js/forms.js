@@ -26,9 +26,9 @@ export function clearNotes(form) {
 
 /**
  * Run `action` on submit, one at a time. With `latest`, a second submit aborts the first's signal and takes over.
- * `controlOf` finds the control for a field of the API; `reword` may put a message in plainer words.
+ * `controlOf` finds the control for a field of the API.
  */
-export function onSubmit(form, action, { busy, controlOf, reword = (message) => message, latest = false } = {}) {
+export function onSubmit(form, action, { busy, controlOf, latest = false } = {}) {
   const button = form.querySelector("button.primary");
   const idle = button.textContent;
   let running = null;
@@ -49,7 +49,7 @@ export function onSubmit(form, action, { busy, controlOf, reword = (message) => 
     try {
       await action(signal);
     } catch (error) {
-      if (form.isConnected && !signal.aborted) showRefusal(form, error, controlOf, reword);
+      if (form.isConnected && !signal.aborted) showRefusal(form, error, controlOf);
       if (!(error instanceof Refusal)) throw error;
     } finally {
       if (!signal.aborted) {
@@ -65,13 +65,13 @@ function reveal(control) {
   if (folded) folded.open = true;
 }
 
-function showRefusal(form, error, controlOf, reword) {
+function showRefusal(form, error, controlOf) {
   const errors = error.errors?.length ? error.errors : [error];
   const marked = [];
   for (const fault of errors) {
     const control = controlOf(fault.field ?? "");
     const notes = control && !control.disabled && notesOf(control);
-    (notes || form.querySelector(".problem")).append(failure(reword(worded(fault), control)));
+    (notes || form.querySelector(".problem")).append(failure(worded(fault)));
     if (!notes) continue;
     control.setAttribute("aria-invalid", "true");
     reveal(control);

@@ -74,28 +74,3 @@ function word({ kind, text, name, value }) {
 }
 
 const inItsUnit = (name, value) => (SHARES.includes(name) ? `${Number((100 * value).toPrecision(12))}%` : value);
-
-const FIELD = Object.keys(OPTIONS).filter((name) => name.includes("_")).join("|");
-const PHRASES = [
-  [new RegExp(`\\b(${FIELD})(=| to )(\\d+(?:\\.\\d+)?(?:e-\\d+)?)`, "g"),
-    (_, name, link, value) => `${name}${link === "=" ? " set to " : link}${inItsUnit(name, value)}`],
-  [new RegExp(`\\b(?:the column's |the |its )?(${FIELD})\\b`, "g"), (_, name) => `“${OPTIONS[name]}”`],
-  [/\bname (it|one|them) in features\b/g, "tick $1"],
-  [/\bin features\b/g, "ticked"],
-  [/\b([Ee])xclude (it|them|the column)\b/g, (_, first, what) => `${first === "E" ? "U" : "u"}ntick ${what}`],
-  [/\bare excluded\b/g, "are unticked"],
-  [/\b([Dd])eclare (?:it|the column) (?:as )?a (category|number)\b/g,
-    (_, first, type) => `${first === "D" ? "S" : "s"}et its type to ${type}`],
-  [/\bdeclare (?:it|the column) exact\b/g, "tick “Keep every spelling apart”"],
-  [/\bdeclare its type(?: in columns)?/g, "choose its type"],
-  [/\bdeclare it in\b/g, "list it in"],
-  [/\bis the target\b/g, "is the outcome column"],
-  [/\bfeatures, counting\b/g, "columns, counting"],
-  [/^Input should be /, "This must be "],
-];
-
-/** What stands in single quotes is the user's own name for something, and stays as it is. */
-export const plain = (message) =>
-  message.split(/((?<!\w)'.*?'(?!\w))/).map((part, index) => (index % 2 ? part : reworded(part))).join("");
-
-const reworded = (text) => PHRASES.reduce((result, [pattern, words]) => result.replace(pattern, words), text);
