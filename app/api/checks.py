@@ -5,7 +5,7 @@ from fastapi import Request
 from refclass.app.api.callers import while_connected
 from refclass.app.api.parameters import WITH_BODY, Id, Running, Traced, guarded_router
 from refclass.app.api.problems import problems
-from refclass.app.schemas.checks import Check, CheckRequest
+from refclass.app.schemas.datasets import Check, CheckRequest
 
 router = guarded_router("datasets")
 

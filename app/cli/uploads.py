@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Annotated, Any, Literal
 
@@ -37,10 +37,8 @@ class Reading:
 
     def fields(self) -> Json:
         """Return the options that the user gave."""
-        given = asdict(self)
-        return {
-            name: given[name] for name in Reading.__dataclass_fields__ if given[name] is not None
-        }
+        given = {name: getattr(self, name) for name in Reading.__dataclass_fields__}
+        return {name: value for name, value in given.items() if value is not None}
 
 
 class _Watched:

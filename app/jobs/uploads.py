@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import BinaryIO
 
 from refclass.app.jobs.training import check_table
-from refclass.app.schemas.checks import CheckRequest
+from refclass.app.schemas.datasets import CheckRequest
 from refclass.app.schemas.errors import Busy, Damaged, ServiceError
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.schemas.summary import TableSummary

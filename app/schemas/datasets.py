@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 from fastapi import UploadFile
 from pydantic import Field, WithJsonSchema
 
-from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion, Page, Reply, Strict, Text
+from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion, Name, Page, Reply, Strict, Text
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.schemas.summary import ColumnSummary
+from refclass.app.schemas.training import Training
 from refclass.core.notices import Notice
 
 
@@ -60,3 +61,15 @@ class DatasetDeletion(Reply):
     id: str
     versions_holding_rows: list[ModelVersion]
     """The versions trained on it. They still hold its rows, until they too are deleted."""
+
+
+class CheckRequest(Training):
+    """The fields of a training request that choose the table's columns."""
+
+    name: Name = "unnamed"
+    dataset_id: Name = "unnamed"
+
+
+class Check(Reply):
+    warnings: tuple[Notice, ...]
+    """What training would say of this table, the leaks first."""

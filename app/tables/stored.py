@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 from refclass.app.schemas.limits import check_shape, check_unpacked
 from refclass.core.data.arrays import Ints
 from refclass.core.data.cells import PADDING
-from refclass.core.data.values import joined_bytes
+from refclass.core.data.values import bytes_of, joined_bytes
 
 FORMAT_VERSION = "1"  # in the file's metadata, so that a later layout can be told from this one
 BLOCK_CELLS = 2_000_000  # to a row group: some 40 MB, and few enough groups to keep the index small
@@ -42,9 +42,10 @@ class Block:
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
-    """Return the cells without their padding. Most columns have no byte that could be any."""
-    printable = joined_bytes(cells).view(np.int8).min(initial=127) > ord(" ")
-    return cells if printable else pc.utf8_trim(cells, PADDING)
+    """Return the cells without their padding. In most columns no cell starts or ends with any."""
+    starts, ends, data = bytes_of(cells)
+    edges = data.view(np.int8).take([starts, ends - 1], mode="clip")
+    return cells if edges.min(initial=127) > ord(" ") else pc.utf8_trim(cells, PADDING)
 
 
 def write_table(path: Path, width: int, blocks: Iterable[Block]) -> bool:

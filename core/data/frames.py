@@ -18,7 +18,7 @@ from refclass.core.notices import InputError, Notice, counted
 
 def to_pandas(table: Any) -> Any:
     """Return another library's data frame, such as polars', in pandas. Leave anything else."""
-    if isinstance(table, pd.DataFrame | np.ndarray):
+    if isinstance(table, pd.DataFrame | pd.Series | np.ndarray | dict | list):
         return table
     frame = narwhals.from_native(table, pass_through=True)
     if isinstance(frame, narwhals.LazyFrame):

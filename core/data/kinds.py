@@ -235,7 +235,7 @@ def _is_numeric_date(words: str, values: Values, numbers: Floats, counted: bool)
 
 def _is_long(words: str, numbers: Floats) -> bool:
     """Return whether whole numbers are those of phones or records, repeated or not."""
-    if not len(numbers) or numbers[-1] < SHORTEST_PHONE:
+    if not len(numbers) or numbers.max() < SHORTEST_PHONE:
         return False
     if CONTACT_HEADING.search(words) and np.median(numbers) >= SHORTEST_PHONE:
         return True

@@ -63,7 +63,7 @@ class Values:
 
     @cached_property
     def has_leading_zeros(self) -> Bools:
-        starts, ends, data = _bytes_of(self.texts)
+        starts, ends, data = bytes_of(self.texts)
         found = self.is_number & (data.take(starts, mode="clip") == ord("0")) & (ends > starts + 1)
         found[found] = data[starts[found] + 1] - ord("0") < 10  # bytes below the digits wrap round
         return found
@@ -75,8 +75,8 @@ class Values:
 
     @cached_property
     def different_numbers(self) -> Floats:
-        """In rising order, with 0 for -0."""
-        return np.unique(self.numbers[self.is_number] + 0.0)
+        """In no order, with 0 for -0. Hashing their bits takes half the time of sorting."""
+        return pd.unique((self.numbers[self.is_number] + 0.0).view(np.int64)).view(float)
 
     def count(self, chosen: Bools) -> int:
         """Return how many cells have one of the chosen texts."""
@@ -194,13 +194,13 @@ def read_numbers(texts: pa.Array, decimal: DecimalMark) -> Floats:
 
 def joined_bytes(texts: pa.Array) -> np.ndarray:
     """Return the UTF-8 of all the texts, end to end and without a copy."""
-    starts, ends, data = _bytes_of(texts)
+    starts, ends, data = bytes_of(texts)
     return data[starts[0] : ends[-1]] if len(texts) else data[:0]
 
 
 def _is_missing(texts: pa.Array, reading: Reading) -> Bools:
     # No mark ends in a digit, so numbers are spared the search.
-    starts, ends, data = _bytes_of(texts)
+    starts, ends, data = bytes_of(texts)
     last = data.take(ends - 1, mode="clip")
     missing = (starts == ends) | (last < ord("0")) | (last > ord("9"))
     if missing.any():
@@ -209,7 +209,7 @@ def _is_missing(texts: pa.Array, reading: Reading) -> Bools:
     return missing
 
 
-def _bytes_of(texts: pa.Array) -> tuple[Ints, Ints, np.ndarray]:
+def bytes_of(texts: pa.Array) -> tuple[Ints, Ints, np.ndarray]:
     """Return where each of Arrow's large strings starts and ends, and the bytes: at least one."""
     _, offsets, data = texts.buffers()
     edges = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)

@@ -1,6 +1,6 @@
 """`refclass train` and `robust-train`. An option that is left out is the service's to set."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Annotated, Any, Literal
 
 import typer
@@ -15,23 +15,6 @@ from refclass.app.cli.submission import TRAINING_TELLS, Source, available, runni
 from refclass.app.cli.terminal import Json, note, print_json, say, say_warning, warn_of
 from refclass.app.cli.wording import in_terminal
 
-SELECTING = (
-    "target",
-    "positive_label",
-    "features",
-    "exclude",
-    "id_column",
-    "group_column",
-    "report_by",
-    "validate_by",
-    "columns",
-    "time_column",
-    "start_column",
-    "horizon",
-    "time_unit",
-    "competing_labels",
-    "existing_score",
-)
 LEAKING = "The table gives the outcome away. Use --exclude or --known-in-advance."
 
 
@@ -56,7 +39,9 @@ def _paper(text: str, *flags: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Training:
+class Table:
+    """What both kinds of training take, and a check too."""
+
     name: Annotated[str, typer.Option(callback=segment, help="The model to add a version to.")]
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The outcome, or the status.")]
     positive_label: Annotated[str, typer.Option(help="The outcome whose risk is predicted.")]
@@ -82,11 +67,13 @@ class Training:
         list[str] | None,
         _timed("A status that rules the event out. May be repeated.", "--competing-label"),
     ] = None
+    existing_score: Annotated[str | None, _study("A score to compare with.", "COLUMN")] = None
+
+
+@dataclass(frozen=True)
+class Training(Table):
     max_columns: Annotated[int | None, _study("Use at most so many columns.")] = None
     chart_lines: Annotated[int | None, _study("The most lines of the points chart: 8.")] = None
-    existing_score: Annotated[
-        str | None, _study("A score that is in use, to compare with.", "COLUMN")
-    ] = None
     outcome_rate: Annotated[
         float | None, _study("The population's rate, if the table was sampled by outcome.")
     ] = None
@@ -152,7 +139,7 @@ def robust_train(source: Source, order: Robust, declared: Declarations, manner: 
 
 def _train(route: str, source: Source, body: Json, manner: Manner) -> None:
     client = Client.from_environment()
-    selection = {name: body[name] for name in SELECTING}
+    selection = {one.name: body[one.name] for one in fields(Table)} | {"columns": body["columns"]}
     if manner.check:
         with available(client, source, keep=False, told=TRAINING_TELLS) as dataset_id:
             checked = client.check(dataset_id, selection)

@@ -79,7 +79,7 @@ def _read(cells: pa.Array, reading: Reading) -> Values:
 
 def _with_numbers(column: ColumnSummary, values: Values, lines: Ints) -> ColumnSummary:
     if len(numbers := values.different_numbers):
-        low, high = float(numbers[0]), float(numbers[-1])
+        low, high = float(numbers.min()), float(numbers.max())
         low_line, high_line = (
             int(lines[values.first_row(values.numbers == n)]) for n in (low, high)
         )

@@ -1,20 +1,17 @@
 // Choosing the table that a version is to be used on: a file, or an earlier upload.
 
 import { Refusal, call, get, remove } from "./api.js";
+import { ask } from "./dialog.js";
 import { fill, h, warning } from "./dom.js";
 import { count } from "./format.js";
 import { field, onSubmit, options } from "./forms.js";
-import { worded } from "./plain.js";
+import { OPTIONS, worded } from "./plain.js";
 
 const RECENT = 50;
-const READING = [
-  ["separator", "Separator", "One character, or tab or space"],
-  ["decimal", "Decimal mark", "A point or a comma"],
-  ["encoding", "Encoding", "Such as utf-8 or cp1252"],
-  ["header_row", "Line with the column names", "0 for none"],
-  ["sheet", "Sheet", "By name or number"],
-  ["hidden_rows", "Hidden rows", "Of a workbook: keep or skip"],
-];
+const SEPARATORS = [["", "Automatic"], [",", "Comma"], [";", "Semicolon"], ["tab", "Tab"], ["|", "Bar"], ["space", "Space"]];
+const DECIMALS = [["", "Automatic"], [".", "Point, as in 1.5"], [",", "Comma, as in 1,5"]];
+
+const fileRefusal = (message) => new Refusal({ errors: [{ field: "file", message }] });
 
 export const select = (id, pairs = []) => h("select", { name: id }, options(pairs));
 
@@ -24,6 +21,39 @@ export const primary = (text) => [h("div.problem", { role: "alert" }), h("button
 export function choose(control, none, columns, usual) {
   fill(control, options([["", none], ...columns.map((column) => [column.name, column.name])]));
   control.value = columns.some((column) => column.name === usual) ? usual : "";
+}
+
+export const readingOptions = () => h("details",
+  h("summary", "How to read the file"),
+  h("p.hint", "These are worked out from the file. Set one only if a message asks for it, or the file was misread."),
+  h("div.grid",
+    field("header_row", OPTIONS.header_row, h("input", { name: "header_row", type: "number", min: 0 }), "0 if there is none"),
+    field("separator", OPTIONS.separator, select("separator", SEPARATORS)),
+    field("decimal", OPTIONS.decimal, select("decimal", DECIMALS)),
+    field("encoding", OPTIONS.encoding, h("input", { name: "encoding" }), "Such as utf-8, utf-16 or cp1252"),
+    field("sheet", OPTIONS.sheet, h("input", { name: "sheet" }), "Its name, or its number from 1"),
+    field("hidden_rows", OPTIONS.hidden_rows, select("hidden_rows", [["", "Ask"], ["keep", "Keep"], ["skip", "Skip"]]), "Those that a workbook’s filter hides")));
+
+/** A browser reports no change when the same file is chosen again, as after it was corrected. */
+export function submitOnChoice(picker) {
+  picker.addEventListener("click", () => (picker.value = ""));
+  picker.addEventListener("change", () => picker.files.length && picker.form.requestSubmit());
+}
+
+/** Upload the form's file with its reading options, and ask about any rows that a filter hides. */
+export async function sendTable(form, signal, reading = {}) {
+  const body = new FormData();
+  for (const [id, value] of [...new FormData(form), ...Object.entries(reading)]) if (value !== "" && id !== "dataset_id") body.set(id, value);
+  if (form.elements.file.files.length > 1) throw fileRefusal("A table is one file. Join them, or choose one.");
+  await body.get("file").slice(0, 1).arrayBuffer()
+    .catch(() => Promise.reject(fileRefusal("The file has changed or moved since you chose it. Choose it again.")));
+  const dataset = await call("POST", "datasets", body, signal);
+  const hidden = dataset.warnings.find(({ code }) => code === "hidden_rows")?.parts.find(({ kind }) => kind === "count");
+  if (!hidden || body.has("hidden_rows") || !form.isConnected) return dataset;
+  const facts = h("p", `${hidden.text} hidden in the sheet, as by a filter.`);
+  if (!(await ask("Use the hidden rows too?", facts, [[false, "Use all rows", "primary"], [true, "Only the visible rows"]]))) return dataset;
+  await remove(`datasets/${dataset.id}`);
+  return sendTable(form, signal, { ...reading, hidden_rows: "skip" });
 }
 
 /**
@@ -40,8 +70,7 @@ export async function tableForm(model, kept, { hint, order, offer, reading = {} 
   const upload = h("form.panel", { autocomplete: "off" },
     h("h2", "1. Choose the table"),
     h("div.halves", field("file", "A file", picker, hint), field("dataset_id", "Or an earlier upload", earlier)),
-    h("details", h("summary", "If the file is read wrongly"),
-      h("div.grid", READING.map(([id, label, help]) => field(id, label, h("input", { name: id }), help)))),
+    readingOptions(),
     primary("Read the file"));
 
   function show(dataset) {
@@ -55,9 +84,7 @@ export async function tableForm(model, kept, { hint, order, offer, reading = {} 
 
   async function read(signal) {
     show(null);
-    const body = new FormData();
-    for (const [id, value] of [...new FormData(upload), ...Object.entries(reading)]) if (value !== "" && id !== "dataset_id") body.set(id, value);
-    const dataset = await call("POST", "datasets", body, signal);
+    const dataset = await sendTable(upload, signal, reading);
     // This screen made the one before, which was the wrong file or wrongly read.
     const mistaken = [...earlier.options].find((option) => option.dataset.unused);
     if (mistaken) await remove(`datasets/${mistaken.value}`).then(() => mistaken.remove(), () => {});
@@ -66,15 +93,14 @@ export async function tableForm(model, kept, { hint, order, offer, reading = {} 
   }
 
   const stored = (id) => get(`datasets/${encodeURIComponent(id)}`);
-  picker.addEventListener("click", () => (picker.value = "")); // or the same file, corrected, is no change
-  picker.addEventListener("change", () => picker.files.length && upload.requestSubmit());
+  submitOnChoice(picker);
   earlier.addEventListener("change", () => {
     picker.value = "";
     if (earlier.value) upload.requestSubmit();
     else show(null);
   });
   onSubmit(upload, async (signal) => {
-    if (!picker.files.length && !earlier.value) throw new Refusal({ errors: [{ field: "file", message: "Choose a file." }] });
+    if (!picker.files.length && !earlier.value) throw fileRefusal("Choose a file.");
     show(await (picker.files.length ? read(signal) : stored(earlier.value)));
   }, { busy: "Reading the file…", latest: true });
   if (uploads.items.some(({ id }) => id === kept.datasetId)) show(await stored(kept.datasetId));

@@ -4,8 +4,8 @@ from dataclasses import fields
 
 import pytest
 
-from refclass.app.cli.commands.train import SELECTING, Personalized, Robust
-from refclass.app.schemas.checks import CheckRequest
+from refclass.app.cli.commands.train import Personalized, Robust, Table
+from refclass.app.schemas.datasets import CheckRequest
 from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
 from tests.app.cli.shell import OUTCOME
 from tests.cohort import cohort
@@ -21,8 +21,10 @@ def test_every_field_of_a_training_request_has_a_flag(flags, body):
 
 
 def test_the_check_is_sent_all_that_chooses_the_columns():
-    others = {"name", "dataset_id", "promote", "reason"}
-    assert set(SELECTING) == set(CheckRequest.model_fields) - others
+    assert {f.name for f in fields(Table)} == {*CheckRequest.model_fields} - {
+        "dataset_id",
+        "columns",
+    }
 
 
 def test_options_reach_the_model_and_json_is_the_services_own(shell, server, name):

@@ -1,13 +1,12 @@
-import { Refusal, call, get, remove, withQuery } from "../api.js";
-import { ask, askingButton } from "../dialog.js";
+import { get, remove, withQuery } from "../api.js";
+import { askingButton } from "../dialog.js";
 import { breakable, button, fill, fromTemplate, h, table } from "../dom.js";
 import { count, list, moment } from "../format.js";
 import { onSubmit } from "../forms.js";
-import { worded } from "../plain.js";
+import { readingOptions, sendTable, submitOnChoice } from "../table-form.js";
 import { drafts } from "../train/draft.js";
 
 const RECENT = 8;
-const refusal = (message) => new Refusal({ errors: [{ field: "file", message }] });
 
 export const uploadScreen = ({ isCurrent }) => uploadForm(isCurrent, null, null);
 
@@ -22,35 +21,19 @@ async function uploadForm(isCurrent, draft, remark) {
   const picker = form.elements.file;
   const carry = (id) => draft && drafts.set(id, draft);
   fill(form.querySelector("[data-slot=carried]"), remark);
-  // A browser reports no change when the same file is chosen again, as after it was corrected.
-  picker.addEventListener("click", () => (picker.value = ""));
-  picker.addEventListener("change", () => picker.files.length && form.requestSubmit());
+  form.querySelector(".drop").after(readingOptions());
+  submitOnChoice(picker);
   acceptDrops(form.querySelector(".drop"), (files) => {
     picker.files = files;
     form.requestSubmit();
   });
   onSubmit(form, async (signal) => {
-    const body = new FormData();
-    for (const [name, value] of new FormData(form)) if (value !== "") body.set(name, value);
-    if (picker.files.length > 1) throw refusal("A table is one file. Join them, or choose one.");
-    await body.get("file").slice(0, 1).arrayBuffer()
-      .catch(() => Promise.reject(refusal("The file has changed or moved since you chose it. Choose it again.")));
-    let dataset = await call("POST", "datasets", body, signal);
-    if (isCurrent() && !body.has("hidden_rows") && (await leavesOutHiddenRows(dataset))) {
-      body.set("hidden_rows", "skip");
-      await remove(`datasets/${dataset.id}`);
-      dataset = await call("POST", "datasets", body, signal);
-    }
+    const dataset = await sendTable(form, signal);
     carry(dataset.id);
     if (isCurrent()) location.hash = `#/train/${dataset.id}`;
   }, { busy: "Reading the file…", latest: true });
   form.append(await uploads(carry));
   return form;
-}
-
-function leavesOutHiddenRows({ warnings }) {
-  const hidden = warnings.find(({ code }) => code === "hidden_rows");
-  return hidden && ask("Use the hidden rows too?", h("p", worded(hidden)), [[false, "Use all rows", "primary"], [true, "Only the visible rows"]]);
 }
 
 function acceptDrops(zone, onFiles) {
