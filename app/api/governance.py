@@ -28,9 +28,8 @@ from refclass.app.store.history import Author, EventRecord
 from refclass.app.store.jobs import JobRecord
 from refclass.app.store.store import Store
 from refclass.app.store.versions import load_version
-from refclass.core.present.history import deed
 from refclass.core.present.report import POLICY, Evaluated
-from refclass.core.present.wording import day
+from refclass.core.present.wording import day, deed
 from refclass.core.training.report import dossier_of, full_report
 
 router = guarded_router("models")

@@ -1,5 +1,7 @@
 """Presentations for the page to lay out. They are no part of the API, and may change freely."""
 
+import csv
+import io
 from dataclasses import asdict
 
 from fastapi import Request
@@ -9,7 +11,7 @@ from refclass.app.api.parameters import Chosen, Id, Running, guarded_router
 from refclass.app.api.replies import moment
 from refclass.app.jobs.evaluation import EVALUATION
 from refclass.app.prediction.disclosure import chart_for, curves_for, description_for
-from refclass.app.schemas.descriptions import CHART, CURVES, FINDINGS, SUBGROUPS
+from refclass.app.schemas.descriptions import CHART, CURVES, FINDINGS, ROW_WEIGHTS, SUBGROUPS
 from refclass.app.schemas.errors import Damaged
 from refclass.app.schemas.scoring import Evaluation
 from refclass.app.store.evaluations import evaluations_of
@@ -23,7 +25,7 @@ from refclass.core.present.curves import curves_section
 from refclass.core.present.decisions import threshold_stops
 from refclass.core.present.evaluation import evaluation_blocks, evaluations_table
 from refclass.core.present.figures import Json
-from refclass.core.present.findings import UNAUDITED
+from refclass.core.present.findings import UNAUDITED, is_suspect, most_suspect, suspects_table
 from refclass.core.present.layout import as_tree
 from refclass.core.present.markup import el
 from refclass.core.present.wording import day
@@ -32,6 +34,7 @@ from refclass.core.screening.findings import Findings
 router = guarded_router("models")
 router.include_in_schema = False
 
+FIRST_SUSPECTS, MOST_SUSPECTS = 15, 200  # the download has them all
 UNTRIED = Line(
     "This version has not been tried on another table. Patients from another hospital, or a later "
     "year, are the best test."
@@ -72,6 +75,18 @@ def view_chart(chosen: Chosen, request: Request, service: Running) -> Json:
     return {"model": {"name": chosen.name, "version": chosen.version}, "tree": as_tree(blocks)}
 
 
+@router.get("/models/{name}/row-weights/view")
+def view_suspects(chosen: Chosen, service: Running) -> Json:
+    with service.store.models.opened(chosen) as folder, folder.open(ROW_WEIGHTS) as file:
+        rows = csv.DictReader(io.TextIOWrapper(file, "utf-8-sig", newline=""))
+        found = most_suspect(filter(is_suspect, rows), MOST_SUSPECTS)
+    first, rest = found[:FIRST_SUSPECTS], found[FIRST_SUSPECTS:]
+    blocks: list[Block] = [suspects_table(first)] if first else []
+    if rest:
+        blocks.append(Section(f"The next {len(rest)}", [suspects_table(rest)], folded=True))
+    return {"tree": as_tree([Section("Rows to check, most suspect first", blocks)], 3)}
+
+
 @router.get("/jobs/{id}/evaluation/view")
 def view_evaluation(id: Id, service: Running) -> Json:
     store = service.store
@@ -83,7 +98,7 @@ def view_evaluation(id: Id, service: Running) -> Json:
     figures, threshold = found["performance"], model["decision_threshold"]
     return {
         "tree": as_tree(evaluation_blocks(found, model)),
-        "stops": threshold_stops(figures, threshold, found.get("recalibrated_curve", ())),
+        "stops": threshold_stops(figures, threshold, found["recalibrated_curve"]),
         "filename": found["filename"],
     }
 

@@ -20,8 +20,14 @@ from refclass.core.present.blocks import (
     said,
 )
 from refclass.core.present.decisions import decision_section, score_section
-from refclass.core.present.figures import Json, count, fixed, interval, number, percent
-from refclass.core.present.findings import findings_section, screening_section, set_aside
+from refclass.core.present.figures import Json, count, fixed, number, percent
+from refclass.core.present.findings import (
+    findings_section,
+    screening_section,
+    set_aside,
+    was_set_aside,
+)
+from refclass.core.present.naming import threshold_text
 from refclass.core.present.performance import (
     NO_FIGURES,
     figures_table,
@@ -30,7 +36,7 @@ from refclass.core.present.performance import (
     rivals_of,
     who_was_measured,
 )
-from refclass.core.present.wording import by_when, level, outcome_of
+from refclass.core.present.wording import by_when, outcome_of, tally
 
 LEAK = "outcome_leak"
 READABLE_TERMS = 5  # a longer sum tells a reader nothing
@@ -48,7 +54,7 @@ def card_summary(model: Json) -> list[Block]:
     blocks: list[Block] = [purpose(model), *(Caution(said(w)) for w in warnings[:MOST_WARNINGS])]
     if rest := warnings[MOST_WARNINGS:]:
         blocks.append(Note(f"And {count(len(rest), 'more warning')}."))
-    if card["screening"] and card["screening"]["weight_removed"]:
+    if was_set_aside(card["screening"]):
         blocks.append(Line(set_aside(card["screening"])))
     blocks += [measured_on(model), figures_table(dict(list(rivals_of(card).items())[:2]))]
     if score := card.get("existing_score"):
@@ -67,15 +73,20 @@ def card_blocks(model: Json, findings: Json | None = None) -> Iterator[Block]:
         yield findings_section(findings)
     yield from (Caution(said(w)) for w in other_warnings(card, findings) if w["code"] != LEAK)
     yield performance_section(model, "How well it predicts")
-    if card["performance"]:
+    if has_figures(card):
         yield from score_section(card.get("existing_score"), card["performance"], threshold)
         yield from gains_section(card)
         yield from validation_section(card)
         yield from decision_section(rivals_of(card), threshold)
-    if model.get("rule"):
-        yield _rule(model["rule"], outcome_of(model))
-    if card["screening"]:
+    if was_set_aside(card["screening"]):
         yield screening_section(card["screening"])
+    if model["rule"]:
+        yield _rule(model["rule"], outcome_of(model))
+
+
+def has_figures(card: Json) -> bool:
+    """Figures that are withheld are None, or in the API those of no rows."""
+    return bool(card["performance"] and card["performance"]["rows"])
 
 
 def purpose(model: Json) -> Line:
@@ -84,7 +95,7 @@ def purpose(model: Json) -> Line:
             "It gives the risk of ",
             Strong(outcome_of(model)),
             f", from {count(len(model['columns']), 'column')}, and alerts from a risk of ",
-            Strong(level(model["decision_threshold"])),
+            Strong(threshold_text(model["decision_threshold"])),
             ".",
         ),
         "lead",
@@ -100,9 +111,9 @@ def measured_on(model: Json) -> Line:
 
 def performance_section(model: Json, title: str) -> Section:
     card = model["card"]
-    if not card["performance"]:
+    if not has_figures(card):
         return Section(title, [NO_FIGURES], kind="panel")
-    blocks = [measured_on(model), *performance_blocks(rivals_of(card)), *map(Note, card["notes"])]
+    blocks = [measured_on(model), *performance_blocks(rivals_of(card), notes=card["notes"])]
     return Section(title, blocks, kind="panel")
 
 
@@ -143,21 +154,21 @@ def other_warnings(card: Json, findings: Json | None) -> list[Json]:
 
 
 def subgroups_section(subgroups: Sequence[Json], model: Json) -> Section:
-    items: list[Text] = [
-        (
-            Strong(f"{_sum_in_words(group['rule'])}."),
-            f" {_sum_in_words(group['reference_class'])}: {count(group['size'], 'member')}. It is "
-            f"wrong for {interval(group['error'])} of them, and for "
-            f"{interval(group['error_outside'])} of the rest.",
-        )
+    rows: list[list[Text]] = [
+        [
+            *(_sum_in_words(group[part]) for part in ("reference_class", "rule")),
+            tally(group["size"]),
+            *(Estimate(group[part]) for part in ("error", "error_outside")),
+        ]
         for group in subgroups
     ]
+    header = ["Group", "Rule", "Members", "Error in it", "Error outside it"]
     text = "The errors are on held-out patients, who had no say in the rule or the group."
     if model["card"].get("revision"):
         text += " These rules are those of the model as it was trained, before its revision."
-    found: list[Block] = [Line(text), Bullets(items, ordered=True)]
+    found: list[Block] = [Line(text), Table(header, rows, (2,), "subgroups", "stacked")]
     title = "Groups that a simple rule predicts best"
-    return Section(title, found if items else [Line("None was found.")], kind="panel")
+    return Section(title, found if rows else [Line("None was found.")], kind="panel")
 
 
 def making_section(model: Json) -> Section:
@@ -169,11 +180,11 @@ def making_section(model: Json) -> Section:
 def making(model: Json) -> Facts:
     card, revision = model["card"], model["card"].get("revision")
     facts: list[tuple[str, Text]] = [
-        (say("{it}", it=option(name)), level(value) if name in SHARES else setting(value))
+        (say("{it}", it=option(name)), threshold_text(value) if name in SHARES else setting(value))
         for name, value in model["options"].items()
         if value not in (None, [], ()) and name not in SAID_ELSEWHERE
     ]
-    if revision and revision["recalibrated_on"]:
+    if revision and (revision["intercept"], revision["slope"]) != (0, 1):
         facts.append(("Recalibration", recalibration(revision)))
     if unused := [name for name in model["ignored_columns"] if name != model["target"]]:
         facts.append(("Columns not used", _some(unused, 30)))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from refclass.core.present.blocks import Block, Bullets, Line, Note, Section, Strong, Table, Text
-from refclass.core.present.disclosure import LEAST, is_small, rare_levels, withheld
+from refclass.core.present.disclosure import LEAST, is_small, rare_levels, withheld_by_outcome
 from refclass.core.present.figures import Json, count, number, percent
 from refclass.core.present.wording import HIDDEN, column_title, gap, gloss, outcome_of
 
@@ -110,8 +110,7 @@ def _lines(
     parts = [*found["levels"].values(), found["missing"]]
     # What is left are the numbers that were measured, or the levels too rare for the model to keep.
     parts.append([totals[side] - sum(part[side] for part in parts) for side in (0, 1)])
-    no_size = withheld([(sum(part),) for part in parts])
-    no_outcome = withheld(parts) | no_size
+    no_size, no_outcome = withheld_by_outcome(parts)
 
     def line(name: str, places: set[int]) -> list[Text]:
         no, yes = (sum(parts[at][side] for at in places) for side in (0, 1))

@@ -5,39 +5,43 @@ presentation of the result then cannot quote a withheld figure, however it is wo
 """
 
 import math
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
-from itertools import pairwise
+from itertools import groupby, pairwise
 
-from refclass.core.notices import Part
+from refclass.core.notices import Message, Part
 from refclass.core.present.figures import Json
 
 LEAST = 5
-_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z'])")
-_FIGURE = re.compile(r"\d")
-_WITHHELD = "Details that might point to a few patients are left out."
+# These warnings quote only figures that the card or the evaluation has too.
+OF_FIGURES = ("worse_than_card", "miscalibrated", "worse_in_group")
 
 
 def is_small(count: float | None, least: int = LEAST) -> bool:
     return count is not None and 0 < count < least
 
 
-def withheld(parts: Sequence[Sequence[int]]) -> set[int]:
+def withheld(parts: Sequence[Sequence[int]], least: int = LEAST) -> set[int]:
     """Return which parts of a known total to hide. Each part is its counts, as by outcome.
 
     A part with a small count is hidden. Subtracting the others from the total gives the hidden
     parts' sum, so the smallest others join them until no such sum is small either. This is
     complementary cell suppression (Cox, 1980).
     """
-    hidden = {at for at, counts in enumerate(parts) if any(map(is_small, counts))}
+    hidden = {at for at, part in enumerate(parts) if any(is_small(n, least) for n in part)}
     for at in sorted(range(len(parts)), key=lambda at: sum(parts[at])):
         sums = map(sum, zip(*(parts[one] for one in hidden), strict=True))
-        if any(map(is_small, sums)) and any(parts[at]):
+        if any(is_small(n, least) for n in sums) and any(parts[at]):
             hidden.add(at)
     return hidden
+
+
+def withheld_by_outcome(parts: Sequence[Sequence[int]]) -> tuple[set[int], set[int]]:
+    """Return the parts whose size is hidden, and those whose counts by outcome are."""
+    no_size = withheld([(sum(part),) for part in parts])
+    return no_size, withheld(parts) | no_size
 
 
 def patients_by_outcome(figures: Json) -> tuple[int, int]:
@@ -54,12 +58,12 @@ def rare_levels(table: Json | None) -> dict[str, set[str]]:
     """Return each column's levels that few patients have. Their very names could point to them."""
     if table is None:
         return {}
-    least = LEAST if table.get("rows") else _rows_of_five(sum(table["cohort"]["rows"]), table)
+    least = LEAST if table["rows"] else _rows_of_five(sum(table["cohort"]["rows"]), table)
     return {
         column["name"]: {
             level
             for level, counts in column["levels"].items()
-            if (column.get("holders") or {}).get(level, sum(counts)) < least
+            if (column["holders"] or {}).get(level, sum(counts)) < least
         }
         for column in table["cohort"]["columns"]
     }
@@ -81,54 +85,53 @@ class Discretion:
         no_shares = any(map(is_small, patients_by_outcome(figures)))
         return cls(_rows_of_five(figures["rows"], figures), frozenset(secret), no_shares)
 
-    def count(self, count: int | None) -> int | None:
-        return None if is_small(count, self.least) else count
+    def is_few(self, rows: float | None) -> bool:
+        return is_small(rows, self.least)
 
-    def text(self, text: str) -> str:
+    def notes(self, notes: Sequence[str]) -> list[str]:
         """Plain text does not say which of its figures count patients, so none is trusted."""
-        sentences = _SENTENCE_END.split(text)
-        return " ".join(s for s in sentences if not (_FIGURE.search(s) or self._names_secret(s)))
+        return [note for note in notes if not (_has_figure(note) or self._names_secret(note))]
 
     def notice(self, notice: Json) -> Json:
         """Return a warning without its small counts, or its pointers to rows."""
-        text, parts = notice["message"], [Part(**part) for part in notice.get("parts") or ()]
-        has_share = "%" in text and (self.no_shares or any(map(self._is_small, parts)))
-        if parts and not has_share and not self._names_secret(text):
-            parts = [self._part(part) for part in parts if part.kind != "line"]
-            if parts[0].text.startswith("fewer than"):
-                parts[0] = replace(parts[0], text=parts[0].text.capitalize())
-            text = "".join(part.text for part in parts)
-            return notice | {"message": text, "parts": list(map(asdict, parts))}
-        if (kept := self.text(text)) != text:
-            kind, column = notice.get("code", "difference"), notice.get("feature")
-            about = f" about '{column}'" if column else ""
-            kept = kept or f"There is a warning{about} ({kind.replace('_', ' ')})."
-            kept = f"{kept} {_WITHHELD}"
-        return notice | {"message": kept, "parts": []}
+        parts = [Part(**part) for part in notice.get("parts") or ()]
+        code, text = notice.get("code", "difference"), notice["message"]
+        few = [part for part in parts if part.kind == "count" and self.is_few(part.value)]
+        words = "".join(part.text for part in parts if part.kind == "text") if parts else text
+        trusted = (parts or code in OF_FIGURES) and not (self.no_shares or (few and "%" in words))
+        if self._names_secret(text) or (_has_figure(words) and not trusted):
+            column = notice.get("feature") or notice.get("column")
+            return notice | {"message": _without_details(code, column), "parts": []}
+        parts = [
+            Part("text", f"{'fewer' if at else 'Fewer'} than {self.least} {part.name}".rstrip())
+            if part in few
+            else part
+            for at, part in enumerate(parts)
+            if part.kind != "line"
+        ]
+        return notice | {"message": str(Message.of(parts)) or text, "parts": [*map(asdict, parts)]}
 
     def performance(self, figures: Json) -> Json | None:
         """Return None if an outcome is too rare for figures. Each step of a curve gets five."""
-        if any(map(is_small, patients_by_outcome(figures))):
+        own, rows, cases = self.about(figures), figures["rows"], figures["positives"]
+        if own.no_shares:
             return None
-        least, cases = _rows_of_five(figures["rows"], figures), figures["positives"]
-        rest, own = figures["rows"] - cases, replace(self, least=least)
 
         def alerted(sensitivity: float, false_positive_rate: float) -> int:
-            return round(cases * sensitivity + rest * false_positive_rate)
+            return round(cases * sensitivity + (rows - cases) * false_positive_rate)
 
-        sensitivity, specificity = figures["sensitivity"], figures["specificity"]
-        flagged = 0
-        if sensitivity and specificity:
-            flagged = alerted(sensitivity["estimate"], 1 - specificity["estimate"])
-        sides = {"positive": flagged, "negative": figures["rows"] - flagged}
-        bins = [one for one in figures["calibration"]["bins"] if one["rows"] >= least]
-        curve = figures.get("decision_curve", ())
+        caught, cleared = figures["sensitivity"], figures["specificity"]
+        flagged = alerted(caught["estimate"], 1 - cleared["estimate"]) if caught and cleared else 0
+        sides = {"positive_predictive_value": flagged, "negative_predictive_value": rows - flagged}
+        bins = figures["calibration"]["bins"]
+        hidden = withheld([(one["rows"],) for one in bins], own.least)
+        bins = [one for at, one in enumerate(bins) if at not in hidden]
         return figures | {
             "calibration": figures["calibration"] | {"bins": bins},
-            "roc": own._thinned(figures["roc"], lambda point: alerted(**point), figures["rows"]),
-            "decision_curve": own.decisions(curve, figures["rows"], flagged),
-            "follow_up": figures.get("follow_up") and own._follow_up(figures["follow_up"]),
-            **{f"{s}_predictive_value": None for s, n in sides.items() if is_small(n, least)},
+            "roc": own._thinned(figures["roc"], lambda point: alerted(**point), rows),
+            "decision_curve": own.decisions(figures["decision_curve"], rows, flagged),
+            "follow_up": figures["follow_up"] and own._follow_up(figures["follow_up"], rows),
+            **{name: None for name, count in sides.items() if own.is_few(count)},
         }
 
     def decisions(self, curve: Sequence[Json], rows: int, flagged: int = 0) -> list[Json]:
@@ -140,19 +143,25 @@ class Discretion:
         def worth(point: Json) -> tuple[bool, int]:
             return sum(counts(point)) == flagged, math.gcd(round(1000 * point["threshold"]), 100)
 
-        large = [one for one in curve if not any(is_small(n, self.least) for n in counts(one))]
+        large = [one for one in curve if not any(map(self.is_few, counts(one)))]
         kept = self._thinned(sorted(large, key=worth, reverse=True), lambda p: sum(counts(p)), rows)
         return sorted(kept, key=lambda point: point["threshold"])
 
-    def groups(self, groups: Sequence[Json]) -> list[Json]:
-        """Return the groups of one table. A hidden one has no figures, and a tiny one no name."""
-        counts = [patients_by_outcome(group["performance"]) for group in groups]
-        hidden = withheld(counts) | {at for at, pair in enumerate(counts) if not all(pair)}
+    def groups(self, groups: Sequence[Json], whole: Json) -> list[Json]:
+        """Return the groups of one table. A hidden one has no figures, and a tiny one no name.
+
+        whole: the table's figures, from which subtraction gives the rows that are in no group.
+        """
+        measured = [group["performance"] for group in groups]
+        rows, cases = (whole[n] - sum(one[n] for one in measured) for n in ("rows", "positives"))
+        ungrouped = [n > 0 and max(1, n * LEAST // self.least) for n in (rows - cases, cases)]
+        counts = list(map(patients_by_outcome, measured))
+        hidden = withheld([*counts, ungrouped])
         return [
-            {"level": group["level"] if _patients(group) >= LEAST else None, "performance": None}
-            if at in hidden
-            else group | {"performance": self.performance(group["performance"])}
-            for at, group in enumerate(groups)
+            group | {"performance": self.performance(own)}
+            if at not in hidden and all(counts[at])
+            else group | {"performance": None} | ({"level": None} if _is_tiny(own) else {})
+            for at, (group, own) in enumerate(zip(groups, measured, strict=True))
         ]
 
     def measured(self, found: Json) -> Json:
@@ -171,22 +180,18 @@ class Discretion:
     def _score(self, score: Json) -> Json:
         curves = ("decision_curve", "model_decision_curve")
         thinned = {name: self.decisions(score[name], score["rows"]) for name in curves}
-        few = is_small(score["blank"], self.least)
-        return score | thinned | ({"rows": None, "blank": None} if few else {})
+        counts = {"rows": None, "blank": None} if self.is_few(score["blank"]) else {}
+        return score | thinned | counts
 
-    def _follow_up(self, found: Json) -> Json:
-        at_risk = [
-            one | {"at_risk": self.count(one["at_risk"]), "events": None}
-            for one in found["at_risk"]
-        ]
-        events = [one["events"] for one in found["at_risk"]]
-        early = [at for at, count in enumerate(events) if is_small(count, self.least)]
-        ends = {name: self.count(found[name]) for name in ("events", "competing", "censored")}
+    def _follow_up(self, found: Json, rows: int) -> Json:
+        hidden = {
+            end: None for end in ("events", "competing", "censored") if self.is_few(found[end])
+        }
+        times = self._thinned(found["at_risk"], lambda one: one["at_risk"], rows)
         # The numbers at risk would give a hidden count of those who left.
-        kept = [one for at, one in enumerate(at_risk) if at not in early]
-        if None in ends.values():
-            kept = [one | {"at_risk": None} for one in kept]
-        return found | ends | {"at_risk": kept}
+        unsaid = dict.fromkeys(["events", "at_risk"] if hidden else ["events"])
+        times = [one | unsaid for one in times if not self.is_few(one["events"])]
+        return found | hidden | {"at_risk": times}
 
     def _thinned(
         self, points: Sequence[Json], alerted: Callable[[Json], int], rows: int
@@ -194,62 +199,54 @@ class Discretion:
         kept, passed = [], {0, rows}
         for point in points:
             here = alerted(point)
-            if not any(is_small(abs(here - other), self.least) for other in passed):
+            if not any(self.is_few(abs(here - other)) for other in passed):
                 kept.append(point)
                 passed.add(here)
         return kept
-
-    def _is_small(self, part: Part) -> bool:
-        return part.kind == "count" and is_small(part.value, self.least)
-
-    def _part(self, part: Part) -> Part:
-        if not self._is_small(part):
-            return part
-        return Part("text", f"fewer than {self.least} {part.name or ''}".rstrip())
 
     def _names_secret(self, text: str) -> bool:
         return any(f"'{level}'" in text for level in self.secret)
 
 
+def discretion(figures: Json, table: Json | None) -> Discretion:
+    """Return the discretion for the rows of these figures, and a training table's rare levels."""
+    return Discretion.about(figures, set().union(*rare_levels(table).values()))
+
+
 def discreet_model(model: Json, table: Json | None) -> Json:
     """Return a version's description. table: its `TrainingTable`, if it kept one."""
-    card, rare = model["card"], rare_levels(table)
-    care = Discretion.about(card["performance"], set().union(*rare.values()))
-    if validation := card.get("validation"):
-        groups = care.groups(validation["groups"])
-        pairs = zip(validation["groups"], groups, strict=True)
-        hidden = {whole["level"] for whole, shown in pairs if not shown["performance"]}
+    card, rare, rule = model["card"], rare_levels(table), model["rule"]
+    figures, screening, revision = card["performance"], card["screening"], card["revision"]
+    care = discretion(figures, table)
+    if validation := card["validation"]:
+        groups = care.groups(validation["groups"], figures)
+        hidden = {one["level"] for one in validation["groups"]}
+        hidden -= {one["level"] for one in groups if one["performance"]}
         care = replace(care, secret=care.secret | hidden)
-        validation = validation | {"groups": groups, "notes": _notes(care, validation["notes"])}
-    screening, revision = card["screening"], card.get("revision")
+        validation = validation | {"groups": groups, "notes": care.notes(validation["notes"])}
     card = care.measured(card) | {
-        "notes": _notes(care, card["notes"]),
+        "notes": care.notes(card["notes"]),
         "validation": None if care.no_shares else validation,
-        "column_gains": () if care.no_shares else card.get("column_gains", ()),
+        "column_gains": () if care.no_shares else card["column_gains"],
         "screening": screening and _screening(screening, care),
-        "revision": revision and revision | {"measured_on": care.text(revision["measured_on"])},
+        "revision": revision
+        and revision | {"measured_on": "".join(care.notes([revision["measured_on"]]))},
     }
-    rows = (table and (table.get("rows") or sum(table["cohort"]["rows"]))) or (
-        screening or model["card"]["performance"]
-    )["rows"]
+    rows = (
+        table["rows"] or sum(table["cohort"]["rows"]) if table else (screening or figures)["rows"]
+    )
     columns = [_column(one, rare.get(one["name"], ()), rows, care) for one in model["columns"]]
-    if rule := model.get("rule"):
-        terms = [
-            term for term in rule["terms"] if term["level"] not in rare.get(term["feature"], ())
-        ]
-        rule = rule if len(terms) == len(rule["terms"]) else None
+    if rule and any(term["level"] in rare.get(term["feature"], ()) for term in rule["terms"]):
+        rule = None
     return model | {"card": card, "columns": columns, "rule": rule}
 
 
 def discreet_evaluation(evaluation: Json, table: Json | None) -> Json:
-    care = Discretion.about(evaluation["performance"], set().union(*rare_levels(table).values()))
-    groups = []
-    for by in dict.fromkeys(group.get("by") for group in evaluation["groups"]):
-        own = [group for group in evaluation["groups"] if group.get("by") == by]
-        groups += [group | {"by": by} for group in care.groups(own)]
-    differences, comparison = evaluation.get("differences"), evaluation.get("comparison")
+    figures, groups, comparison = (evaluation[n] for n in ("performance", "groups", "comparison"))
+    care, differences = discretion(figures, table), evaluation["differences"]
+    by_column = groupby(groups, lambda group: group["by"])
     return care.measured(evaluation) | {
-        "groups": groups,
+        "groups": [one for _, own in by_column for one in care.groups(list(own), figures)],
         "differences": differences and list(map(care.notice, differences)),
         "comparison": comparison if comparison and care.performance(comparison["other"]) else None,
         "recalibrated_curve": [],
@@ -258,26 +255,26 @@ def discreet_evaluation(evaluation: Json, table: Json | None) -> Json:
 
 def discreet_findings(findings: Json, care: Discretion) -> Json:
     def shown(found: Json) -> Json:
-        if is_small(found["rows"], care.least):
-            where = f" in '{found['column']}'" if found["column"] else ""
-            kind = found["code"].replace("_", " ")
-            text = f"A finding{where} ({kind}) concerns fewer than {care.least} rows."
-            return found | {"message": text, "parts": [], "picture": None}
-        return care.notice(found | {"feature": found["column"]}) | {"picture": None}
+        if not care.is_few(found["rows"]):
+            return care.notice(found)
+        return found | {"message": _without_details(found["code"], found["column"]), "parts": []}
 
-    return findings | {"items": list(map(shown, findings["items"]))}
+    return findings | {"items": [shown(one) | {"picture": None} for one in findings["items"]]}
 
 
 def discreet_chart(chart: Json) -> Json:
     """The risk at each total is the chart's own, and counts nobody."""
     totals, figures = chart["totals"], chart["performance"]
-    if all(one["size"] is not None for one in totals):
-        hidden = withheld([(one["size"] - one["positives"], one["positives"]) for one in totals])
-        nobody = dict.fromkeys(("size", "positives", "rate"))
-        totals = [
-            one | {"censored": None} | (nobody if at in hidden else {})
-            for at, one in enumerate(totals)
-        ]
+    if any(one["positives"] is None for one in totals):  # a predict key was given this
+        return chart
+    no_size, no_outcome = withheld_by_outcome(
+        [(one["size"] - one["positives"], one["positives"]) for one in totals]
+    )
+    hidden = {"size": no_size, "positives": no_outcome, "rate": no_outcome}
+    totals = [
+        one | {"censored": None} | {name: None for name in hidden if at in hidden[name]}
+        for at, one in enumerate(totals)
+    ]
     figures = figures and Discretion.about(figures).performance(figures)
     return chart | {"totals": totals, "performance": figures}
 
@@ -312,30 +309,38 @@ def _rows_of_five(rows: int, counted: Json) -> int:
     return math.ceil(LEAST * rows / (counted.get("patients") or rows))
 
 
-def _patients(group: Json) -> int:
-    return int(group["performance"].get("patients") or group["performance"]["rows"])
+def _is_tiny(figures: Json) -> bool:
+    return bool((figures["patients"] or figures["rows"]) < LEAST)
 
 
-def _notes(care: Discretion, notes: Sequence[str]) -> list[str]:
-    return list(filter(None, map(care.text, notes)))
+def _has_figure(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def _without_details(code: str, column: str | None) -> str:
+    about = f" about '{column}'" if column else ""
+    return (
+        f"There is a warning{about} ({code.replace('_', ' ')}). Its details might point to a few "
+        "patients, and are left out."
+    )
 
 
 def _screening(report: Json, care: Discretion) -> Json | None:
     """Its counts add up, so one that is small takes them all with it."""
     counts = [count or 0 for name, count in report.items() if name.startswith("rows_")]
     gaps = (abs(one - other) for one in counts for other in (0, *counts))
-    if any(is_small(gap, care.least) for gap in gaps):
+    if any(map(care.is_few, gaps)):
         return None
-    named = [one for one in report.get("set_aside", ()) if one["rows"] >= care.least]
+    named = [one for one in report["set_aside"] if one["rows"] >= care.least]
     return report | {"by_group": [], "set_aside": named}
 
 
 def _column(column: Json, rare: Collection[str], rows: int, care: Discretion) -> Json:
     shown = column | {"levels": [level for level in column["levels"] if level not in rare]}
     blanks = round(column["missing_share"] * rows)
-    if is_small(blanks, care.least):
+    if care.is_few(blanks):
         return shown | {"missing_share": 0.0}
-    if is_small(rows - blanks, care.least):
+    if care.is_few(rows - blanks):
         return shown | {"missing_share": 1.0, "low": None, "high": None}
     return shown
 

@@ -6,7 +6,6 @@ from refclass.core.present.blocks import (
     Block,
     Bullets,
     Caution,
-    Estimate,
     Line,
     Section,
     Strong,
@@ -63,9 +62,7 @@ def evaluation_blocks(evaluation: Json, model: Json) -> Iterator[Block]:
     yield from (Caution(said(one)) for one in warnings if one["code"] not in SHORTFALLS)
     if (differences := evaluation.get("differences")) is not None:
         found = (
-            Bullets(list(map(said, differences)), True)
-            if differences
-            else Line("None clearly does.")
+            Bullets([*map(said, differences)], True) if differences else Line("None clearly does.")
         )
         yield Section("Columns that differ most from training", [found], kind="panel differences")
     if not own:
@@ -127,28 +124,14 @@ def _as_number(group: Json) -> tuple[bool, float]:
 
 
 def _comparison(found: Json) -> Section:
-    own, other, gaps = found["performance"], found["other"], found["difference"]
-    rival = f"Version {found['version']}"
-    rows: list[list[Text]] = [
-        [
-            MEASURES[k].name,
-            estimate(own, k),
-            estimate(other, k),
-            Estimate(gaps[k], MEASURES[k].write),
-        ]
-        for k in COMPARED
-    ]
-    verdict = ""
-    if auc := gaps["auc"]:
-        better = (
-            "This version" if auc["low"] > 0 else rival if auc["high"] < 0 else "Neither version"
-        )
-        verdict = f"{better} has a clearly higher AUC. "
+    own, gaps, rival = found["performance"], found["difference"], f"Version {found['version']}"
+    auc = gaps["auc"] or {"low": 0, "high": 0}
+    better = "This version" if auc["low"] > 0 else rival if auc["high"] < 0 else "Neither version"
     how = (
-        f"Both were measured on the same {count(own['rows'], 'row')}, each at its own threshold. "
+        f" Both were measured on the same {count(own['rows'], 'row')}, each at its own threshold. "
         "A difference is clear when its interval leaves out 0."
     )
-    table = Table(
-        ["Measure", "This version", rival, "Difference"], rows, (), "comparison", "stacked"
-    )
-    return Section(f"Against {rival.lower()}", [Line((Strong(verdict), how)), table], kind="panel")
+    verdict = Line((Strong(f"{better} has a clearly higher AUC."), how))
+    rivals = {"This version": own, rival: found["other"], "Difference": gaps}
+    table = figures_table(rivals, COMPARED, name="comparison")
+    return Section(f"Against {rival.lower()}", [verdict, table], kind="panel")

@@ -1,6 +1,7 @@
 """The likely accidents in a training table, and the rows that training set aside."""
 
-from collections.abc import Iterator
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
 
 from refclass.core.notices import option, say
 from refclass.core.present.blocks import (
@@ -21,7 +22,7 @@ from refclass.core.present.blocks import (
 from refclass.core.present.figures import BAR_WIDTH, Json, count, number, percent
 from refclass.core.present.markup import el
 from refclass.core.present.plot import FILLED, HOLLOW, Style
-from refclass.core.present.wording import tally
+from refclass.core.present.wording import hundredths, tally
 
 SHOWN = 5  # findings, so that the figures stay in sight; the rest are folded
 MOST_GROUPS = 20  # those that lost most come first
@@ -49,51 +50,81 @@ def findings_section(findings: Json) -> Section:
     return Section(title, [*blocks, sought], kind="panel audit found")
 
 
+def findings_table(items: Sequence[Json], name: str = "findings") -> Table:
+    rows: list[list[Text]] = [
+        [
+            one["code"].replace("_", " ").capitalize(),
+            one["column"] or "",
+            one["group"] or "",
+            tally(one["rows"]),
+            (one["remedy"] or "").replace("_", " "),
+        ]
+        for one in items
+    ]
+    return Table(["Finding", "Column", "Group", "Rows", "Remedy"], rows, (3,), name)
+
+
 def screening_section(report: Json) -> Section:
     blocks: list[Block] = [Line(set_aside(report))]
-    if acted := report.get("set_aside"):
-        rows: list[list[Text]] = [
-            [
-                one["code"].replace("_", " ").capitalize(),
-                one["column"] or "",
-                one["group"] or "",
-                tally(one["rows"]),
-                one["remedy"].replace("_", " "),
-            ]
-            for one in acted
-        ]
-        blocks.append(
-            Table(["Finding", "Column", "Group", "Rows", "Remedy"], rows, (3,), "set aside")
-        )
+    if report["set_aside"]:
+        blocks.append(findings_table(report["set_aside"], "set aside"))
     if report["weight_removed"]:
         blocks += _weights(report)
-    if report["weight_removed"] or acted:
-        blocks.append(Slot("suspects"))
-    return Section("What was set aside", blocks, kind="panel")
+    return Section("What was set aside", [*blocks, Slot("suspects")], kind="panel")
+
+
+def was_set_aside(report: Json | None) -> bool:
+    return bool(report and (report["weight_removed"] or report["rows_with_blanked_cells"]))
 
 
 def set_aside(report: Json) -> str:
     """Say how the counts of suspect rows add up."""
-    rows, out, down = report["rows"], report["rows_left_out"], report.get("rows_weighed_down")
-    blanked = report.get("rows_with_blanked_cells")
-    if not (report["weight_removed"] or blanked):
+    if not was_set_aside(report):
         return "Nothing was set aside: every row counts in full."
-    text = f"Of {count(rows, 'row')}, {out:,} had no weight"
+    rows, out, down = report["rows"], report["rows_left_out"], report["rows_weighed_down"]
+    by_audit, blanked = report["rows_left_out_by_audit"], report["rows_with_blanked_cells"]
+    removed = f"{percent(report['weight_removed'])} of the table’s weight was removed."
     if down is None:
-        return f"{text}. With those that were weighed down, {_removed(report)}"
-    if by_audit := report["rows_left_out_by_audit"]:
-        text += f" ({by_audit:,} of them because of a finding)"
-    text += f", {down:,} had less, and {rows - out - down:,} counted in full."
-    if down:
-        text += (
-            f" In all, {_removed(report)} The {report['rows_under_half_weight']:,} that kept under "
-            "half of theirs, those with none included, are the rows that are not trusted."
-        )
-    return f"{text} Of those that were learnt from, {blanked:,} lost a cell." if blanked else text
+        return f"Of {rows:,} rows, {out:,} were left out. With those weighed down, {removed}"
+    fates = {"left out": out, "weighed down": down, "counted in full": rows - out - down}
+    told = ", ".join(
+        f"{n:,} {'was' if n == 1 else 'were'} {fate}" for fate, n in fates.items() if n
+    )
+    sentences = [
+        f"Of {rows:,} rows, {told}.",
+        by_audit and f"Findings account for {by_audit:,} of those left out.",
+        down
+        and f"In all, {removed} The {report['rows_under_half_weight']:,} that kept under half of "
+        "their weight, those left out included, are the rows that are not trusted.",
+        blanked and f"In {blanked:,} of the rows that were learnt from, a cell was read as blank.",
+    ]
+    return " ".join(filter(None, sentences))
 
 
-def _removed(report: Json) -> str:
-    return f"{percent(report['weight_removed'])} of the table’s weight was removed."
+def most_suspect(rows: Iterable[dict[str, str]], most: int) -> list[dict[str, str]]:
+    """rows: those of a version's row-weights file."""
+    return heapq.nlargest(most, rows, lambda row: float(row["suspicion"]))
+
+
+def is_suspect(row: dict[str, str]) -> bool:
+    return float(row["weight"]) < 1 or float(row["suspicion"]) > 0.5
+
+
+def suspects_table(rows: Sequence[dict[str, str]]) -> Table:
+    """People know a row by its line in the file. A version in format 1 has only its position."""
+    place = "line" if "line" in rows[0] else "row"
+    named = [place, *["id"] * ("id" in rows[0])]
+    header = ["Line in the file" if place == "line" else "Row, from 0", *["Id"] * (len(named) - 1)]
+    cells = [
+        [
+            *(row[name] for name in named),
+            *(hundredths(float(row[name])) for name in ("suspicion", "weight")),
+            row["reason"],
+        ]
+        for row in rows
+    ]
+    numbers = len(named), len(named) + 1
+    return Table([*header, "Suspicion", "Weight", "Reason"], cells, numbers, kind="suspects")
 
 
 def _weights(report: Json) -> Iterator[Block]:
@@ -109,7 +140,7 @@ def _weights(report: Json) -> Iterator[Block]:
     if rows:
         header = ["Group, most affected first", "Rows", "With no weight", "Weight removed"]
         yield Table(header, rows, range(1, 4), "weight removed")
-    if report.get("rows_weighed_down") != 0:
+    if report["rows_weighed_down"] != 0:
         yield Note(report["note"])
         before, after = (number(report[f"variance_{when}"], 3) for when in ("before", "after"))
         facts: list[tuple[str, Text]] = [("Widest variance", f"{before} before, {after} after")]

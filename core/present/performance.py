@@ -1,7 +1,7 @@
 """How well a model predicts: its figures beside its rivals', its plots, and its groups."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from refclass.core.present.blocks import (
     Badge,
@@ -27,7 +27,6 @@ from refclass.core.present.wording import (
     gloss,
     hundredths,
     rate_of,
-    rows_of_patients,
     tally,
 )
 
@@ -37,6 +36,7 @@ Rivals = Mapping[str, Json]
 BASELINES = {
     "logistic_regression": "Logistic regression",
     "best_sparse_rule": "Best single rule",
+    "points_chart": "Points chart",
     "before_recalibration": "Before recalibration",
 }
 MOST_NAMED = 8  # of the groups that have no figures; a longer list reads like one of patients
@@ -87,27 +87,30 @@ def rivals_of(measured: Json, name: str = "This model") -> dict[str, Json]:
 
 
 def who_was_measured(figures: Json, outcome: str) -> str:
-    had = (
-        f"{figures['positives']:,} {'rows ' * bool(figures.get('patients'))}were cases ({outcome})"
-    )
-    rate = percent(rate_of(figures))
-    if figures.get("weighted"):
-        return f"Of {rows_of_patients(figures)}, {had}. They are weighted to a rate of {rate}."
-    allowed = " once those who left early are allowed for" * bool(figures.get("follow_up"))
-    return f"Of {rows_of_patients(figures)}, {had}: {rate}{allowed}."
+    who, rate = count(figures["rows"], "patient"), percent(rate_of(figures))
+    if figures["patients"]:
+        who = f"{count(figures['rows'], 'row')} from {count(figures['patients'], 'patient')}"
+    text = f"Of {who}, {figures['positives']:,} were cases ({outcome})"
+    if figures["weighted"]:
+        return f"{text}. They are weighted to a rate of {rate}."
+    allowed = " once those who left early are allowed for" * bool(figures["follow_up"])
+    return f"{text}: {rate}{allowed}."
 
 
 def figures_table(
-    rivals: Rivals, keys: Sequence[str] = tuple(MEASURES), badges: Mapping[str, str] | None = None
+    rivals: Rivals,
+    keys: Sequence[str] = tuple(MEASURES),
+    badges: Mapping[str, str] | None = None,
+    name: str = "performance",
 ) -> Table:
     """badges: a warning for some of the first rival's figures, by their keys."""
     own, rows = next(iter(rivals.values())), []
     for key in keys:
-        if key != "c_index" or own.get("follow_up"):
+        if key != "c_index" or own["follow_up"]:
             first, *others = (estimate(figures, key) for figures in rivals.values())
             title = (MEASURES[key].name, gloss(MEASURES[key].meaning))
             rows.append([title, with_badge(first, (badges or {}).get(key)), *others])
-    return Table([f"Measure{by_when(own)}", *rivals], rows, name="performance", kind="stacked")
+    return Table([f"Measure{by_when(own)}", *rivals], rows, name=name, kind="stacked")
 
 
 def with_badge(figure: Text, badge: str | None) -> Text:
@@ -115,7 +118,10 @@ def with_badge(figure: Text, badge: str | None) -> Text:
 
 
 def performance_blocks(
-    rivals: Rivals, drawn: int | None = None, badges: Mapping[str, str] | None = None
+    rivals: Rivals,
+    drawn: int | None = None,
+    badges: Mapping[str, str] | None = None,
+    notes: Sequence[str] = (),
 ) -> Iterator[Block]:
     """drawn: how many of the rivals have their ROC curve shown. By default, all."""
     own = next(iter(rivals.values()))
@@ -124,6 +130,7 @@ def performance_blocks(
         plots.insert(0, _roc(dict(list(rivals.items())[:drawn])))
     table = Group([figures_table(rivals, badges=badges), Note("Ranges are 95% intervals.")])
     yield Group([table, Group(plots, "multiples")], "performance")
+    yield from map(Note, notes)
     if own.get("follow_up"):
         yield Section("Follow-up", list(_follow_up(own["follow_up"], by_when(own))))
 
@@ -140,7 +147,9 @@ def calibration_picture(figures: Json) -> Picture:
     plot.points(points)
     pairs = ", ".join(f"{percent(risk, 0)} against {percent(seen, 0)}" for risk, seen in points)
     caption = "Each dot is a group of like risk. True risks lie on the diagonal."
-    return repeating(plot.picture(f"Predicted and observed risk: {pairs}.", "Calibration", caption))
+    return plot.picture(
+        f"Predicted and observed risk: {pairs}.", "Calibration", caption, repeats=True
+    )
 
 
 def groups_blocks(by: str, groups: Sequence[Json], whole: Json, name: str) -> Iterator[Block]:
@@ -166,10 +175,6 @@ def groups_blocks(by: str, groups: Sequence[Json], whole: Json, name: str) -> It
         )
 
 
-def repeating(picture: Picture) -> Picture:
-    return replace(picture, repeats=True)
-
-
 def _roc(rivals: Rivals) -> Picture:
     drawn = [(name, figures) for name, figures in rivals.items() if figures["roc"]]
     plot = Plot(Axis(0, 1, "False alerts among non-cases", True), Axis(0, 1, "Sensitivity", True))
@@ -183,7 +188,7 @@ def _roc(rivals: Rivals) -> Picture:
         at = 1 - own["specificity"]["estimate"], own["sensitivity"]["estimate"]
         plot.points([at], name="At its threshold")
     areas = ", ".join(f"{name} {hundredths(figures['auc']['estimate'])}" for name, figures in drawn)
-    return repeating(plot.picture(f"ROC curves, with their areas: {areas}.", "ROC curve"))
+    return plot.picture(f"ROC curves, with their areas: {areas}.", "ROC curve", repeats=True)
 
 
 def _follow_up(found: Json, when: str) -> Iterator[Block]:
@@ -213,7 +218,7 @@ def _follow_up(found: Json, when: str) -> Iterator[Block]:
         for one in times
     ]
     table = Table([title, "At risk", "Observed risk by then"], rows, (1,), "numbers at risk")
-    yield Group([table, repeating(plot.picture("The table’s observed risk over time."))], "beside")
+    yield Group([table, plot.picture("Observed risk over time.", repeats=True)], "beside")
 
 
 def _whisker(auc: Json | None, whole: Json | None) -> Text:

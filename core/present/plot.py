@@ -114,7 +114,9 @@ class Plot:
         nudge = {"start": 4, "middle": 0, "end": -4}[anchor]
         self.shapes.append(lettering(text, x + nudge, y + 4, anchor))
 
-    def picture(self, alternative: str, title: str = "", caption: Text = "") -> Picture:
+    def picture(
+        self, alternative: str, title: str = "", caption: Text = "", repeats: bool = False
+    ) -> Picture:
         across = [(self.place(at, 0)[0], text) for at, text in self.x.ticks(int(self.width // 42))]
         up = [(self.place(0, at)[1], _cut(text)) for at, text in self.y.ticks()]
         left = 10 + LETTER_WIDTH * max((len(text) for _, text in up), default=0)
@@ -131,7 +133,7 @@ class Plot:
             self.x.title and lettering(f"{self.x.title} →", self.width, self.height + 33, "end"),
             self.y.title and lettering(f"↑ {self.y.title}", -left, -12),
         )
-        return Picture(svg, alternative, title, self.legend, caption)
+        return Picture(svg, alternative, title, self.legend, caption, repeats=repeats)
 
     def _path(self, points: Iterable[Point]) -> str:
         places = (self.place(*point) for point in points)

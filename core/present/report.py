@@ -28,15 +28,16 @@ from refclass.core.present.chart import chart_blocks
 from refclass.core.present.cohort import cohort_section, flow_section, size_blocks
 from refclass.core.present.curves import curves_section
 from refclass.core.present.decisions import PATIENTS, decision_section, score_section, worth
-from refclass.core.present.disclosure import LEAST, Discretion
+from refclass.core.present.disclosure import LEAST
 from refclass.core.present.evaluation import evaluation_blocks, evaluations_table
 from refclass.core.present.figures import Json, count, interval
 from refclass.core.present.findings import UNAUDITED, findings_section, screening_section
 from refclass.core.present.formula import WITHIN, formula_blocks
 from refclass.core.present.layout import elements, stylesheet
 from refclass.core.present.markup import el, html_of
+from refclass.core.present.naming import threshold_text
 from refclass.core.present.performance import MEASURES, estimate, groups_blocks, rivals_of
-from refclass.core.present.wording import by_when, day, gap, hundredths, level, outcome_of, rate_of
+from refclass.core.present.wording import by_when, day, gap, hundredths, outcome_of, rate_of
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 MOST_CURVES = 24  # as pictures; the whole model has them all as numbers
@@ -144,8 +145,8 @@ def report_html(subject: Subject, dossier: Dossier) -> str:
 
 def _discreet(subject: Subject, dossier: Dossier) -> tuple[Subject, Dossier]:
     table, findings, formula = subject.table, subject.findings, subject.formula
-    rare = set().union(*disclosure.rare_levels(table).values())
-    care = Discretion.about(subject.trained["card"]["performance"], rare)
+    care = disclosure.discretion(subject.trained["card"]["performance"], table)
+    whole = subject.model["card"]["performance"]
     subject = replace(
         subject,
         model=disclosure.discreet_model(subject.model, table),
@@ -154,7 +155,7 @@ def _discreet(subject: Subject, dossier: Dossier) -> tuple[Subject, Dossier]:
         curves=disclosure.discreet_curves(subject.curves[:MOST_CURVES], table, 10 * WITHIN),
         formula=formula
         and formula | {"curves": disclosure.discreet_curves(formula["curves"], table, WITHIN)},
-        strata={name: care.groups(groups) for name, groups in subject.strata.items()},
+        strata={name: care.groups(groups, whole) for name, groups in subject.strata.items()},
     )
     evaluations = [
         replace(one, result=one.result and disclosure.discreet_evaluation(one.result, table))
@@ -280,9 +281,9 @@ def _model(subject: Subject) -> Iterator[Block]:
     revision, threshold = model["card"].get("revision"), model["decision_threshold"]
     origin = "That is the software’s default. " * _has_default_threshold(subject)
     if sensitivity := (revision or options).get("min_sensitivity"):
-        origin = f"That was found by asking for a sensitivity of {level(sensitivity)}. "
+        origin = f"That was found by asking for a sensitivity of {threshold_text(sensitivity)}. "
     yield Line(
-        f"It alerts from a {level(threshold)} risk of {outcome_of(model)}. "
+        f"It alerts from a {threshold_text(threshold)} risk of {outcome_of(model)}. "
         + origin
         + worth(threshold)
     )
@@ -295,14 +296,13 @@ def _performance(subject: Subject) -> Iterator[Block]:
     revision, figures = card.get("revision"), card["performance"]
     is_local = bool(revision and revision["fingerprint"])
     if revision:
-        line = f" Its log odds are {cards.recalibration(revision)}." * bool(
-            revision["recalibrated_on"]
-        )
+        earlier = threshold_text(trained["decision_threshold"])
         yield Line(
-            f"This version was made from version {revision['from_version']} without training again."
-            f"{line} As trained, it alerted from a {level(trained['decision_threshold'])} risk of "
-            f"{outcome_of(trained)}."
+            f"This version was made from version {revision['from_version']} without training "
+            f"again. As trained, it alerted from a {earlier} risk of {outcome_of(trained)}."
         )
+    if revision and (revision["intercept"], revision["slope"]) != (0, 1):
+        yield Line(f"Its log odds are {cards.recalibration(revision)}.")
     if revision and revision["measured_at"] != model["decision_threshold"]:
         yield gap("Not measured at this threshold.", "Evaluate this version on a table.")
     held_out = "held-out rows of the training table"

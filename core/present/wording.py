@@ -3,11 +3,17 @@
 from datetime import datetime
 
 from refclass.core.present.blocks import Drawn, Line, Number, Strong
-from refclass.core.present.figures import Json, count, number
+from refclass.core.present.figures import Json
 from refclass.core.present.markup import el
 from refclass.core.present.naming import outcome_name, within
 
 HIDDEN = "hidden"
+_DEEDS = {
+    "described": "Statement changed",
+    "hook_saved": "Hook saved",
+    "hook_removed": "Hook removed",
+    "ledger_deleted": "Ledger deleted",
+}
 
 
 def outcome_of(model: Json) -> str:
@@ -28,21 +34,20 @@ def column_title(column: Json) -> str:
     return f"{title} ({unit})" if unit and f"({unit})" not in title else str(title)
 
 
-def rows_of_patients(figures: Json) -> str:
-    if figures.get("patients"):
-        return f"{count(figures['rows'], 'row')} of {count(figures['patients'], 'patient')}"
-    return count(figures["rows"], "patient")
-
-
 def rate_of(figures: Json) -> float:
     """Return the outcome's rate. Before weights and censoring, it was not stored."""
     found = figures.get("rate")
     return float(found["estimate"] if found else figures["positives"] / figures["rows"])
 
 
-def level(share: float) -> str:
-    """Write a threshold as it was given."""
-    return f"{number(100 * share, 3)}%"
+def deed(event: Json) -> str:
+    """Return an event of a model's history, in words."""
+    action, version, earlier = event["action"], event["version"], event["from_version"]
+    if action in _DEEDS:
+        return _DEEDS[action] + (f" for version {version}" if version else "")
+    if action == "promoted":
+        return f"Version {version} made live" + (f", in place of {earlier}" if earlier else "")
+    return f"Version {version} {action}" + (f" from {earlier}" if earlier else "")
 
 
 def day(moment: datetime) -> str:

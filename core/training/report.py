@@ -54,7 +54,7 @@ def full_report(version: Version, dossier: Dossier) -> str:
         findings=None if version.findings is None else asdict(version.findings),
         curves=list(map(asdict, version.model.curves() or ())),
         formula=_formula(version.model, rare_levels(table)),
-        chart=None,
+        chart=asdict(version.chart) if version.chart else None,
         strata=dict(_strata(version)),
     )
     evaluations = [
@@ -83,20 +83,14 @@ def _strata(version: Version) -> Iterator[tuple[str, Sequence[Json]]]:
     threshold = revision.measured_at if revision else version.description.decision_threshold
     for stratum in version.strata:
         codes = np.array(stratum.codes)
-        parts = {
-            level: scored.take(codes == code)
-            for code, level in enumerate(stratum.levels)
-            if code in codes
-        }
-        # A group that is left out in silence could be counted by subtraction.
-        if not _identifies(stratum.name, version) and all(
-            can_judge(p.outcome) for p in parts.values()
-        ):
-            figures = (asdict(part.performance(threshold)) for part in parts.values())
-            yield (
-                stratum.name,
-                [{"level": n, "performance": f} for n, f in zip(parts, figures, strict=True)],
-            )
+        parts = ((level, scored.take(codes == at)) for at, level in enumerate(stratum.levels))
+        groups = [
+            {"level": level, "performance": asdict(part.performance(threshold))}
+            for level, part in parts
+            if len(part.rows) and can_judge(part.outcome)
+        ]
+        if not _identifies(stratum.name, version):
+            yield stratum.name, groups
 
 
 def _size(version: Version) -> Json:

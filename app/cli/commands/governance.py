@@ -11,18 +11,12 @@ from refclass.app.cli.client import Client
 from refclass.app.cli.downloads import destination
 from refclass.app.cli.failure import Misuse
 from refclass.app.cli.local_table import LocalTable
-from refclass.app.cli.options import (
-    STANDARD_STREAM,
-    AsJson,
-    Model,
-    Reason,
-    Version,
-    with_groups,
-)
+from refclass.app.cli.options import STANDARD_STREAM, AsJson, Model, Reason, Version, with_groups
 from refclass.app.cli.progress import follow
 from refclass.app.cli.results import show_training
 from refclass.app.cli.submission import JOBS_TELL, Source, available, running
 from refclass.app.cli.terminal import heading, note, print_json, say, table, warn
+from refclass.app.cli.wording import flag
 from refclass.core.present.figures import local_time, version_name
 from refclass.core.present.report import ESSENTIAL
 
@@ -35,7 +29,7 @@ class LocalSource(Source):
         if self.is_given:
             super().__post_init__()
         elif self.fields():
-            raise Misuse(f"--{next(iter(self.fields())).replace('_', '-')} is for a FILE.")
+            raise Misuse(f"{flag(next(iter(self.fields())))} is for a FILE.")
 
     @property
     def is_given(self) -> bool:
@@ -106,7 +100,7 @@ def report(
         client.download(f"/models/{model}/report", file, version=found["version"])
     if output != STANDARD_STREAM:
         note(f"Wrote the report of {version_name(found)} to {output}.")
-    if gaps := [_flag(part) for part in ESSENTIAL if not stated[part]]:
+    if gaps := [flag(part) for part in ESSENTIAL if not stated[part]]:
         warn(f"The report has gaps. `refclass models describe {model}` takes {', '.join(gaps)}.")
 
 
@@ -122,7 +116,7 @@ def describe(model: Model, statement: Statement, as_json: AsJson = False) -> Non
     say(model, "bold")
     for part, text in stated.items():
         heading(part.replace("_", " ").capitalize())
-        for line in (text or f"Not stated. Give {_flag(part)}.").splitlines():
+        for line in (text or f"Not stated. Give {flag(part)}.").splitlines():
             say(line, indent=2)
 
 
@@ -135,7 +129,3 @@ def history(model: Model, as_json: AsJson = False) -> None:
         [local_time(one["at"]), one["text"], one["by"] or "", one["reason"] or ""] for one in events
     )
     table(["when", "what", "who", "why"], rows)
-
-
-def _flag(part: str) -> str:
-    return f"--{part.replace('_', '-')}"

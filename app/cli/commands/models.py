@@ -1,7 +1,7 @@
 """`refclass models`."""
 
-import heapq
 import tempfile
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -21,17 +21,23 @@ from refclass.app.cli.options import (
     Yes,
     leaves_it_to_a_subcommand,
 )
-from refclass.app.cli.results import check_output, show_card
+from refclass.app.cli.results import check_output, description_of, show_card
 from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table
+from refclass.core.present.blocks import Block, Note
 from refclass.core.present.card import columns_table, subgroups_section
 from refclass.core.present.chart import chart_blocks
 from refclass.core.present.curves import curve_tables
-from refclass.core.present.figures import (
-    count,
-    local_time,
-    version_name,
+from refclass.core.present.figures import count, local_time, version_name
+from refclass.core.present.findings import (
+    findings_section,
+    is_suspect,
+    most_suspect,
+    set_aside,
+    suspects_table,
 )
-from refclass.core.present.findings import findings_section, set_aside
+
+Presenter = Callable[[Json, Json], Iterable[Block]]
+"""From a part of a version, and the version's description."""
 
 models = typer.Typer(name="models")
 models.command()(describe)
@@ -75,14 +81,42 @@ def show(model: Model, version: Version = None, as_json: AsJson = False) -> None
     table(["version", "kind", "made", "dataset"], rows)
 
 
+def _show_part(
+    part: str, model: str, version: int | None, as_json: bool, presented: Presenter
+) -> None:
+    client = Client.from_environment()
+    found = client.get(f"/models/{model}/{part}", version=version)
+    if as_json:
+        return print_json(found)
+    blocks = presented(found, description_of(client, found["model"]))
+    say(version_name(found["model"]), "bold")
+    terminal.show(blocks, whole=True)
+
+
 @models.command()
 def findings(model: Model, version: Version = None, as_json: AsJson = False) -> None:
     """Show the likely accidents in the training table, and what was looked for."""
-    found = Client.from_environment().get(f"/models/{model}/findings", version=version)
-    if as_json:
-        return print_json(found)
-    say(version_name(found["model"]), "bold")
-    terminal.show([findings_section(found)], whole=True)
+    _show_part("findings", model, version, as_json, lambda found, _: [findings_section(found)])
+
+
+@models.command()
+def chart(model: Model, version: Version = None, as_json: AsJson = False) -> None:
+    """Show the points chart: a few conditions to add up, and the risk at each total."""
+    _show_part(
+        "chart", model, version, as_json, lambda one, of: chart_blocks(one, of, one["population"])
+    )
+
+
+@models.command()
+def subgroups(model: Model, version: Version = None, as_json: AsJson = False) -> None:
+    """Show the groups of patients that a simple rule predicts best."""
+    _show_part(
+        "subgroups",
+        model,
+        version,
+        as_json,
+        lambda one, of: [subgroups_section(one["subgroups"], of)],
+    )
 
 
 @models.command()
@@ -103,21 +137,8 @@ def curves(
     chosen = [by_name[name] for name in columns or by_name]
     if as_json:
         return print_json(found | {"curves": chosen})
-    described = client.get(f"/models/{model}", version=found["model"]["version"])
     say(version_name(found["model"]), "bold")
-    terminal.show(curve_tables(chosen, described))
-
-
-@models.command()
-def chart(model: Model, version: Version = None, as_json: AsJson = False) -> None:
-    """Show the points chart: a few conditions to add up, and the risk at each total."""
-    client = Client.from_environment()
-    found = client.get(f"/models/{model}/chart", version=version)
-    if as_json:
-        return print_json(found)
-    described = client.get(f"/models/{model}", version=found["model"]["version"])
-    say(f"Points chart of {version_name(found['model'])}", "bold")
-    terminal.show(chart_blocks(found, described, found["population"]))
+    terminal.show(curve_tables(chosen, description_of(client, found["model"])))
 
 
 @models.command()
@@ -172,48 +193,20 @@ def row_weights(
     found = client.get(f"/models/{model}", version=version)
     with destination(output) if output else tempfile.TemporaryFile() as file:
         client.download(f"/models/{model}/row-weights", file, version=found["version"])
-        suspects = heapq.nlargest(limit, map(_weighed, rows_of(file)), _suspicion)
+        suspects = most_suspect(rows_of(file), limit)
+    screening = found["card"]["screening"]
     if as_json:
-        print_json(suspects)
+        numbers = {"row": int, "line": int, "weight": float, "suspicion": float}
+        print_json([{k: numbers.get(k, str)(v) for k, v in row.items()} for row in suspects])
     elif output:
-        note(f"Wrote the weights of {count(found['card']['screening']['rows'], 'row')}.")
+        note(f"Wrote the weights of {count(screening['rows'], 'row')}.")
     else:
-        say(set_aside(found["card"]["screening"]))
-        if shown := [_for_people(row) for row in suspects if row["suspicion"] or row["reason"]]:
-            say(found["card"]["screening"]["note"])
-            say()
-            table(list(shown[0]), (list(row.values()) for row in shown), range(1))
-
-
-@models.command()
-def subgroups(model: Model, version: Version = None, as_json: AsJson = False) -> None:
-    """Show the groups of patients that a simple rule predicts best."""
-    client = Client.from_environment()
-    found = client.get(f"/models/{model}/subgroups", version=version)
-    if as_json:
-        return print_json(found)
-    described = client.get(f"/models/{model}", version=found["model"]["version"])
-    say(version_name(found["model"]), "bold")
-    terminal.show([subgroups_section(found["subgroups"], described)])
+        say(set_aside(screening))
+        if shown := list(filter(is_suspect, suspects)):
+            terminal.show([Note(screening["note"]), suspects_table(shown)])
 
 
 def _entry_row(entry: Json) -> list[object]:
     versions = {version["version"]: version for version in entry["versions"]}
     live, numbers = versions[entry["live_version"]], ", ".join(map(str, versions))
     return [entry["name"], live["version"], live["kind"], local_time(live["created_at"]), numbers]
-
-
-def _suspicion(row: Json) -> tuple[float, bool]:
-    return row["suspicion"], bool(row["reason"])
-
-
-def _weighed(row: dict[str, str]) -> Json:
-    numbers = {name: float(row[name]) for name in ("weight", "suspicion")}
-    return {**row, **{name: int(row[name]) for name in ("row", "line") if name in row}, **numbers}
-
-
-def _for_people(row: Json) -> Json:
-    """People know a row by its line in the file. A version in format 1 has only its position."""
-    place = {"line": row["line"]} if "line" in row else {"row from 0": row["row"]}
-    rest = {name: cell for name, cell in row.items() if name not in ("row", "line")}
-    return place | rest | {name: f"{row[name]:.3f}" for name in ("weight", "suspicion")}

@@ -1,11 +1,16 @@
-import { get, getAll, modelPath } from "../api.js";
+import { get, getAll, getText, modelPath } from "../api.js";
 import { slider } from "../card/slider.js";
-import { suspects } from "../card/suspects.js";
 import { modelHistory, versions } from "../card/versions.js";
-import { breakable, h } from "../dom.js";
+import { breakable, button, download, h } from "../dom.js";
 import { moment } from "../format.js";
+import { later } from "../later.js";
 import { shown } from "../shown.js";
 import { KINDS } from "../wording.js";
+
+function suspects({ name, version }) {
+  const save = async () => download(await getText(modelPath(name, version, "/row-weights")), `${name}-${version}-row-weights.csv`);
+  return later(get(modelPath(name, version, "/row-weights/view")), ({ tree }) => [shown(tree), button("Download all rows", save)]);
+}
 
 export async function cardScreen({ name, version, isAdmin, refresh }) {
   const model = await get(modelPath(name, version));

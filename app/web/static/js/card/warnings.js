@@ -1,1 +1,0 @@
-export const leaksOf = (model) => model.card.warnings.filter(({ code }) => code === "outcome_leak");
