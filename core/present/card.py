@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from refclass.core.notices import option, say
 from refclass.core.present.blocks import (
     Block,
     Bullets,
@@ -180,7 +179,10 @@ def making_section(model: Json) -> Section:
 def making(model: Json) -> Facts:
     card, revision = model["card"], model["card"].get("revision")
     facts: list[tuple[str, Text]] = [
-        (say("{it}", it=option(name)), threshold_text(value) if name in SHARES else setting(value))
+        (
+            name.replace("_", " ").capitalize(),
+            threshold_text(value) if name in SHARES else setting(value),
+        )
         for name, value in model["options"].items()
         if value not in (None, [], ()) and name not in SAID_ELSEWHERE
     ]

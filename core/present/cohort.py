@@ -51,7 +51,7 @@ def cohort_section(table: Json, model: Json) -> Section:
     header: list[Text] = ["Predictor", *((name, gloss(_patients(n))) for name, n in sizes.items())]
     how = (
         f"A case is a patient with {outcome_of(model)}. A number has its median and quartiles, and "
-        "a level its count and share."
+        "a level its count and share. This is the table before anything was set aside."
     )
     if table["patients"]:
         how += (

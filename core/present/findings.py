@@ -36,7 +36,7 @@ UNAUDITED = "This version is older than the audit. Train it again to have its ta
 
 def findings_section(findings: Json) -> Section:
     items = findings["items"]
-    sought = Section("What was looked for", [Bullets(findings["looked_for"])], bool(items))
+    sought = Section("What was looked for", [Bullets(findings["looked_for"])], folded=True)
     if not items:
         proof = Line("That is no proof that the table is sound.")
         return Section("No accident was found in the table", [proof, sought], kind="panel audit")
@@ -91,12 +91,12 @@ def set_aside(report: Json) -> str:
         f"{n:,} {'was' if n == 1 else 'were'} {fate}" for fate, n in fates.items() if n
     )
     sentences = [
-        f"Of {rows:,} rows, {told}.",
+        f"Of {rows:,} rows, {told}." if out or down else f"All {rows:,} rows kept their weight.",
         by_audit and f"Findings account for {by_audit:,} of those left out.",
         down
         and f"In all, {removed} The {report['rows_under_half_weight']:,} that kept under half of "
         "their weight, those left out included, are the rows that are not trusted.",
-        blanked and f"In {blanked:,} of the rows that were learnt from, a cell was read as blank.",
+        blanked and f"In {blanked:,} of those that were learnt from, a cell was read as blank.",
     ]
     return " ".join(filter(None, sentences))
 

@@ -128,9 +128,9 @@ def performance_blocks(
     plots = [calibration_picture(own)] if own["calibration"]["bins"] else []
     if own["roc"]:
         plots.insert(0, _roc(dict(list(rivals.items())[:drawn])))
-    table = Group([figures_table(rivals, badges=badges), Note("Ranges are 95% intervals.")])
-    yield Group([table, Group(plots, "multiples")], "performance")
-    yield from map(Note, notes)
+    yield figures_table(rivals, badges=badges)
+    yield Note(" ".join(["Ranges are 95% intervals.", *notes]))
+    yield Group(plots, "multiples squares")
     if own.get("follow_up"):
         yield Section("Follow-up", list(_follow_up(own["follow_up"], by_when(own))))
 

@@ -102,7 +102,8 @@ def _size(version: Version) -> Json:
         prevalence = table.cohort.rows[1] / sum(table.cohort.rows)
     prevalence = min(max(prevalence, 1 / figures.rows), 1 - 1 / figures.rows)
     columns = version.description.columns
-    parameters = max(1, sum(len(one.levels) - 1 if one.levels else 1 for one in columns))
+    parameters = sum(max(len(one.levels) - 1, 1) for one in columns)
+    parameters += sum(not one.used for one in version.as_trained.card.column_gains)
     cautious = sample_size(parameters, prevalence, CAUTIOUS_SHARE * greatest_r_squared(prevalence))
     measured = None
     if figures.auc and figures.auc.low > 0.5:
