@@ -126,7 +126,9 @@ def _nothing(
         return unusable("observation_passed_over", "no observation has a result and a past date")
     if found:
         days = count(source.max_age_days or 0, "day")
-        return unusable("stale_observation", f"no observation is surely within {days}")
+        day = (max(found, key=lambda one: one.taken).date or "")[:10]
+        fault = f"is from {day}" if day else "has no date"
+        return unusable("stale_observation", f"its newest result {fault}, and the limit is {days}")
     if not listing.complete:
         return unusable("incomplete_record", "the search was cut short or warned of")
     if any(one.resource.get("focus") for one in listing.coded("Observation", source.codes)):

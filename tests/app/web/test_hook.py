@@ -62,6 +62,8 @@ def test_saving_changes_nothing_unasked_and_a_fault_stands_by_its_column(tab, se
     tab.press("Save the hook")
     ward.get_by_text("is a category").wait_for()
     tab.refused(422)
+    ward.get_by_label("Counted in").select_option("days")
+    assert ward.get_by_text("is a category").count() == 0
     server.call("DELETE", f"/models/{model}/hook", 204)
 
 

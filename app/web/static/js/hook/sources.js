@@ -1,10 +1,10 @@
 // The controls that say where one column's value is in a record. Each part is {element, read}.
 
 import { button, fill, h } from "../dom.js";
-import { field, options } from "../forms.js";
+import { clearNotes, field, options } from "../forms.js";
 import { titleWithUnit } from "../wording.js";
 
-const KINDS = [["", "Nothing: always missing"], ["age", "Age"], ["gender", "Gender"], ["observation", "An observation"], ["condition", "A condition"]];
+const KINDS = [["", "Nothing"], ["age", "Age"], ["gender", "Gender"], ["observation", "An observation"], ["condition", "A condition"]];
 const GENDERS = ["female", "male", "other", "unknown"];
 const LOINC = "http://loinc.org|";
 const CONDITION_SYSTEMS = [
@@ -35,10 +35,12 @@ export function columnSource(column, id, written) {
   }
   control.addEventListener("input", show);
   show();
+  const element = h("div.source", { role: "group", "aria-label": titleWithUnit(column), oninput: () => clearNotes(element) },
+    field(id, titleWithUnit(column), control), place);
   return {
     name: column.name,
     control,
-    element: h("div.source", { role: "group", "aria-label": titleWithUnit(column) }, field(id, titleWithUnit(column), control), place),
+    element,
     read: () => control.value && { source: control.value, ...parts[control.value].read() },
   };
 }

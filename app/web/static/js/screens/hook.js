@@ -119,10 +119,12 @@ function differences(...hooks) {
 }
 
 function connection(hook, isLive) {
+  const unfilled = hook.warnings.filter(({ code }) => code === "unfilled_column");
   const address = (path) => h("code", new URL(path, location.href).href);
   return h("section.panel",
     h("h2", isLive ? "The hook is set" : "The hook takes effect when this version goes live"),
-    hook.warnings.map(({ message }) => warning(message)),
+    unfilled.length > 0 && warning(`These are always missing: ${unfilled.map(({ feature }) => feature).join(", ")}.`),
+    hook.warnings.filter((notice) => !unfilled.includes(notice)).map(({ message }) => warning(message)),
     h("p", "CDS Hooks discovery is at ", address("cds-services"), ", and this service’s id is ", h("code", hook.model.name), "."),
     h("details",
       h("summary", "What a record system is asked to send"),
