@@ -5,7 +5,7 @@ import re
 
 from refclass.app.schemas.errors import ServiceError
 from refclass.app.schemas.fhir import CodeableConcept, Issue, OperationOutcome
-from refclass.core.present.blocks import spelt_out
+from refclass.core.present.markup import spelt_out
 
 FHIR_JSON = "application/fhir+json"
 ISSUE_TYPES = {

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -264,6 +265,8 @@ class Column(Declaration):
 def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:
     """Return the column that these training cells and this declaration describe."""
     kind = declared.type or ("category" if declared.exact else _infer_type(name, cells, declared))
+    marks = tuple(float(m) if isinstance(m, Real) else m for m in declared.missing_values)
+    declared = replace(declared, missing_values=marks)
     column = Column(name=name, **asdict(replace(declared, type=kind or "category")))
     check_declaration(name, column)
     if kind == "category":

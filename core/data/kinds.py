@@ -27,12 +27,19 @@ SHORTEST_PHONE = 10_000
 FIRST_SERIAL_DATE = 10_000  # 1927 to a spreadsheet; a count of days stays below it
 RECENT_DAYS = range(36_526, 51_136)  # 2000 to 2039 to a spreadsheet; counts spread wider than this
 
+_NUMBERED_NAME = re.compile(
+    r"\b(patient(en)?|pat|pt|subject|case|fall|record|chart|encounter|visit|adm(ission)?|row"
+    r"|serial|account|nhs|hospital|study) ?(id|no|nr|num|nbr|number|nummer|key)$"
+)
 _IDENTIFIER_NAME = re.compile(
     r"\b(id|ids|identifier|mrn|uuid|guid|ssn|eid|seqn|pid|csn|uhid|rownames?"
     r"|index level \d+|unnamed \d+)\b"
     r"|^(row|index|idx|key|no|nr|x|patient|subject|case|record|encounter|(u?subj|pat|pt)id)$"
-    r"|\b(patient(en)?|pat|pt|subject|case|fall|record|chart|encounter|visit|adm(ission)?|row"
-    r"|serial|account|nhs|hospital|study) ?(id|no|nr|num|nbr|number|nummer|key)$"
+    f"|{_NUMBERED_NAME.pattern}"
+)
+_GLUED_ID = re.compile(
+    r"(hospital|ward|unit|site|cent(?:er|re)|clinic|stay|visit|item|concept|provider|sample|type"
+    r"|encounter|admission|episode|family|household)id(?![a-z])"
 )
 # An inner diameter is an ID too.
 _DIAMETER_NAME = re.compile(r"\b(lv|rv|la|ra|ett|ventric\w+|aort\w+) id\b")
@@ -40,9 +47,9 @@ _CODE_NAME = re.compile(
     r"\b(icd|dx|diag|diagnos[eit]\w*|procedure|drg|atc|cpt|hcpcs|opcs|ops|loinc|snomed|ndc)\b"
 )
 _CODED_NAME = re.compile(
-    r"\b(concept ?id|code|cd|(icd|snomed|cpt|drg|rxnorm|rxcui|loinc)( ?(ct|\d+))?)$"
+    r"\b(concept ?id|item id|code|cd|(icd|snomed|cpt|drg|rxnorm|rxcui|loinc)( ?(ct|\d+))?)$"
 )
-_ID_NAME = re.compile(r"\b(id|identifier)$")
+_ID_NAME = re.compile(r"\b(id|identifier)$|^id ")
 _CODE = r"[\pL.-]{0,3}\d[\pL\d.*+†-]{0,9}"
 _ICD_10 = r"[A-Z]\d[\dAB](\.?[\dA-Z]{1,4})?"
 _ICD_9 = r"(\d{3}|V\d\d|E\d{3})(\.?\d\d?)?"
@@ -128,7 +135,7 @@ def heading_words(name: str) -> str:
     """Return a column's name as lower-case words with no accents."""
     plain = "".join(c for c in unicodedata.normalize("NFD", name) if not unicodedata.combining(c))
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold()
-    return " ".join(re.findall(r"[a-z]+|\d+", parted))
+    return " ".join(re.findall(r"[a-z]+|\d+", _GLUED_ID.sub(r"\1 id", parted)))
 
 
 def _kind_of_codes(words: str, values: Values, whole: bool) -> str | None:
@@ -138,11 +145,16 @@ def _kind_of_codes(words: str, values: Values, whole: bool) -> str | None:
         return None  # `pid`, `icd` and `patient` also head flags.
     if names_patients(words):
         return "identifier"
-    if not whole or CONTACT_HEADING.search(words):
+    if not whole:
         return None
+    if CONTACT_HEADING.search(words):  # `mobile` and `street` also head scores
+        named = "identifier" if len(numbers) > FEW else "category"
+        return named if numbers.min() >= LARGE else None
     repeated = len(numbers) <= max(FEW, values.cells / 2) and len(numbers) < values.cells
     if not (_CODED_NAME.search(words) or _ID_NAME.search(words)):
-        return None
+        # A patient's visits are numbered from 1, and records are not.
+        numbered = _NUMBERED_NAME.search(words) and numbers.min() > MANY
+        return "identifier" if numbered and len(numbers) > FEW else None
     if _CODE_NAME.search(words) and len(numbers) < values.cells:
         return "category"
     if _CODED_NAME.search(words):

@@ -34,10 +34,10 @@ _THING_HEADING = re.compile(
 )
 _KIND_HEADING = re.compile(r"\b(type|class|group|category|status|source|disposition)\b")
 _PATIENT_HEADING = re.compile(
-    r"\b(mrn|ssn|seqn|uhid|eid|u?subjid|patid|ptid|(full|patient) ?name)\b"
+    r"\b(mrn|e?mpi|ssn|seqn|uhid|eid|u?subjid|patid|ptid|(full|patient) ?name)\b"
     r"|\b(patient(en|in)?|paciente|pat|pt|subj(ect)?|person|participant|member|client|nhs"
     r"|medical record) ?(id|identifier|no|nr|num|nbr|number|nummer|key|code)\b"
-    r"|^(patient(in)?|paciente|subject|person|participant|pid)$"
+    r"|^((id|no|nr|num) (du |de |del )?)?(patient(in)?|pa[cz]iente|subject|person|participant|pid)$"
 )
 _STAFF_HEADING = re.compile(r"\b(provider|caregiver|doctor|physician|surgeon|clinician|nurse|gp)\b")
 _WORD = r"\p{Lu}[\pL'’-]*\.?"
@@ -55,7 +55,7 @@ _TERM = (
     r"(?i).*(?:\b(?:acute|chronic|left|right|upper|lower|other|unknown|none|not?|non|general|home"
     r"|heart|lung|renal|kidney|liver|chest|blood|failure|disease|cancer|pain|injury|care|health"
     r"|hospital|clinic|cent(?:er|re)|unit|ward|medicine|surgery|north|south|east|west|new|san|st"
-    r"|saint|united|stage|grade|acid|sodium)\b|(?:itis|osis|oma|emia|pathy|ology|tomy|plasty|ical"
+    r"|saint|united|stage|grade|acid|sodium|patient|case|risk|group|class|type|stay)\b|(?:itis|osis|oma|emia|pathy|ology|tomy|plasty|ical"
     r"|scopy|tion|ment|ide|ate|cin)\b).*"
 )
 _CONTACT = (
@@ -109,6 +109,10 @@ def identifies_people(heading: str, values: Values, distinct: int) -> bool:
         return True
     if has_known_names:
         return True
+    if _KIND_HEADING.search(heading) and re.search(r"\b(patient|pt)\b", heading):
+        # There are few kinds of patient, and seldom are they all two capitalised words.
+        form = r"[\pL ,.'’^-]+" if distinct > 2 * FEW else _FULL_NAME
+        return distinct > LEAST_PATIENTS and _look_like_names(values, form)
     if _KIND_HEADING.search(heading):
         return many and _look_like_names(values, _SURNAME_FIRST)
     if many and values.share(_SURNAME_FIRST) > 0.8:
@@ -136,7 +140,8 @@ def names_things(heading: str) -> bool:
 def names_others(heading: str) -> bool:
     """Return whether a heading is of staff, places or a part of a name, which patients share."""
     others = _STAFF_HEADING, _PERSON_HEADING, _NAME_HEADING, CONTACT_HEADING
-    return heading != "name" and (names_things(heading) or any(o.search(heading) for o in others))
+    own = re.fullmatch("name|hospital (no|number)", heading)  # in Britain, the record's number
+    return not own and (names_things(heading) or any(other.search(heading) for other in others))
 
 
 def _look_like_names(values: Values, form: str) -> bool:

@@ -28,7 +28,8 @@ Declarations = Mapping[str, ColumnDeclaration]
 def declaration_of(summary: TableSummary, columns: Declarations, name: str) -> Declaration:
     """Return what the user declared of a column, with what the file says of it filled in."""
     column = summary.column(name)
-    declared = Declaration(**asdict(columns.get(name, ColumnDeclaration())))
+    whole = replace(columns.get(column.part_of or "", ColumnDeclaration()), label=None, type=None)
+    declared = Declaration(**asdict(columns.get(name, whole)))
     all_numbers = column.numbers == summary.rows - column.missing
     numeric = column.type == "number" or (column.type != "category" and all_numbers)
     numeric = numeric or declared.words_missing

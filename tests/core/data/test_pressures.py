@@ -2,11 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from refclass.core.data.declarations import ColumnDeclaration
 from refclass.core.data.features import learn_features
 from refclass.core.data.frames import read_patients
-from tests.app.tables.uploads import upload
+from tests.app.tables.uploads import upload, ward
 
-CELLS = ["120/80", "145 / 95 mmHg", None, "n/a", "90/60"]
+CELLS = ["120/80", "145 / 95 mmHg", None, "n/a", "90/60 (70)"]
 NUMBERS = [[120, 80], [145, 95], [np.nan] * 2, [np.nan] * 2, [90, 60]]
 
 
@@ -38,3 +39,9 @@ def test_a_files_blood_pressure_is_followed_by_its_halves():
 def test_acuities_months_and_doses_are_no_pressures(cells):
     features, _ = learn_features(pd.DataFrame({"x": cells * 3}), {})
     assert [column.type for column in features.columns] == ["category"]
+
+
+def test_what_is_declared_of_a_pressure_holds_for_its_halves():
+    read = upload(ward(bp=["120/80", "135/85", "150/95", "not done"] * 10))
+    table = read.training(columns={"bp": ColumnDeclaration(words_missing=True)}).features
+    np.testing.assert_array_equal(table["bp systolic"][:4], [120, 135, 150, np.nan])
