@@ -94,7 +94,10 @@ def similar_section(answer: Json) -> Iterator[Block]:
     if not (similar and similar["size"]):
         return
     limit = answer["decision_threshold"]
-    risks = range_text(similar["lowest_risk"], similar["highest_risk"], limit)
+    # The ends are rounded outward, but nobody's risk is nil or certain.
+    risks = range_text(
+        max(similar["lowest_risk"], 1e-9), min(similar["highest_risk"], 1 - 1e-9), limit
+    )
     who = f"the {similar['size']:,} members whose own risk was {risks}"
     blocks: list[Block] = [Line(_happened(similar, who, _had(answer)))]
     if similar["rate"] is not None:

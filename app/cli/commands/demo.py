@@ -88,7 +88,8 @@ def _example() -> Example:
 def _train(client: Client, example: Example) -> None:
     dataset = client.upload(f"{MODEL}.csv", io.BytesIO(example.csv), {})
     note(f"Training on {dataset['rows']} patients of the Wisconsin diagnostic breast cancer table.")
-    order = {"name": MODEL, "target": TARGET, "positive_label": POSITIVE_LABEL}
+    order: Json = {"name": MODEL, "target": TARGET, "positive_label": POSITIVE_LABEL}
+    order["columns"] = {name: {"label": name.replace("_", " ")} for name in example.patient}
     job = client.call("POST", "/train", order | {"dataset_id": dataset["id"]}, key=MODEL)
     card = client.get(follow(client, job)["result_url"])["card"]
     say(f"Trained {MODEL}. Its error out of fold is {interval(card['performance']['error'])}.")

@@ -188,6 +188,7 @@ def test_a_robust_printout_has_every_name_in_full_on_one_sheet(tab, server, tmp_
     titles = [name.replace("_", " ") for name in names]
     tab.open(f"predict/{name}", "This patient").assess(dict.fromkeys(titles, 0.1))
     tab.check_layout()
+    assert ".<wbr>" not in tab.page.locator(".sheet").inner_html()
     sheets, smallest, text = tab.printout(tmp_path)
     assert (sheets, smallest) == (1, 9)
     assert all(title in text.split("Values entered")[1] for title in titles)

@@ -10,7 +10,7 @@ export function answerSheet(model, { patient, reference, answer, view, in_ledger
   const enter = button("Enter it", () => goTo(answer.worth_measuring), "button.link");
   const sheet = shown(view, { "worth-measuring": enter });
   for (const name of sheet.querySelectorAll("th, th strong, section > p, section > p strong")) {
-    for (const node of [...name.childNodes]) if (node.data?.includes("_")) node.replaceWith(...breakable(node.data));
+    for (const node of [...name.childNodes]) if (node.data?.includes("_")) node.replaceWith(...node.data.split(/(\S{20,})/).flatMap(parted));
   }
   return h("article.sheet",
     h("p.printed.blank", "Patient’s name or number: ", reference && h("strong", reference)),
@@ -21,6 +21,9 @@ export function answerSheet(model, { patient, reference, answer, view, in_ledger
       h("span.hint", `Model ${answer.model.name}, version ${answer.model.version}. Assessed ${moment(time)}.`,
         reference && (inLedger ? ` In the ledger as ${reference}.` : " This model keeps no ledger."))));
 }
+
+/** Only a long name may wrap inside itself, and a number never does. */
+const parted = (text, at) => (at % 2 ? breakable(text) : text);
 
 /** On paper this stands in for the form. */
 function printedValues(model, patient) {
