@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from refclass.core.present.answer_pictures import Lanes
-from refclass.core.present.answer_rule import title, variable
 from refclass.core.present.blocks import Block, Line, Note, Number, Section, Strong, Table, Text
 from refclass.core.present.figures import Json, count, signed
 from refclass.core.present.naming import risk_text, threshold_text
@@ -30,10 +29,10 @@ def risk_of(log_odds: float) -> float:
 
 def points_section(answer: Json, with_risks: bool = True) -> list[Block]:
     if not answer.get("risk_terms"):
-        return [] if answer["reference_class"] else [_effects(answer)]
-    terms, limit = answer["risk_terms"]["terms"], answer["decision_threshold"]
+        return []
+    terms = answer["risk_terms"]["terms"]
     has_rule = with_risks and answer["reference_class"]
-    in_rule = {term["feature"] for term in answer["rule"]["terms"] if has_rule}
+    in_rule = {term["feature"] for term in answer["rule"]["terms"] if has_rule and term["weight"]}
     steps: list[_Step] = []
     notes: list[Block] = []
     for term in terms:
@@ -45,9 +44,7 @@ def points_section(answer: Json, with_risks: bool = True) -> list[Block]:
             steps.append(_Step(name, term["points"], term["feature"] in in_rule))
     idle = f" {count(len(terms) - len(steps), 'blank')} earned none." * (len(terms) > len(steps))
     notes.append(Note(f"Points are log odds: +0.7 doubles the odds.{idle}"))
-    start = _Step("Baseline", answer["risk_terms"]["baseline"])
-    cut = _Step(threshold_text(limit), math.log(limit / (1 - limit)))
-    blocks = [_waterfall(start, steps, cut, answer if with_risks else None), *notes]
+    blocks = [_waterfall(answer, steps, with_risks), *notes]
     if with_risks and (tips := answer.get("tipping_points")):
         places = [(", or at " * bool(at), Strong(tip["text"])) for at, tip in enumerate(tips)]
         blocks.append(
@@ -56,45 +53,24 @@ def points_section(answer: Json, with_risks: bool = True) -> list[Block]:
     return [Section("How the risk adds up", blocks, kind="points")]
 
 
-def _effects(answer: Json) -> Section:
-    """A robust version of format 1 has no points, but its rule's terms add up in the same way."""
-    rule = answer["rule"]
-    ranked = sorted(rule["terms"], key=lambda term: -abs(term["contribution"]))
-    steps = [_Step(_valued(answer, term), term["contribution"]) for term in ranked]
-    typical = _Step("A typical patient", sum(term["weight"] * term["fill"] for term in ranked))
-    table = _waterfall(typical, steps, _Step("Cut-off", rule["threshold"]), None, "This patient")
-    note = Note("Each step is how far a value moves the sum from a typical patient's.")
-    return Section("How the sum adds up", [table, note], kind="points")
-
-
-def _valued(answer: Json, term: Json) -> str:
-    value = f"{term['value']:.7g}" if term["kind"] == "number" else "yes" if term["value"] else "no"
-    name = variable(term, title(answer, term["feature"]))
-    return f"{name}: {'assumed' if term['imputed'] else value}"
-
-
-def _waterfall(
-    start: _Step,
-    steps: Sequence[_Step],
-    cut: _Step,
-    answer: Json | None,
-    total: str = "Total so far",
-) -> Table:
-    """Each bar starts where the last one ended. With an answer, each sum is given as a risk too."""
+def _waterfall(answer: Json, steps: Sequence[_Step], with_risks: bool) -> Table:
+    """Each bar starts where the last one ended."""
+    baseline, limit = answer["risk_terms"]["baseline"], answer["decision_threshold"]
     steps = _gathered(steps)
-    sums = list(accumulate((step.points for step in steps), initial=start.points))
-    lanes = Lanes(sums, cut.points)
-    rows: list[list[Text]] = [[start.name, _points(start.points), lanes.stop(start.points)]]
+    sums = list(accumulate((step.points for step in steps), initial=baseline))
+    lanes = Lanes(sums, math.log(limit / (1 - limit)))
+    rows: list[list[Text]] = [["Baseline", _points(baseline), lanes.stop(baseline)]]
     for step, before in zip(steps, sums, strict=False):
         name = Strong(step.name) if step.is_in_rule else step.name
         rows.append([name, _points(step.points), lanes.step(before, step.points)])
-    rows.append(["This patient" if answer else total, _points(sums[-1]), lanes.stop(sums[-1])])
-    header: list[Text] = ["Term", "Points", lanes.heading(cut.name)]
-    if answer:
+    total = "This patient" if with_risks else "Total so far"
+    rows.append([total, _points(sums[-1]), lanes.stop(sums[-1])])
+    header: list[Text] = ["Term", "Points", lanes.heading(threshold_text(limit))]
+    if with_risks:
         header.append("Risk")
         risks = [*map(risk_of, sums[:-1]), answer["risk"], answer["risk"]]
         for row, risk in zip(rows, risks, strict=True):
-            row.append(Number(risk_text(risk, answer["decision_threshold"]), risk))
+            row.append(Number(risk_text(risk, limit), risk))
     return Table(header, rows, (1, 3), "Points", "summed.waterfall")
 
 

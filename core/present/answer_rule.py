@@ -26,11 +26,6 @@ def membership(condition: Json) -> str:
     return f"{text}." if text[:1].isalpha() else f"Patients for whom {text}."
 
 
-def variable(term: Json, name: str | None = None) -> str:
-    states = {"level": f" is {term['level']}", "missing": " is missing"}
-    return f"{name or term['feature']}{states.get(term['kind'], '')}"
-
-
 def rule_section(answer: Json) -> Section:
     terms = answer["rule"]["terms"]
     blocks: list[Block] = [Line(f"{answer['rule']['text']}.", "rule")]
@@ -43,7 +38,7 @@ def rule_section(answer: Json) -> Section:
         blocks += _sum(answer)
     else:
         table, verdict = _sum(answer)
-        check = Section("The sum, to check by hand", [table], folded=True)
+        check = Section("The sum, to check by hand", [table], folded=bool(answer["risk_terms"]))
         whose = "the whole class" if answer["reference_class"] else "everyone"
         blocks = [Line(f"One rule holds for {whose}: a sum of {len(terms)} terms."), verdict, check]
     return Section("Rule", blocks)
@@ -131,11 +126,13 @@ def _deciding_values(answer: Json) -> Line:
 def _sum(answer: Json) -> list[Block]:
     """Return a weighted sum with this patient's numbers, to be checked by hand."""
     terms, limit = answer["rule"]["terms"], answer["rule"]["threshold"]
+    if len(terms) > READABLE_TERMS:  # what sets this patient apart comes first
+        terms = sorted(terms, key=lambda term: -abs(term["contribution"]))
     total = sum(term["weight"] * term["value"] for term in terms)
     digits = digits_to_part(total, limit, number, 4)
     rows = [
         [
-            variable(term, title(answer, term["feature"])),
+            title(answer, term["feature"]) + _state(term),
             f"{number(term['value'])} (assumed)" if term["imputed"] else number(term["value"], 7),
             number(term["weight"], digits),
             number(term["weight"] * term["value"], digits),
@@ -148,6 +145,10 @@ def _sum(answer: Json) -> list[Block]:
         Table(["Variable", "Value", "× Weight", "= Term"], rows, range(1, 4), "The rule's sum"),
         Line((words, Strong(f"{verdict} the rule"), ".")),
     ]
+
+
+def _state(term: Json) -> str:
+    return {"level": f" is {term['level']}", "missing": " is missing"}.get(term["kind"], "")
 
 
 def _had(answer: Json) -> str:

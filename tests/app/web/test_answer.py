@@ -206,4 +206,4 @@ def test_versions_of_the_first_release_show_their_answers(new_tab, tmp_path):
         tab.check_layout()
         answer = tab.open("predict/screened", "This patient").assess(PATIENT)
         total = sum(term["weight"] * term["value"] for term in answer["rule"]["terms"])
-        assert tab.text(".waterfall tbody tr:last-child") == f"This patient {total:+.2f}"
+        assert f"The sum, {total:.4g}, " in tab.text(".sheet")

@@ -210,13 +210,13 @@ def test_a_rule_that_is_a_sum_has_the_digits_that_decide_it():
     assert "The sum, 120.0001, reaches 120, so this patient meets the rule." in shown
 
 
-def test_a_long_rule_with_no_points_is_shown_by_its_terms_effects():
+def test_a_long_rule_with_no_points_shows_its_sum_with_the_largest_effect_first():
     terms = [summand(f"x{at}", at, 2, contribution=at) for at in range(1, 7)]
     rule = {"text": "yes if …", "terms": terms, "threshold": 40}
     shown = text(**FIRST_FORMAT | {"rule": rule}, reference_class=None)
     assert "One rule holds for everyone: a sum of 6 terms." in shown
-    assert re.search(r"typical patient +\+21.00\n +x6: 2 +\+6.00", shown)
-    assert re.search(r"This patient +\+42.00", shown)
+    assert "The sum, 42, reaches 40" in shown
+    assert re.search(r"= Term\n +x6 +2 +6 +12\n", shown)
 
 
 @pytest.mark.parametrize("words", ["2 × age ≥ 3", "Patients for whom 2 × age ≥ 3"])
