@@ -1,10 +1,12 @@
 """A thread that claims jobs one at a time, and watches over the process that does each."""
 
+import asyncio
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from contextlib import suppress
 from functools import partial
+from typing import Any, TypeVar
 
 from refclass.app.jobs import tasks
 from refclass.app.operations.logs import log
@@ -16,6 +18,8 @@ from refclass.app.store.store import Store
 from refclass.app.workers import cluster
 from refclass.app.workers.cluster import ClusterAway
 from refclass.app.workers.process import Worker, WorkerLost, out_of_memory, yield_to_predictions
+
+T = TypeVar("T")
 
 HEARTBEAT_SECONDS = 0.5  # also how soon a cancelled job stops, and a job from a replica starts
 SWEEP_SECONDS = 2
@@ -62,7 +66,6 @@ class Runner:
             except Exception:
                 log.exception("runner_failed")
             self._wake.wait(HEARTBEAT_SECONDS)
-        self._worker.kill()
 
     def _claim(self) -> JobRecord | None:
         leases, address = self._store.leases, self._settings.dask_address
@@ -75,13 +78,10 @@ class Runner:
 
     def _cluster_lacks(self, address: str) -> str | None:
         """Return why the cluster can take no job, if it cannot."""
+        root = self._store.root
         if time.monotonic() >= self._next_check:
-            look = self._worker.submit(cluster.check, address, self._store.root)
-            while not wait([look], HEARTBEAT_SECONDS).done:
-                if self._stopping.is_set():
-                    raise _Interrupted
             try:
-                look.result()
+                asyncio.run(self._in_a_process(lambda: None, cluster.check, address, root))
                 self._lack = None
             except ClusterAway as away:
                 if away.message != self._lack:
@@ -119,9 +119,6 @@ class Runner:
             if (known := explain(error)) is None:
                 log.exception("runner_failed")
             ending = partial(leases.fail, job, known or internal_error())
-        finally:
-            # Each job has a process of its own, so no rows or model stay in memory after it.
-            self._worker.kill()
         # On a full disk, the record cannot be written until this room is given back.
         self._store.jobs.folder(job).remove()
         return ending
@@ -139,30 +136,41 @@ class Runner:
             dask_address=self._settings.dask_address,
             other=store.models.folder(store.models.resolve(job.name, other)) if other else None,
         )
-        work = self._worker.submit(tasks.perform, task)
-        self._watch(job, work)
-        return work.result()
+        check = partial(self._check_on, job, time.monotonic())
+        return asyncio.run(self._in_a_process(check, tasks.perform, task))
 
-    def _watch(self, job: JobRecord, work: Future[str | None]) -> None:
-        seconds, megabytes = self._settings.job_seconds, self._settings.job_memory_mb
-        ends = time.monotonic() + seconds
-        while not wait([work], HEARTBEAT_SECONDS).done:
-            if self._stopping.is_set() or not self._renew(job):
-                raise _Interrupted
-            if time.monotonic() > ends:
-                message = (
-                    f"The job passed its time limit of {seconds:g} seconds. "
-                    "Use fewer rows or columns, or raise REFCLASS_JOB_SECONDS."
-                )
-                raise ServiceError("time_limit", message)
-            if megabytes and self._worker.memory > megabytes * MEGABYTE:
-                raise out_of_memory()
+    async def _in_a_process(
+        self, check: Callable[[], None], work: Callable[..., T], *args: Any
+    ) -> T:
+        """The process ends with its work, so that no rows or model stay in memory.
 
-    def _renew(self, job: JobRecord) -> bool:
+        check: is called at each heartbeat, and stops the work by raising.
+        """
+        working = asyncio.create_task(self._worker.run(work, *args))
         try:
-            return self._store.leases.renew(job, self._worker.progress)
-        except (Unavailable, DiskFull):
-            return True  # the work goes on, and the attempt's number guards its ending
+            while not (await asyncio.wait([working], timeout=HEARTBEAT_SECONDS))[0]:
+                if self._stopping.is_set():
+                    raise _Interrupted
+                check()
+            return working.result()
+        finally:
+            working.cancel()
+            self._worker.kill()
+
+    def _check_on(self, job: JobRecord, began: float) -> None:
+        seconds, megabytes = self._settings.job_seconds, self._settings.job_memory_mb
+        # If the database is away the work goes on, and the attempt's number guards its ending.
+        with suppress(Unavailable, DiskFull):
+            if not self._store.leases.renew(job, self._worker.progress):
+                raise _Interrupted
+        if time.monotonic() - began > seconds:
+            message = (
+                f"The job passed its time limit of {seconds:g} seconds. "
+                "Use fewer rows or columns, or raise REFCLASS_JOB_SECONDS."
+            )
+            raise ServiceError("time_limit", message)
+        if megabytes and self._worker.memory > megabytes * MEGABYTE:
+            raise out_of_memory()
 
     def _record(self, ending: Callable[[], None]) -> None:
         """Wait for the database, so that finished work is not lost to a short outage."""

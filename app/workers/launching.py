@@ -8,7 +8,7 @@ import atexit
 import multiprocessing.util
 import os
 from collections.abc import Callable
-from multiprocessing.process import BaseProcess
+from socket import socket
 from typing import Any
 
 ENVIRONMENT = {
@@ -32,12 +32,13 @@ def prepare(modules: list[str]) -> None:
         forkserver.ensure_running()
 
 
-def launch(main: Callable[..., None], *args: Any) -> BaseProcess:
-    """Start a process. This waits for the fork server, so it is not for the event loop."""
+def launch(main: Callable[..., None], line: socket, *args: Any) -> int:
+    """Start a process, hand it its end of a line, and return its id. This waits for the start."""
     context: Any = multiprocessing.get_context(METHOD)
-    process: BaseProcess = context.Process(target=main, args=args)
-    process.start()
-    return process
+    with line:
+        process = context.Process(target=main, args=(line, *args))
+        process.start()
+    return int(process.pid)
 
 
 @atexit.register

@@ -10,13 +10,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from multiprocessing import parent_process
-from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar, cast
 
 import psutil
 
@@ -39,11 +37,17 @@ class WorkerLost(Unavailable):
 
 
 class Worker:
-    """The process starts with the first task. A thread uses `submit`, or the event loop `ask`."""
+    """Used from one event loop. The process starts with the first task.
+
+    They talk over a socket, which a loop can watch on every system, as it cannot a pipe on Windows.
+    """
 
     def __init__(self, pool: str, setup: Callable[[], None] | None = None) -> None:
         self._pool, self._setup = pool, setup
-        self._line: _Line | None = None
+        self._process: psutil.Process | None = None
+        self._line: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+        self.progress = 0.0
+        """What the process last told `report_progress`."""
         metrics.worker_restarts.labels(pool)
 
     @property
@@ -51,32 +55,42 @@ class Worker:
         return self._line is not None
 
     @property
-    def progress(self) -> float:
-        """What the process last told `report_progress`."""
-        return self._line.progress if self._line else 0.0
-
-    @property
     def memory(self) -> int:
         """The process's resident bytes."""
         with suppress(psutil.NoSuchProcess):
-            if self._line and self._line.process:
-                return self._line.process.memory_info().rss
+            if self._process:
+                return self._process.memory_info().rss
         return 0
 
     def is_alive(self) -> bool:
-        return self._line is not None and not self._line.is_dead()
+        return self._line is not None and not (self._line[0].at_eof() or self._line[1].is_closing())
 
-    def submit(self, work: Callable[..., T], *args: Any) -> Future[T]:
-        """Start some work, whose failure is a `ServiceError`."""
-        return self._living_line().submit(partial(work, *args))
+    async def run(self, work: Callable[..., T], *args: Any) -> T:
+        """Do some work, whose failure is a `ServiceError`. If this is cancelled, call `kill`."""
+        task = _framed(partial(work, *args))
+        if self.started and not self.is_alive():
+            self.discard("worker_died")
+        try:
+            reader, writer = self._line or await self._start()
+            writer.write(task)
+            while True:
+                (length,) = _LENGTH.unpack(await reader.readexactly(_LENGTH.size))
+                match pickle.loads(await reader.readexactly(length)):
+                    case float(share):
+                        self.progress = share
+                    case (result,):
+                        return cast(T, result)
+                    case error:
+                        raise error
+        except (EOFError, OSError, psutil.NoSuchProcess):
+            raise worker_died() from None
 
     async def ask(self, tasks: Sequence[Callable[[], Any]]) -> list[Any]:
         """Do the first tasks: at least one, and as many as fit in a turn.
 
         Return each one's result or `ServiceError`, unless the worker is lost.
         """
-        results: list[Any] = await self._living_line().ask(partial(_take_turn, tasks))
-        return results
+        return await self.run(_take_turn, tasks)
 
     def discard(self, fault: str) -> None:
         """Kill the process after a fault. The next task starts a new one."""
@@ -85,116 +99,26 @@ class Worker:
         self.kill()
 
     def kill(self) -> None:
-        """End the process and whatever it is doing."""
-        if self._line is not None:
-            self._line.close()
-            self._line = None
-
-    def _living_line(self) -> "_Line":
-        if self._line and self._line.is_dead():
-            self.discard("worker_died")
-        if self._line is None:
-            self._line = _Line(self._pool, self._setup)
-        return self._line
-
-
-class _Line:
-    """The service's end of the connection to one process.
-
-    It is a socket, which an event loop can watch on every system, as it cannot a pipe on Windows.
-    """
-
-    def __init__(self, pool: str, setup: Callable[[], None] | None) -> None:
-        self.process: psutil.Process | None = None
-        self.progress = 0.0
-        self._socket, theirs = socket.socketpair()
-        self._file = self._socket.makefile("rb")
-        self._thread = ThreadPoolExecutor(1, "worker-line")
-        self._launched = self._thread.submit(self._launch, theirs, pool, setup)
-        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
-
-    def submit(self, task: Callable[[], T]) -> Future[T]:
-        return self._thread.submit(self._ask, task)
-
-    async def ask(self, task: Callable[[], Any]) -> Any:
-        """As `submit`, without the two hops between threads, which cost more than the message."""
-        sent = _framed(task)
-        try:
-            if self._streams is None:
-                await asyncio.wrap_future(self._launched)
-                self._streams = await asyncio.open_connection(sock=self._socket.dup())
-            reader, writer = self._streams
-            if writer.is_closing():
-                raise EOFError
-            writer.write(sent)
-            (length,) = _LENGTH.unpack(await reader.readexactly(_LENGTH.size))
-            return _result(pickle.loads(await reader.readexactly(length)))
-        except (EOFError, OSError):
-            raise worker_died() from None
-
-    def is_dead(self) -> bool:
-        if self._streams:
-            return self._streams[0].at_eof()
-        try:
-            return self.process is not None and self.process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    def close(self) -> None:
-        if self._streams:
-            self._streams[1].transport.abort()
-        # A process that is still being launched is killed once it is there.
-        self._launched.add_done_callback(lambda _: self._kill())
-        self._thread.submit(self._release)  # the task in hand fails once the process has gone
-        self._thread.shutdown(wait=self.process is not None)
-
-    def _launch(self, theirs: socket.socket, *args: Any) -> BaseProcess:
-        with theirs:
-            child = launch(_serve, theirs, *args)
-        # Unlike `child`, this can still kill the process when the fork server has gone.
+        """End the process. One that is still being launched finds its line closed, and leaves."""
+        if self._line:
+            self._line[1].transport.abort()
         with suppress(psutil.NoSuchProcess):
-            self.process = psutil.Process(child.pid)
-        return child
+            if self._process:
+                self._process.kill()
+        self._line, self._process, self.progress = None, None, 0.0
 
-    def _kill(self) -> None:
-        with suppress(psutil.NoSuchProcess):
-            if self.process:
-                self.process.kill()
-
-    def _release(self) -> None:
-        self._file.close()
-        self._socket.close()
-        if not self._launched.cancelled() and not self._launched.exception():
-            self._launched.result().join()
-
-    def _ask(self, task: Callable[[], T]) -> T:
-        try:
-            self._launched.result()
-            self._socket.sendall(_framed(task))
-            while isinstance(message := pickle.loads(_receive(self._file)), float):
-                self.progress = message
-        except (EOFError, OSError):
-            raise worker_died() from None
-        return _result(message)
+    async def _start(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        ours, theirs = socket.socketpair()
+        line = self._line = await asyncio.open_connection(sock=ours)
+        pid = await asyncio.to_thread(launch, _serve, theirs, self._pool, self._setup)
+        # Unlike multiprocessing's handle, this can still kill it when the fork server has gone.
+        self._process = psutil.Process(pid)
+        return line
 
 
 def _framed(message: object) -> bytes:
     pickled = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     return _LENGTH.pack(len(pickled)) + pickled
-
-
-def _receive(line: BinaryIO) -> bytes:
-    if len(header := line.read(_LENGTH.size)) == _LENGTH.size:
-        (length,) = _LENGTH.unpack(header)
-        if len(pickled := line.read(length)) == length:
-            return pickled
-    raise EOFError
-
-
-def _result(message: tuple[T] | ServiceError) -> T:
-    if isinstance(message, ServiceError):
-        raise message
-    return message[0]
 
 
 def report_progress(share: float) -> None:
@@ -243,9 +167,9 @@ def _serve(line: socket.socket, pool: str, setup: Callable[[], None] | None) -> 
     if setup:
         setup()
     log.info("worker_started", extra={"pool": pool, "pid": os.getpid()})
-    with suppress(EOFError, ConnectionError), line, line.makefile("rb") as tasks:
-        while True:
-            line.sendall(_outcome(_receive(tasks)))
+    with suppress(ConnectionError), line, line.makefile("rb") as tasks:
+        while len(header := tasks.read(_LENGTH.size)) == _LENGTH.size:
+            line.sendall(_outcome(tasks.read(*_LENGTH.unpack(header))))
 
 
 def _exit_with_the_service() -> None:
