@@ -10,7 +10,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 from scipy.special import expit, logit, ndtr, ndtri
 
 from refclass.core.additive.points import RiskRange
@@ -51,11 +50,12 @@ class IfKnown:
 @dataclass(frozen=True)
 class Blanks:
     draws: Floats
-    """(n_draws, n_columns): simulated patients with every cell measured. None is a real one."""
+    """(n_draws, n_columns): each column's quantiles, in the order of their points."""
     limit: int
     """From this many blanks, a patient is unlike any in training."""
     correlation: Floats | None = None
-    """(n_columns, n_columns): of the normal scores. None in format 2, whose draws show it."""
+    """(n_columns, n_columns): of the normal scores. Format 2 has none: its draws are
+    simulated patients, which show it."""
 
     def too_many(self, cells: Floats) -> Bools:
         """Return which rows of cells, (..., n_columns), reach the limit.
@@ -63,58 +63,6 @@ class Blanks:
         Such a form was left unfilled, which is no sign of health: its blanks must earn no points.
         """
         return np.isnan(cells).sum(axis=-1) >= self.limit
-
-    def assess(
-        self,
-        features: FeatureMap,
-        cells: Floats,
-        points: Floats,
-        log_odds: float,
-        threshold: float,
-        drawn_points: Floats,
-        shifts: Floats | float = 0.0,
-        reaches: Floats | None = None,
-    ) -> IfKnown:
-        """Try all of one patient's blanks together.
-
-        cells, points: (n_columns,). drawn_points: the points of `draws`, in its shape.
-        shifts: (n_draws,), what else each draw's values would add to the log odds.
-        reaches: (n_columns,), about how far each column moves those shifts.
-        """
-        blank = np.flatnonzero(np.isnan(cells))
-        if not len(blank):
-            return IfKnown()
-        drawn = drawn_points[:, blank]
-        moves = np.sort(drawn.sum(axis=1) + shifts)
-        least, most = (float(moves[int(share * len(moves))]) for share in PERCENTILES)
-        given = log_odds - float(points[blank].sum())
-        risks = RiskRange(float(expit(given + min(least, 0))), float(expit(given + max(most, 0))))
-        spreads = drawn.std(axis=0) + (0 if reaches is None else reaches[blank])
-        ranked = np.argsort(-spreads, kind="stable")
-        widest = spreads[ranked[0]]
-        positive = expit(log_odds) >= threshold
-        tips = risks.low < threshold if positive else risks.high >= threshold
-        too_many = len(blank) >= self.limit
-        warnings = [_too_many(len(blank), len(cells))] if too_many else []
-        for place in ranked.tolist():
-            column = features.columns[blank[place]]
-            if tips and spreads[place] >= NOTABLE_SHARE * widest:
-                text = "is blank, and measuring the blanks could change the prediction."
-                advice = " Obtain this one first." if place == ranked[0] else ""
-                message = f"{column.title} {text}{advice}"
-                warnings.append(Notice("missing_value_matters", message, column.name))
-            elif abs(earned := float(points[blank[place]])) >= NOTABLE_POINTS:
-                message = (
-                    f"{column.title} is blank, which {'raises' if earned > 0 else 'lowers'} the "
-                    "risk, as it did for past patients in whom it was not measured. If it was "
-                    "measured, enter it."
-                )
-                warnings.append(Notice("unmeasured_matters", message, column.name))
-            elif column.missing_share < SELDOM_MISSING and not too_many:
-                message = f"{column.title} is blank, which was rare in training."
-                warnings.append(Notice("missing_value", message, column.name))
-        worth = features.columns[blank[ranked[0]]].name if widest > 0 else None
-        return IfKnown(risks, worth, tuple(warnings), too_many)
 
 
 class Imputer:
@@ -132,7 +80,7 @@ class Imputer:
         places = np.column_stack([ranked, ends, points.argmin(axis=1), points.argmax(axis=1)])
         # Each column's draws in rising order of points, and then its four extremes.
         self._values, self._points = (np.take_along_axis(a, places, 1) for a in (values, points))
-        scores = ndtri((scipy.stats.rankdata(points[:, :DRAWS], axis=1) - 0.5) / DRAWS)
+        scores = np.array([_normal_scores(own) for own in points[:, :DRAWS]])
         self._means, self._spreads = scores.mean(axis=1), np.maximum(scores.std(axis=1), TAIL)
         stored, by_name = blanks.correlation, np.ix_(self._order, self._order)
         self._precision = np.linalg.inv(_correlation(scores) if stored is None else stored[by_name])
@@ -257,19 +205,22 @@ class Imputer:
 
 
 def learn_blanks(cells: Floats, points: Floats, random: np.random.Generator) -> Blanks:
-    """Fit the copula, and draw patients from it. cells, points: (n_rows, n_columns)."""
+    """Fit the copula. cells, points: (n_rows, n_columns). A blank's normal score counts as 0."""
     rows, limit = random.permutation(len(cells))[:COPULA_ROWS], blank_limit(np.isnan(cells))
     cells, points, known = cells[rows].T, points[rows].T, ~np.isnan(cells[rows].T)
     scores, draws = np.zeros(cells.shape), np.full((DRAWS, len(cells)), np.nan)
-    for own, earned, given in zip(scores, points, known, strict=True):
-        own[given] = ndtri(scipy.stats.rankdata(earned[given]) / (given.sum() + 1))
-    latent = scores @ random.normal(size=(len(rows), DRAWS))
-    shares = np.clip((latent.argsort().argsort() + 0.5) / DRAWS, TAIL, 1 - TAIL)
+    shares = np.clip((np.arange(DRAWS) + 0.5) / DRAWS, TAIL, 1 - TAIL)
     for column in np.flatnonzero(known.any(axis=1)):
         values, earned = cells[column, known[column]], points[column, known[column]]
-        ranked = values[np.lexsort((values, earned))]
-        draws[:, column] = ranked[(shares[column] * len(values)).astype(int)]
+        scores[column, known[column]] = _normal_scores(earned)
+        draws[:, column] = values[np.lexsort((values, earned))[(shares * len(values)).astype(int)]]
     return Blanks(draws, limit, _correlation(scores))
+
+
+def _normal_scores(numbers: Floats) -> Floats:
+    """Return Φ⁻¹((rank − ½) / n) of each number. Ties share their mean rank."""
+    _, codes, counts = np.unique(numbers, return_inverse=True, return_counts=True)
+    return ndtri((counts.cumsum() - counts / 2) / len(numbers))[codes]
 
 
 def _correlation(scores: Floats) -> Floats:

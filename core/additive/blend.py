@@ -16,6 +16,7 @@ SCREENED_FEATURES = 64  # on a wider table, only this many of the strongest are 
 BLEND_RIDGE = 0.15  # × the number of rules, on each one's share of the blend
 MOST_WEIGHT = 10_000  # of all rows; under more, float32 loses the ridge that parts like rules
 NEWTON_STEPS = 8
+SETTLED = 0.05  # log odds a standard deviation; after such a step, the next is about its square
 LONGEST_STEP = 4.0  # log odds a standard deviation; Newton's method overshoots where loss is flat
 
 
@@ -102,4 +103,7 @@ def _fit_rules(columns: Floats, targets: Bools | Floats, weights: Floats, suppor
         hessians = (design * (weights * risks * (1 - risks))[:, None]) @ design.mT
         steps = np.linalg.solve(hessians + np.diag(ridges), gradients)[..., 0]
         found -= steps / np.maximum(np.abs(steps).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
+    for rule in np.flatnonzero(np.abs(steps).max(axis=1) > SETTLED):  # these need a line search
+        loss, ridge = LogLoss(targets, weights), Ridge(ridges)
+        found[rule] = newton(design[rule, :-1].T, loss, ridge, tolerance=SETTLED).coefficients
     return Rules(supports, found[:, :-1], found[:, -1])

@@ -59,17 +59,6 @@ class RiskTerms:
     """The largest first."""
 
 
-def risk_terms(
-    features: FeatureMap,
-    cells: Floats,
-    baseline: float,
-    points: Floats,
-    others: Iterable[RiskTerm] = (),
-) -> RiskTerms:
-    """Return one patient's terms. cells, points: (n_columns,). others: those of no column."""
-    return all_risk_terms(features, cells[None], baseline, points[None], [others])[0]
-
-
 def all_risk_terms(
     features: FeatureMap,
     cells: Floats,
@@ -91,13 +80,6 @@ def all_risk_terms(
     return found
 
 
-def risk_interval(risk: float, log_odds: float, variance: float) -> RiskRange:
-    """Return the 95% interval of a risk whose log odds are normal with this variance."""
-    reach = Z * math.sqrt(max(variance, 0.0))
-    low, high = float(expit(log_odds - reach)), float(expit(log_odds + reach))
-    return RiskRange(min(low, risk), max(high, risk))
-
-
 def risk_intervals(log_odds: Floats, variance: Floats) -> list[RiskRange]:
     """Return each row's 95% Wald interval, σ(log odds ± 1.96 √variance). Both are (n_rows,)."""
     return list(map(RiskRange, *_ends(log_odds, variance)))
@@ -105,11 +87,8 @@ def risk_intervals(log_odds: Floats, variance: Floats) -> list[RiskRange]:
 
 def risks_over_time(times: Floats, log_odds: Floats, variance: Floats) -> list[tuple[RiskAt, ...]]:
     """Return each row's curve. log_odds, variance: (n_rows, n_times)."""
-    at, rows = (
-        times.tolist(),
-        zip(expit(log_odds).tolist(), *_ends(log_odds, variance), strict=True),
-    )
-    return [tuple(map(RiskAt, at, *row)) for row in rows]
+    rows = zip(expit(log_odds).tolist(), *_ends(log_odds, variance), strict=True)
+    return [tuple(map(RiskAt, times.tolist(), *row)) for row in rows]
 
 
 def _ends(log_odds: Floats, variance: Floats) -> tuple[list[Any], list[Any]]:

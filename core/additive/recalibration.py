@@ -7,9 +7,9 @@ import numpy as np
 import scipy
 from scipy.special import expit, logit
 
-from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.data.outcome import Outcome
-from refclass.core.metrics.calibration import SUREST_RISK, calibration_slope, log_odds_of
+from refclass.core.metrics.calibration import calibration_slope, log_odds_of
 from refclass.core.metrics.censoring import censoring_strata, uncensored
 from refclass.core.metrics.intervals import Estimate, Z
 from refclass.core.notices import InputError, counted, say
@@ -47,57 +47,6 @@ class Recalibration:
         )
 
 
-def check_outcomes(outcome: Bools) -> None:
-    if (fewer := _rarer(outcome)) < FOR_INTERCEPT:
-        message = (
-            f"A revision needs at least {FOR_INTERCEPT} rows of each outcome, and this table has "
-            f"{fewer} of the rarer one. Use a larger table."
-        )
-        raise InputError("too_few_outcomes", message, "dataset_id")
-
-
-def usable_slope(outcome: Bools, slope: Estimate | None) -> Estimate | None:
-    """Return a table's calibration slope, if the table has the outcomes to vouch for it."""
-    fewer = _rarer(outcome)
-    if slope is None or fewer < FOR_CLEAR_SLOPE:
-        return None
-    if slope.low <= 0:
-        message = (
-            "On this table, higher risks do not clearly go with more outcomes, and no "
-            "recalibration can mend that. Check its labels and units, or train on it."
-        )
-        raise InputError("no_better_than_chance", message, "dataset_id")
-    return slope if fewer >= FOR_SLOPE or not slope.low <= 1 <= slope.high else None
-
-
-def fit_recalibration(
-    outcome: Bools, risks: Floats, slope: Estimate | None, rows_per_patient: float = 1.0
-) -> Recalibration:
-    """Return the likeliest line with this slope, or with 1. Its mean risk is the outcome's rate.
-
-    rows_per_patient: a patient's rows are taken to tell no more than one of them does.
-    """
-    rise = slope.estimate if slope else 1.0
-    scores = rise * logit(np.clip(risks, SUREST_RISK, 1 - SUREST_RISK))
-    rate, reach = outcome.mean(), np.abs(scores).max() + np.log(len(outcome)) + 1
-    intercept = scipy.optimize.brentq(
-        lambda shift: expit(shift + scores).mean() - rate, -reach, reach
-    )
-    revised = intercept + scores
-    information = expit(revised) * expit(-revised)
-    return Recalibration(
-        float(intercept),
-        rise,
-        float(np.average(revised, weights=information)),
-        float(rows_per_patient / information.sum()),
-        ((slope.high - slope.low) / (2 * Z * rise)) ** 2 if slope else 0.0,
-    )
-
-
-def _rarer(outcome: Bools) -> int:
-    return int(min(outcome.sum(), (~outcome).sum()))
-
-
 def check_recalibration(outcome: Outcome) -> None:
     """Refuse a table with too few of either outcome."""
     if (fewer := _rarer_patients(outcome)) < FOR_INTERCEPT:
@@ -113,8 +62,11 @@ def check_recalibration(outcome: Outcome) -> None:
 def learn_recalibration(outcome: Outcome, risks: Floats) -> Recalibration:
     """Return the likeliest line, by logistic recalibration (Cox, 1958; Steyerberg et al., 2004).
 
-    Its mean risk is the outcome's rate. Its slope is 1 unless the table can vouch for another. Rows
-    count by their weights, times their inverse probability of censoring weights. A patient's rows
+    Its slope is 1 unless the table can vouch for another. The intercept a then solves
+
+        the mean over all rows of σ(a + slope × logit risk) = the outcome's rate
+
+    The slope and the rate weigh rows by their inverse probability of censoring. A patient's rows
     are taken to tell no more than one of them does.
     """
     check_recalibration(outcome)
@@ -123,7 +75,9 @@ def learn_recalibration(outcome: Outcome, risks: Floats) -> Recalibration:
     rise, shares = slope.estimate if slope else 1.0, judged.weights / judged.weights.sum()
     scores, rate = rise * log_odds_of(risks), shares @ judged.positive
     reach = np.abs(scores).max() + abs(logit(rate)) + 1
-    intercept = scipy.optimize.brentq(lambda by: shares @ expit(by + scores) - rate, -reach, reach)
+    intercept = scipy.optimize.brentq(
+        lambda by: np.average(expit(by + scores), weights=outcome.weights) - rate, -reach, reach
+    )
     revised = intercept + scores
     information = shares * expit(revised) * expit(-revised)
     variance = shares @ information / information.sum() ** 2 * len(outcome) / outcome.n_patients

@@ -1,13 +1,16 @@
-"""The whole risk: the curves, and then each sub-population's term."""
+"""The whole risk: log odds = a baseline + a curve for each column + each sub-population's term."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import expit, logit
 
-from refclass.core.additive.additive import Additive
+from refclass.core.additive.basis import Basis
 from refclass.core.additive.blanks import Blanks, IfKnown, Imputer
+from refclass.core.additive.curves import Curve, CurvePoint
 from refclass.core.additive.grid import Located
 from refclass.core.additive.local import REACH, Subpopulation, ordered_sum
 from refclass.core.additive.timing import Timing
@@ -15,24 +18,65 @@ from refclass.core.data.arrays import Floats
 from refclass.core.data.features import FeatureMap
 from refclass.core.data.outcome import Horizon
 from refclass.core.linear.scaling import Scaling
+from refclass.core.metrics.intervals import Z
 
 BLOCK_CELLS = 2**15  # at a time, so that they stay in the processor's cache
 SUREST = 1e-12  # of a mixed risk, so that its log odds are finite
 
 
 @dataclass(frozen=True)
-class Parts:
-    """One patient's log odds, taken apart."""
-
-    log_odds: float
-    variance: float
+class Additive:
+    basis: Basis
+    baseline: float
     points: Floats
-    """(n_columns,)"""
-    local_points: tuple[float, ...]
-    """For each sub-population."""
-    memberships: tuple[float, ...]
-    influences: Floats
-    """(n_columns,): each column's points, and its share in the local rules, as they are mixed."""
+    """(n_slots,): all the curves."""
+    covariance: Floats
+    """Of the basis's coefficients and then the baseline, by Laplace's approximation."""
+    counts: Floats
+    """(n_slots,): how the training rows are shared among the slots."""
+    rival_baseline: float
+    rival_points: Floats
+    """With its baseline, the best single broad rule. Stored models fix these two names."""
+    timing: Timing | None = None
+    """With follow-up, the baseline at every time. The other fields are for its horizon."""
+
+    def variances(self, located: Located) -> Floats:
+        """Return the variance of each row's log odds: bᵀCb, with b its functions and then 1."""
+        rows = np.ones((len(located.slots), len(self.covariance)), np.float32)
+        rows[:, :-1] = self.basis.design(located)
+        # Row by row, since a matrix product's rounding depends on the rows beside it.
+        return np.vecdot(np.vecmat(rows, self.covariance), rows).astype(float)
+
+    @cached_property
+    def importances(self) -> Floats:
+        """(n_columns,): the mean size of each column's points among the training rows."""
+        ends = pairwise(self.basis.grid.starts.tolist())
+        seen = (slice(start, stop - 1) for start, stop in ends)
+        sizes, counts = np.abs(self.points), self.counts
+        return np.array([sizes[own] @ counts[own] / (counts[own].sum() or 1) for own in seen])
+
+    def rival_risks(self, located: Located) -> Floats:
+        return expit(self.rival_baseline + located.values_of(self.rival_points).sum(axis=1))
+
+    def curves(self, features: FeatureMap) -> Iterator[Curve]:
+        grid = self.basis.grid
+        for index, column in enumerate(features.columns):
+            slots = grid.measured(index)
+            with_blank = slice(slots.start, slots.stop + 1)
+            points, counts = self.points[with_blank], self.counts[with_blank]
+            if not counts[:-1].any():
+                continue
+            values = column.levels or grid.positions[slots].tolist()
+            reaches = Z * np.sqrt(self.basis.variances(index, self.covariance))
+            found = zip(values, points.tolist(), reaches.tolist(), strict=False)
+            yield Curve(
+                feature=column.name,
+                type=column.type,
+                points=tuple(CurvePoint(at, y, y - reach, y + reach) for at, y, reach in found),
+                flat_beyond=True,
+                unmeasured=float(points[-1]),
+                importance=float(self.importances[index]),
+            )
 
 
 @dataclass(frozen=True)
@@ -83,15 +127,13 @@ class Risk:
 
     def less_sure(self, factor: float) -> "Risk":
         """Return this risk with its curves' variance multiplied."""
-        return replace(self, additive=self.additive.less_sure(factor))
+        timing = self.timing and replace(self.timing, covariance=self.timing.covariance * factor)
+        covariance = self.additive.covariance * np.float32(factor)
+        return replace(self, additive=replace(self.additive, covariance=covariance, timing=timing))
 
     @property
     def timing(self) -> Timing | None:
         return self.additive.timing
-
-    @property
-    def horizon(self) -> Horizon | None:
-        return self.timing.horizon if self.timing else None
 
     @property
     def times(self) -> Floats:
@@ -100,16 +142,31 @@ class Risk:
 
     def at(self, horizon: Horizon) -> "Risk":
         """Return the risk by another time, or refuse one that the follow-up did not reach."""
-        return replace(self, additive=self.additive.at(horizon))
-
-    def over_time(self, cells: Floats, times: Floats | None = None) -> tuple[Floats, Floats]:
-        """Return the log odds of the event by each time, and their variance, (n_rows, n_times)."""
-        located, additive = self.locate(cells), self.additive
-        shifts, changes = additive.changes_over_time(
-            located, self.times if times is None else times
+        curves, timing = self.additive, self.timing
+        assert timing is not None
+        timing.check(horizon)
+        shift, covariance = float(timing.shifts([horizon.time])[0]), curves.covariance.copy()
+        covariance[-1] = covariance[:, -1] = timing.covariances([horizon.time])[0]
+        moved = replace(
+            curves,
+            baseline=curves.baseline + shift,
+            rival_baseline=curves.rival_baseline + shift,
+            covariance=covariance,
+            timing=replace(timing, horizon=horizon),
         )
-        log_odds = self._summed(located.values_of(additive.points))
-        return log_odds[:, None] + shifts, additive.variances(located)[:, None] + changes
+        return replace(self, additive=moved)
+
+    def over_time(self, cells: Floats) -> tuple[Floats, Floats]:
+        """Return the log odds by each of `times`, and their variance, (n_rows, n_times).
+
+        Only the baseline moves, so bᵀCb changes only by C's last row and column.
+        """
+        located, curves, timing = self.locate(cells), self.additive, self.timing
+        assert timing is not None
+        changes = timing.covariances(timing.times) - timing.covariances([timing.horizon.time])
+        added = 2 * np.matvec(changes[:, :-1], curves.basis.design(located)) + changes[:, -1]
+        log_odds = self._summed(located.values_of(curves.points))[:, None]
+        return log_odds + timing.shifts(timing.times), curves.variances(located)[:, None] + added
 
     def points(self, cells: Floats) -> Floats:
         return self.locate(cells).values_of(self.additive.points)
@@ -150,25 +207,9 @@ class Risk:
     def importances(self) -> Floats:
         return self.additive.importances
 
-    def parts(self, patient: Floats) -> Parts:
-        found = self.breakdown(patient[None])
-        return Parts(
-            float(found.log_odds[0]),
-            float(found.variance[0]),
-            found.points[0],
-            tuple(found.local_points[0].tolist()),
-            tuple(found.memberships[0].tolist()),
-            found.influences[0],
-        )
-
     @cached_property
     def _imputer(self) -> Imputer:
         return Imputer(self.blanks, self.features, self.points)
-
-    @cached_property
-    def drawn_points(self) -> Floats:
-        """The points of the patients that stand in for blanks."""
-        return self.points(self.blanks.draws)
 
     def _summed(self, points: Floats) -> Floats:
         return ordered_sum(points.T[self.features.by_name]) + self.additive.baseline

@@ -27,14 +27,13 @@ from refclass.core.linear.logistic import LogLoss, Ridge, softplus
 from refclass.core.linear.newton import scores_of
 from refclass.core.metrics.censoring import censoring_curve
 
-COPY_QUANTILES = np.array([1, 3, 5]) / 6
-CALENDAR = 0.5  # of the variance of the censoring times, that such a column explains
+COPY_QUANTILES = np.array([1, 3, 5]) / 6  # the middles of thirds
+CALENDAR = 0.5  # a column that explains this share of the censoring times' variance is a calendar
 LEAST_CENSORED = 30  # among fewer, chance alone could explain as much
-CLEAR = 0.01
-# Laplace's covariance takes the curves' shapes and proportional odds as known. Where they are
-# wrong, its 95% intervals hold 82% of true risks in `benchmarks.survival`, and with these over 90%.
-INFLATION = 1.5
-SHAPE_ERROR = 0.1  # in log odds; no number of rows removes it
+CLEAR = 0.01  # the p-value that a calendar's effect must reach
+# The standard error of a patient's points, as a share of them, that no number of rows removes. If
+# hazards are proportional and odds are not, intervals without it hold as few as 71% of true risks.
+SCALE_ERROR = 0.15
 
 
 @dataclass(frozen=True)
@@ -142,9 +141,8 @@ def fit_follow_up(
     loss = LogLoss(chances.astype(np.float32), outcome.weights)
     half = (fit_by_evidence(design, basis, loss, nonnegative, odds).coefficients - odds) / 2
 
-    shift = np.pad(half, (0, len(knots) - 1), "edge")
-    covariance = INFLATION * joint.covariance + np.outer(shift, shift)
-    covariance[width:, width:] += SHAPE_ERROR**2
+    shift, scale = np.pad(half, (0, len(knots) - 1), "edge"), np.pad(odds[:-1], (0, len(knots)))
+    covariance = joint.covariance + np.outer(shift, shift) + SCALE_ERROR**2 * np.outer(scale, scale)
     timing = replace(timing, levels=timing.levels + half[-1], covariance=covariance[width:].copy())
     at_horizon = covariance[: width + 1, : width + 1].copy()
     at_horizon[-1] = at_horizon[:, -1] = timing.covariances([horizon.time])[0]

@@ -42,6 +42,10 @@ class Timing:
             early = np.log(np.clip(times, 0, first) / first) if first else 0.0
         return np.vecdot(self._interpolation(times), self.levels) + early
 
+    def shifts(self, times: ArrayLike) -> Floats:
+        """Return what each time adds to the log odds at the horizon, (n_times,)."""
+        return self.baseline(times) - self.baseline([self.horizon.time])
+
     def covariances(self, times: ArrayLike) -> Floats:
         """Return each time's last row of `Additive.covariance`, (n_times, n_functions + 1)."""
         shares, width = self._interpolation(times), -len(self.knots)

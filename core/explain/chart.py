@@ -3,6 +3,7 @@
 It is distilled: fitted to a model's risks, which have less luck in them than the outcomes do.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -28,6 +29,8 @@ LINES = 8
 MOST_POINTS = 5
 MOST_COLUMNS = 40  # of a wider table, only those with the most points are searched
 LEAST_GAIN = 0.005  # of the loss that the lines before it saved; less is not worth a line
+LEAST_ROWS = 2048  # with fewer, the search chases their luck, so crossed rows are added
+ROUNDING_LOSS = 0.005  # of what the best whole points explain; it buys totals a quarter smaller
 
 
 @dataclass(frozen=True)
@@ -99,9 +102,18 @@ def learn_chart(
     rows, shares = draw_rows(
         outcome.positive, outcome.weights, SAMPLE_ROWS, np.random.default_rng(0)
     )
-    sample, loss = cohort.take(rows), LogLoss(risks[rows], shares)
-    conditions = _conditions(sample.with_weights(shares), risks[rows], curves)
-    met = np.array([one.met_by(sample.cells) for one in conditions]).reshape(-1, len(rows))
+    order = np.argsort(risks[rows], kind="stable")  # so that the table's order has no say
+    sample = cohort.take(rows[order]).with_weights(shares[order])
+    cells, log_odds = sample.cells, log_odds_of(risks[rows[order]])
+    if curves is None:
+        points = np.broadcast_to(log_odds[:, None], cells.shape)
+    else:
+        points = _points(sample, curves)
+        cells, log_odds = _crossed(sample, points, log_odds)
+    searched = np.where(np.isnan(points), np.nan, sample.cells)
+    conditions = learn_conditions(features, searched, points, sample.outcome)
+    met = np.array([one.met_by(cells) for one in conditions]).reshape(-1, len(cells))
+    loss = LogLoss(expit(log_odds), np.resize(sample.outcome.weights, len(cells)))
     subset = _search(Stepwise(met.T, loss), most_lines)
     chosen = zip((conditions[at] for at in subset.chosen), _whole_points(subset), strict=True)
     lines = _in_reading_order([_line(one, worth, features) for one, worth in chosen if worth])
@@ -127,22 +139,32 @@ def chart_of(lines: tuple[ChartLine, ...], cohort: Cohort, risks: Floats) -> Cha
     return Chart(lines, tuple(map(_total, sums.tolist(), fitted.tolist(), records)))
 
 
-def _conditions(sample: Cohort, risks: Floats, curves: Iterable[Curve] | None) -> list[Condition]:
-    """Return the risky side of each cut, by the curves or else by the risks themselves."""
-    columns, points = sample.features.columns, np.zeros(sample.cells.shape)
-    if curves is None:
-        points += log_odds_of(risks)[:, None]
-        searched = {column.name for column in columns}
-    else:
-        ranked = sorted(curves, key=lambda curve: -curve.importance)[:MOST_COLUMNS]
-        by_name = {curve.feature: curve for curve in ranked if curve.points}
-        searched = set(by_name)
-        for own, cells, column in zip(points.T, sample.cells.T, columns, strict=True):
-            if curve := by_name.get(column.name):
-                at = range(len(curve.points)) if column.levels else [p.value for p in curve.points]
-                own[:] = np.interp(cells, np.array(at), [point.points for point in curve.points])
-    cells = np.where([column.name in searched for column in columns], sample.cells, np.nan)
-    return list(learn_conditions(sample.features, cells, points, sample.outcome))
+def _points(sample: Cohort, curves: Iterable[Curve]) -> Floats:
+    """Return each cell's points, (n_rows, n_columns). A column that is not searched has NaN."""
+    names = [column.name for column in sample.features.columns]
+    points = np.full(sample.cells.shape, np.nan)
+    for curve in sorted(curves, key=lambda curve: -curve.importance)[:MOST_COLUMNS]:
+        if earned := [point.points for point in curve.points]:
+            at = range(len(earned)) if curve.type == "category" else [p.value for p in curve.points]
+            cells = sample.cells[:, column := names.index(curve.feature)]
+            given = np.interp(cells, np.array(at), earned)
+            points[:, column] = np.where(np.isnan(cells), curve.unmeasured, given)
+    return points
+
+
+def _crossed(sample: Cohort, points: Floats, log_odds: Floats) -> tuple[Floats, Floats]:
+    """Return the cells and log odds of the rows, and then of enough copies to have `LEAST_ROWS`.
+
+    A copy takes about half its cells, with their points, from one other row. A student learns more
+    from such rows than from a few real ones (Buciluǎ, Caruana and Niculescu-Mizil, 2006).
+    """
+    random, (n_rows, width) = np.random.default_rng(0), points.shape
+    own = np.tile(np.arange(n_rows), math.ceil(LEAST_ROWS / n_rows))
+    taken = random.random((len(own), width))[:, np.argsort(sample.features.by_name)] < 0.5
+    taken[:n_rows] = False
+    sources = np.where(taken, random.integers(n_rows, size=(len(own), 1)), own[:, None])
+    moves = np.take_along_axis(points, sources, 0) - points[own]
+    return np.take_along_axis(sample.cells, sources, 0), log_odds[own] + np.nansum(moves, axis=1)
 
 
 def _search(stepwise: Stepwise, most_lines: int) -> Subset:
@@ -161,25 +183,21 @@ def _search(stepwise: Stepwise, most_lines: int) -> Subset:
 
 
 def _whole_points(subset: Subset) -> list[int]:
-    """Return the whole numbers w whose best multiple loses least beside the fitted slopes β.
+    """Return small whole numbers w whose best multiple loses little beside the fitted slopes β.
 
-    With H for the Hessian once the intercept is free, they maximise (wᵀHβ)² / wᵀHw. The best
-    rounding of β at any scale is the start, and then one line at a time gains or loses a point.
+    With H for the Hessian once the intercept is free, w explains (wᵀHβ)² / wᵀHw. β is rounded at
+    many scales, and one line may gain or lose a point. Of those near the best, the least sum wins.
     """
     slopes, hessian = subset.fit.coefficients[:-1], subset.fit.hessian
     if not slopes.any():
         return [0] * len(slopes)
     hessian = hessian[:-1, :-1] - np.outer(hessian[-1, :-1], hessian[-1, :-1]) / hessian[-1, -1]
-    tried = np.rint(np.outer(np.linspace(1, MOST_POINTS + 1, 50), slopes / slopes.max()))
+    nearest = np.rint(np.outer(np.linspace(1, MOST_POINTS + 1, 50), slopes / slopes.max()))
     moves = np.vstack([np.zeros(len(slopes)), np.eye(len(slopes)), -np.eye(len(slopes))])
-    moved = False
-    while True:
-        tried = tried.clip(0, MOST_POINTS)
-        kept = (tried @ hessian @ slopes) ** 2 / (np.vecdot(tried @ hessian, tried) + 1e-9)
-        best = tried[place := int((kept >= kept.max() * (1 - 1e-9)).argmax())].astype(int)
-        if place == 0 and moved:
-            return list((best // max(np.gcd.reduce(best), 1)).tolist())
-        tried, moved = best + moves, True
+    tried = (nearest[:, None] + moves).clip(0, MOST_POINTS).reshape(-1, len(slopes))
+    explained = (tried @ hessian @ slopes) ** 2 / (np.vecdot(tried @ hessian, tried) + 1e-9)
+    poor = explained < (1 - ROUNDING_LOSS) * explained.max()
+    return list(map(int, tried[np.lexsort((-explained, tried.sum(axis=1), poor))[0]]))
 
 
 def _line(condition: Condition, points: int, features: FeatureMap) -> ChartLine:

@@ -72,28 +72,31 @@ class Halfspace:
     """The least sum for which it holds."""
 
 
-def excess(weights: Floats, threshold: float, values: Floats) -> float:
+def margin_of(weights: Floats, threshold: float, values: Floats) -> float:
     """Return one patient's Σ weight × value − threshold, summed exactly and never infinite.
 
     weights, values: (n_features,), in original units. The halfspace holds when this is ≥ 0.
     """
-    return _excess(weights.tolist(), threshold, values.tolist())
+    return _margin(weights.tolist(), threshold, values.tolist())
 
 
-def _excess(weights: list[float], threshold: float, values: list[float]) -> float:
+def _margin(weights: list[float], threshold: float, values: list[float]) -> float:
     bound, products = LARGEST / (len(weights) + 2), list(map(operator.mul, weights, values))
     if max(map(abs, products), default=0) > bound:
         products = [min(max(product, -bound), bound) for product in products]
     return math.fsum([*products, -threshold])
 
 
-def excesses(weights: Floats, threshold: float, values: Floats) -> Floats:
-    """Return `excess` for many rows, (n_rows, n_features), in ordinary rounding."""
+def margins_of(weights: Floats, threshold: float, values: Floats) -> Floats:
+    """Return `margin_of` for many rows, (n_rows, n_features), in ordinary rounding."""
     with np.errstate(over="ignore", invalid="ignore"):
         found = values @ weights - threshold
     for row in np.flatnonzero(~np.isfinite(found)):
-        found[row] = excess(weights, threshold, values[row])
+        found[row] = margin_of(weights, threshold, values[row])
     return found
+
+
+excess, excesses = margin_of, margins_of
 
 
 def describe(
@@ -157,10 +160,10 @@ def formula(
 def rounded(weights: Floats, threshold: float, values: Floats) -> list[str]:
     """Return the weights and then the threshold, with the digits that these values need."""
     numbers, given = [*weights.tolist(), float(threshold)], values.tolist()
-    exact = _excess(numbers[:-1], numbers[-1], given)
+    exact = _margin(numbers[:-1], numbers[-1], given)
     for digits in range(LEAST_DIGITS, 18):
         short = [float(f"{number:.{digits}g}") for number in numbers]
-        misstated = _excess(short[:-1], short[-1], given) - exact
+        misstated = _margin(short[:-1], short[-1], given) - exact
         if abs(misstated) <= ROUNDING_SLACK * abs(exact):
             break
     return [repr(number + 0.0).removesuffix(".0") for number in short]

@@ -66,3 +66,38 @@ def test_a_form_left_blank_is_no_sign_of_health_and_gets_no_confident_risk(model
     assert "too_many_blanks" in codes(answer)
     assert all(term.points == 0 for term in answer.risk_terms.terms if term.imputed)
     assert answer.risk_interval.high - answer.risk_interval.low > 0.5
+
+
+def test_a_blank_follows_the_known_values_that_go_with_it(model, table):
+    """Given the other five labs at 1, the last is normal with mean 0.95 and deviation 0.55."""
+    patient = dict.fromkeys(LABS[1:], 1.0) | {"age": -1.5, "culture": 0.0}
+    ends = pd.DataFrame([patient | {"lab_0": 0.95 + 1.28 * side * 0.55} for side in (-1, 1)])
+    low, high = model.predict_proba(ends[table[0].columns])[:, 1]
+    answer = model.explain(patient)
+    assert answer.risk_if_known.high == pytest.approx(high, abs=0.03)
+    assert answer.risk_if_known.low == pytest.approx(min(low, answer.risk), abs=0.03)
+
+
+def test_no_blank_is_worth_measuring_if_no_value_could_change_the_prediction(model):
+    answer = model.explain(dict.fromkeys(LABS[1:], 2.5) | {"age": 2.0, "culture": 0.0})
+    assert answer.worth_measuring is None
+
+
+def test_the_blank_worth_measuring_is_the_one_that_the_known_values_leave_open():
+    """`lactate` earns the most points, but its twin is known. Only `age` can surprise."""
+    rng = np.random.default_rng(0)
+    illness, age, slight = rng.normal(size=(3, 2000))
+    inputs = pd.DataFrame({"lactate": illness, "twin": illness + 0.1 * slight, "age": age})
+    model = PersonalizedClassifier().fit(inputs, rng.random(2000) < expit(4 * illness + age))
+    assert model.curves_[-1].feature == "age"
+    assert model.explain({"twin": 0.3}).worth_measuring == "age"
+
+
+def test_the_risk_lies_in_its_range_if_known_and_a_batch_changes_nothing(model, table):
+    holed = table[0][:40].mask(np.random.default_rng(1).random((40, 8)) < 0.3)
+    holed = holed[holed.isna().any(axis=1)]
+    for answer, (_, patient) in zip(model.explain_all(holed), holed.iterrows(), strict=True):
+        alone = model.explain(patient)
+        assert answer.risk_if_known.low <= answer.risk <= answer.risk_if_known.high
+        assert answer.risk_if_known == alone.risk_if_known
+        assert answer.worth_measuring == alone.worth_measuring

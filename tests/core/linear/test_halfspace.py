@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from refclass.core.data.columns import Declaration
 from refclass.core.data.features import learn_features
-from refclass.core.linear.halfspace import describe, excess
+from refclass.core.linear.halfspace import describe, margin_of
 from tests.core.by_hand import text_holds
 
 TABLE = pd.DataFrame({"age": [40, 56, 70], "pain": ["none", "typical", "none"]})
@@ -25,9 +25,9 @@ def test_rounded_text_gives_the_same_answer_however_near_the_line(first, second,
     threshold = first * age + second + nudge
     cells = FEATURES.read_patient({"age": age, "pain": "typical"})
     rule = describe(FEATURES, np.array([first, second]), threshold, cells)
-    exact = excess(np.array([first, second]), threshold, np.array([age, 1]))
+    exact = margin_of(np.array([first, second]), threshold, np.array([age, 1]))
     assert text_holds(rule) == (exact >= 0) or abs(exact) < 1e-15 * (first * age - second)
 
 
 def test_huge_values_give_a_finite_sum_of_the_right_sign():
-    assert 0 < excess(np.array([1e10, -2.0]), 5.0, np.array([1e308, 3.0])) < np.inf
+    assert 0 < margin_of(np.array([1e10, -2.0]), 5.0, np.array([1e308, 3.0])) < np.inf
