@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 import refclass
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
-from refclass.core.explain.descent import Cone, unit
+from refclass.core.paper.descent import Cone, unit
 from tests.cohort import PATIENT, cohort
 from tests.harness import ROOT
 
@@ -113,7 +113,7 @@ def test_the_first_releases_published_method_keeps_its_projection_to_the_last_bi
 
 def test_an_estimator_of_the_first_release_keeps_its_reports_and_can_be_saved(tmp_path):
     old = refclass.load(PICKLES / "used.joblib")
-    assert old.explain(NEW.iloc[0]).rule.text == GIVEN["rule"]
+    assert old.explain(NEW.iloc[0]).rule.text == f"Predict {GIVEN['rule']}"
     assert old.card_.performance.auc.estimate == GIVEN["auc"]
     assert old.screening_.weights.tolist() == GIVEN["weights"]
     old.save(tmp_path)

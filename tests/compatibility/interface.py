@@ -121,7 +121,7 @@ def _paths(path, kind):
     if hasattr(kind, "__dataclass_fields__"):
         members = get_type_hints(kind)
         for name, member in inspect.getmembers(kind, lambda one: isinstance(one, property)):
-            members[name] = get_type_hints(member.fget).get("return")
+            members[name] = get_type_hints(member.fget, localns={"pd": pd}).get("return")
         for name in _public(members):
             yield from _paths(f"{path}.{name}", members[name])
 

@@ -1,6 +1,6 @@
 """Keep a data folder of synthetic rows, with the service's replies, for later releases to open.
 
-Run once for each new storage format: python -m tests.compatibility.record format-2
+Run once for each new storage format: python -m tests.compatibility.record format-3
 A folder that is here already is never written again.
 """
 
@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.cohort import PATIENT, as_patients, cohort
+from tests.cohort import PATIENT, as_patients, cohort, followed
 from tests.harness import Server
 from tests.planted import planted
 
 FOLDERS = Path(__file__).with_name("folders")
-PATIENTS = [PATIENT, {"age": 48, "creatinine": "0.8", "ward": "ICU"}, {"age": 200, "sex": "other"}]
+PATIENTS = [PATIENT, {"age": 48, "creatinine": "0.8", "ward": "ICU"}, {"age": 104, "sex": "other"}]
 DECLARED = {"age": {"label": "Age", "unit": "years", "min": 0}, "pressure": {"missing_values": [0]}}
 VERSIONS = [
     {"name": "ward", "id_column": "mrn", "columns": DECLARED},
@@ -29,6 +29,16 @@ VERSIONS = [
     {"name": "screened", "route": "/robust-train", "id_column": "mrn", "report_by": "ward"},
     {"name": "rising", "columns": {"age": {"direction": "increasing"}}, "validate_by": "sex"},
 ]
+RELAPSE = {
+    "name": "relapse",
+    "target": "status",
+    "positive_label": "relapse",
+    "competing_labels": ["death"],
+    "time_column": "months",
+    "horizon": 24,
+    "max_columns": 2,
+    "existing_score": "pressure",
+}
 HOOK = {"title": "Risk", "columns": {"age": {"source": "age"}}}
 
 
@@ -48,6 +58,9 @@ def fill(server):
     made.append(
         server.finish(server.post("/models/rising/revise", {"dataset_id": later}, 202))["model"]
     )
+    made.append(server.finish(server.submit(server.upload(followed(150)), **RELAPSE))["model"])
+    for name, change in ("relapse", {"horizon": 12}), ("screened", {"outcome_rate": 0.1}):
+        made.append(server.finish(server.post(f"/models/{name}/revise", change, 202))["model"])
     server.call("PUT", "/models/rising/hook", json=HOOK)
     server.call("PUT", "/models/rising/statement", json={"intended_use": "To test the store."})
     server.call("PUT", "/models/screened/ledger", json={"keep_days": 3650})
@@ -62,7 +75,7 @@ def fill(server):
     paths += [
         f"/models/rising/{part}" for part in ("curves", "findings", "history", "statement", "hook")
     ]
-    paths += ["/models/screened/ledger"]
+    paths += ["/models/screened/ledger", "/models/screened/chart", "/models/relapse/chart"]
     batches = [{"model": m["name"], "version": m["version"], "patients": PATIENTS} for m in made]
     batches.append({"model": "halves", "patients": as_patients(halves.inputs[:3])})
     requests = [{"method": "GET", "path": path} for path in paths]

@@ -5,9 +5,19 @@ import shutil
 
 import pytest
 
-from tests.cohort import PATIENT
+from tests.cohort import PATIENT, cohort
 from tests.compatibility.record import FOLDERS
 from tests.harness import Server
+
+OF_BLANKS = {"risk_if_known", "worth_measuring"}
+EXPLAINED_ANEW = {
+    "rule",
+    "reference_class",
+    "whole_numbers",
+    "tipping_points",
+    "warnings",
+    *OF_BLANKS,
+}
 
 
 @pytest.fixture(scope="module", params=sorted(path.name for path in FOLDERS.iterdir()))
@@ -15,7 +25,8 @@ def opened(request, tmp_path_factory):
     home, kept = tmp_path_factory.mktemp("released"), FOLDERS / request.param
     shutil.copytree(kept / "data", home / "data")
     with Server(home) as server:
-        yield server, json.loads((kept / "answers.json").read_text(encoding="utf-8"))
+        answers = json.loads((kept / "answers.json").read_text(encoding="utf-8"))
+        yield server, answers | {"folder": request.param}
 
 
 def assert_holds(now, was, where):
@@ -31,10 +42,45 @@ def assert_holds(now, was, where):
         assert now == (pytest.approx(was, rel=1e-4) if isinstance(was, float) else was), where
 
 
+def without_what_changed(answer, folder):
+    """Return a recorded answer, less what the changelog says is now explained in another way."""
+    if folder == "format-2" and answer["risk_terms"] and answer["reference_class"]:
+        return {name: part for name, part in answer.items() if name not in EXPLAINED_ANEW}
+    if folder in ("format-1", "format-2"):
+        del answer["rule"]["text"]
+        return {name: part for name, part in answer.items() if name not in OF_BLANKS}
+    return answer
+
+
 def test_every_reply_is_as_it_was(opened):
     server, kept = opened
     for entry in kept["replies"]:
-        assert_holds(server.call(**entry["request"]), entry["reply"], entry["request"]["path"])
+        request, reply = entry["request"], entry["reply"]
+        if request["path"] != "/predict/batch":
+            assert_holds(server.call(**request), reply, request["path"])
+
+
+def test_every_patient_gets_the_risk_that_they_got(opened):
+    server, kept = opened
+    batches = [entry for entry in kept["replies"] if entry["request"]["path"] == "/predict/batch"]
+    for entry in batches:
+        asked, answers = entry["request"]["json"], entry["reply"]["predictions"]
+        for patient, was in zip(asked["patients"], answers, strict=True):
+            status = 422 if patient.get("age") == 200 else 200
+            now = server.predict(asked["model"], patient, status, version=asked.get("version"))
+            was = without_what_changed(was, kept["folder"])
+            assert_holds(
+                now, was if status == 200 else {"code": "implausible_value"}, asked["model"]
+            )
+
+
+def test_every_version_has_its_report_and_can_be_evaluated(opened):
+    server, _ = opened
+    dataset = server.upload(cohort(60, seed=2))
+    for name in "ward", "screened":
+        assert "</html>" in server.get(f"/models/{name}/report")
+        job = server.finish(server.post(f"/models/{name}/evaluate", {"dataset_id": dataset}, 202))
+        assert server.get(job["result_url"])["performance"]["auc"]["estimate"] > 0.7
 
 
 def test_a_job_that_was_accepted_before_the_upgrade_runs(opened):

@@ -93,7 +93,8 @@ def test_a_job_that_ends_says_where_its_version_is(server, dataset):
     card = version["card"]
     assert card["seed"] == 7
     assert card["software"]["refclass"] == server.get("/openapi.json")["info"]["version"]
-    assert {b["name"] for b in card["baselines"]} == {"logistic_regression", "best_sparse_rule"}
+    baselines = {"logistic_regression", "best_sparse_rule", "points_chart"}
+    assert {one["name"] for one in card["baselines"]} == baselines
     assert ("column_left_out", "mrn") in [(w["code"], w["feature"]) for w in card["warnings"]]
 
 
@@ -122,10 +123,9 @@ def test_row_weights_point_to_a_wild_row_by_its_place_and_identifier(server):
     assert "surgical" in str(server.get(f"/models/{name}")["card"]["screening"])
 
 
-def test_only_a_screened_model_has_row_weights(server, dataset, model):
-    assert server.get(f"/models/{model}/row-weights", 404)["code"] == "not_screened"
-    screened = server.train(dataset, max_noise_rate=0.05)
-    assert server.get(f"/models/{screened}/row-weights").startswith("row,weight,suspicion,reason")
+def test_every_model_has_row_weights(server, model, robust_model):
+    for name in model, robust_model:
+        assert server.get(f"/models/{name}/row-weights").startswith("row,id,weight,suspicion,")
 
 
 def test_only_a_personalized_model_has_subgroups(server, model, robust_model):

@@ -32,14 +32,20 @@ def test_rows_that_are_left_out_are_counted(server, model):
     table = cohort(50, seed=6).astype({"age": object}).rename(columns={"outcome": "status"})
     table.loc[[0, 1], "status"] = None
     table.loc[5, "age"] = "old"
-    table.loc[9, "mrn"] = None
-    found = evaluate(server, model, server.upload(table), target="status", by="mrn")
-    assert found["performance"]["rows"] == len(found["groups"]) == 47
-    assert found["groups"][-1]["level"] == "(missing)"
+    table.loc[9:15, "sex"] = None
+    found = evaluate(server, model, server.upload(table), target="status", by="sex")
+    sizes = {group["level"]: group["performance"]["rows"] for group in found["groups"]}
+    assert found["performance"]["rows"] == sum(sizes.values()) == 47
+    assert sizes["(missing)"] == 7
     assert [warning["code"] for warning in found["warnings"]] == [
         "bad_rows",
         "rows_without_outcome",
     ]
+
+
+def test_an_evaluation_by_the_patient_is_refused(server, model, dataset):
+    problem = server.post(f"/models/{model}/evaluate", {"dataset_id": dataset, "by": "mrn"}, 422)
+    assert problem["code"] == "identifies_patients"
 
 
 def test_the_training_file_is_flagged(server, model, dataset):
@@ -65,11 +71,10 @@ def test_more_patients_of_the_same_kind_earn_no_warning(server, model):
 def test_a_fallen_auc_is_told_with_the_columns_that_differ_most(server, which, request):
     table = cohort(400, seed=7)
     table["age"] = table["age"].to_numpy()[::-1]
-    table["pressure"] *= 7.5
+    table["pressure"] *= 1.8
     table.loc[:120, "creatinine"] = None
     found = evaluate(server, request.getfixturevalue(which), server.upload(table))
-    assert codes(found)[0] == "worse_than_card"
-    assert "AUC" in found["warnings"][0]["message"]
+    assert "AUC" in found["warnings"][codes(found).index("worse_than_card")]["message"]
     pressure, creatinine = found["differences"]
     assert (pressure["feature"], creatinine["feature"]) == ("pressure", "creatinine")
     assert "another unit" in pressure["message"]

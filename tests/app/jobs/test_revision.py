@@ -152,15 +152,15 @@ def test_that_table_still_tests_the_version_that_it_is_compared_with(server, rec
     asked = {"dataset_id": server.upload(elsewhere()), "compare_with": recalibrated["version"]}
     job = server.finish(server.post(f"/models/{recalibrated['name']}/evaluate", asked, 202))
     assert server.get(job["result_url"])["warnings"][-1]["code"] == "compared_on_training_data"
-    assert "evaluated on other data once" in server.get(f"/models/{recalibrated['name']}/report")
+    assert "On other data its AUC was" in server.get(f"/models/{recalibrated['name']}/report")
 
 
-def test_scores_end_with_the_model_and_version(server, recalibrated):
+def test_every_score_names_the_model_and_version(server, recalibrated):
     name, version = recalibrated["name"], recalibrated["version"]
     table = cohort(20).astype({"age": object})
     table.loc[3, "age"] = "old"
     scores = scores_of(server, recalibrated, table)
-    assert scores.iloc[:, -2:].to_dict("list") == {"model": [name] * 20, "version": [version] * 20}
+    assert list(zip(scores["model"], scores["version"], strict=True)) == [(name, version)] * 20
 
 
 @pytest.mark.parametrize(
