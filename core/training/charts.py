@@ -1,5 +1,6 @@
 """The points chart's part in training and revision. Its figures are a baseline on the card."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from scipy.special import expit, logit
@@ -13,17 +14,17 @@ from refclass.core.metrics.card import Card
 POINTS_CHART = "points_chart"
 
 
-def quick_risks(model: Model, cells: Floats) -> Floats:
+def quick_risks(model: Model) -> Callable[[Floats], Floats]:
     """A model that searches for each patient's risk is stood in for by its logistic baseline."""
-    searches = model.curves() is None and model.whole_rule() is None
-    rivals = model.baseline_risks(cells) if searches else {}
-    return rivals["logistic_regression"] if rivals else model.risks(cells)
+    if model.curves() is not None or model.whole_rule() is not None:
+        return model.risks
+    return lambda cells: model.baseline_risks(cells)["logistic_regression"]
 
 
 def distil(model: Model, cohort: Cohort, most_lines: int) -> Chart:
     """Return the model's chart, from the rows that have weight."""
     cohort = cohort.read_by(model.features)
-    return learn_chart(cohort, quick_risks(model, cohort.cells), most_lines, model.curves())
+    return learn_chart(cohort, quick_risks(model)(cohort.cells), most_lines, model.curves())
 
 
 def measured(chart: Chart, card: Card) -> Chart:

@@ -138,7 +138,7 @@ def _with_totals(version: Version, cells: Floats, outcome: Outcome) -> Version:
     """A ward keeps its chart's lines. Each total gets its risk and its record from these rows."""
     model, chart = version.model, version.chart
     cohort = Cohort(model.features, cells, outcome, model.negative_label, model.positive_label)
-    chart = chart and chart_of(chart.lines, cohort, quick_risks(model, cells))
+    chart = chart and chart_of(chart.lines, cohort, quick_risks(model)(cells))
     return replace(version, chart=chart)
 
 

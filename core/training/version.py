@@ -1,7 +1,6 @@
 """A model with all that was measured of it: what a job stores, and an estimator holds."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
@@ -58,7 +57,7 @@ class Version:
         return cls(
             model,
             description,
-            learn_bins(features, cells, partial(quick_risks, model), outcome.n_patients),
+            learn_bins(features, cells, quick_risks(model), outcome.n_patients),
             table=describe_table(cohort, without_outcome),
             seen_rows={"trained": row_hashes(features, cells, outcome)},
         )

@@ -28,7 +28,7 @@ def describe(cli, settings):
     for name in refclass.__all__:
         public = getattr(refclass, name)
         found[name] = dict(_parameters(public))
-        if hasattr(public, "fit"):
+        if hasattr(public, "predict_proba"):
             found |= _estimator(public)
     return found
 

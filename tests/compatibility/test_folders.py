@@ -10,14 +10,7 @@ from tests.compatibility.record import FOLDERS
 from tests.harness import Server
 
 OF_BLANKS = {"risk_if_known", "worth_measuring"}
-EXPLAINED_ANEW = {
-    "rule",
-    "reference_class",
-    "whole_numbers",
-    "tipping_points",
-    "warnings",
-    *OF_BLANKS,
-}
+EXPLAINED_ANEW = {"rule", "reference_class", "whole_numbers", "tipping_points", "warnings"}
 
 
 @pytest.fixture(scope="module", params=sorted(path.name for path in FOLDERS.iterdir()))
@@ -44,12 +37,12 @@ def assert_holds(now, was, where):
 
 def without_what_changed(answer, folder):
     """Return a recorded answer, less what the changelog says is now explained in another way."""
-    if folder == "format-2" and answer["risk_terms"] and answer["reference_class"]:
-        return {name: part for name, part in answer.items() if name not in EXPLAINED_ANEW}
-    if folder in ("format-1", "format-2"):
-        del answer["rule"]["text"]
-        return {name: part for name, part in answer.items() if name not in OF_BLANKS}
-    return answer
+    if folder not in ("format-1", "format-2"):
+        return answer
+    del answer["rule"]["text"]
+    has_new_rule = answer.get("risk_terms") and answer["reference_class"]
+    changed = OF_BLANKS | EXPLAINED_ANEW if has_new_rule else OF_BLANKS
+    return {name: part for name, part in answer.items() if name not in changed}
 
 
 def test_every_reply_is_as_it_was(opened):

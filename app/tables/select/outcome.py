@@ -37,7 +37,8 @@ def two_labels(target: ColumnSummary, declared: Declaration, positive: Label) ->
             remedy = "Recode it as two, list the others in {missing}, or choose another column."
             remedy += " If it is a status, give the follow-up as {time}." * (count <= 4)
         message: str = say(
-            "The target {name} must have two values, but it has {count:,}. {rarest}" + remedy,
+            "The outcome column {name} must have two values, but it has {count:,}. {rarest}"
+            + remedy,
             name=quoted(target.name),
             count=count,
             rarest=on_line(rarest.line, "The rarest is first on line {}. ") if rarest else "",
@@ -188,7 +189,7 @@ def _spelling(
 
 def _no_such_label(target: ColumnSummary, labels: list[Level], part: str) -> InputError:
     message = say(
-        "The target {name} has no such label. {option} must be {labels}.",
+        "The outcome column {name} has no such label. {option} must be {labels}.",
         name=quoted(target.name),
         option=option(part),
         labels=" or ".join(f"'{label.name[:80]}'" for label in labels[:5]),

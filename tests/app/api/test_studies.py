@@ -76,7 +76,5 @@ def test_a_leak_stops_training_until_it_is_excluded_or_vouched_for(server):
 def test_a_repeated_patient_id_groups_the_folds_by_itself(server):
     visits = OURS.assign(mrn=[f"P{row // 3:05}" for row in range(len(OURS))])
     model = server.get(f"/models/{server.train(server.upload(visits))}")
-    assert (model["options"]["group_column"], model["card"]["performance"]["patients"]) == (
-        "mrn",
-        100,
-    )
+    assert model["options"]["group_column"] == "mrn"
+    assert model["card"]["performance"]["patients"] == 100

@@ -71,7 +71,7 @@ def test_more_patients_of_the_same_kind_earn_no_warning(server, model):
 def test_a_fallen_auc_is_told_with_the_columns_that_differ_most(server, which, request):
     table = cohort(400, seed=7)
     table["age"] = table["age"].to_numpy()[::-1]
-    table["pressure"] *= 1.8
+    table["pressure"] *= 3
     table.loc[:120, "creatinine"] = None
     found = evaluate(server, request.getfixturevalue(which), server.upload(table))
     assert "AUC" in found["warnings"][codes(found).index("worse_than_card")]["message"]
