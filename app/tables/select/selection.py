@@ -107,9 +107,13 @@ def plan(summary: TableSummary, selection: Selection) -> Plan:
         for column in features
     )
     if rows * width > limits.MAX_ENCODED_CELLS:
-        message = (
-            f"{rows:,} rows by {width:,} features, counting each level as one, is past the limit "
-            f"of {limits.MAX_ENCODED_CELLS:,} cells. Exclude the columns with the most levels."
+        message = say(
+            "{rows:,} rows by {width:,} columns, counting each level as one, is past the limit of "
+            "{limit:,} cells. Leave out the columns with the most levels, with {exclude}.",
+            rows=rows,
+            width=width,
+            limit=limits.MAX_ENCODED_CELLS,
+            exclude=option("exclude"),
         )
         raise InputError("too_many_features", message, "features")
     _check_groupings(summary, selection)
