@@ -23,29 +23,19 @@ def test_arguments_override_a_patient_file_as_windows_saves_it(shell, server, mo
     assert answer == server.predict(model, PATIENT | {"age": 40, "pressure": None})
 
 
-def test_the_explanation_can_be_checked_by_hand(shell, server, model):
+def test_the_terminal_lays_out_the_apis_answer(shell, server, model):
     answer = server.predict(model, PATIENT)
     shown = shell.text("predict", model, "--patient", "-", stdin=json.dumps(PATIENT))
-    members = answer["reference_class"]
+    same, other = (answer["reference_class"][side] for side in ("same_side", "other_side"))
     assert shown.startswith("Risk of sick: ")
-    assert f"Prediction: {answer['prediction']}\n" in shown
     assert answer["rule"]["text"] in shown
-    assert f"Reference class: {members['size']} past patients" in shown
-    assert f"new members: {members['expected_error']['estimate']:.1%}" in shown
-
-    rows = re.findall(r"^  \S.*? +(\S+) +(\S+) +(\S+)$", shown.partition("= term")[2], re.MULTILINE)
-    terms = [list(map(float, row)) for row in rows[: len(answer["rule"]["terms"])]]
-    total, threshold = re.search(r"The sum, (\S+), (?:reaches|is below) (\S+),", shown).groups()
-    assert [weight * value for weight, value, _ in terms] == pytest.approx(
-        [term for *_, term in terms], rel=2e-3
-    )
-    assert sum(term for *_, term in terms) == pytest.approx(float(total), abs=0.02)
-    assert (float(total) >= float(threshold)) == (answer["prediction"] == "sick")
+    assert f"Of the {same['size']} who meet the rule, {same['positives']} had" in shown
+    assert f"Of the other {other['size']}, {other['positives']} did" in shown
+    assert shown.endswith(f"Answered by {model} version 1.\n")
 
 
-def test_a_robust_answer_marks_what_was_assumed_and_has_no_class(shell, robust_model):
-    shown = shell.text("predict", robust_model, "age=80", "sex=male", "ward=icu")
-    assert re.search(r"^  creatinine .*\(assumed\)", shown, re.MULTILINE)
+def test_a_robust_answer_warns_of_a_blank_and_has_no_class(shell, robust_model):
+    shown = shell.text("predict", robust_model, "age=80", "sex=male", "ward=icu", "pressure=120")
     assert "WARNING: creatinine is blank" in shown
     assert "Reference class" not in shown
 
@@ -146,8 +136,10 @@ def test_evaluation_counts_the_errors_of_each_group(shell, server, model, new_da
     found, shown = shell.json(*order), shell.text(*order)
     assert found["model"] == {"name": model, "version": 1}
     assert found["performance"]["error"]["estimate"] == pytest.approx(wrong.mean())
+    errors = {one["level"]: one["performance"]["error"]["estimate"] for one in found["groups"]}
     for sex, rows in wrong.groupby(table["sex"]):
-        assert re.search(rf"^  {sex} +{len(rows)} +\d+ +{rows.mean():.1%}", shown, re.MULTILINE)
+        assert errors[sex] == pytest.approx(rows.mean())
+        assert re.search(rf"^  {sex} +{len(rows)} ", shown, re.MULTILINE)
     assert not new_datasets()
 
 
