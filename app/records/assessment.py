@@ -12,7 +12,7 @@ from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.fhir import (
     Annotation,
     CodeableConcept,
-    Period,
+    FhirPeriod,
     Quantity,
     Range,
     Reference,
@@ -94,7 +94,7 @@ def _prediction(answer: Json, now: datetime) -> RiskPrediction:
         found.rationale = spelt_out(answer["rule"]["text"])
     if unit := answer.get("time_unit"):
         end = now + timedelta(days=min(answer["horizon"] * DAYS[unit], MOST_DAYS))
-        found.when_period = Period(start=now.date().isoformat(), end=end.date().isoformat())
+        found.when_period = FhirPeriod(start=now.date().isoformat(), end=end.date().isoformat())
     return found
 
 

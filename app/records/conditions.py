@@ -5,7 +5,7 @@ from datetime import datetime
 from refclass.app.records.codes import misfiled
 from refclass.app.records.dates import read_date
 from refclass.app.records.record import MODIFIED, Listing, Reading, unusable
-from refclass.app.schemas.fhir import CodeableConcept, Condition, Period
+from refclass.app.schemas.fhir import CodeableConcept, Condition, FhirPeriod
 from refclass.app.schemas.hooks import ConditionSource
 
 ONGOING = {"active", "recurrence", "relapse"}
@@ -57,7 +57,7 @@ def _is_sure(condition: Condition) -> bool:
 
 
 def _date(condition: Condition) -> str | None:
-    onset = condition.onset_date_time or (condition.onset_period or Period()).start
+    onset = condition.onset_date_time or (condition.onset_period or FhirPeriod()).start
     return onset or condition.recorded_date
 
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from refclass.app.records.codes import UCUM, canonical, system_of, unit_key
 from refclass.app.records.dates import Span, read_date
 from refclass.app.records.record import MODIFIED, Listed, Listing, Reading, unusable
-from refclass.app.schemas.fhir import Observation, Period, Quantity, Result
+from refclass.app.schemas.fhir import FhirPeriod, Observation, Quantity, Result
 from refclass.app.schemas.hooks import ANY_AGE, ObservationSource, UnitConversion
 from refclass.core.present.figures import count, number
 
@@ -99,7 +99,7 @@ def _date(observation: Observation) -> str | None:
     if timing := observation.effective_timing:  # a schedule may be far older than its report
         events = filter(None, timing.event or ())
         return max(events, key=lambda event: (read_date(event) or UNDATED).first, default=None)
-    period = observation.effective_period or Period()
+    period = observation.effective_period or FhirPeriod()
     effective = observation.effective_date_time or observation.effective_instant
     return effective or period.end or period.start or observation.issued
 

@@ -60,7 +60,7 @@ class Quantity(Element):
     code: str | None = None
 
 
-class Period(Element):
+class FhirPeriod(Element):
     start: str | None = None
     end: str | None = None
 
@@ -124,7 +124,7 @@ class Observation(Resource, Result):
     focus: Any = None
     effective_date_time: str | None = None
     effective_instant: str | None = None
-    effective_period: Period | None = None
+    effective_period: FhirPeriod | None = None
     effective_timing: Timing | None = None
     issued: str | None = None
     component: list[Result] | None = None
@@ -135,7 +135,7 @@ class Condition(Resource):
     clinical_status: CodeableConcept | None = None
     verification_status: CodeableConcept | None = None
     onset_date_time: str | None = None
-    onset_period: Period | None = None
+    onset_period: FhirPeriod | None = None
     recorded_date: str | None = None
     abatement_date_time: Any = None
     abatement_age: Any = None
@@ -191,7 +191,7 @@ class RiskPrediction(Element):
     """The risk as a percentage, from 0 to 100. Absent if too many values are blank."""
     probability_range: Range | None = None
     """In its place, the percentages between which the risk could lie."""
-    when_period: Period | None = None
+    when_period: FhirPeriod | None = None
     """From now to the horizon, if the model has one in days, months or years."""
     rationale: str | None = None
     """The rule."""

@@ -12,7 +12,7 @@ from refclass.core.present.naming import risk_text, threshold_text
 
 SHOWN_STEPS = 7  # with the rule's own, which are always shown; the others share one row
 NEGLIGIBLE = 0.005
-LONGEST_TERM = 48  # characters; a sub-population's sentence goes under the table
+LONGEST_TERM = 60  # characters; a sub-population's sentence goes under the table
 
 
 @dataclass(frozen=True)
