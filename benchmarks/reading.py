@@ -37,7 +37,7 @@ def measure(path: Path) -> str:
     stored, start = path.with_suffix(".parquet"), time.process_time()
     summary = ingest(path, path.name, ReadOptions(), stored)
     uploaded = time.process_time()
-    training_set(stored, summary, Selection("died", "yes"))
+    training_set(stored, summary, Selection(target="died", positive_label="yes"))
     prepared = time.process_time()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     (pd.read_csv if path.suffix == ".csv" else pd.read_excel)(path)

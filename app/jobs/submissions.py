@@ -10,7 +10,6 @@ from pydantic import ValidationError
 from refclass.app.jobs.evaluation import check_evaluation
 from refclass.app.jobs.revision import check_revision
 from refclass.app.jobs.scoring import check_scoring
-from refclass.app.jobs.training import selection_of
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
 from refclass.app.schemas.revision import ReviseRequest
 from refclass.app.schemas.scoring import EvaluateRequest, ScoreRequest
@@ -77,7 +76,7 @@ class Submissions:
         if isinstance(request, TrainRequest | RobustTrainRequest):
             if request.time_column is not None:
                 request.check_follow_up()
-            planned = plan(summary, selection_of(request))
+            planned = plan(summary, request)
             request.check_on(planned.rows, planned.width)
             return None
         record = self._store.models.resolve(name, request.version)

@@ -1,7 +1,7 @@
 """The work of a training job: from a dataset's folder to a version's."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from refclass.app.jobs.strata import strata_of
@@ -13,7 +13,6 @@ from refclass.app.store.folders import Folder
 from refclass.app.store.model_files import kind_of
 from refclass.app.store.versions import save_version
 from refclass.app.tables.export import csv_lines
-from refclass.app.tables.select.selection import Selection
 from refclass.app.tables.select.training import training_set
 from refclass.core.data.arrays import Ints
 from refclass.core.explain.model import Progress
@@ -34,7 +33,7 @@ def train(
 ) -> str:
     """Write a version's files, and return its kind."""
     summary = table.read(SUMMARY, TableSummary)
-    rows = training_set(table.verified(CELLS), summary, selection_of(request))
+    rows = training_set(table.verified(CELLS), summary, request)
     study, places, lines, ids = rows.study(), rows.rows, rows.lines, rows.ids
     options = request.model_dump(mode="json", exclude={"reason"})
     options["group_column"] = rows.patient_column
@@ -57,12 +56,8 @@ def train(
 def check_table(table: Folder, request: Training) -> tuple[Notice, ...]:
     """Return what training would say of the table before it fits, the leaks first."""
     summary = table.read(SUMMARY, TableSummary)
-    study = training_set(table.verified(CELLS), summary, selection_of(request)).study()
+    study = training_set(table.verified(CELLS), summary, request).study()
     return (*find_leaks(study.cohort), *study.warnings)
-
-
-def selection_of(request: Training) -> Selection:
-    return Selection(**{part.name: getattr(request, part.name) for part in fields(Selection)})
 
 
 def _row_weights(rows: Ints, lines: Ints, ids: object, screening: Screening) -> Iterator[str]:

@@ -4,14 +4,12 @@ from datetime import datetime
 from typing import Any
 
 from refclass.app.schemas.base import ModelVersion, Page, Reason, Reply, Strict, Version
-from refclass.app.schemas.descriptions import (
-    ModelCard,
-)
 from refclass.core.additive.curves import Curve
 from refclass.core.data.columns import Column
 from refclass.core.data.outcome import TimeUnit
 from refclass.core.explain.subgroups import Subgroup
 from refclass.core.linear.halfspace import Condition
+from refclass.core.training.description import ModelCard
 
 
 class VersionEntry(Reply):

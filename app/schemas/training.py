@@ -20,12 +20,9 @@ Label = Text | bool | int | float
 Labels = Annotated[list[Label], Field(max_length=20)]
 
 
-class Training(TimeOptions, Strict):
-    """What both kinds of training take."""
+class Selection(TimeOptions, Strict):
+    """Which columns of a dataset play which part in training."""
 
-    name: Name
-    """The model to add a version to: letters, digits, `.`, `_` and `-`."""
-    dataset_id: Name
     target: Text
     """The column that holds the outcome, with two values. With `time_column`, the status."""
     positive_label: Label
@@ -51,6 +48,14 @@ class Training(TimeOptions, Strict):
     """Ends of follow-up after which the event cannot happen. The label left means censored."""
     existing_score: Text | None = None
     """A column with a score that is already in use, to compare with. It is not learnt from."""
+
+
+class Training(Selection):
+    """What both kinds of training take."""
+
+    name: Name
+    """The model to add a version to: letters, digits, `.`, `_` and `-`."""
+    dataset_id: Name
     promote: bool = False
     """Make the new version live at once. A name's first version always goes live."""
     reason: Reason = None

@@ -1,14 +1,13 @@
 """What a training request asks of a dataset, checked against the summary alone."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from itertools import product
 
 from refclass.app.schemas import limits
 from refclass.app.schemas.summary import ColumnSummary, TableSummary
+from refclass.app.schemas.training import Selection
 from refclass.app.tables.select.inputs import check_levels, checked_width
 from refclass.app.tables.select.outcome import (
-    Label,
     OutcomeColumns,
     check_times,
     statuses,
@@ -16,9 +15,9 @@ from refclass.app.tables.select.outcome import (
     unit_of,
 )
 from refclass.app.tables.select.typed import declaration_of
-from refclass.core.data.declarations import ColumnDeclaration, about
+from refclass.core.data.declarations import about
 from refclass.core.data.measures import describe_mixed_units
-from refclass.core.data.outcome import Horizon, TimeUnit
+from refclass.core.data.outcome import Horizon
 from refclass.core.notices import InputError, Notice, option, quoted, say
 from refclass.core.training.validation import MOST_LEVELS, learnt_from, too_many_levels
 
@@ -35,41 +34,6 @@ _MAY_SHARE = [
     {"group_column", "validate_by"},
     {"start_column", "validate_by"},
 ]
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Which columns of a dataset play which part in training."""
-
-    target: str
-    """The column that holds the outcome."""
-    positive_label: Label
-    """The outcome whose risk is predicted."""
-    features: Sequence[str] | None = None
-    """The only columns to learn from. Without it, all that are numbers or categories."""
-    exclude: Sequence[str] = ()
-    """Columns not to learn from."""
-    id_column: str | None = None
-    """The column that names each row in reports."""
-    group_column: str | None = None
-    """Rows that share a value here, such as one patient's admissions, are never split."""
-    report_by: str | None = None
-    """The column, such as the site or a date, by which findings are grouped."""
-    validate_by: str | None = None
-    """The column of sites or dates whose groups are held out in turn."""
-    columns: Mapping[str, ColumnDeclaration] = field(default_factory=dict)
-    """What the user says about each column."""
-    time_column: str | None = None
-    start_column: str | None = None
-    horizon: float | None = None
-    time_unit: TimeUnit | None = None
-    competing_labels: Sequence[Label] = ()
-    existing_score: str | None = None
-
-    @property
-    def roles(self) -> dict[str, str]:
-        """The columns that are not learnt from, by the option that names each."""
-        return {part: name for part in _ROLES if (name := getattr(self, part)) is not None}
 
 
 @dataclass(frozen=True)
@@ -101,7 +65,7 @@ def plan(summary: TableSummary, selection: Selection) -> Plan:
     patients = (
         selection.group_column or summary.patient_column() or _repeated_id(summary, selection)
     )
-    features, warnings = _choose_features(summary, replace(selection, group_column=patients))
+    features, warnings = _choose_features(summary, selection, patients)
     width = sum(
         checked_width(column, declaration_of(summary, selection.columns, column.name), summary.rows)
         for column in features
@@ -164,6 +128,11 @@ def _needs(given: str, lacking: str) -> InputError:
     return InputError("contradictory_options", message, lacking)
 
 
+def _roles(selection: Selection) -> dict[str, str]:
+    """Return the columns that are not learnt from, by the option that names each."""
+    return {part: name for part in _ROLES if (name := getattr(selection, part)) is not None}
+
+
 def _check_names(summary: TableSummary, selection: Selection) -> None:
     if selection.features is not None and selection.exclude:
         template = "Give {features} or {exclude}, not both: {features} already leaves out the rest."
@@ -177,7 +146,7 @@ def _check_names(summary: TableSummary, selection: Selection) -> None:
             summary.position(name, part)
     if selection.validate_by is not None and selection.validate_by in (selection.features or ()):
         raise learnt_from(selection.validate_by)
-    roles = selection.roles
+    roles = _roles(selection)
     uses = [*roles.items(), ("group_column", selection.group_column)]
     uses += [("features", name) for name in selection.features or ()]
     for (first, name), (second, again) in product(roles.items(), uses):
@@ -189,16 +158,12 @@ def _check_names(summary: TableSummary, selection: Selection) -> None:
 
 
 def _choose_features(
-    summary: TableSummary, selection: Selection
+    summary: TableSummary, selection: Selection, patients: str | None
 ) -> tuple[list[ColumnSummary], list[Notice]]:
     declared = {name for name, said in selection.columns.items() if said.type or said.exact}
     if selection.features is None:
         excluded = [*selection.exclude, *summary.parts_for(selection.exclude)]
-        offered = set(summary.names) - {
-            *selection.roles.values(),
-            selection.group_column,
-            *excluded,
-        }
+        offered = set(summary.names) - {*_roles(selection).values(), patients, *excluded}
         insisted = declared
     else:
         offered = insisted = set(summary.parts_for(selection.features))

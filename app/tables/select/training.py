@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from refclass.app.schemas.summary import TableSummary
+from refclass.app.schemas.training import Selection
 from refclass.app.tables.select.outcome import OutcomeColumns
-from refclass.app.tables.select.selection import Selection, plan
+from refclass.app.tables.select.selection import plan
 from refclass.app.tables.select.typed import Declarations, TypedRows, declaration_of
 from refclass.app.tables.stored import StoredTable
 from refclass.core.data.arrays import Floats, Ints

@@ -32,10 +32,16 @@ class Upload:
         return [row[name] for chunk in chunks for row in chunk.rows()]
 
     def plan(self, target="died", positive_label="yes", **choices):
-        return plan(self.summary, Selection(target, positive_label, **choices))
+        return plan(
+            self.summary, Selection(target=target, positive_label=positive_label, **choices)
+        )
 
     def training(self, target="died", positive_label="yes", **choices):
-        return training_set(self.path, self.summary, Selection(target, positive_label, **choices))
+        return training_set(
+            self.path,
+            self.summary,
+            Selection(target=target, positive_label=positive_label, **choices),
+        )
 
 
 def upload(content, filename="table.csv", **options):
