@@ -42,6 +42,8 @@ def choose_decimal(table: StoredTable, names: list[str], source: Source) -> Deci
         raise _ambiguous(doubtful[other])
     if mark in doubtful and not shown[mark] and not expects_point:
         raise _ambiguous(doubtful[mark])
+    if mark == "." and source.format == "xlsx":
+        _refuse_typed_thousands(table, names, source)
     if other in doubtful:
         text = (
             "{found}. Such numbers were read as thousands, because the file's decimal mark is "
@@ -60,6 +62,17 @@ def with_commas(source: Source, block: Block) -> Block:
         chosen = typed & matches(cells, NUMBER_PATTERNS["."] + "(%| hours)?")
         columns.append(pc.if_else(chosen, pc.replace_substring(cells, ".", ","), cells))
     return replace(block, columns=columns)
+
+
+def _refuse_typed_thousands(table: StoredTable, names: list[str], source: Source) -> None:
+    """Refuse a sheet's column whose hundreds are whole, and whose only points are in texts."""
+    lines = table.lines()
+    for position, cells in enumerate(table.columns()):
+        grouped, hundreds = matches(cells, r"[1-9]\d?\.\d{3}"), matches(cells, r"\d{3}")
+        only = (matches(cells, r"\d*\.\d+") == grouped).all() and grouped.any() and hundreds.any()
+        if only and source.typed and not np.any(source.typed(position, lines[grouped])):
+            cell = cell_at(lines[grouped][0], names[position])
+            raise _ambiguous(say("{cell} has a number of the form 1.234", cell=cell))
 
 
 def _evidence(

@@ -67,7 +67,7 @@ def ingest(source: Path, filename: str, options: ReadOptions, destination: Path)
             blocks = without_unopened_forms(names, opened.blocks, opened.warnings)
             has_comma = write_table(destination, len(names), blocks)
         decimal = options.decimal
-        if decimal is None and (has_comma or not writes_points(opened)):
+        if decimal is None and (has_comma or opened.format == "xlsx" or not writes_points(opened)):
             with StoredTable(destination) as table:
                 decimal = choose_decimal(table, names, opened)
         if decimal == "," and opened.typed:

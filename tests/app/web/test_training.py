@@ -148,6 +148,13 @@ def test_follow_up_is_offered_and_a_reload_keeps_the_whole_form(tab):
     }
 
 
+def test_an_end_date_is_offered_as_follow_up_with_its_start(tab):
+    entered = pd.date_range("2020-01-01", periods=300)
+    set_up(tab, cohort().assign(entered=entered, last_seen=entered.shift(400)), "dated")
+    tab.press("Use last_seen as follow-up")
+    assert tab.control("Start date").input_value() == "entered"
+
+
 def test_a_workbooks_hidden_rows_are_asked_about(tab, tmp_path):
     with pd.ExcelWriter(tmp_path / "ward.xlsx", engine="openpyxl") as writer:
         cohort(40).to_excel(writer, index=False)

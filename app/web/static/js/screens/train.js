@@ -75,7 +75,7 @@ function trainingForm(dataset, earlier, isCurrent, namesInUse = []) {
 
   function useAsFollowUp(column) {
     controls.kind.value = "train";
-    chooseFollowUp(form, column);
+    chooseFollowUp(form, column, dataset.columns);
     keep();
     controls.horizon.focus();
   }
@@ -145,7 +145,7 @@ function trainingForm(dataset, earlier, isCurrent, namesInUse = []) {
   form.addEventListener("change", ({ target }) => {
     if (target === controls.target) offerLabels(controls, levels());
     if (target === controls.target || target === controls.positive_label) offerCompeting(form, levels());
-    if (target === controls.time_column) chooseFollowUp(form, rowOf(target.value)?.column);
+    if (target === controls.time_column) chooseFollowUp(form, rowOf(target.value)?.column, dataset.columns);
     keep();
     if (target.name === "kind") showOthers();
   });

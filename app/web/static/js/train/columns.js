@@ -4,6 +4,7 @@ import { breakable, button, fill, h, warning } from "../dom.js";
 import { count, exact, list, plural, range, some } from "../format.js";
 import { field, options } from "../forms.js";
 import { worded } from "../plain.js";
+import { finding } from "./questions.js";
 
 const TYPES = [["number", "Number"], ["category", "Category"]];
 const UNUSUAL = { identifier: "Identifiers", date: "Dates", text: "Free text", empty: "Empty", pressure: "Read as the two numbers below" };
@@ -87,7 +88,7 @@ export class ColumnRow {
   update(role) {
     this.role.textContent = role ?? "";
     this.role.hidden = !role;
-    this.use.disabled = this.type.disabled = Boolean(role) || !this.column.distinct;
+    this.use.disabled = this.type.disabled = Boolean(role) || !this.column.distinct || this.column.type === "pressure";
     for (const name of ["unit", "min", "max", "direction", "words_missing"]) this[name].disabled = !this.isUsed || this.type.value !== "number";
     this.required.disabled = this.known_in_advance.disabled = !this.isUsed;
     this.exact.disabled = !role && this.type.value !== "category";
@@ -96,7 +97,7 @@ export class ColumnRow {
     // Drawing a button again between its press and its release would lose the click.
     const open = this.notices.filter((notice) => !this.isSettled(notice));
     const key = open.map(({ message }) => message).join();
-    if (key !== this.shown) fill(this.remarks, open.map((notice) => warning(worded(notice), " ", this.remedy(notice))));
+    if (key !== this.shown) fill(this.remarks, open.map((notice) => this.remark(notice)));
     this.shown = key;
   }
 
@@ -122,9 +123,15 @@ export class ColumnRow {
     return code === "maybe_missing_code" && this.column.suspected_missing.every((mark) => this.marks.includes(String(mark)));
   }
 
+  remark(notice) {
+    const remedy = this.remedy(notice);
+    return remedy ? warning(finding(notice), " ", remedy) : warning(worded(notice));
+  }
+
   remedy({ code }) {
     const offer = (text, act) => button(text, () => {
       act();
+      this.use.dispatchEvent(new Event("input", { bubbles: true })); // which clears a refusal
       this.element.dispatchEvent(new Event("change", { bubbles: true }));
       this.element.querySelector("summary").focus();
     });

@@ -4,6 +4,8 @@ import { button, fill, h } from "../dom.js";
 import { list } from "../format.js";
 
 const FOLLOW_UP = /follow ?up|surviv|\btime to\b|\b(fu|os|pfs|dfs|rfs|efs|tte)\b|^([dr]|fu|obs|surv)? ?time$|^(days|months|years)$/;
+const END = /follow ?up|\b(last|end|exit|censor\w*)\b/;
+const START = /\b(start|entry|entered|enrol\w*|randomi\w*|baseline|index|diagnos\w*)\b/;
 const CENSORED = /censor|alive|event.free|^(0|no|none)$/i;
 const UNITS = { days: /\bdays?\b/, months: /\bmo(nth)?s?\b/, years: /\by(ea)?rs?\b/ };
 
@@ -11,10 +13,12 @@ const words = (text) => text.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().r
 const ticks = (form) => [...form.querySelectorAll("[name=competing_labels]")];
 
 export const looksLikeFollowUp = ({ name, type, low, distinct }) =>
-  type === "number" && low >= 0 && distinct > 2 && FOLLOW_UP.test(words(name));
+  type === "date" ? END.test(words(name)) : type === "number" && low >= 0 && distinct > 2 && FOLLOW_UP.test(words(name));
 
-/** Take the unit from the column, if it has one or its name ends in one. */
-export function chooseFollowUp(form, column) {
+/** Take the unit from the column, if it has one or its name ends in one. An end date needs a start. */
+export function chooseFollowUp(form, column, columns) {
+  const starts = columns.filter(({ name, type }) => type === "date" && name !== column?.name && START.test(words(name)));
+  form.elements.start_column.value = column?.type === "date" && starts.length === 1 ? starts[0].name : "";
   const said = words(`${column?.name ?? ""} ${column?.unit ?? ""}`);
   form.elements.time_column.value = column?.name ?? "";
   form.elements.time_unit.value = Object.keys(UNITS).find((unit) => UNITS[unit].test(said)) ?? (column?.type === "date" ? "years" : "");

@@ -10,6 +10,13 @@ import { worded } from "../plain.js";
 export const columnsOf = ({ feature, parts = [] }) =>
   [...new Set([feature, ...parts.filter(({ kind }) => kind === "column").map(({ name }) => name)])];
 
+/** A notice's first sentence says what was found. Where buttons offer the remedies, the rest would only repeat them. */
+export function finding(notice) {
+  const last = notice.parts.findIndex(({ kind, text }) => kind === "text" && text.includes(". "));
+  if (last < 0) return worded(notice);
+  return `${worded({ parts: notice.parts.slice(0, last), message: "" })}${notice.parts[last].text.split(". ")[0]}.`;
+}
+
 /** Resolves to "untick", "known", "follow-up", or null if the user only wants to go back. */
 export function askAboutLeaks(leaks, followUp) {
   const columns = [...new Set(leaks.flatMap(columnsOf))];
@@ -20,7 +27,10 @@ export function askAboutLeaks(leaks, followUp) {
     ["known", `${columns.length > 1 ? "All are" : "It is"} known: train`],
   ].filter(Boolean);
   choices[0].push("primary");
-  return ask("Is this known at the time of prediction?", h("ul", leaks.map((leak) => h("li", worded(leak)))), choices);
+  return ask("Is this known at the time of prediction?", [
+    h("ul", leaks.map((leak) => h("li", finding(leak)))),
+    h("p", "A value that is recorded later makes a model look excellent here, and fail in use."),
+  ], choices);
 }
 
 /** Whether the name is free, or the user means to add a version to the model that has it. */

@@ -5,6 +5,7 @@ import zipfile
 from functools import partial
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from refclass.app.schemas import limits
@@ -223,3 +224,11 @@ def test_hidden_rows_are_counted_and_may_be_left_out(choice, rows):
     read = upload(saved(book), hidden_rows=choice)
     assert read.summary.rows == rows
     assert "7 rows are hidden" in warning(read.summary, "hidden_rows").message
+
+
+def test_texts_that_may_be_thousands_beside_hundreds_are_not_guessed():
+    book = io.BytesIO()
+    pd.DataFrame({"kcal": [975, "1.025", 800], "died": [0, 1, 0]}).to_excel(book, index=False)
+    with refused("ambiguous_decimal", "Line 3, column 'kcal'"):
+        upload(book.getvalue())
+    assert upload(book.getvalue(), decimal=",").cells("kcal") == [975, 1025, 800]
