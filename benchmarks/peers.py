@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -42,11 +42,13 @@ PEERS: dict[str, Callable[[], Any]] = {
 
 
 def peer(name: str) -> Pipeline:
-    return make_pipeline(_encoder(), StandardScaler(), PEERS[name]())
+    return make_pipeline(encoded(), PEERS[name]())
 
 
-def _encoder() -> ColumnTransformer:
-    return make_column_transformer(
+def encoded() -> Pipeline:
+    """Return a step that fills numbers' blanks, expands categories and standardises."""
+    columns = make_column_transformer(
         (SimpleImputer(strategy="median"), make_column_selector(dtype_include="number")),
         remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
     )
+    return make_pipeline(columns, StandardScaler())

@@ -19,12 +19,13 @@ class PlantedTimes:
     risks: np.ndarray
 
 
-def planted_times(kind, rows, seed, width=8):
-    """Patients enter evenly over twelve years, so a third leave before the horizon."""
+def planted_times(kind, rows, seed, width=8, censored_early=True):
+    """Patients enter evenly over the study's twelve years, or only over its first seven."""
     rng = np.random.default_rng(seed)
     labs = rng.normal(size=(rows, width))
     onset, competing, risks = KINDS[kind](*labs.T[:3], rng)
-    times = np.array(np.broadcast_arrays(rng.uniform(0, 12, rows), onset, competing))
+    followed = rng.uniform(0 if censored_early else HORIZON, 12, rows)
+    times = np.array(np.broadcast_arrays(followed, onset, competing))
     inputs = pd.DataFrame(labs).add_prefix("lab_")
     return PlantedTimes(inputs, times.min(axis=0), times.argmin(axis=0), risks)
 

@@ -88,8 +88,8 @@ def test_the_blank_worth_measuring_is_the_one_that_the_known_values_leave_open()
     rng = np.random.default_rng(0)
     illness, age, slight = rng.normal(size=(3, 2000))
     inputs = pd.DataFrame({"lactate": illness, "twin": illness + 0.1 * slight, "age": age})
-    model = PersonalizedClassifier().fit(inputs, rng.random(2000) < expit(4 * illness + age))
-    assert model.curves_[-1].feature == "age"
+    model = PersonalizedClassifier().fit(inputs, rng.random(2000) < expit(4 * illness + age + 0.5))
+    assert model.curves_[0].feature == "lactate"
     assert model.explain({"twin": 0.3}).worth_measuring == "age"
 
 

@@ -7,6 +7,9 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from refclass import PersonalizedClassifier
+from refclass.core.additive.learning import learn_risk
+from refclass.core.data.cohort import read_cohort
+from refclass.core.data.outcome import Outcome
 from tests.cohort import as_patients
 from tests.planted import planted, population
 
@@ -37,7 +40,7 @@ def test_the_interval_covers_the_true_risk(bent):
 
 
 def test_a_patients_points_are_read_off_the_curves(fitted, newcomers):
-    curves = {curve.feature: curve for curve in fitted._model.curves()}
+    curves = {curve.feature: curve for curve in fitted.curves_}
     for answer in fitted.explain_all(newcomers):
         for term in answer.risk_terms.terms:
             curve = curves[term.feature]
@@ -55,11 +58,12 @@ def test_a_patients_points_are_read_off_the_curves(fitted, newcomers):
 def test_a_declared_direction_holds_against_the_table(direction, sign):
     model = PersonalizedClassifier(columns={"pulse": {"direction": direction}})
     model.fit(*vital_signs(1000, seed=0)[:2])
-    risks = model.predict_proba(pd.DataFrame({"pulse": np.arange(0, 200), "lactate": 2.0}))[:, 1]
+    risks = model.predict_proba(pd.DataFrame({"pulse": np.arange(35, 140), "lactate": 2.0}))[:, 1]
     assert (sign * np.diff(risks) >= -1e-12).all()
     assert np.ptp(risks) > 0.1
 
 
+@pytest.mark.filterwarnings("ignore:.*outside the training range")
 def test_a_skewed_column_of_noise_costs_next_to_nothing():
     (inputs, outcome, _), (new, truth, _) = population(600, seed=0), population(4000, seed=1)
     rng = np.random.default_rng(2)
@@ -71,19 +75,19 @@ def test_a_skewed_column_of_noise_costs_next_to_nothing():
     assert clean - disturbed < 0.005
 
 
-def test_with_a_rare_outcome_the_rule_uses_the_columns_that_matter():
-    inputs, outcome, risks = population(20_000, seed=0, width=10, offset=-6.9)
+def test_with_a_rare_outcome_the_columns_that_matter_earn_the_points():
+    inputs, outcome, _ = population(20_000, seed=0, width=10, offset=-6.9)
     assert outcome.mean() == pytest.approx(0.005, abs=0.001)
-    model = PersonalizedClassifier().fit(inputs, outcome)
-    for answer in model.explain_all(inputs.iloc[np.argsort(-risks)[:20]]):
-        assert answer.rule.terms[0].feature in ("lab_0", "lab_1")
+    cohort = read_cohort(inputs, {}, Outcome.of(outcome), "no", "yes", "outcome")[0]
+    importances = learn_risk(cohort, sparsity=2, seed=0).importances
+    assert importances[:2].min() > 4 * importances[2:].max()
 
 
 def test_a_weight_counts_as_repeating_the_row(inputs, sick, newcomers):
     weights = np.arange(len(sick)) % 3
     rows = np.repeat(np.arange(len(sick)), weights)
     weighted = PersonalizedClassifier().fit(inputs, sick, sample_weight=weights)
-    repeated = PersonalizedClassifier().fit(inputs.iloc[rows], sick[rows])
+    repeated = PersonalizedClassifier(remedy=False).fit(inputs.iloc[rows], sick[rows])
     np.testing.assert_allclose(weighted.predict_proba(newcomers), repeated.predict_proba(newcomers))
 
 

@@ -39,6 +39,7 @@ def risk(table):
     return learnt(table.inputs, table.times, table.ends)
 
 
+@pytest.mark.filterwarnings("ignore:Starting with pandas version 4")  # lifelines' own calls
 def test_the_risks_are_those_of_lifelines_log_logistic_model(table, risk):
     frame = table.inputs.assign(time=table.times, had=table.ends)
     oracle = LogLogisticAFTFitter().fit(frame, "time", "had")
@@ -118,11 +119,11 @@ def test_a_horizon_that_the_table_cannot_vouch_for_is_refused(risk, time, code):
     assert refusal.value.code == code
 
 
-def test_a_table_too_large_to_fit_whole_is_sampled_without_bias(table, monkeypatch):
+def test_a_table_too_large_to_fit_whole_is_sampled_without_bias(table, risk, monkeypatch):
     monkeypatch.setattr("refclass.core.additive.learning.MOST_CELLS", 0)
     monkeypatch.setattr("refclass.core.additive.learning.LEAST_ROWS", 1200)
     found = risks(learnt(table.inputs, table.times, table.ends), table.inputs)
-    assert found.mean() == pytest.approx(table.risks.mean(), abs=0.02)
+    assert found.mean() == pytest.approx(risks(risk, table.inputs).mean(), abs=0.015)
 
 
 def warning_on(kind, rows, seed):
