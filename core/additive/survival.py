@@ -33,7 +33,7 @@ LEAST_CENSORED = 30  # among fewer, chance alone could explain as much
 CLEAR = 0.01  # the p-value that a calendar's effect must reach
 # The standard error of a patient's points, as a share of them, that no number of rows removes. If
 # hazards are proportional and odds are not, intervals without it hold as few as 71% of true risks.
-SCALE_ERROR = 0.15
+SCALE_ERROR = 0.2
 
 
 @dataclass(frozen=True)

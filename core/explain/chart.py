@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from refclass.core.additive.curves import Curve
-from refclass.core.additive.sample import SAMPLE_ROWS, draw_rows
+from refclass.core.additive.sample import draw_rows
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import FeatureMap
@@ -29,7 +29,7 @@ LINES = 8
 MOST_POINTS = 5
 MOST_COLUMNS = 40  # of a wider table, only those with the most points are searched
 LEAST_GAIN = 0.005  # of the loss that the lines before it saved; less is not worth a line
-LEAST_ROWS = 2048  # with fewer, the search chases their luck, so crossed rows are added
+ROWS = 2048  # that are searched; among fewer, the search chases luck, so crossed rows are added
 ROUNDING_LOSS = 0.005  # of what the best whole points explain; it buys totals a quarter smaller
 
 
@@ -99,9 +99,7 @@ def learn_chart(
     curves: the model's, if it has any. No line then points against its column's curve.
     """
     features, outcome = cohort.features, cohort.outcome
-    rows, shares = draw_rows(
-        outcome.positive, outcome.weights, SAMPLE_ROWS, np.random.default_rng(0)
-    )
+    rows, shares = draw_rows(outcome.positive, outcome.weights, ROWS, np.random.default_rng(0))
     order = np.argsort(risks[rows], kind="stable")  # so that the table's order has no say
     sample = cohort.take(rows[order]).with_weights(shares[order])
     cells, log_odds = sample.cells, log_odds_of(risks[rows[order]])
@@ -129,7 +127,7 @@ def chart_of(lines: tuple[ChartLine, ...], cohort: Cohort, risks: Floats) -> Cha
     counted = cohort.take(outcome.weights > 0)
     totals = _totals(lines, features, counted.cells)
     sums = np.arange(sum(line.points for line in lines) + 1)
-    weights = counted.outcome.weights * (SAMPLE_ROWS / counted.outcome.weights.sum())
+    weights = counted.outcome.weights * (ROWS / counted.outcome.weights.sum())
     at_each = np.bincount(totals, weights, len(sums))
     expected = np.bincount(totals, weights * risks[outcome.weights > 0], len(sums))
     by_total = LogLoss(expected / np.maximum(at_each, 1e-300), at_each)
@@ -153,13 +151,13 @@ def _points(sample: Cohort, curves: Iterable[Curve]) -> Floats:
 
 
 def _crossed(sample: Cohort, points: Floats, log_odds: Floats) -> tuple[Floats, Floats]:
-    """Return the cells and log odds of the rows, and then of enough copies to have `LEAST_ROWS`.
+    """Return the cells and log odds of the rows, and then of enough copies to have `ROWS`.
 
     A copy takes about half its cells, with their points, from one other row. A student learns more
     from such rows than from a few real ones (Buciluǎ, Caruana and Niculescu-Mizil, 2006).
     """
     random, (n_rows, width) = np.random.default_rng(0), points.shape
-    own = np.tile(np.arange(n_rows), math.ceil(LEAST_ROWS / n_rows))
+    own = np.tile(np.arange(n_rows), math.ceil(ROWS / n_rows))
     taken = random.random((len(own), width))[:, np.argsort(sample.features.by_name)] < 0.5
     taken[:n_rows] = False
     sources = np.where(taken, random.integers(n_rows, size=(len(own), 1)), own[:, None])

@@ -55,7 +55,7 @@ def test_the_risk_and_its_interval_find_the_truth_where_odds_are_not_proportiona
     low, high = expit(found.log_odds + np.outer([-Z, Z], np.sqrt(found.variance)))
     assert np.abs(expit(found.log_odds) - new.risks).mean() < 0.035
     assert np.mean((low <= new.risks) & (new.risks <= high)) >= 0.9
-    assert np.mean(high - low) < 0.16
+    assert np.mean(high - low) < 0.18
 
 
 def test_with_tied_times_and_times_of_zero_the_baseline_is_kaplan_and_meiers(table):
