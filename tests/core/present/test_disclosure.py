@@ -49,14 +49,21 @@ def test_a_warning_is_worded_from_its_facts(message, shown):
 @pytest.mark.parametrize(
     "message",
     [
-        "Unreadable: 2. The first: Line 9: 'age' is 630. Check them.",
-        say("{n} (2% of them) are odd. Check them.", n=counted(3, "row")),
-        say("In 'burns unit' it is worse. Check them."),
+        "Unreadable: 2. The first: Line 9: 'age' is 630.",
+        say("{n} (2% of them) are odd.", n=counted(3, "row")),
+        say("In 'burns unit' it is worse."),
     ],
 )
-def test_a_warning_that_could_point_to_a_patient_loses_those_sentences(message):
-    shown = Discretion(5, frozenset({"burns unit"})).notice(asdict(Notice("any", message)))
-    assert shown["message"].startswith("Check them. Details")
+def test_a_warning_that_could_point_to_a_patient_keeps_only_its_kind(message):
+    warning = asdict(Notice("odd_rows", message, "age"))
+    shown = Discretion(5, frozenset({"burns unit"})).notice(warning)
+    assert shown["message"].startswith("There is a warning about 'age' (odd rows). Its details")
+
+
+def test_a_warning_quotes_a_figure_only_where_the_figures_are_shown():
+    warning = asdict(Notice("worse_than_card", "The AUC is 0.61."))
+    assert Discretion(5).notice(warning)["message"] == "The AUC is 0.61."
+    assert "0.61" not in Discretion(5, no_shares=True).notice(warning)["message"]
 
 
 def test_rows_are_few_when_their_patients_are():

@@ -1,6 +1,6 @@
 import re
 
-from tests.cohort import cohort
+from tests.cohort import cohort, followed
 
 
 def test_a_model_is_revised_described_and_reported(shell, server, dataset, tmp_path, new_datasets):
@@ -8,7 +8,7 @@ def test_a_model_is_revised_described_and_reported(shell, server, dataset, tmp_p
     cohort(150, seed=4).rename(columns={"outcome": "state"}).to_csv(tmp_path / "local.csv")
     assert "--decision-threshold, --min-sensitivity" in shell.failure("revise", name)
     shown = shell.text("revise", name, "local.csv", "--target", "state", "--reason", "Our [rate]")
-    assert "150 rows of the local table" in " ".join(shown.split())
+    assert re.search("Of 150 patients, .* They are those of the local table", shown)
     assert "folds" not in shown
     assert not new_datasets()
     shell.run("models", "promote", name, 2, "--reason", "Approved")
@@ -20,3 +20,18 @@ def test_a_model_is_revised_described_and_reported(shell, server, dataset, tmp_p
     assert (stated["population"], stated["outcome"]) == ("Adults", None)
     assert "--intended-use, --outcome" in shell.run("report", name, "-o", "report.html").stderr
     assert ">Adults<" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_censored_model_is_revised_to_another_horizon(shell, server):
+    table = followed()
+    options = {"time_column": "months", "time_unit": "months", "horizon": 24, "target": "status"}
+    options |= {"positive_label": "relapse", "competing_labels": ["death"]}
+    shown = shell.text("revise", server.train(server.upload(table), **options), "--horizon", 12)
+    cases = sum((table["status"] == "relapse") & (table["months"] <= 12))
+    assert f"Of 400 patients, {cases} were cases (relapse within 12 months)" in shown
+    assert re.search(rf"Uno’s C .*^  12 +{sum(table['months'] >= 12)} ", shown, re.M | re.S)
+
+
+def test_a_populations_rate_moves_the_card(shell, server, dataset):
+    shown = shell.text("revise", server.train(dataset), "--outcome-rate", 0.05)
+    assert "They are weighted to a rate of 5.0%." in shown
