@@ -47,7 +47,9 @@ class Report(HTMLParser):
                 self._row[-1] += data
 
     def lines(self, label):
-        return [row[1:] for row in self.rows if row[0] == label]
+        """Return the rows with this heading, but for those of the model's own numbers."""
+        tables = (rows for rows in self.tables if rows[0][1:] != ["Points"])
+        return [row[1:] for rows in tables for row in rows if row[0] == label]
 
 
 def report_on(server, name, version=1):
@@ -263,7 +265,7 @@ def test_any_risk_can_be_worked_out_from_the_report(server, make, route, options
     patients = as_patients(make(30, 1)[columns])
     for version in (1, 2):
         report, order = report_on(server, name, version), {"model": name, "version": version}
-        answers = server.post("/predict/batch", order | {"patients": patients})["answers"]
+        answers = server.post("/predict/batch", order | {"patients": patients})["results"]
         assert ("Sub-population 1" in report.text) == (make is mixed)
         worked_out = [by_hand(report, patient) for patient in patients]
         assert worked_out == pytest.approx([answer["risk"] for answer in answers], abs=0.003)

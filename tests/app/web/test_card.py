@@ -1,55 +1,60 @@
 """The list of models, and a model's own screen."""
 
 import numpy as np
+import pandas as pd
 from playwright.sync_api import expect
 
 from tests.cohort import cohort
 
 
-def test_each_column_has_its_curve_and_band_the_weightiest_first(tab, server, model):
+def test_each_column_has_its_curve_the_weightiest_first(tab, server, model):
     curves = server.get(f"/models/{model}/curves")["curves"]
     tab.open(f"models/{model}", "What moves the risk")
-    titles = tab.page.locator(".multiples h3").all_inner_texts()
-    assert titles == [curve["feature"] for curve in curves]
-    assert tab.page.locator(".multiples .band").count() == 3
+    section = tab.page.locator("section", has_text="What moves the risk")
+    assert section.locator(".title").all_inner_texts() == [curve["feature"] for curve in curves]
+    line = section.get_by_role("img", name="Points for age").locator("path").last
     ends = "path => [0, path.getTotalLength()].map((at) => path.getPointAtLength(at).y)"
-    young, old = tab.page.get_by_role("img", name="Points for age").locator(".curve").evaluate(ends)
+    young, old = line.evaluate(ends)
     assert old < young
-    ward = next(curve for curve in curves if curve["feature"] == "ward")
-    icu = next(level for level in ward["points"] if level["value"] == "icu")
-    assert f"{icu['points']:+.2f}" in tab.text(".levels")
-
-
-def test_a_table_with_no_finding_says_what_was_looked_for(tab, server, model):
-    audit = server.get(f"/models/{model}/findings")
-    tab.open(f"models/{model}", "No accident was found")
     assert "no proof" in tab.text(".audit")
-    assert tab.page.locator(".looked-for li:visible").count() == len(audit["looked_for"]) > 0
 
 
 def test_findings_lead_the_card_and_suspect_rows_have_their_lines(tab, server):
     table = cohort().assign(site=np.tile(list("ABCD"), 75))
     table.loc[table["site"] == "D", "creatinine"] *= 88
-    table.loc[17, ["mrn", "age", "pressure"]] = None, 190, 400
     options = {"id_column": "mrn", "report_by": "site", "exclude": ["site"]}
     name = server.train(server.upload(table), "/robust-train", **options)
     found = server.get(f"/models/{name}/findings")["items"]
-    tab.open(f"models/{name}", "Suspect rows").check_access()
+    tab.open(f"models/{name}", "Rows to check").check_access()
     assert "likely accident" in tab.page.locator("h2").first.inner_text()
     assert (found[0]["column"], found[0]["group"]) == ("creatinine", "D")
-    assert tab.text("main").count(found[0]["message"]) == 1
-    assert tab.page.locator(".findings .pairs").count() == len(found)
+    assert found[0]["message"] in tab.text(".audit")
+    assert tab.page.locator(".finding .pairs").count() == len(found)
 
-    rows = [row.split("\t") for row in tab.page.locator(".suspects tbody tr").all_inner_texts()]
-    suspicions = [float(row[2]) for row in rows]
-    assert suspicions == sorted(suspicions, reverse=True)
-    tab.press("Show more")
-    tab.press("Show more")
-    line = tab.page.locator(".suspects tr", has_text="blank").filter(has=tab.page.locator(".hint"))
-    assert line.inner_text().startswith("19\tblank\t")
+    rows = tab.page.locator(".suspects tbody tr:visible").all_inner_texts()
+    lines, ids, suspicions, *_ = zip(*(row.split("\t") for row in rows), strict=True)
+    assert list(suspicions) == sorted(suspicions, reverse=True)
+    assert [table["mrn"][int(line) - 2] for line in lines] == list(ids)
     with tab.page.expect_download() as download:
         tab.press("Download all rows")
     assert len(download.value.path().read_text().splitlines()) == 1 + len(table)
+
+
+def test_the_longest_chart_prints_on_one_sheet(tab, server, tmp_path):
+    rng = np.random.default_rng(0)
+    signs = pd.DataFrame(rng.integers(0, 2, (3000, 12))).add_prefix("a_sign_with_a_long_name_")
+    log_odds = (signs - 0.5) @ np.tile([1.5, 1.2], 6)
+    table = signs.assign(outcome=np.where(log_odds > rng.logistic(size=3000), "sick", "well"))
+    name = server.train(server.upload(table), chart_lines=12)
+    server.call("PUT", f"/models/{name}/statement", json={"population": "Adults on a ward. " * 99})
+    assert len(server.get(f"/models/{name}/chart")["totals"]) > 50
+    tab.open(f"models/{name}", "History").follow("Points chart")
+    tab.wait_for("Points chart of").check_access()
+    for paper in ("A4", "Letter"):
+        sheets, smallest, text = tab.printout(tmp_path, paper)
+        assert (sheets, smallest >= 9) == (1, True)
+        for said in (f"{name}, version 1", "Risk of", "sick", "Adults on a ward", "A blank earns"):
+            assert said in text
 
 
 def test_the_list_of_models_follows_the_service(new_tab, server, dataset, model):

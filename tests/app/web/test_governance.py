@@ -1,5 +1,8 @@
 """Revising a model, its history, and its report."""
 
+import re
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.cohort import cohort
@@ -13,15 +16,21 @@ def test_a_revision_is_made_promoted_and_reported(tab, server, dataset, tmp_path
     page.get_by_label("So as to catch").check()
     tab.enter({"Sensitivity": 90, "Local table": "(upload)", "Reason": "<b>Our ward</b>"})
     tab.control("File").set_input_files(tmp_path / "local.csv")
-    tab.check_access()
+    tab.wait_for("What the local table holds").check_access()
     tab.press("Add the version")
+    tab.wait_for("Is this the share of alerts")
+    forecast = int(re.search(r"About (\d+) of every 1,000", tab.text("dialog"))[1])
+    tab.press("Yes, add it")
     tab.wait_for(f"{name}, version 2")
-    assert "150 rows of the local table" in tab.text("main")
+    assert "They are those of the local table" in tab.text("main")
+    assert float(page.locator(".readout dd").first.inner_text()) == pytest.approx(forecast, abs=50)
+    assert server.get(f"/models/{name}/evaluations")["items"] == []
     assert server.get(f"/models/{name}", version=2)["card"]["revision"]["min_sensitivity"] == 0.9
 
     tab.press("Promote version 2")
     tab.enter({"Reason": "Approved"})
-    tab.press("Make it live")
+    tab.control("Reason").press("Enter")
+    tab.wait_for(re.compile("version 2 Live"))
     expect(page.locator(".history tbody tr").first).to_contain_text("in place of 1")
     assert "Approved" in tab.text(".history")
     assert "<b>Our ward</b>" in tab.text(".history")
@@ -29,6 +38,14 @@ def test_a_revision_is_made_promoted_and_reported(tab, server, dataset, tmp_path
     tab.follow("Report")
     tab.wait_for("Report on").check_access()
     tab.enter({"Intended use": "Triage at admission"})
+    tab.follow("this version")
+    tab.wait_for("History")
+    page.go_back()
+    tab.wait_for("Report on")
+    assert tab.control("Intended use").input_value() == "Triage at admission"
+    tab.press("Save the statement")
+    page.get_by_text("The statement is saved.").wait_for()
+    assert server.get(f"/models/{name}/statement")["intended_use"] == "Triage at admission"
     with page.expect_download() as download:
         tab.press("Save and download the report")
     assert download.value.suggested_filename == f"{name}-2-report.html"

@@ -1,8 +1,10 @@
 """The forest plot, the threshold slider, and an evaluation from its form to its deletion."""
 
 import numpy as np
+from playwright.sync_api import expect
 
 from tests.cohort import cohort
+from tests.harness import PATIENCE
 
 SITES = ["<b>east</b>", "north", "south"]
 
@@ -18,7 +20,7 @@ def test_the_form_validates_by_site_and_the_card_plots_each(tab, server):
     assert "site" in model["ignored_columns"]
     assert tab.page.locator(".forest tbody th").all_inner_texts() == [*SITES, "The whole card"]
     for group in model["card"]["validation"]["groups"]:
-        assert "{estimate:.2f} {low:.2f} to".format(**group["performance"]["auc"]) in tab.text(
+        assert "{estimate:.3f} {low:.3f} to".format(**group["performance"]["auc"]) in tab.text(
             ".forest"
         )
 
@@ -33,6 +35,19 @@ def test_the_slider_counts_alerts_and_cases_in_a_thousand_patients(tab, server, 
     counts = np.array([caught + wrong, caught, own["positives"] - caught, caught - wrong * 49 / 51])
     shown = list(map(float, tab.page.locator(".readout dd").all_inner_texts()))
     np.testing.assert_allclose(shown, 1000 * counts / own["rows"], atol=0.5)
+    assert "Recalibrating changes every risk" in tab.text(".readout")
+
+    tab.press("Use this threshold")
+    tab.wait_for("Revise")
+    assert tab.control("Alert threshold").input_value() == "49"
+    assert f"About {shown[0]:.0f} of every 1,000" in tab.text(".forecast")
+    tab.enter({"Alert threshold": 0.15})
+    assert "for 15%, type 15." in tab.text(".forecast")
+    tab.enter({"Alert threshold": 100})
+    tab.press("Add the version")
+    tab.refused(422)
+    expect(tab.control("Alert threshold")).to_have_attribute("aria-invalid", "true")
+    assert "100%" in tab.notes("Alert threshold")
 
 
 def test_a_worse_table_raises_the_alarm_and_stays_on_the_card(tab, server, dataset, tmp_path):
@@ -48,7 +63,7 @@ def test_a_worse_table_raises_the_alarm_and_stays_on_the_card(tab, server, datas
     tab.press("Evaluate")
     tab.wait_for("clearly worse").check_access()
     assert "The AUC is" in tab.text(".alarm")
-    assert tab.text(".differences").startswith("creatinine looks like another unit")
+    assert tab.text(".differences").count("creatinine looks like another unit") == 1
     assert {"Against version 2", "By sex"} < set(tab.page.locator("h2").all_inner_texts())
     tab.follow("See the version")
     tab.wait_for("On other tables").follow("abroad.csv")
@@ -56,3 +71,33 @@ def test_a_worse_table_raises_the_alarm_and_stays_on_the_card(tab, server, datas
     tab.press("Delete the evaluation")
     tab.wait_for("On other tables")
     assert server.get(f"/models/{name}/evaluations")["items"] == []
+
+
+def test_another_hospitals_names_are_guessed_and_a_badge_stands_by_its_cause(
+    tab, server, model, tmp_path
+):
+    ours = cohort(600, seed=4)
+    ours = ours[(ours["outcome"] == "sick") | (ours.index % 4 == 0)]
+    theirs = ours.assign(
+        sex=ours["sex"].str[0].str.upper(),
+        outcome=(ours["outcome"] == "sick").astype(int),
+        bed=np.resize([10, 2, 1], len(ours)),
+        news=ours["age"] // 10,
+    )
+    theirs.rename(columns={"age": "AGE_YEARS"}).to_csv(tmp_path / "theirs.csv", index=False)
+    tab.open(f"evaluate/{model}/1", "Choose the table")
+    tab.control("A file").set_input_files(tmp_path / "theirs.csv")
+    expect(tab.control("The model’s age is")).to_have_value("AGE_YEARS", timeout=1000 * PATIENCE)
+    assert tab.control("Its “F” is the model’s").input_value() == "female"
+    assert tab.control("Give the risk of").input_value() == "1"
+    tab.enter({"Also by each level of": "bed", "And of": "ward", "Score already in use": "news"})
+    tab.check_access()
+    tab.press("Evaluate")
+    tab.wait_for("Against news")
+    assert tab.page.locator(".forest").first.locator("tbody th").all_inner_texts() == [
+        *("1", "2", "10"),
+        "All rows",
+    ]
+    tab.wait_for("By ward")
+    (badged,) = tab.page.locator("tr", has=tab.page.locator(".badge")).all_inner_texts()
+    assert badged.startswith("Observed less expected")

@@ -45,7 +45,6 @@ def test_row_weights_lead_with_the_most_suspect_and_are_saved_whole(shell, serve
     shown = shell.text(*command)
     lines = re.findall(r"^ +(\d+) +(P0-\d+)", shown, re.MULTILINE)
     assert lines == [(str(row + 2), table["mrn"][row]) for row in worst["row"]]
-    assert f"{sum(weights['weight'] == 1)} were counted in full" in shown
     assert [row["row"] for row in shell.json(*command, "-o", "all.csv")] == list(worst["row"])
     assert (shell.folder / "all.csv").read_bytes().decode() == whole
 

@@ -1,0 +1,38 @@
+from refclass.core.present.chart import chart_blocks
+from refclass.core.present.findings import set_aside
+from refclass.core.present.layout import as_frames
+
+
+def test_the_counts_of_suspect_rows_are_said_to_add_up():
+    report = {
+        "rows": 1000,
+        "rows_left_out": 30,
+        "rows_left_out_by_audit": 20,
+        "rows_weighed_down": 70,
+        "rows_under_half_weight": 55,
+        "rows_with_blanked_cells": 12,
+        "weight_removed": 0.061,
+    }
+    assert set_aside(report) == (
+        "Of 1,000 rows, 30 were left out, 70 were weighed down, 900 were counted in full. Findings "
+        "account for 20 of those left out. In all, 6.1% of the table’s weight was removed. The 55 "
+        "that kept under half of their weight, those left out included, are the rows that are not "
+        "trusted. In 12 of those that were learnt from, a cell was read as blank."
+    )
+
+
+def test_a_chart_leaves_out_the_totals_that_nested_lines_cannot_reach():
+    def line(feature, points, low=None, high=None, levels=None):
+        return locals() | {"text": feature}
+
+    lines = [
+        line("age", 2, low=65),
+        line("age", 1, low=80),
+        line("age", 5, high=1),
+        line("ward", 4, levels=["icu"]),
+    ]
+    record = {"risk": 0.1, "size": 0, "positives": 0, "rate": None}
+    totals = [record | {"points": total} for total in range(13)]
+    model = {"target": "death", "positive_label": "1", "decision_threshold": 0.5, "options": {}}
+    blocks = chart_blocks({"lines": lines, "totals": totals, "performance": None}, model)
+    assert list(as_frames(blocks)["totals"]["Total"]) == [0, 2, 3, 4, 5, 6, 7, 9]
