@@ -28,6 +28,7 @@ from refclass.core.present.wording import outcome_of, tally
 
 COMPARED = ("auc", "brier", "sensitivity", "specificity")
 LONGEST_POPULATION = 500  # characters, so that the chart stays on one sheet
+USUAL_LINES = 8  # a chart with more needs smaller type, for the same reason
 _BOX = Drawn(el("span.box"))
 
 
@@ -43,6 +44,7 @@ def chart_blocks(chart: Json, model: Json, population: str | None = None) -> lis
         for line in chart["lines"]
     ]
     steps: list[Block] = [
+        head,
         Line("Add the points of every line that is true, and look the total up."),
         Table(["If", "Points", ""], lines, (1,), "lines", "lines"),
         Line(
@@ -62,7 +64,8 @@ def chart_blocks(chart: Json, model: Json, population: str | None = None) -> lis
         ]
     possible = _possible_totals(chart["lines"])
     totals = [total for total in chart["totals"] if total["points"] in possible]
-    return [head, Group([Group(steps), _totals(totals, model)], "beside chart")]
+    kind = "beside chart" + " large" * (len(lines) <= USUAL_LINES)
+    return [Group([Group(steps), _totals(totals, model)], kind)]
 
 
 def _possible_totals(lines: Sequence[Json]) -> set[int]:

@@ -265,7 +265,7 @@ def test_any_risk_can_be_worked_out_from_the_report(server, make, route, options
     patients = as_patients(make(30, 1)[columns])
     for version in (1, 2):
         report, order = report_on(server, name, version), {"model": name, "version": version}
-        answers = server.post("/predict/batch", order | {"patients": patients})["results"]
+        answers = server.post("/predict/batch", order | {"patients": patients})["predictions"]
         assert ("Sub-population 1" in report.text) == (make is mixed)
         worked_out = [by_hand(report, patient) for patient in patients]
         assert worked_out == pytest.approx([answer["risk"] for answer in answers], abs=0.003)

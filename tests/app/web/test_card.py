@@ -1,9 +1,11 @@
 """The list of models, and a model's own screen."""
 
 import numpy as np
-import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
+from refclass.core.present.chart import chart_blocks
+from refclass.core.present.layout import as_tree
 from tests.cohort import cohort
 
 
@@ -40,14 +42,18 @@ def test_findings_lead_the_card_and_suspect_rows_have_their_lines(tab, server):
     assert len(download.value.path().read_text().splitlines()) == 1 + len(table)
 
 
-def test_the_longest_chart_prints_on_one_sheet(tab, server, tmp_path):
-    rng = np.random.default_rng(0)
-    signs = pd.DataFrame(rng.integers(0, 2, (3000, 12))).add_prefix("a_sign_with_a_long_name_")
-    log_odds = (signs - 0.5) @ np.tile([1.5, 1.2], 6)
-    table = signs.assign(outcome=np.where(log_odds > rng.logistic(size=3000), "sick", "well"))
-    name = server.train(server.upload(table), chart_lines=12)
-    server.call("PUT", f"/models/{name}/statement", json={"population": "Adults on a ward. " * 99})
-    assert len(server.get(f"/models/{name}/chart")["totals"]) > 50
+@pytest.mark.parametrize("lines", [8, 12])
+def test_the_longest_chart_prints_on_one_sheet(tab, server, model, tmp_path, lines):
+    """No table is sure to give a chart with this many totals, so the page is handed one."""
+    name, chart = model, server.get(f"/models/{model}/chart")
+    line = {"text": "mean arterial pressure < 65 mmHg", "low": None, "high": 65, "levels": None}
+    worths = [1, 2, 4, *[5] * (lines - 3)]
+    chart["lines"] = [line | {"feature": at, "points": n} for at, n in enumerate(worths)]
+    total = {"risk": 0.6, "size": 1200, "positives": 700, "rate": 0.58}
+    chart["totals"] = [total | {"points": points} for points in range(sum(worths) + 1)]
+    blocks = chart_blocks(chart, server.get(f"/models/{name}"), "Adults on a ward. " * 99)
+    view = {"model": chart["model"], "tree": as_tree(blocks)}
+    tab.page.route("**/chart/view*", lambda route: route.fulfill(json=view))
     tab.open(f"models/{name}", "History").follow("Points chart")
     tab.wait_for("Points chart of").check_access()
     for paper in ("A4", "Letter"):

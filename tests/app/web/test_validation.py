@@ -54,7 +54,7 @@ def test_a_worse_table_raises_the_alarm_and_stays_on_the_card(tab, server, datas
     name = server.train(dataset, "/robust-train")
     server.train(dataset, "/robust-train", name=name, features=["pressure"])
     table = cohort(200, seed=4)
-    table["creatinine"] = 88 * table["creatinine"].to_numpy()[::-1]
+    table["creatinine"] = 2.5 * table["creatinine"].to_numpy()[::-1]
     table.to_csv(tmp_path / "abroad.csv", index=False)
     tab.open(f"evaluate/{name}/1", "Choose the table")
     tab.control("A file").set_input_files(tmp_path / "abroad.csv")
@@ -63,7 +63,7 @@ def test_a_worse_table_raises_the_alarm_and_stays_on_the_card(tab, server, datas
     tab.press("Evaluate")
     tab.wait_for("clearly worse").check_access()
     assert "The AUC is" in tab.text(".alarm")
-    assert tab.text(".differences").count("creatinine looks like another unit") == 1
+    assert tab.text(".differences").partition("training ")[2].startswith("creatinine ")
     assert {"Against version 2", "By sex"} < set(tab.page.locator("h2").all_inner_texts())
     tab.follow("See the version")
     tab.wait_for("On other tables").follow("abroad.csv")

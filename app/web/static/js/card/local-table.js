@@ -79,7 +79,7 @@ export function localTable(model) {
     rows = model.columns.map((own, place) => columnRow(own, place, dataset, guessOf(own.name)));
     const [differing, same] = [true, false].map((differs) => rows.filter((row) => row.differs === differs).map((row) => row.element));
     fill(columns,
-      differing.length > 0 && [h("h3", OPTIONS.columns), h("p.hint", "These differ from the model’s. What is filled in is a guess: check each one."), differing],
+      differing.length > 0 && [h("h3", "Columns that differ from the model’s"), h("p.hint", "What is filled in is a guess: check each one."), differing],
       same.length > 0 && h("details", h("summary", `${plural(same.length, "column")} with the model’s own name`), same));
   }
 
