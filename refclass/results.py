@@ -13,7 +13,7 @@ from refclass.core.present.card import card_blocks, card_summary, subgroups_sect
 from refclass.core.present.chart import chart_blocks
 from refclass.core.present.curves import curve_summary, curve_tables, curves_section
 from refclass.core.present.evaluation import evaluation_blocks, evaluation_summary
-from refclass.core.present.findings import findings_section
+from refclass.core.present.findings import findings_section, findings_table
 from refclass.core.present.result import Presented
 from refclass.core.screening.findings import Findings
 from refclass.core.training.description import Description, ModelCard
@@ -63,6 +63,9 @@ class ChartResult(Result, Chart):
 class FindingsResult(Result, Findings):
     def _blocks(self) -> Iterable[Block]:
         return [findings_section(asdict(self))]
+
+    def _tabulated(self) -> Iterable[Block]:
+        return [findings_table(asdict(self)["items"])]
 
 
 class CurvesResult(Result, tuple[Curve, ...]):
