@@ -7,20 +7,17 @@ the first bad item of each collection (`schemas.base.Bounded`).
 import asyncio
 import codecs
 import re
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, TypeVar
 
-from fastapi import Request, Response, params
-from fastapi.exceptions import RequestValidationError
-from fastapi.routing import APIRoute
 from pydantic_core import from_json
 from starlette.datastructures import Headers
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from refclass.app.operations.settings import MEGABYTE
-from refclass.app.schemas.errors import Invalid, TooLarge, WrongMediaType
+from refclass.app.schemas.errors import Invalid, TooLarge
 
 T = TypeVar("T")
 
@@ -106,39 +103,3 @@ def _check_keys(values: Any) -> None:
             _check_keys(value.values())
         elif type(value) is list:
             _check_keys(value)
-
-
-class _JsonRequest(Request):
-    parsed: Any
-
-    async def json(self) -> Any:
-        return self.parsed
-
-
-class Route(APIRoute):
-    """A route that reads its JSON within the limits, and says so when a body has the wrong type."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handler, field = super().get_route_handler(), self.body_field
-        if field is None:
-            return handler
-        is_form = isinstance(field.field_info, params.Form)
-        wanted = "multipart/form-data" if is_form else "application/json"
-
-        def read(body: bytes) -> Any:
-            """FastAPI, which validates on the loop, then finds nothing left to do."""
-            valid, faults = field.validate(parse_json(body), loc=("body",))
-            if faults:
-                raise RequestValidationError(faults)
-            return valid
-
-        async def handle(request: Request) -> Response:
-            given = request.headers.get("content-type", "").lower()
-            if not given.replace("/fhir+json", "/json").startswith(wanted):
-                raise WrongMediaType("wrong_media_type", f"Send Content-Type: {wanted}.")
-            request = _JsonRequest(request.scope, request.receive)
-            if not is_form and (body := await request.body()):
-                request.parsed = await aside(len(body), read, body)
-            return await handler(request)
-
-        return handle

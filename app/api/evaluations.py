@@ -1,15 +1,14 @@
 """The evaluations that a model has."""
 
-from typing import Annotated
+from fastapi import Response
 
-from fastapi import Query, Response
-
-from refclass.app.api.parameters import Cursor, Id, Limit, ModelName, Running, guarded_router
+from refclass.app.api.calls import Call, guarded_router
+from refclass.app.api.parameters import Chosen, Cursor, EveryVersion, Id, Limit, ModelName
 from refclass.app.api.problems import problems
-from refclass.app.api.replies import cut_page, moment
+from refclass.app.api.replies import cut_page
 from refclass.app.jobs import local
 from refclass.app.jobs.evaluation import EVALUATION
-from refclass.app.schemas.base import LARGEST_INTEGER, ModelVersion, Name
+from refclass.app.schemas.base import ModelVersion, Name
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
 from refclass.app.schemas.scoring import (
     Evaluation,
@@ -25,18 +24,16 @@ from refclass.app.store.store import Store
 router = guarded_router("jobs")
 
 
-@router.get("/models/{name}/evaluations", responses=problems(404))
+@router.get("/models/{name}/evaluations")
 def list_evaluations(
+    call: Call,
     name: ModelName,
-    service: Running,
-    version: Annotated[
-        int | None, Query(ge=1, le=LARGEST_INTEGER, description="Without it, every version's.")
-    ] = None,
+    version: EveryVersion = None,
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> EvaluationPage:
     """List a model's evaluations, newest first."""
-    store = service.store
+    store = call.store
     store.models.resolve(name, version)
     found = evaluations_of(store.database, name, version)
     older = [job for job in found if cursor is None or job.id < cursor]
@@ -44,31 +41,21 @@ def list_evaluations(
     return EvaluationPage(items=[_entry(store, job) for job in jobs], next_cursor=after)
 
 
-@router.get("/models/{name}/mapping", responses=problems(404))
-def suggest_mapping(
-    name: ModelName,
-    service: Running,
-    dataset_id: Name,
-    version: Annotated[
-        int | None, Query(ge=1, le=LARGEST_INTEGER, description="Without it, the live one.")
-    ] = None,
-) -> SuggestedMapping:
+@router.get("/models/{name}/mapping")
+def suggest_mapping(call: Call, chosen: Chosen, dataset_id: Name) -> SuggestedMapping:
     """Guess how another hospital's dataset holds a model's columns and its outcome."""
-    store = service.store
-    with store.models.opened(store.models.resolve(name, version)) as folder:
+    store = call.store
+    with store.models.opened(chosen) as folder:
         description = folder.read(DESCRIPTION, Description)
     return local.suggest_mapping(store.datasets.summary(dataset_id, TableSummary), description)
 
 
 @router.delete(
-    "/jobs/{id}/evaluation",
-    status_code=204,
-    response_class=Response,
-    responses=problems(404, 409, 507),
+    "/jobs/{id}/evaluation", status_code=204, response_class=Response, responses=problems(409)
 )
-def remove_evaluation(id: Id, service: Running) -> None:
+def remove_evaluation(call: Call, id: Id) -> None:
     """Delete an evaluation, and so take it out of the version's report."""
-    store = service.store
+    store = call.store
     with store.jobs.result(id, "evaluate"):
         delete_evaluation(store.database, store.root, id)
 
@@ -80,7 +67,7 @@ def _entry(store: Store, job: JobRecord) -> EvaluationEntry:
     return EvaluationEntry(
         job_id=job.id,
         model=ModelVersion(job.name, job.version),
-        created_at=moment(job.created_at),
+        created_at=job.created_at,
         filename=found.filename,
         rows=found.performance.rows,
         auc=found.performance.auc,

@@ -3,28 +3,23 @@
 from dataclasses import asdict, replace
 from typing import Annotated
 
-from fastapi import Query, Request
+from fastapi import Query
 from fastapi.responses import HTMLResponse
 
+from refclass.app.api.calls import Call, guarded_router
 from refclass.app.api.parameters import (
-    WITH_BODY,
     Chosen,
     Limit,
     ModelName,
-    Running,
-    Traced,
-    guarded_router,
 )
-from refclass.app.api.problems import problems
 from refclass.app.api.replies import cut_page, moment
-from refclass.app.api.status import caller
 from refclass.app.jobs.evaluation import EVALUATION
 from refclass.app.schemas.errors import Damaged
 from refclass.app.schemas.history import Event, EventPage
 from refclass.app.schemas.scoring import Evaluation
 from refclass.app.schemas.statement import Statement
 from refclass.app.store.evaluations import evaluations_of
-from refclass.app.store.history import Author, EventRecord
+from refclass.app.store.history import EventRecord
 from refclass.app.store.jobs import JobRecord
 from refclass.app.store.store import Store
 from refclass.app.store.versions import load_version
@@ -35,45 +30,43 @@ from refclass.core.training.report import dossier_of, full_report
 router = guarded_router("models")
 
 
-@router.get("/models/{name}/history", responses=problems(404))
+@router.get("/models/{name}/history")
 def get_history(
+    call: Call,
     name: ModelName,
-    service: Running,
     cursor: Annotated[
         str | None, Query(pattern="^[0-9]{1,9}$", description="The last page's `next_cursor`.")
     ] = None,
     limit: Limit = 100,
 ) -> EventPage:
     """Say who trained, revised, promoted or deleted which version, when and why. Newest first."""
-    found = service.store.history.page(name, int(cursor) if cursor else None, limit + 1)
+    found = call.store.history.page(name, int(cursor) if cursor else None, limit + 1)
     records, after = cut_page(found, limit, lambda record: str(record.number))
     return EventPage(items=list(map(_event, records)), next_cursor=after)
 
 
-@router.get("/models/{name}/statement", responses=problems(404))
-def get_statement(name: ModelName, service: Running) -> Statement:
+@router.get("/models/{name}/statement")
+def get_statement(call: Call, name: ModelName) -> Statement:
     """Give the model's intended use, population and outcome, as its owners stated them."""
-    return service.store.models.statement(name)
+    return call.store.models.statement(name)
 
 
-@router.put("/models/{name}/statement", responses=problems(*WITH_BODY, 404, 507))
-def set_statement(
-    name: ModelName, statement: Statement, request: Request, service: Running, trace: Traced
-) -> Statement:
+@router.put("/models/{name}/statement")
+def set_statement(call: Call, name: ModelName, statement: Statement) -> Statement:
     """Replace the statement that the report of every version quotes."""
-    service.store.models.describe(name, statement, Author(caller(request).name))
-    trace.model = name
+    call.store.models.describe(name, statement, call.author())
+    call.trace.model = name
     return statement
 
 
-@router.get("/models/{name}/report", response_class=HTMLResponse, responses=problems(404))
-def get_report(chosen: Chosen, service: Running) -> HTMLResponse:
+@router.get("/models/{name}/report", response_class=HTMLResponse)
+def get_report(call: Call, chosen: Chosen) -> HTMLResponse:
     """Give a version's report in the order of TRIPOD+AI: one HTML file, with no patient's row."""
     headers = {
         "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
         "Content-Disposition": f'inline; filename="{chosen.name}-{chosen.version}-report.html"',
     }
-    store, name = service.store, chosen.name
+    store, name = call.store, chosen.name
     with store.models.opened(chosen) as folder:
         version = load_version(folder)
     made = "revised" if version.description.card.revision else "trained"
@@ -91,8 +84,7 @@ def get_report(chosen: Chosen, service: Running) -> HTMLResponse:
 
 
 def _event(record: EventRecord) -> Event:
-    named = {"by": record.key, "at": moment(record.at), "text": deed(vars(record))}
-    return Event(**vars(record) | named)
+    return Event(**vars(record), by=record.key, text=deed(vars(record)))
 
 
 def _evaluated(store: Store, job: JobRecord, version: int) -> Evaluated:

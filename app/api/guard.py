@@ -48,6 +48,7 @@ class Guard:
                 await self._check_key(scope, headers)
             else:
                 _check_origin(headers)
+                scope["state"]["role"] = "admin"
         await self._app(scope, receive, send)
 
     async def _check_key(self, scope: Scope, headers: Headers) -> None:
@@ -60,7 +61,7 @@ class Guard:
             raise Unauthenticated(
                 "unknown_key", "Send a known key, as Authorization: Bearer <key>."
             )
-        scope["state"]["key"], scope["state"]["trace"].key = key, key.name
+        scope["state"]["role"], scope["state"]["trace"].key = key.role, key.name
         if key.role != "admin":
             routes, in_words = ALLOWED[key.role]
             if not routes.fullmatch(_asked(scope)):

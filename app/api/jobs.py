@@ -2,24 +2,18 @@
 
 from typing import Annotated, Any
 
-from fastapi import Query, Request
+from fastapi import Query
 
-from refclass.app.api.callers import while_connected
-from refclass.app.api.observe import Trace
+from refclass.app.api.calls import Call, guarded_router
 from refclass.app.api.parameters import (
-    WITH_BODY,
     Cursor,
     Id,
     IdempotencyKey,
     Limit,
     ModelName,
-    Running,
-    Traced,
-    guarded_router,
 )
 from refclass.app.api.problems import problems
-from refclass.app.api.replies import CsvFile, csv_file, cut_page, moment
-from refclass.app.api.service import Service
+from refclass.app.api.replies import CsvFile, csv_file, cut_page
 from refclass.app.jobs.evaluation import EVALUATION
 from refclass.app.jobs.scoring import SCORES
 from refclass.app.jobs.submissions import JobRequest
@@ -33,64 +27,44 @@ from refclass.app.store.jobs import JobRecord
 router = guarded_router("jobs")
 
 MAX_WAIT_SECONDS = 300
-ACCEPTS: dict[str, Any] = {"status_code": 202, "responses": problems(*WITH_BODY, 404, 429, 507)}
+ACCEPTS: dict[str, Any] = {"status_code": 202, "responses": problems(404, 429, 507)}
 
 
 @router.post("/train", **ACCEPTS)
-def train(
-    request: TrainRequest, service: Running, trace: Traced, key: IdempotencyKey = None
-) -> Job:
+def train(call: Call, request: TrainRequest, key: IdempotencyKey = None) -> Job:
     """Build a personalized model's candidate list from a dataset."""
-    return _submit(service, request, request.name, key, trace)
+    return _submit(call, request, request.name, key)
 
 
 @router.post("/robust-train", **ACCEPTS)
-def robust_train(
-    request: RobustTrainRequest, service: Running, trace: Traced, key: IdempotencyKey = None
-) -> Job:
+def robust_train(call: Call, request: RobustTrainRequest, key: IdempotencyKey = None) -> Job:
     """Learn one halfspace from a dataset that may be partly poisoned, and weigh every row."""
-    return _submit(service, request, request.name, key, trace)
+    return _submit(call, request, request.name, key)
 
 
 @router.post("/models/{name}/revise", **ACCEPTS)
-def revise(
-    name: ModelName,
-    request: ReviseRequest,
-    service: Running,
-    trace: Traced,
-    key: IdempotencyKey = None,
-) -> Job:
+def revise(call: Call, name: ModelName, request: ReviseRequest, key: IdempotencyKey = None) -> Job:
     """Add a version with another threshold, or one that is recalibrated on a local table."""
-    return _submit(service, request, name, key, trace)
+    return _submit(call, request, name, key)
 
 
 @router.post("/models/{name}/score", **ACCEPTS)
-def score(
-    name: ModelName,
-    request: ScoreRequest,
-    service: Running,
-    trace: Traced,
-    key: IdempotencyKey = None,
-) -> Job:
+def score(call: Call, name: ModelName, request: ScoreRequest, key: IdempotencyKey = None) -> Job:
     """Answer every row of a dataset. A bad row is reported, and does not fail the rest."""
-    return _submit(service, request, name, key, trace)
+    return _submit(call, request, name, key)
 
 
 @router.post("/models/{name}/evaluate", **ACCEPTS)
 def evaluate(
-    name: ModelName,
-    request: EvaluateRequest,
-    service: Running,
-    trace: Traced,
-    key: IdempotencyKey = None,
+    call: Call, name: ModelName, request: EvaluateRequest, key: IdempotencyKey = None
 ) -> Job:
     """Compute the model card's figures on another dataset, overall and by a column."""
-    return _submit(service, request, name, key, trace)
+    return _submit(call, request, name, key)
 
 
 @router.get("/jobs")
 def list_jobs(
-    service: Running,
+    call: Call,
     status: Status | None = None,
     model: Annotated[Name | None, Query(description="Only this model's jobs.")] = None,
     kind: Annotated[Name | None, Query(description="Only this kind, such as `score`.")] = None,
@@ -98,74 +72,62 @@ def list_jobs(
     limit: Limit = 100,
 ) -> JobPage:
     """List the jobs, newest first."""
-    found = service.store.jobs.page(cursor, limit + 1, status, name=model, kind=kind)
+    found = call.store.jobs.page(cursor, limit + 1, status, name=model, kind=kind)
     records, after = cut_page(found, limit, lambda record: record.id)
     return JobPage(items=list(map(_job, records)), next_cursor=after)
 
 
-@router.get("/jobs/{id}", responses=problems(404))
+@router.get("/jobs/{id}")
 async def get_job(
+    call: Call,
     id: Id,
-    request: Request,
-    service: Running,
     wait: Annotated[
         float,
         Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to hold the reply until it ends."),
     ] = 0,
 ) -> Job:
     """Say how a job stands."""
-    return _job(await while_connected(request, service.wait_for_job(id, wait)))
+    return _job(await call.while_connected(call.service.wait_for_job(id, wait)))
 
 
-@router.delete("/jobs/{id}", responses=problems(404, 409, 507))
-def cancel_job(id: Id, service: Running, trace: Traced) -> Job:
+@router.delete("/jobs/{id}", responses=problems(409))
+def cancel_job(call: Call, id: Id) -> Job:
     """Cancel a job. Its work stops within a second."""
-    return _traced(service.store.jobs.cancel(id), trace)
+    return _traced(call, call.store.jobs.cancel(id))
 
 
-@router.get("/jobs/{id}/scores", response_class=CsvFile, responses=problems(404, 409))
-def get_scores(id: Id, service: Running) -> CsvFile:
+@router.get("/jobs/{id}/scores", response_class=CsvFile, responses=problems(409))
+def get_scores(call: Call, id: Id) -> CsvFile:
     """Give a scoring job's CSV file, with a line for each row of the dataset."""
-    with service.store.jobs.result(id, "score") as folder:
+    with call.store.jobs.result(id, "score") as folder:
         return csv_file(folder.open(SCORES), SCORES)
 
 
-@router.get("/jobs/{id}/evaluation", responses=problems(404, 409))
-def get_evaluation(id: Id, service: Running) -> Evaluation:
+@router.get("/jobs/{id}/evaluation", responses=problems(409))
+def get_evaluation(call: Call, id: Id) -> Evaluation:
     """Give an evaluation job's figures."""
-    with service.store.jobs.result(id, "evaluate") as folder:
+    with call.store.jobs.result(id, "evaluate") as folder:
         return folder.read(EVALUATION, Evaluation)
 
 
-def _submit(service: Service, request: JobRequest, name: str, key: str | None, trace: Trace) -> Job:
-    return _traced(service.submissions.submit(request, name, key, trace.key), trace)
+def _submit(call: Call, request: JobRequest, name: str, key: str | None) -> Job:
+    return _traced(call, call.service.submissions.submit(request, name, key, call.trace.key))
 
 
-def _traced(record: JobRecord, trace: Trace) -> Job:
-    trace.job_id, trace.dataset_id = record.id, record.dataset_id
-    trace.model, trace.version = record.name, record.version
+def _traced(call: Call, record: JobRecord) -> Job:
+    call.trace.job_id, call.trace.dataset_id = record.id, record.dataset_id
+    call.trace.model, call.trace.version = record.name, record.version
     return _job(record)
 
 
 def _job(record: JobRecord) -> Job:
-    error, warnings = None, []
-    if (remark := record.remark) and record.status == "succeeded":
-        warnings = [remark]
-    elif remark:
-        error = JobError(code=remark.code, message=remark.message, parts=remark.parts)
+    remark, succeeded = record.remark, record.status == "succeeded"
     return Job(
-        id=record.id,
-        kind=record.kind,
-        status=record.status,
-        progress=record.progress,
+        **vars(record),
         model=JobModel(name=record.name, version=record.version),
-        dataset_id=record.dataset_id,
-        result_url=_result_url(record) if record.status == "succeeded" else None,
-        error=error,
-        warnings=warnings,
-        waiting_for=record.waiting_for,
-        created_at=moment(record.created_at),
-        ended_at=None if record.ended_at is None else moment(record.ended_at),
+        result_url=_result_url(record) if succeeded else None,
+        error=JobError(**vars(remark)) if remark and not succeeded else None,
+        warnings=[remark] if remark and succeeded else [],
     )
 
 

@@ -12,10 +12,8 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from refclass.app.api import (
-    checks,
     datasets,
     evaluations,
-    findings,
     governance,
     hooks,
     inference,
@@ -23,7 +21,6 @@ from refclass.app.api import (
     models,
     monitoring,
     openapi,
-    picture,
     predictions,
     records,
     status,
@@ -56,23 +53,11 @@ def create_app(settings: Settings) -> FastAPI:
         # A tracer would export what validation saw: patients' values.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for part in (
-        predictions,
-        picture,
-        datasets,
-        checks,
-        jobs,
-        models,
-        findings,
-        evaluations,
-        governance,
-        monitoring,
-        status,
-        views,
-    ):
+    for part in (predictions, datasets, jobs, models, evaluations, governance, monitoring, status):
         app.include_router(part.router)
-    for router in (hooks.router, records.router, records.fhir_router, inference.router):
-        app.include_router(router)
+    for part in (views, hooks, records, inference):
+        app.include_router(part.router)
+    app.include_router(records.fhir_router)
     add_page(app, needs_key=bool(settings.keys))
     handle_framework_errors(app)
     # The last added is the first to run.

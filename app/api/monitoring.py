@@ -3,21 +3,16 @@
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from fastapi import Depends, File, Query, Request, Response
+from fastapi import Depends, File, Query, Response
 from sqlalchemy import Row
 
+from refclass.app.api.calls import Call, guarded_router
 from refclass.app.api.parameters import (
-    WITH_BODY,
     Chosen,
     ModelName,
-    Running,
-    Traced,
-    guarded_router,
 )
 from refclass.app.api.problems import problems
 from refclass.app.api.replies import CsvFile, moment
-from refclass.app.api.service import Service
-from refclass.app.api.status import caller
 from refclass.app.schemas.monitoring import (
     EncounterRequest,
     Erasure,
@@ -34,7 +29,6 @@ from refclass.app.schemas.monitoring import (
 )
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.store.database import time_of
-from refclass.app.store.history import Author
 from refclass.app.store.ledgers import ledger_off
 from refclass.app.store.models import VersionRecord
 from refclass.app.tables.export import csv_lines
@@ -45,10 +39,8 @@ router = guarded_router("monitoring")
 HEADER = (*LedgerEntry.model_fields, "reference_hash")
 
 
-def _live(name: ModelName, service: Running, trace: Traced) -> VersionRecord:
-    record = service.store.models.resolve(name, None)
-    trace.model = name
-    return record
+def _live(call: Call, name: ModelName) -> VersionRecord:
+    return call.version(name)
 
 
 Live = Annotated[VersionRecord, Depends(_live)]
@@ -66,38 +58,36 @@ ByPeriod = Annotated[
 ]
 LINKING: dict[str, Any] = {
     "dependencies": [Depends(_ledger)],
-    "responses": problems(*WITH_BODY, 404, 409, 429, 507),
+    "responses": problems(409, 429, 507),
 }
 
 
-@router.get("/models/{name}/ledger", responses=problems(404))
-def get_ledger(live: Live, service: Running) -> Ledger:
+@router.get("/models/{name}/ledger")
+def get_ledger(call: Call, live: Live) -> Ledger:
     """Say whether a model keeps a ledger, and for how long."""
-    return Ledger(name=live.name, keep_days=service.store.ledgers.keep_days(live.name))
+    return Ledger(name=live.name, keep_days=call.store.ledgers.keep_days(live.name))
 
 
-@router.put("/models/{name}/ledger", responses=problems(*WITH_BODY, 404, 507))
-def set_ledger(live: Live, request: LedgerRequest, service: Running) -> Ledger:
+@router.put("/models/{name}/ledger")
+def set_ledger(call: Call, live: Live, request: LedgerRequest) -> Ledger:
     """Keep a record of each answer from now on, or change for how long."""
-    service.store.ledgers.turn_on(live.name, request.keep_days)
-    return get_ledger(live, service)
+    call.store.ledgers.turn_on(live.name, request.keep_days)
+    return get_ledger(call, live)
 
 
-@router.delete(
-    "/models/{name}/ledger", status_code=204, response_class=Response, responses=problems(404, 507)
-)
-def delete_ledger(live: Live, request: Request, service: Running) -> None:
+@router.delete("/models/{name}/ledger", status_code=204, response_class=Response)
+def delete_ledger(call: Call, live: Live) -> None:
     """Turn the ledger off, and remove its entries, outcomes and counts."""
-    service.store.ledgers.turn_off(live.name, Author(caller(request).name))
+    call.store.ledgers.turn_off(live.name, call.author())
 
 
-@router.get("/models/{name}/ledger/entries", response_class=CsvFile, responses=problems(404, 409))
-def export_ledger(ledger: OpenLedger, service: Running) -> CsvFile:
+@router.get("/models/{name}/ledger/entries", response_class=CsvFile, responses=problems(409))
+def export_ledger(call: Call, ledger: OpenLedger) -> CsvFile:
     """Give every entry, the oldest first."""
 
     def pages() -> Iterator[str]:
         yield from csv_lines(HEADER, [])
-        for rows in service.store.entries.pages(ledger):
+        for rows in call.store.entries.pages(ledger):
             _, *lines = csv_lines(HEADER, map(_cells, rows))
             yield "".join(lines)
 
@@ -105,57 +95,55 @@ def export_ledger(ledger: OpenLedger, service: Running) -> CsvFile:
 
 
 # A reference goes in a body, since proxies log addresses.
-@router.post("/models/{name}/ledger/lookup", responses=problems(*WITH_BODY, 404, 409))
-def look_up_encounter(
-    ledger: OpenLedger, request: EncounterRequest, service: Running
-) -> LedgerEntries:
+@router.post("/models/{name}/ledger/lookup", responses=problems(409))
+def look_up_encounter(call: Call, ledger: OpenLedger, request: EncounterRequest) -> LedgerEntries:
     """Give the answers for one encounter."""
-    rows = service.store.entries.of_encounter(ledger, _hash(ledger, request, service))
+    rows = call.store.entries.of_encounter(ledger, _hash(ledger, request, call))
     return LedgerEntries(entries=[LedgerEntry(**_fields(row)) for row in rows])
 
 
-@router.post("/models/{name}/ledger/erase", responses=problems(*WITH_BODY, 404, 409, 507))
-def erase_encounter(ledger: OpenLedger, request: EncounterRequest, service: Running) -> Erasure:
+@router.post("/models/{name}/ledger/erase", responses=problems(409, 507))
+def erase_encounter(call: Call, ledger: OpenLedger, request: EncounterRequest) -> Erasure:
     """Remove one encounter's entries and its outcome."""
-    return Erasure(erased=service.store.entries.erase(ledger, _hash(ledger, request, service)))
+    return Erasure(erased=call.store.entries.erase(ledger, _hash(ledger, request, call)))
 
 
 @router.post("/models/{name}/outcomes", **LINKING)
-async def add_outcomes(live: Live, request: OutcomesRequest, service: Running) -> Linked:
+async def add_outcomes(call: Call, live: Live, request: OutcomesRequest) -> Linked:
     """Link outcomes to the ledger's answers. One that is sent again replaces the earlier one."""
-    return await service.monitoring.link(live, request)
+    return await call.service.monitoring.link(live, request)
 
 
 @router.post("/models/{name}/outcomes/file", **LINKING)
 async def add_file_of_outcomes(
-    live: Live, upload: Annotated[OutcomesUpload, File()], service: Running
+    call: Call, live: Live, upload: Annotated[OutcomesUpload, File()]
 ) -> Linked:
     """Link a file of outcomes. Nothing is left of the file, however the request ends."""
     named = set(OutcomeColumns.model_fields)
     columns = OutcomeColumns(**upload.model_dump(include=named))
     reading = ReadOptions(**upload.model_dump(exclude={"file", *named}))
-    async with service.uploads.passing(
+    async with call.service.uploads.passing(
         upload.file.file, upload.file.filename or "", reading
     ) as table:
-        return await service.monitoring.link_file(live, table, columns)
+        return await call.service.monitoring.link_file(live, table, columns)
 
 
-@router.get("/models/{name}/monitor", responses=problems(404, 429))
-async def get_monitor(chosen: Chosen, service: Running, period: ByPeriod = None) -> Monitor:
+@router.get("/models/{name}/monitor", responses=problems(429))
+async def get_monitor(call: Call, chosen: Chosen, period: ByPeriod = None) -> Monitor:
     """Give a version's volume, performance and alerts, in all and by period."""
-    return await service.monitoring.monitor(chosen, period)
+    return await call.service.monitoring.monitor(chosen, period)
 
 
 @router.get("/models/{name}/monitor/view", include_in_schema=False)
-async def view_monitor(chosen: Chosen, service: Running, period: ByPeriod = None) -> Any:
-    found = await service.monitoring.monitor(chosen, period)
+async def view_monitor(call: Call, chosen: Chosen, period: ByPeriod = None) -> Any:
+    found = await call.service.monitoring.monitor(chosen, period)
     tree = as_tree(monitor_blocks(found.model_dump(mode="json")))
     return {"keep_days": found.keep_days, "period": found.period, "tree": tree}
 
 
-def _hash(ledger: int, request: EncounterRequest, service: Service) -> bytes:
-    spellings = service.store.ledgers.hasher(ledger).spellings(request.reference)
-    return service.store.entries.find(ledger, spellings)
+def _hash(ledger: int, request: EncounterRequest, call: Call) -> bytes:
+    spellings = call.store.ledgers.hasher(ledger).spellings(request.reference)
+    return call.store.entries.find(ledger, spellings)
 
 
 def _fields(row: Row[Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from fastapi import FastAPI
 from pydantic import TypeAdapter
 
 from refclass.app.api.guard import PUBLIC
+from refclass.app.api.problems import MEANINGS
 from refclass.app.schemas.base import Reply
 from refclass.app.schemas.descriptions import ModelCard
 from refclass.app.schemas.inference import InferRequest
@@ -57,7 +58,18 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
         for method, operation in operations.items():
             if not PUBLIC.fullmatch(f"{method.upper()} {path}"):
                 operation["security"] = [{"key": []}]
+                _add_errors(method, path, operation)
     return document
+
+
+def _add_errors(method: str, path: str, operation: dict[str, Any]) -> None:
+    """Add the errors that follow from a route's form, each in the shape of its other errors."""
+    statuses = [400, 413, 415] if "requestBody" in operation else []
+    statuses += [404] if "{" in path else []
+    statuses += [507] if method in ("put", "delete") else []
+    known = operation["responses"]
+    added = {str(status): known["401"] | {"description": MEANINGS[status]} for status in statuses}
+    operation["responses"] = dict(sorted((added | known).items()))
 
 
 def _described_schemas() -> dict[str, Any]:

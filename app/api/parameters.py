@@ -2,35 +2,11 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Path, Query, Request
+from fastapi import Depends, Header, Path, Query
 
-from refclass.app.api.bodies import Route
-from refclass.app.api.observe import Trace
-from refclass.app.api.problems import problems
-from refclass.app.api.service import Service
+from refclass.app.api.calls import Call
 from refclass.app.schemas.base import LARGEST_INTEGER, NAME_PATTERN
 from refclass.app.store.models import VersionRecord
-
-WITH_BODY = (400, 413, 415)
-
-
-def guarded_router(tag: str) -> APIRouter:
-    """Return a router for routes that need a key and the database."""
-    return APIRouter(tags=[tag], route_class=Route, responses=problems(401, 403, 422, 503))
-
-
-async def _service(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
-
-
-async def _trace(request: Request) -> Trace:
-    trace: Trace = request.state.trace
-    return trace
-
-
-Running = Annotated[Service, Depends(_service)]
-Traced = Annotated[Trace, Depends(_trace)]
 
 Id = Annotated[str, Path(pattern=NAME_PATTERN)]
 ModelName = Annotated[str, Path(pattern=NAME_PATTERN, examples=["heart"])]
@@ -40,6 +16,9 @@ Cursor = Annotated[
 Limit = Annotated[int, Query(ge=1, le=500)]
 WhichVersion = Annotated[
     int | None, Query(ge=1, le=LARGEST_INTEGER, description="Without it, the live version.")
+]
+EveryVersion = Annotated[
+    int | None, Query(ge=1, le=LARGEST_INTEGER, description="Without it, every version.")
 ]
 IdempotencyKey = Annotated[
     str | None,
@@ -52,12 +31,8 @@ IdempotencyKey = Annotated[
 ]
 
 
-def _chosen(
-    service: Running, trace: Traced, name: ModelName, version: WhichVersion = None
-) -> VersionRecord:
-    record = service.store.models.resolve(name, version)
-    trace.model, trace.version = record.name, record.version
-    return record
+def _chosen(call: Call, name: ModelName, version: WhichVersion = None) -> VersionRecord:
+    return call.version(name, version)
 
 
 Chosen = Annotated[VersionRecord, Depends(_chosen)]

@@ -1,60 +1,72 @@
 """Asking about patients."""
 
-from fastapi import Request, Response
+import json
 
-from refclass.app.api.callers import while_connected
-from refclass.app.api.observe import Trace
-from refclass.app.api.parameters import WITH_BODY, Running, Traced, guarded_router
+from fastapi import Response
+from fastapi.responses import JSONResponse
+
+from refclass.app.api.calls import Call, guarded_router
 from refclass.app.api.problems import problems
-from refclass.app.api.service import Service
-from refclass.app.api.status import caller
 from refclass.app.monitoring.entries import Encounter
 from refclass.app.schemas.errors import FieldError, Invalid
 from refclass.app.schemas.predictions import (
     Batch,
     BatchRequest,
+    ClassPicture,
     Prediction,
     PredictRequest,
-    Question,
 )
-from refclass.app.store.models import VersionRecord
+from refclass.core.present.answer import answer_blocks
+from refclass.core.present.layout import as_tree
 
 router = guarded_router("predictions")
 
-ASKS = problems(*WITH_BODY, 404, 429)
-
-
-async def answering_version(question: Question, service: Service, trace: Trace) -> VersionRecord:
-    """Return the version that will answer, which the request's log line then names."""
-    record = await service.predictions.resolve(question.model, question.version)
-    trace.model, trace.version = record.name, record.version
-    return record
+ASKS = problems(404, 429)
 
 
 @router.post("/predict", response_model=Prediction, responses=ASKS)
-async def predict(question: PredictRequest, request: Request) -> Response:
+async def predict(call: Call, question: PredictRequest) -> Response:
     """Give one patient's prediction and risk, the rule, and the class on which it holds."""
-    service: Service = request.app.state.service
-    record = await answering_version(question, service, request.state.trace)
-    encounter = Encounter(caller(request).name, question.reference)
-    answering = service.predictions.one(record, question.patient, encounter)
-    answer = await while_connected(request, answering)
+    record = await call.answering(question.model, question.version)
+    encounter = Encounter(call.trace.key, question.reference)
+    answering = call.service.predictions.one(record, question.patient, encounter)
+    answer = await call.while_connected(answering)
     return Response(answer, media_type="application/json")
 
 
 @router.post("/predict/batch", response_model=Batch, responses=ASKS)
-async def predict_batch(
-    question: BatchRequest, request: Request, service: Running, trace: Traced
-) -> Response:
+async def predict_batch(call: Call, question: BatchRequest) -> Response:
     """Give what `/predict` would for each patient. A bad one is refused by its index."""
-    record = await answering_version(question, service, trace)
-    key, references = caller(request).name, question.references
+    record = await call.answering(question.model, question.version)
+    key, references = call.trace.key, question.references
     if references is None:
         references = [None] * len(question.patients)
     elif len(references) != len(question.patients):
         message = "Give one reference, or null, for each patient."
         raise Invalid("invalid_request", message, (FieldError("references", message),))
     encounters = [Encounter(key, reference) for reference in references]
-    answering = service.predictions.batch(record, question.patients, encounters)
-    answers = await while_connected(request, answering)
+    answering = call.service.predictions.batch(record, question.patients, encounters)
+    answers = await call.while_connected(answering)
     return Response(b'{"predictions":[%b]}' % b",".join(answers), media_type="application/json")
+
+
+@router.post("/predict/picture", response_model=ClassPicture, responses=ASKS)
+async def predict_picture(call: Call, question: PredictRequest) -> Response:
+    """Lay the class out on the rule's variables: points for an admin key, else only counts."""
+    record = await call.answering(question.model, question.version)
+    drawing = call.service.predictions.picture(record, question.patient, call.is_admin)
+    drawn = await call.while_connected(drawing)
+    return Response(drawn, media_type="application/json")
+
+
+@router.post("/predict/sheet", include_in_schema=False)
+async def predict_sheet(call: Call, question: PredictRequest) -> Response:
+    """Values that are only tried out have no reference, and do not count as a patient."""
+    record = await call.answering(question.model, question.version)
+    encounter = Encounter(call.trace.key, question.reference) if question.reference else None
+    answering = call.service.predictions.one(record, question.patient, encounter)
+    answer = json.loads(await call.while_connected(answering))
+    view = as_tree(answer_blocks(answer))
+    return JSONResponse(
+        {"answer": answer, "view": view, "in_ledger": bool(encounter and record.ledger)}
+    )

@@ -64,10 +64,14 @@ BOUNDS = {
 }
 
 
-def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """Return a route's `responses` for these statuses."""
+def problems(*statuses: int, shape: type | None = None) -> dict[int | str, dict[str, Any]]:
+    """Return a route's `responses`, beyond those that `openapi` can tell from its form.
+
+    shape: of the errors, where clients know no problem document.
+    """
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    return {status: {"description": MEANINGS[status], "content": content} for status in statuses}
+    body: dict[str, Any] = {"model": shape} if shape else {"content": content}
+    return {status: {"description": MEANINGS[status], **body} for status in statuses}
 
 
 def problem_response(

@@ -5,26 +5,16 @@ import json
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
 
-from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 
-from refclass.app.api.bodies import Route
-from refclass.app.api.callers import while_connected
+from refclass.app.api.calls import Call, guarded_router
 from refclass.app.api.dialects import FHIR_JSON
 from refclass.app.api.parameters import (
-    WITH_BODY,
     ModelName,
-    Running,
-    Traced,
     WhichVersion,
-    guarded_router,
 )
-from refclass.app.api.predictions import ASKS, answering_version
-from refclass.app.api.problems import MEANINGS, problems
-from refclass.app.api.service import Service
-from refclass.app.api.status import caller
+from refclass.app.api.problems import problems
 from refclass.app.monitoring.entries import Encounter
 from refclass.app.operations import metrics
 from refclass.app.records import cards
@@ -32,7 +22,6 @@ from refclass.app.records.assessment import Assessment, risk_assessment
 from refclass.app.records.filling import fill, from_bundle
 from refclass.app.records.prefetch import from_prefetch, templates
 from refclass.app.records.record import Record
-from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.cds import (
     CdsCards,
     CdsRequest,
@@ -44,17 +33,12 @@ from refclass.app.schemas.cds import (
 from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.fhir import Bundle, OperationOutcome, RiskAssessment
 from refclass.app.schemas.hooks import Hook
-from refclass.app.schemas.predictions import Question
 from refclass.app.store.models import VersionRecord
 
 REQUIREMENTS = "Send every prefetch key. The service makes no request to a FHIR server."
-OUTCOMES: dict[int | str, dict[str, Any]] = {
-    status: {"description": MEANINGS[status], "model": OperationOutcome}
-    for status in (*WITH_BODY, 401, 403, 404, 409, 422, 429, 503)
-}
 
 router = guarded_router("records")
-fhir_router = APIRouter(tags=["records"], route_class=Route, responses=OUTCOMES)
+fhir_router = guarded_router("records", OperationOutcome)
 
 
 class FhirResponse(JSONResponse):
@@ -62,59 +46,53 @@ class FhirResponse(JSONResponse):
 
 
 @router.get("/cds-services")
-def list_cds_services(service: Running) -> CdsServices:
+def list_cds_services(call: Call) -> CdsServices:
     """List the models that have a hook, for CDS Hooks discovery."""
-    return CdsServices(services=[_service(*one) for one in service.store.hooks.live().items()])
+    return CdsServices(services=[_service(*one) for one in call.store.hooks.live().items()])
 
 
 @router.post(
-    "/cds-services/{id}", responses=ASKS | problems(409, 412), response_model_exclude_none=True
+    "/cds-services/{id}", responses=problems(429, 409, 412), response_model_exclude_none=True
 )
-async def call_cds_service(
-    id: ModelName, call: CdsRequest, request: Request, service: Running, trace: Traced
-) -> CdsCards:
+async def call_cds_service(call: Call, id: ModelName, asked: CdsRequest) -> CdsCards:
     """Give the card for the patient whose record was opened."""
-    version = await answering_version(Question(model=id), service, trace)
-    hook = await asyncio.to_thread(service.store.hooks.get, id, version.version)
-    context = call.context
-    read = partial(from_prefetch, hook, call.prefetch or {}, context.patient_id)
+    version = await call.answering(id)
+    hook = await asyncio.to_thread(call.store.hooks.get, id, version.version)
+    context = asked.context
+    read = partial(from_prefetch, hook, asked.prefetch or {}, context.patient_id)
     visit = context.encounter_id and f"Encounter/{context.encounter_id}"
-    found = await assess(request, version, hook, read, visit or f"Patient/{context.patient_id}")
+    found = await assess(call, version, hook, read, visit or f"Patient/{context.patient_id}")
     return CdsCards(cards=[cards.card(found)] if cards.is_shown(found) else [])
 
 
-@router.post("/cds-services/{id}/feedback", responses=problems(*WITH_BODY, 404, 507))
-def send_card_feedback(
-    id: ModelName, sent: FeedbackRequest, service: Running, trace: Traced
-) -> FeedbackReceipt:
+@router.post("/cds-services/{id}/feedback", responses=problems(507))
+def send_card_feedback(call: Call, id: ModelName, sent: FeedbackRequest) -> FeedbackReceipt:
     """Count what clinicians did with cards. Reasons and comments are not kept."""
-    trace.model = service.store.models.get(id).name
+    call.trace.model = call.store.models.get(id).name
     known = [item for item in sent.feedback if cards.is_card_of(id, item.card)]
-    service.store.feedback.add(id, known)
+    call.store.feedback.add(id, known)
     return FeedbackReceipt(counted=len(known), unknown=len(sent.feedback) - len(known))
 
 
 @fhir_router.post(
-    "/models/{name}/risk-assessment", response_class=FhirResponse, response_model_exclude_none=True
+    "/models/{name}/risk-assessment",
+    response_class=FhirResponse,
+    response_model_exclude_none=True,
+    responses=problems(409, 429, shape=OperationOutcome),
 )
 async def assess_risk(
-    name: ModelName,
-    bundle: Bundle,
-    request: Request,
-    service: Running,
-    trace: Traced,
-    version: WhichVersion = None,
+    call: Call, name: ModelName, bundle: Bundle, version: WhichVersion = None
 ) -> RiskAssessment:
     """Give a FHIR R4 RiskAssessment for the patient in a Bundle."""
-    chosen = await answering_version(Question(model=name, version=version), service, trace)
-    hook = await asyncio.to_thread(service.store.hooks.get, name, chosen.version)
+    chosen = await call.answering(name, version)
+    hook = await asyncio.to_thread(call.store.hooks.get, name, chosen.version)
     read = partial(from_bundle, hook, bundle)
     reference = bundle.identifier.value if bundle.identifier else None
-    return risk_assessment(await assess(request, chosen, hook, read, reference))
+    return risk_assessment(await assess(call, chosen, hook, read, reference))
 
 
 async def assess(
-    request: Request,
+    call: Call,
     version: VersionRecord,
     hook: Hook,
     read: Callable[[], Record],
@@ -126,21 +104,20 @@ async def assess(
     read: gives the record. It runs in a thread, since a record may be large.
     reference: the encounter's name in the ledger. Without it, `Patient/<id>`.
     """
-    service: Service = request.app.state.service
-    service.predictions.pool.admit()
-    now, model = datetime.now(UTC), ModelVersion(version.name, version.version)
+    call.service.predictions.pool.admit()
+    now, model = datetime.now(UTC), version.named
     filled = await asyncio.to_thread(lambda: fill(hook, read(), now))
     own_id = filled.subject and filled.subject.resource.get("id")
     named = reference or (f"Patient/{own_id}" if own_id else "")
     codes = tuple(warning.code for warning in filled.warnings)
-    encounter = Encounter(caller(request).name, named.strip() or None, codes)
+    encounter = Encounter(call.trace.key, named.strip() or None, codes)
     try:
-        answering = service.predictions.one(
+        answering = call.service.predictions.one(
             version, filled.patient, None if is_preview else encounter
         )
-        answer = await while_connected(request, answering)
+        answer = await call.while_connected(answering)
     except Invalid as refusal:
-        request.state.trace.code = refusal.code
+        call.trace.code = refusal.code
         if not is_preview:  # it has no entry in the ledger, and may have no card
             metrics.records_without_risk.labels(version.name).inc()
             for code in codes:

@@ -2,23 +2,26 @@
 
 import asyncio
 from contextlib import suppress
+from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from refclass.app.api.parameters import Running
+from refclass.app.api.calls import Call, Route
 from refclass.app.api.problems import problems
 from refclass.app.api.service import Service
 from refclass.app.operations import metrics
-from refclass.app.operations.keys import Key
 from refclass.app.schemas.errors import ServiceError
 from refclass.app.schemas.status import Caller, Liveness, Readiness
 
-router = APIRouter(tags=["status"])
+router = APIRouter(tags=["status"], route_class=Route)
+
+NOT_READY: Any = {503: {"model": Readiness, "description": "Not ready."}}
 
 
 @router.head("/health/live", include_in_schema=False)
+@router.get("/v2/health/live", name="check_server_live")
 @router.get("/health/live")
 async def check_live() -> Liveness:
     """Answer if the process is serving requests."""
@@ -27,13 +30,14 @@ async def check_live() -> Liveness:
 
 @router.api_route("/health", methods=["GET", "HEAD"], include_in_schema=False)
 @router.head("/health/ready", include_in_schema=False)
-@router.get("/health/ready", responses={503: {"model": Readiness, "description": "Not ready."}})
-async def check_ready(service: Running, response: Response) -> Readiness:
+@router.get("/v2/health/ready", responses=NOT_READY, name="check_server_ready")
+@router.get("/health/ready", responses=NOT_READY)
+async def check_ready(call: Call, response: Response) -> Readiness:
     """Say whether the database and a prediction worker answer, and whether the disk has room."""
     database, workers, disk = await asyncio.gather(
-        asyncio.to_thread(service.store.answers),
-        service.predictions.is_ready(),
-        asyncio.to_thread(service.store.has_room),
+        asyncio.to_thread(call.store.answers),
+        call.service.predictions.is_ready(),
+        asyncio.to_thread(call.store.has_room),
     )
     ready = database and workers
     response.status_code = 200 if ready else 503
@@ -41,9 +45,11 @@ async def check_ready(service: Running, response: Response) -> Readiness:
 
 
 @router.get("/metrics", response_class=PlainTextResponse, responses=problems(401, 403))
-async def get_metrics(service: Running) -> Response:
+async def get_metrics(call: Call) -> Response:
     """Give this replica's metrics, for Prometheus."""
-    await asyncio.gather(service.monitoring.publish_alerts(), asyncio.to_thread(_measure, service))
+    await asyncio.gather(
+        call.service.monitoring.publish_alerts(), asyncio.to_thread(_measure, call.service)
+    )
     return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
@@ -58,11 +64,6 @@ def _measure(service: Service) -> None:
 
 
 @router.get("/whoami", responses=problems(401, 403))
-async def whoami(request: Request) -> Caller:
+async def whoami(call: Call) -> Caller:
     """Give the name and role of the caller's key."""
-    return caller(request)
-
-
-def caller(request: Request) -> Caller:
-    key: Key | None = getattr(request.state, "key", None)
-    return Caller(name=key.name, role=key.role) if key else Caller(name=None, role="admin")
+    return Caller(name=call.trace.key, role=call.state.role)

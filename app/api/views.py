@@ -4,10 +4,11 @@ import csv
 import io
 from dataclasses import asdict
 
-from fastapi import Request
-
-from refclass.app.api.models import is_admin
-from refclass.app.api.parameters import Chosen, Id, Running, guarded_router
+from refclass.app.api.calls import Call, guarded_router
+from refclass.app.api.parameters import (
+    Chosen,
+    Id,
+)
 from refclass.app.api.replies import moment
 from refclass.app.jobs.evaluation import EVALUATION
 from refclass.app.prediction.disclosure import chart_for, curves_for, description_for
@@ -42,9 +43,9 @@ UNTRIED = Line(
 
 
 @router.get("/models/{name}/view")
-def view_model(chosen: Chosen, request: Request, service: Running) -> Json:
-    admin = is_admin(request)
-    with service.store.models.opened(chosen) as folder:
+def view_model(call: Call, chosen: Chosen) -> Json:
+    admin = call.is_admin
+    with call.store.models.opened(chosen) as folder:
         model = description_for(folder, admin)
         audited = admin and folder.has(FINDINGS)
         blocks = [*card_blocks(model, asdict(folder.read(FINDINGS, Findings)) if audited else None)]
@@ -57,7 +58,7 @@ def view_model(chosen: Chosen, request: Request, service: Running) -> Json:
             blocks.append(subgroups_section(list(map(asdict, subgroups)), model))
         has_chart = folder.has(CHART)
     if admin:
-        blocks.append(_evaluations(service.store, chosen))
+        blocks.append(_evaluations(call.store, chosen))
     figures = model["card"]["performance"]
     return {
         "tree": as_tree([*blocks, Slot("versions"), making_section(model)]),
@@ -67,17 +68,17 @@ def view_model(chosen: Chosen, request: Request, service: Running) -> Json:
 
 
 @router.get("/models/{name}/chart/view")
-def view_chart(chosen: Chosen, request: Request, service: Running) -> Json:
-    population = service.store.models.statement(chosen.name).population
-    with service.store.models.opened(chosen) as folder:
-        model = description_for(folder, is_admin(request))
-        blocks = chart_blocks(chart_for(folder, is_admin(request)), model, population)
+def view_chart(call: Call, chosen: Chosen) -> Json:
+    population = call.store.models.statement(chosen.name).population
+    with call.store.models.opened(chosen) as folder:
+        model = description_for(folder, call.is_admin)
+        blocks = chart_blocks(chart_for(folder, call.is_admin), model, population)
     return {"model": {"name": chosen.name, "version": chosen.version}, "tree": as_tree(blocks)}
 
 
 @router.get("/models/{name}/row-weights/view")
-def view_suspects(chosen: Chosen, service: Running) -> Json:
-    with service.store.models.opened(chosen) as folder, folder.open(ROW_WEIGHTS) as file:
+def view_suspects(call: Call, chosen: Chosen) -> Json:
+    with call.store.models.opened(chosen) as folder, folder.open(ROW_WEIGHTS) as file:
         rows = csv.DictReader(io.TextIOWrapper(file, "utf-8-sig", newline=""))
         found = most_suspect(filter(is_suspect, rows), MOST_SUSPECTS)
     first, rest = found[:FIRST_SUSPECTS], found[FIRST_SUSPECTS:]
@@ -88,8 +89,8 @@ def view_suspects(chosen: Chosen, service: Running) -> Json:
 
 
 @router.get("/jobs/{id}/evaluation/view")
-def view_evaluation(id: Id, service: Running) -> Json:
-    store = service.store
+def view_evaluation(call: Call, id: Id) -> Json:
+    store = call.store
     with store.jobs.result(id, "evaluate") as folder:
         found = asdict(folder.read(EVALUATION, Evaluation))
     job = store.jobs.get(id)

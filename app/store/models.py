@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection, Integer, bindparam, delete, func, insert, select, update
 from sqlalchemy.dialects import sqlite
 
+from refclass.app.schemas.base import ModelVersion
 from refclass.app.schemas.errors import Conflict, Damaged, NotFound
 from refclass.app.schemas.statement import Statement
 from refclass.app.store.database import Database
@@ -44,6 +45,10 @@ class VersionRecord:
     created_at: float
     ledger: int | None = field(default=None, compare=False)
     """The model's ledger, if it keeps one. Only `resolve` gives it."""
+
+    @property
+    def named(self) -> ModelVersion:
+        return ModelVersion(self.name, self.version)
 
 
 @dataclass(frozen=True)
