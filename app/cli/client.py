@@ -4,6 +4,7 @@ import json
 import os
 import re
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import IO, Any, Self, TypeVar
@@ -18,7 +19,7 @@ T = TypeVar("T")
 
 DEFAULT_PORT = 8000
 TIMEOUT = httpx.Timeout(120, connect=10)
-UPLOAD_TIMEOUT = httpx.Timeout(1000, connect=10)  # the service may read one file for 900 s
+READING_TIMEOUT = httpx.Timeout(1000, connect=10)  # the service may read one table for 900 s
 PATIENCE_SECONDS = 60  # outlasts a restart of the service or of its database
 PAUSE_SECONDS = 1
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -40,35 +41,40 @@ class Client:
             # With a transport of our own, a proxy that is set for the web never sees local rows.
             transport=httpx.HTTPTransport(verify=secure) if address.host in LOOPBACK else None,
         )
+        weakref.finalize(self, self._http.close)
 
     @classmethod
     def from_environment(cls) -> Self:
         url = os.environ.get("REFCLASS_URL", "").strip() or f"http://127.0.0.1:{DEFAULT_PORT}"
         return cls(url, os.environ.get("REFCLASS_API_KEY", "").strip())
 
-    def get(self, path: str, **params: object) -> Json:
-        return self.call("GET", path, None, "", None, **params)
+    def get(self, path: str, **params: Any) -> Json:
+        return self.call("GET", path, **params)
+
+    def model(self, name: str, version: int | None) -> Json:
+        """Return that version, or the live one. Ask before sending a file: a misspelling fails."""
+        return self.get(f"/models/{name}", version=version)
 
     def call(
         self,
         method: str,
         path: str,
         body: Json | None = None,
-        key: str = "",
         headers: Json | None = None,
+        timeout: httpx.Timeout = TIMEOUT,
         **params: object,
     ) -> Json:
-        """Make a request that is safe to repeat. key: the Idempotency-Key that makes it so."""
-        # Empty parameters would drop the query that a job's result_url has.
-        request: Json = {"params": _given(params) or None, "headers": {}}
-        if body is not None:
-            request |= _json_body(body)
-        request["headers"] |= headers or {}
-        if key:
-            request["headers"]["Idempotency-Key"] = key
+        """Make a request that is safe to repeat, if only by its Idempotency-Key."""
+        request: Json = {
+            "params": _given(params) or None,  # empty ones would drop a result_url's query
+            # Unlike httpx's encoder, this lets NaN through, for the service to name its field.
+            "content": None if body is None else json.dumps(_given(body)),
+            "headers": {"Content-Type": "application/json"} | _given(headers or {}),
+            "timeout": timeout,
+        }
         return self._patiently(lambda: self._once(method, path, self._document, **request))
 
-    def items(self, path: str, **params: object) -> Iterator[Json]:
+    def items(self, path: str, **params: Any) -> Iterator[Json]:
         """Yield a list's items, over all its pages."""
         cursor = None
         while True:
@@ -80,14 +86,7 @@ class Client:
     def upload(self, filename: str, file: Any, options: Json, path: str = "/datasets") -> Json:
         """Never repeated: a reply that was lost may have left a dataset behind."""
         form = {"files": {"file": (filename, file)}, "data": _given(options)}
-        return self._once("POST", path, self._document, timeout=UPLOAD_TIMEOUT, **form)
-
-    def check(self, dataset_id: str, selection: Json) -> Json:
-        """Reads the whole table, so it may take as long as an upload."""
-        path, body = f"/datasets/{segment(dataset_id)}/check", _json_body(selection)
-        return self._patiently(
-            lambda: self._once("POST", path, self._document, timeout=UPLOAD_TIMEOUT, **body)
-        )
+        return self._once("POST", path, self._document, timeout=READING_TIMEOUT, **form)
 
     def download(self, path: str, file: IO[bytes], **params: object) -> None:
         def save(reply: httpx.Response) -> None:
@@ -184,11 +183,6 @@ def _every_fault(problem: Json) -> str:
         if (named if problem["code"] == "invalid_request" else message) not in said:
             said += f" {named}"
     return said
-
-
-def _json_body(body: Json) -> Json:
-    """Unlike httpx's encoder, this lets NaN through, for the service to name its field."""
-    return {"content": json.dumps(_given(body)), "headers": {"Content-Type": "application/json"}}
 
 
 def _given(values: Json) -> Json:

@@ -1,11 +1,8 @@
 """The arguments and options that several commands share."""
 
-import functools
-import inspect
 import json
 import sys
-from collections.abc import Callable, Iterable
-from dataclasses import is_dataclass
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,31 +19,10 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Model = Annotated[str, typer.Argument(metavar="MODEL", callback=segment, help="The model's name.")]
 Id = Annotated[str, typer.Argument(metavar="ID", callback=segment)]
 Version = Annotated[int | None, typer.Option(min=1, help="Without it, the live version.")]
+EveryVersion = Annotated[int | None, typer.Option(min=1, help="Without it, every version.")]
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
 Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the model's history.")]
 Limit = Annotated[int, typer.Option(min=1, help="How many to show.")]
-
-
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer the fields of a command's dataclass parameters as its own: Typer has no groups."""
-    groups: dict[str, Any] = {}
-    offered: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(command).parameters.items():
-        if is_dataclass(parameter.annotation):
-            groups[name] = parameter.annotation
-            offered += inspect.signature(groups[name]).parameters.values()
-        else:
-            offered.append(parameter)
-
-    @functools.wraps(command)
-    def flat(**given: Any) -> None:
-        for name, group in groups.items():
-            given[name] = group(**{field: given.pop(field) for field in group.__dataclass_fields__})
-        command(**given)
-
-    by_keyword = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in offered]
-    flat.__signature__ = inspect.Signature(by_keyword)  # type: ignore[attr-defined]
-    flat.__annotations__ = {parameter.name: parameter.annotation for parameter in offered}
-    return flat
 
 
 def leaves_it_to_a_subcommand(context: typer.Context) -> bool:

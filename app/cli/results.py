@@ -15,11 +15,6 @@ from refclass.core.present.figures import count, version_name
 MOST_PROBLEMS = 10  # the file's `error` column has them all
 
 
-def description_of(client: Client, model: Json) -> Json:
-    """model: a name and a version."""
-    return client.get(f"/models/{model['name']}", version=model["version"])
-
-
 def findings_of(client: Client, model: Json) -> Json | None:
     """Return None for a version that was never audited, or a key that may not see findings."""
     try:
@@ -50,7 +45,7 @@ def show_evaluated(client: Client, job: Json, evaluation: Json, as_json: bool) -
     if as_json:
         return print_json({"model": job["model"], "job_id": job["id"], **evaluation})
     say(version_name(job["model"]), "bold")
-    show(evaluation_blocks(evaluation, description_of(client, job["model"])))
+    show(evaluation_blocks(evaluation, client.model(**job["model"])))
 
 
 def check_output(output: Path, as_json: bool) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import typer
 
@@ -14,6 +14,7 @@ from refclass.app.cli.failure import Failure, Misuse, NoAnswer, Refusal
 from refclass.app.cli.interrupts import postponed
 from refclass.app.cli.terminal import Json, note, warn, warn_of
 from refclass.app.cli.uploads import FORMATS, Reading, upload
+from refclass.app.cli.wording import flag
 
 JOBS_TELL = ("ragged_row", "not_a_number")  # a job that these affect says so itself
 # Training repeats these, unless a declaration has dealt with them.
@@ -25,35 +26,43 @@ class _Unfollowed(NoAnswer):
 
 
 @dataclass(frozen=True)
-class Source(Reading):
+class Source:
+    TABLES: ClassVar[tuple[int, ...]] = (1,)
+    """How many may be given."""
+
+    reading: Reading
     file: Annotated[Path | None, typer.Argument(metavar="FILE", help=FORMATS)] = None
     dataset: Annotated[
         str | None, typer.Option(metavar="ID", help="In place of FILE: one that is uploaded.")
     ] = None
 
     def __post_init__(self) -> None:
-        if (self.file is None) == (self.dataset is None):
+        if self.file is None and self.reading:
+            named = flag(next(iter(self.reading)))
+            raise Misuse(f"{named} is for a FILE: a dataset has been read already.")
+        if sum(one is not None for one in (self.file, self.dataset)) not in self.TABLES:
             raise Misuse("Give either FILE or --dataset.")
-        if self.dataset is not None and self.fields():
-            flag = next(iter(self.fields())).replace("_", "-")
-            raise Misuse(f"--{flag} is for a FILE: a dataset has been read already.")
+
+
+class OptionalSource(Source):
+    TABLES = (0, 1)
 
 
 @contextmanager
 def available(
     client: Client, source: Source, keep: bool, told: Collection[str], **reading: object
-) -> Iterator[str]:
+) -> Iterator[str | None]:
     """Give the table's dataset id. If the block fails or is interrupted, delete the upload.
 
     keep: whether the upload stays after a success. told: the file's warnings to leave out.
     """
     if source.file is None:
-        yield str(source.dataset)
+        yield source.dataset
         return
     uploaded = None
     try:
         with postponed() as stop_if_asked:
-            dataset = upload(client, source.file, source.fields() | reading, stop_if_asked)
+            dataset = upload(client, source.file, source.reading | reading, stop_if_asked)
             uploaded = dataset["id"]
             warn_of(found for found in dataset["warnings"] if found["code"] not in told)
         yield uploaded
@@ -77,7 +86,7 @@ def running(client: Client, route: str, body: Json) -> Iterator[Json]:
     job = None
     try:
         with postponed():
-            job = client.call("POST", route, body, key=uuid.uuid4().hex)
+            job = client.call("POST", route, body, {"Idempotency-Key": uuid.uuid4().hex})
         yield job
     except NoAnswer as failure:
         if job:
@@ -91,11 +100,11 @@ def running(client: Client, route: str, body: Json) -> Iterator[Json]:
 
 @contextmanager
 def submitted(
-    client: Client, source: Source, route: str, order: Json, keep: bool, **reading: object
+    client: Client, source: Source, route: str, order: Json, **reading: object
 ) -> Iterator[Json]:
-    """Give the accepted job on a table, as `available` and `running` do."""
+    """Give the accepted job on a table, as `available` and `running` do. No upload stays."""
     with (
-        available(client, source, keep, JOBS_TELL, **reading) as dataset_id,
+        available(client, source, False, JOBS_TELL, **reading) as dataset_id,
         running(client, route, order | {"dataset_id": dataset_id}) as job,
     ):
         yield job

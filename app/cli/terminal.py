@@ -15,8 +15,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from refclass.app.cli.failure import Failure
-from refclass.app.cli.wording import in_terminal
-from refclass.core.notices import Part
+from refclass.app.cli.wording import in_terminal, word
 from refclass.core.present import blocks, layout
 from refclass.core.present.figures import Json
 from refclass.core.present.markup import spelt_out
@@ -108,17 +107,13 @@ def show(presentation: Iterable[blocks.Block], whole: bool = False) -> None:
     """Print blocks, with flags for the options that they name. whole: the folded sections too."""
     for place, block in enumerate(layout.unfolded(presentation, whole)):
         if isinstance(block, blocks.Table):
-            header, *rows = layout.cells_of(block, _word)
+            header, *rows = layout.cells_of(block, word)
             table(header, rows, block.numbers)
             continue
         style = _STYLES.get(type(block), "")
-        for line in layout.lines_of(block, _word):
+        for line in layout.lines_of(block, word):
             if line or place:
                 say(line.lstrip(), style, len(line) - len(line.lstrip()))
-
-
-def _word(part: Part) -> str:
-    return in_terminal({"parts": [vars(part)]})
 
 
 def print_json(document: object) -> None:

@@ -6,39 +6,17 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Annotated, Any, Literal
-
-import typer
+from typing import IO, Annotated
 
 from refclass.app.cli.client import Client
+from refclass.app.cli.fields import Fields
 from refclass.app.cli.options import STANDARD_STREAM
 from refclass.app.cli.progress import bar
 from refclass.app.cli.terminal import Json
 
 FORMATS = "CSV, TSV, xlsx, Parquet, ARFF, SPSS, Stata or SAS; - is standard input."
-
-
-def _option(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="For a file that leaves doubt")
-
-
-@dataclass(frozen=True)
-class Reading:
-    encoding: Annotated[str | None, _option("Such as utf-8, utf-16 or cp1252.")] = None
-    separator: Annotated[str | None, _option("One character, or tab or space.")] = None
-    decimal: Annotated[str | None, _option("The decimal mark: . or ,")] = None
-    header_row: Annotated[int | None, _option("The line of column names; 0 for none.")] = None
-    sheet: Annotated[str | None, _option("A workbook's sheet, by name or number.")] = None
-    hidden_rows: Annotated[
-        Literal["keep", "skip"] | None, _option("The rows that a sheet's filter hides: keep.")
-    ] = None
-
-    def fields(self) -> Json:
-        """Return the options that the user gave."""
-        given = {name: getattr(self, name) for name in Reading.__dataclass_fields__}
-        return {name: value for name, value in given.items() if value is not None}
+Reading = Annotated[Json, Fields("Upload", "file", "keep_ragged")]
 
 
 class _Watched:

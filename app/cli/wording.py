@@ -36,14 +36,14 @@ COMMANDS = {
 
 def in_terminal(notice: Mapping[str, Any]) -> str:
     """Return a warning, a refusal or a problem, with flags for options and commands for routes."""
-    return worded(notice, _word)
+    return worded(notice, word)
 
 
 def flag(option: str) -> str:
     return FLAGS.get(option, f"--{option.replace('_', '-')}")
 
 
-def _word(part: Part) -> str:
+def word(part: Part) -> str:
     if part.kind == "option" and part.name:
         return flag(part.name) + ("" if part.value is None else f" {part.value:g}")
     if part.kind == "route" and part.name in COMMANDS:

@@ -7,8 +7,14 @@ import typer
 
 from refclass.app.cli import uploads
 from refclass.app.cli.client import Client
+from refclass.app.cli.fields import with_groups
 from refclass.app.cli.interrupts import postponed
-from refclass.app.cli.options import AsJson, Id, Yes, leaves_it_to_a_subcommand, with_groups
+from refclass.app.cli.options import (
+    AsJson,
+    Id,
+    Yes,
+    leaves_it_to_a_subcommand,
+)
 from refclass.app.cli.terminal import Json, confirm, note, print_json, say, table, warn_of
 from refclass.core.present.figures import count, local_time, number, version_name
 
@@ -43,7 +49,7 @@ def upload(
 ) -> None:
     """Store a table, for use with --dataset, and show how each column was read."""
     with postponed() as stop_if_asked:
-        dataset = uploads.upload(Client.from_environment(), file, reading.fields(), stop_if_asked)
+        dataset = uploads.upload(Client.from_environment(), file, reading, stop_if_asked)
         _report(dataset, as_json)
 
 

@@ -1,12 +1,13 @@
 """`refclass evaluate` and `refclass evaluations`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from refclass.app.cli.client import Client
-from refclass.app.cli.local_table import LocalTable
-from refclass.app.cli.options import AsJson, Id, Model, Version, Yes, with_groups
+from refclass.app.cli.columns import Mappings
+from refclass.app.cli.fields import Fields, with_groups
+from refclass.app.cli.options import AsJson, EveryVersion, Id, Model, Version, Yes
 from refclass.app.cli.progress import follow
 from refclass.app.cli.results import show_evaluated
 from refclass.app.cli.submission import Source, submitted
@@ -17,24 +18,16 @@ evaluations = typer.Typer(
     name="evaluations", no_args_is_help=True, help="List, show or delete a model's evaluations."
 )
 
-
-def _column(text: str) -> Any:
-    return typer.Option(metavar="COLUMN", help=text)
+Order = Annotated[Json, Fields("EvaluateRequest", "dataset_id", "version", "columns", "keep")]
 
 
 @with_groups
 def evaluate(
     model: Model,
     source: Source,
-    local: LocalTable,
-    by: Annotated[
-        list[str] | None, _column("Give the figures for each of its levels. It may be repeated.")
-    ] = None,
-    existing_score: Annotated[str | None, _column("A score in use, to compare with.")] = None,
+    order: Order,
+    local: Mappings,
     version: Version = None,
-    compare_with: Annotated[
-        int | None, typer.Option(min=1, metavar="VERSION", help="Measure that one too.")
-    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure a model on another file of patients whose outcomes are known.
@@ -42,23 +35,16 @@ def evaluate(
     The service keeps the figures, for the model's report, and not the file.
     """
     client = Client.from_environment()
-    # A misspelt name or number fails here, before a large file is sent.
-    order = {"version": client.get(f"/models/{model}", version=version)["version"], "keep": True}
-    if compare_with:
-        client.get(f"/models/{model}", version=compare_with)
-    order |= {"by": by, "existing_score": existing_score, "compare_with": compare_with}
-    order |= local.request()
-    with submitted(client, source, f"/models/{model}/evaluate", order, keep=False) as job:
+    order |= {"columns": local.merged(), "version": client.model(model, version)["version"]}
+    if "compare_with" in order:
+        client.model(model, order["compare_with"])
+    with submitted(client, source, f"/models/{model}/evaluate", order | {"keep": True}) as job:
         evaluation = client.get(follow(client, job)["result_url"])
     show_evaluated(client, job, evaluation, as_json)
 
 
 @evaluations.command("list")
-def list_evaluations(
-    model: Model,
-    version: Annotated[int | None, typer.Option(min=1, help="Without it, every version.")] = None,
-    as_json: AsJson = False,
-) -> None:
+def list_evaluations(model: Model, version: EveryVersion = None, as_json: AsJson = False) -> None:
     """List a model's evaluations, newest first."""
     found = list(Client.from_environment().items(f"/models/{model}/evaluations", version=version))
     if as_json:

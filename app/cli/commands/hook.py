@@ -7,7 +7,7 @@ import typer
 
 from refclass.app.cli import terminal
 from refclass.app.cli.client import Client
-from refclass.app.cli.options import AsJson, Model, Version, Yes, read_object
+from refclass.app.cli.options import AsJson, EveryVersion, Model, Version, Yes, read_object
 from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table, warn_of
 from refclass.core.present.blocks import Block, Caution, Heading, Line, Table
 from refclass.core.present.figures import count, number, version_name
@@ -30,8 +30,7 @@ def set_hook(
 ) -> None:
     """Say how a FHIR record fills the model's columns."""
     client, path = Client.from_environment(), f"/models/{model}/hook"
-    headers = {"If-Match": if_match} if if_match else None
-    found = client.call("PUT", path, read_object(file), headers=headers, version=version)
+    found = client.call("PUT", path, read_object(file), {"If-Match": if_match}, version=version)
     (print_json if as_json else _show)(found)
 
 
@@ -67,10 +66,7 @@ def preview(
 
 @hook.command()
 def remove(
-    model: Model,
-    version: Annotated[int | None, typer.Option(min=1, help="Without it, every version's.")] = None,
-    yes: Yes = False,
-    as_json: AsJson = False,
+    model: Model, version: EveryVersion = None, yes: Yes = False, as_json: AsJson = False
 ) -> None:
     """Stop answering record systems for this model."""
     removed = {"name": model, "version": version}

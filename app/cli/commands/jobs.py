@@ -1,7 +1,6 @@
 """`refclass jobs`."""
 
 from itertools import islice
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -9,7 +8,14 @@ import typer
 from refclass.app.cli.client import Client
 from refclass.app.cli.downloads import destination
 from refclass.app.cli.failure import Failure
-from refclass.app.cli.options import STANDARD_STREAM, AsJson, Id, Limit, leaves_it_to_a_subcommand
+from refclass.app.cli.options import (
+    STANDARD_STREAM,
+    AsJson,
+    Id,
+    Limit,
+    Output,
+    leaves_it_to_a_subcommand,
+)
 from refclass.app.cli.progress import follow
 from refclass.app.cli.results import (
     check_output,
@@ -69,13 +75,7 @@ def show(job_id: Id, as_json: AsJson = False) -> None:
 
 
 @jobs.command()
-def wait(
-    job_id: Id,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="For a scoring job's CSV.")
-    ] = STANDARD_STREAM,
-    as_json: AsJson = False,
-) -> None:
+def wait(job_id: Id, output: Output = STANDARD_STREAM, as_json: AsJson = False) -> None:
     """Follow a job to its end, and give its result. Ctrl-C leaves it running."""
     client = Client.from_environment()
     job = client.get(f"/jobs/{job_id}")

@@ -1,13 +1,12 @@
 """`refclass ledger`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from refclass.app.cli.client import Client
 from refclass.app.cli.downloads import destination
-from refclass.app.cli.options import STANDARD_STREAM, AsJson, Model, Yes
+from refclass.app.cli.options import STANDARD_STREAM, AsJson, Model, Output, Yes
 from refclass.app.cli.terminal import Json, confirm, note, print_json, say, table
 from refclass.core.present.figures import count, local_time, percent
 
@@ -44,10 +43,7 @@ def off(model: Model, yes: Yes = False, as_json: AsJson = False) -> None:
 
 
 @ledger.command()
-def export(
-    model: Model,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")] = STANDARD_STREAM,
-) -> None:
+def export(model: Model, output: Output = STANDARD_STREAM) -> None:
     """Write every entry, as CSV."""
     with destination(output) as file:
         Client.from_environment().download(f"/models/{model}/ledger/entries", file)

@@ -14,6 +14,7 @@ from refclass.app.cli.downloads import destination, rows_of
 from refclass.app.cli.failure import Failure
 from refclass.app.cli.options import (
     AsJson,
+    EveryVersion,
     Limit,
     Model,
     Reason,
@@ -21,7 +22,7 @@ from refclass.app.cli.options import (
     Yes,
     leaves_it_to_a_subcommand,
 )
-from refclass.app.cli.results import check_output, description_of, show_card
+from refclass.app.cli.results import check_output, show_card
 from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table
 from refclass.core.present.blocks import Block, Note
 from refclass.core.present.card import columns_table, subgroups_section
@@ -62,7 +63,7 @@ def list_models(context: typer.Context, as_json: AsJson = False) -> None:
 def show(model: Model, version: Version = None, as_json: AsJson = False) -> None:
     """Show a version's findings, card and columns."""
     client = Client.from_environment()
-    found = client.get(f"/models/{model}", version=version)
+    found = client.model(model, version)
     if as_json:
         return print_json(found)
     show_card(client, found)
@@ -88,7 +89,7 @@ def _show_part(
     found = client.get(f"/models/{model}/{part}", version=version)
     if as_json:
         return print_json(found)
-    blocks = presented(found, description_of(client, found["model"]))
+    blocks = presented(found, client.model(**found["model"]))
     say(version_name(found["model"]), "bold")
     terminal.show(blocks, whole=True)
 
@@ -138,7 +139,7 @@ def curves(
     if as_json:
         return print_json(found | {"curves": chosen})
     say(version_name(found["model"]), "bold")
-    terminal.show(curve_tables(chosen, description_of(client, found["model"])))
+    terminal.show(curve_tables(chosen, client.model(**found["model"])))
 
 
 @models.command()
@@ -160,7 +161,7 @@ def promote(
 @models.command()
 def delete(
     model: Model,
-    version: Annotated[int | None, typer.Option(min=1, help="Without it, every version.")] = None,
+    version: EveryVersion = None,
     reason: Reason = None,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -190,7 +191,7 @@ def row_weights(
     if output:
         check_output(output, as_json)
     client = Client.from_environment()
-    found = client.get(f"/models/{model}", version=version)
+    found = client.model(model, version)
     with destination(output) if output else tempfile.TemporaryFile() as file:
         client.download(f"/models/{model}/row-weights", file, version=found["version"])
         suspects = most_suspect(rows_of(file), limit)

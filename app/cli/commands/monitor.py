@@ -1,35 +1,30 @@
 """`refclass monitor` and `refclass outcomes`."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from refclass.app.cli.client import Client
 from refclass.app.cli.failure import Failure
-from refclass.app.cli.options import AsJson, Model, Version, with_groups
+from refclass.app.cli.fields import Fields, with_groups
+from refclass.app.cli.options import AsJson, Model, Version
 from refclass.app.cli.submission import Source
-from refclass.app.cli.terminal import print_json, say, show, warn
+from refclass.app.cli.terminal import Json, print_json, say, show, warn
 from refclass.app.cli.uploads import upload
 from refclass.core.present.figures import count, version_name
 from refclass.core.present.monitor import monitor_blocks
 
-
-class Period(StrEnum):
-    DAY, WEEK, MONTH = "day", "week", "month"
+Period = Annotated[
+    Literal["day", "week", "month"] | None, typer.Option(help="Without it, what suits the ledger.")
+]
 
 
 def monitor(
-    model: Model,
-    version: Version = None,
-    period: Annotated[
-        Period | None, typer.Option(help="Without it, what suits the ledger.")
-    ] = None,
-    as_json: AsJson = False,
+    model: Model, version: Version = None, period: Period = None, as_json: AsJson = False
 ) -> None:
     """Show a live model's alerts, and its volume and performance over time."""
     found = Client.from_environment().get(
-        f"/models/{model}/monitor", version=version, period=period and period.value
+        f"/models/{model}/monitor", version=version, period=period
     )
     if as_json:
         return print_json(found)
@@ -43,34 +38,17 @@ def monitor(
 def outcomes(
     model: Model,
     source: Source,
-    reference_column: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="Else 'reference', or training's id column."),
-    ] = None,
-    label_column: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Else 'label', or training's target.")
-    ] = None,
-    time_column: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="With a horizon. Else 'time', or training's."),
-    ] = None,
+    columns: Annotated[Json, Fields("OutcomesRequest", "outcomes", "dataset_id")],
     as_json: AsJson = False,
 ) -> None:
     """Link a file of outcomes to the ledger's answers, by their references."""
     client, path = Client.from_environment(), f"/models/{model}/outcomes"
     if client.get(f"/models/{model}/ledger")["keep_days"] is None:
         raise Failure(f"{model} keeps no ledger. Turn it on with `refclass ledger on`.")
-    columns = {
-        "reference_column": reference_column,
-        "label_column": label_column,
-        "time_column": time_column,
-    }
     if source.file is None:
         linked = client.call("POST", path, columns | {"dataset_id": source.dataset})
     else:
-        linked = upload(
-            client, source.file, source.fields() | columns, lambda: None, f"{path}/file"
-        )
+        linked = upload(client, source.file, source.reading | columns, lambda: None, f"{path}/file")
     if as_json:
         return print_json(linked)
     say(f"Linked {count(linked['matched'], 'outcome')}.")

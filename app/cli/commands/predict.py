@@ -8,14 +8,15 @@ import typer
 from refclass.app.cli.client import Client
 from refclass.app.cli.downloads import destination
 from refclass.app.cli.failure import Failure, Misuse
+from refclass.app.cli.fields import Fields, with_groups
 from refclass.app.cli.options import (
     STANDARD_STREAM,
     AsJson,
     Model,
+    Output,
     Version,
     each_once,
     read_object,
-    with_groups,
 )
 from refclass.app.cli.progress import follow
 from refclass.app.cli.results import check_output, save_scores, show_scored
@@ -56,15 +57,8 @@ def predict(
 def score(
     model: Model,
     source: Source,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="The CSV file to write.")
-    ] = STANDARD_STREAM,
-    id_column: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Names each row. By default, training's.")
-    ] = None,
-    explain: Annotated[
-        bool, typer.Option(help="Give each row's rule and class. Without them it is far quicker.")
-    ] = True,
+    order: Annotated[Json, Fields("ScoreRequest", "dataset_id", "version")],
+    output: Output = STANDARD_STREAM,
     version: Version = None,
     as_json: AsJson = False,
 ) -> None:
@@ -73,14 +67,10 @@ def score(
     if source.file and output.exists() and source.file.exists() and output.samefile(source.file):
         raise Failure(f"The scores would replace the patients in {output}. Choose another -o.")
     client = Client.from_environment()
-    order = {
-        "version": _resolved(client, model, version),
-        "id_column": id_column,
-        "explain": explain,
-    }
+    order["version"] = client.model(model, version)["version"]
     with (
         destination(output) as file,
-        submitted(client, source, f"/models/{model}/score", order, False, keep_ragged=True) as job,
+        submitted(client, source, f"/models/{model}/score", order, keep_ragged=True) as job,
     ):
         summary = save_scores(client, follow(client, job), file)
     show_scored(summary, output, as_json)
@@ -99,8 +89,3 @@ def _typed(values: list[str]) -> Json:
         if not (name and sign):
             raise Misuse(f"Value {position} is not COLUMN=VALUE. Quote a pair that has spaces.")
     return each_once((name.strip(), value) for name, _, value in pairs)
-
-
-def _resolved(client: Client, model: str, version: int | None) -> int:
-    """A misspelt name fails here, before a large file is sent."""
-    return int(client.get(f"/models/{model}", version=version)["version"])
