@@ -7,50 +7,48 @@ import multiprocessing
 import resource
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from refclass.app.schemas.limits import MAX_ROWS
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.reader import ingest
-from refclass.app.tables.select.selection import Selection
-from refclass.app.tables.select.training import training_set
-from refclass.core.notices import InputError
 
-SHAPES = [("csv", 100_000, 50), ("csv", 10_000, 500), ("xlsx", 10_000, 50)]
+TABLES = [
+    ("numbers.csv", 100_000, 50),
+    ("numbers.csv", 10_000, 500),
+    ("mixed.csv", 100_000, 50),
+    ("numbers.xlsx", 2_000, 50),
+]
+RUNS = 3
 
 
 def write(path: Path, rows: int, columns: int) -> None:
+    """In a mixed table, a column in five has levels, and the numbers are rounded and have gaps."""
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(50, 10, (rows, columns)).round(4)).add_prefix("value ")
-    table["died"] = np.where(table.iloc[:, 0] + random.normal(0, 10, rows) > 50, "yes", "no")
+    if path.stem == "mixed":
+        table = table.round(1).mask(random.random(table.shape) < 0.1)
+        for name in table.columns[::5]:
+            table[name] = random.choice(["none", "mild", "very severe"], rows)
+    table["died"] = random.choice(["yes", "no"], rows)
     (table.to_csv if path.suffix == ".csv" else table.to_excel)(path, index=False)
 
 
 def measure(path: Path) -> str:
     """Return a row of the report. The peak is the whole process's, so each needs a new one."""
-    stored, start = path.with_suffix(".parquet"), time.process_time()
-    summary = ingest(path, path.name, ReadOptions(), stored)
-    uploaded = time.process_time()
-    training_set(stored, summary, Selection(target="died", positive_label="yes"))
-    prepared = time.process_time()
+    upload = partial(ingest, path, path.name, ReadOptions(), path.with_suffix(".parquet"))
+    plain = partial(pd.read_csv if path.suffix == ".csv" else pd.read_excel, path)
+    upload()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    (pd.read_csv if path.suffix == ".csv" else pd.read_excel)(path)
-    upload, plain = uploaded - start, time.process_time() - prepared
-    return f"{upload:.1f} s | {upload / plain:.1f} | {prepared - uploaded:.1f} s | {peak:.0f} MB"
-
-
-def refuse(path: Path) -> float:
-    path.write_text("age,died\n" + "57,no\n" * (MAX_ROWS + 1))
-    start = time.process_time()
-    with suppress(InputError):
-        ingest(path, path.name, ReadOptions(), path.with_suffix(".parquet"))
-    return time.process_time() - start
+    seconds = partial(timeit.timeit, timer=time.process_time, number=1)
+    ours, theirs = np.min([(seconds(upload), seconds(plain)) for _ in range(RUNS)], axis=0)
+    return f"{ours:.2f} s | {ours / theirs:.1f} | {peak:.0f} MB"
 
 
 def apart(work: Callable[..., object], *arguments: object) -> object:
@@ -59,15 +57,13 @@ def apart(work: Callable[..., object], *arguments: object) -> object:
 
 
 def main() -> None:
-    print("| File | Upload | Times pandas | Preparing to train | Peak memory |")
-    print("|---|---|---|---|---|")
+    print("| File | Upload | Times pandas | Peak memory |")
+    print("|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for kind, rows, columns in SHAPES:
-            path = Path(folder) / f"table.{kind}"
+        for name, rows, columns in TABLES:
+            path = Path(folder) / name
             apart(write, path, rows, columns)
-            print(f"| {kind}, {rows:,} by {columns} | {apart(measure, path)} |")
-        seconds = refuse(Path(folder) / "long.csv")
-        print(f"\nA CSV with one row too many is refused in {seconds:.2f} s.")
+            print(f"| {name}, {rows:,} by {columns} | {apart(measure, path)} |")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 import hashlib
 
+import pandas as pd
+import pyreadstat
 import pytest
 
 from tests.cohort import PATIENT, cohort
@@ -41,6 +43,15 @@ def test_a_refused_file_leaves_nothing_behind(server, dataset, content):
     before = set(server.data_dir.glob("datasets/*"))
     assert upload(server, content, 422)["detail"]
     assert set(server.data_dir.glob("datasets/*")) == before
+
+
+def test_a_file_that_crashes_its_reader_is_refused_and_the_next_is_read(server, tmp_path):
+    path, about = tmp_path / "ward.sav", {"variable_value_labels": {"a": {1: "u", 2: "v"}}}
+    pyreadstat.write_sav(pd.DataFrame({"a": [1.0, 2, 3], "s": ["x", "yy", "z"]}), path, **about)
+    content = path.read_bytes()
+    damaged = content[:180] + b"\xff" + content[181:]  # the first variable's type
+    assert upload(server, damaged, 422)["code"] == "unreadable_file"
+    assert upload(server, content)["rows"] == 3
 
 
 def test_a_misspelt_option_is_refused(server):

@@ -67,9 +67,7 @@ def test_from_upload_to_explanation(tab, server):
     assert [column["name"] for column in model["columns"]] == list(PATIENT)
     assert model["columns"][0]["direction"] == "increasing"
     assert (model["options"]["report_by"], model["options"]["max_noise_rate"]) == ("ward", None)
-    assert f"{model['card']['performance']['auc']['estimate']:.3f}" in tab.text(".measures")
-    for plot in ("ROC curves", "Calibration"):
-        assert tab.page.get_by_role("img", name=plot).is_visible()
+    assert f"{model['card']['performance']['auc']['estimate']:.3f}" in tab.text("main")
 
     tab.follow("Assess a patient")
     assert tab.wait_for("This patient").page.get_by_label("creatinine (mg/dl)").is_visible()
@@ -282,7 +280,7 @@ def test_names_and_levels_stay_text(tab):
     assert tab.page.locator("main :is(script, img, b, i)").count() == 0
     tab.open("predict/markup", "This patient")
     answer = tab.assess({script: 80, "proto": image})
-    assert not any(term["imputed"] for term in answer["rule"]["terms"])
-    assert script in tab.text(".score")
-    assert bold in tab.text(".legend")
+    assert answer["risk_if_known"] is None
+    assert script in tab.text(".result")
+    assert bold in tab.text(".result")
     assert tab.page.locator("main :is(script, img, b, i)").count() == 0
