@@ -4,7 +4,7 @@ FROM python:3.11-slim AS build
 ARG EXTRAS=""
 ENV VIRTUAL_ENV=/opt/refclass
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md ./
+COPY pyproject.toml constraints.txt README.md openapi.json ./
 COPY app app
 COPY core core
 COPY refclass refclass
