@@ -1,7 +1,10 @@
 """A table's labels as a mixture: one honest rule, labels flipped at random, and pockets.
 
 A *pocket* is a ball or a halfspace, with a soft edge, in which every row has one label whatever
-the rule says. A cluster of planted rows is one, and so is a relabelled region.
+the rule says. A cluster of planted rows is one, and so is a relabelled region. With
+labels y = ±1, the rule's log odds f, a flip rate r, and the odds oₖ of being in pocket k,
+
+    P(y | x) = [(1 − r) σ(y f(x)) + r σ(−y f(x)) + Σ oₖ(x) over y's pockets] / [1 + Σ oₖ(x)]
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Soft outlier removal (Algorithm 2): row weights under which no direction has a large variance."""
+"""Soft outlier removal (Shen, 2025, Algorithm 2): weights that leave no direction much variance."""
 
 from dataclasses import dataclass
 

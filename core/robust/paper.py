@@ -1,4 +1,4 @@
-"""Algorithm 1 of the paper: prune, remove outliers softly, minimise the reweighted hinge."""
+"""Shen's (2025) Algorithm 1: prune, remove outliers softly, minimise the reweighted hinge."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,12 +9,11 @@ from refclass.core.data.arrays import Floats
 from refclass.core.linear.moments import top_variance
 from refclass.core.linear.newton import scores_of
 from refclass.core.notices import InputError, option, say
-from refclass.core.robust.calibration import logistic_curve
 from refclass.core.robust.fit import LinearFit, TrainingRows
 from refclass.core.robust.hinge import Hinge
 from refclass.core.robust.outlier_removal import remove_outliers
-from refclass.core.robust.ridge import covariance
-from refclass.core.screening.flags import RowFlags
+from refclass.core.robust.ridge import covariance, logistic_curve
+from refclass.core.screening.flags import STRETCHING, RowFlags
 from refclass.core.screening.scale import Scale, robust_scale
 
 NORMAL_SPREAD = 1.4826  # a normal variable's standard deviation, in median absolute deviations
@@ -70,10 +69,7 @@ class PaperMethod:
             weights=weights,
             suspicion=1 - weights,
             pruned=pruned,
-            crowding=np.ones(len(values)),
-            pocketed=np.zeros(len(values)),
-            flipped=np.zeros(len(values)),
-            stretching=1 - weights,
+            losses={STRETCHING: 1 - weights},
             variance_before=top_variance(all_rows, np.ones(len(values))),
             variance_after=found.variance,
         )

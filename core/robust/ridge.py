@@ -1,4 +1,4 @@
-"""Weighted logistic regression that sets its own ridge, by maximising the evidence."""
+"""Weighted logistic regressions: one that sets its own ridge, and one that calibrates a score."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,9 @@ from scipy.special import expit
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.logistic import LogLoss, Ridge
 from refclass.core.linear.newton import information, newton, newton_step
+from refclass.core.robust.hinge import FIXED
 
+LEAST_SLOPE = 1e-3  # a rule with no signal gives everyone nearly one risk, but keeps its direction
 RIDGES = (0.05, 1000.0)  # from rows that a line separates to rows with no signal
 OFFSET_RIDGE = 1e-3  # keeps the offset finite when one class has no weight
 MOST_STEPS = 30
@@ -57,6 +59,24 @@ def covariance(rows: Floats, log_odds: Floats, weights: Floats, ridge: float) ->
     risks = expit(log_odds)
     hessian = information(rows, weights * risks * (1 - risks))
     return _prior(rows.shape[1], ridge).covariance(hessian)
+
+
+def logistic_curve(
+    scores: Floats, outcome: Bools, weights: Floats, free_intercept: bool = True
+) -> tuple[float, float]:
+    """Return the slope, above 0, and the intercept that best turn scores into log odds.
+
+    The targets are Platt's (1999), (cases + 1) / (cases + 2) and 1 / (controls + 2), so that
+    separable rows give a finite slope.
+    """
+    cases, controls = weights[outcome].sum(), weights[~outcome].sum()
+    targets = np.where(outcome, (cases + 1) / (cases + 2), 1 / (controls + 2))
+    prior = Ridge(np.array([1e-6, 1e-6 if free_intercept else FIXED]))  # in case all scores tie
+    found = newton(scores[:, None], LogLoss(targets, weights), prior, tolerance=1e-4)
+    slope, intercept = found.coefficients.tolist()
+    if slope < LEAST_SLOPE:
+        slope, intercept = LEAST_SLOPE, float(np.log((cases + 1) / (controls + 1)))
+    return slope, intercept * free_intercept
 
 
 def _prior(width: int, ridge: float, nonnegative: Bools | None = None) -> Ridge:

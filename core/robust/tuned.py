@@ -9,12 +9,11 @@ from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.sampling import enough_rows, some_rows
 from refclass.core.linear.moments import blocks, top_variance
 from refclass.core.linear.newton import scores_of
-from refclass.core.robust.calibration import logistic_curve
 from refclass.core.robust.fit import LinearFit, TrainingRows
 from refclass.core.robust.hinge import Hinge
 from refclass.core.robust.pockets import find_mixture
-from refclass.core.robust.ridge import covariance, fit_ridge
-from refclass.core.screening.flags import WEIGHT_DIGITS, RowFlags
+from refclass.core.robust.ridge import covariance, fit_ridge, logistic_curve
+from refclass.core.screening.flags import CROWDED, FLIPPED, POCKETED, WEIGHT_DIGITS, RowFlags
 from refclass.core.screening.scale import Scale
 from refclass.core.screening.survey import USUAL_REACH, survey
 
@@ -34,6 +33,11 @@ class TunedMethod:
     random_state: int
 
     def learn(self, table: TrainingRows) -> LinearFit:
+        """Minimise Σ w log(1 + exp(1 − y (v·x + b))) subject to ‖v‖ ≤ R, and calibrate the score.
+
+        This is Shen's (2025) Algorithm 1, but a row's weight w is its chance of being honest, and
+        R is the length of the ridge regression's slopes.
+        """
         random, outcome = np.random.default_rng(self.random_state), table.outcome
         seen = survey(table.values, table.gaps, self.max_noise_rate, random)
         rows = seen.deviations
@@ -87,10 +91,7 @@ class TunedMethod:
             weights=weights.round(WEIGHT_DIGITS),
             suspicion=1 - weights * expit(signs * log_odds),
             pruned=seen.pruned,
-            crowding=seen.crowding,
-            pocketed=1 - outside,
-            flipped=1 - unflipped,
-            stretching=np.zeros(len(rows)),
+            losses={CROWDED: 1 - 1 / seen.crowding, POCKETED: 1 - outside, FLIPPED: 1 - unflipped},
             variance_before=variance_before,
             variance_after=variance_after,
         )

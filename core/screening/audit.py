@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.cohort import Cohort
-from refclass.core.screening.accidents.clusters import scattered_shifts
-from refclass.core.screening.accidents.codes import masked_ages, missing_codes, zero_filled
+from refclass.core.screening.accidents.groups import group_shifts
 from refclass.core.screening.accidents.labels import wrong_labels
+from refclass.core.screening.accidents.missing import (
+    masked_ages,
+    missing_codes,
+    never_filled,
+    zero_filled,
+)
 from refclass.core.screening.accidents.repeats import find_originals, repeated_rows
-from refclass.core.screening.accidents.shifts import group_shifts
+from refclass.core.screening.accidents.scattered import scattered_shifts
 from refclass.core.screening.accidents.table import Accident, Table
-from refclass.core.screening.accidents.unfilled import never_filled
 from refclass.core.screening.accidents.units import name_shifts
 from refclass.core.screening.findings import NO_REMEDY, Findings
 from refclass.core.screening.grouping import Grouping, read_grouping
@@ -47,28 +50,18 @@ class Audit:
     """(n_rows,): false for a copy, a label that cannot be trusted, and a sample weight of 0."""
     grouping: Grouping | None
 
-    def only_reported(self, kept: Bools) -> Self:
-        """Return these findings with no remedy. kept: (n_rows,), the rows that have weight."""
-        accidents = (
-            replace(a, finding=replace(a.finding, remedy=NO_REMEDY)) for a in self.accidents
-        )
-        return replace(self, accidents=tuple(accidents), kept=kept)
-
     @property
     def findings(self) -> Findings:
         found = sorted((accident.finding for accident in self.accidents), key=lambda f: -f.rows)
         return Findings(tuple(found), self.looked_for)
 
 
-def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int) -> Audit:
+def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int, remedy: bool = True) -> Audit:
     """Run every test. report_by: (n_rows,), each row's site or date."""
-    grouping = (
-        None
-        if report_by is None
-        else read_grouping(report_by, len(cohort.outcome), cohort.outcome.patients)
-    )
-    if grouping is not None and len(grouping.names) < 2:
-        grouping = None
+    outcome, grouping = cohort.outcome, None
+    if report_by is not None:
+        parts = read_grouping(report_by, len(outcome), outcome.patients)
+        grouping = parts if len(parts.names) > 1 else None
     table = Table(cohort, grouping)
     # The screen for far rows takes these, and their differences would overflow here.
     np.clip(table.cells, -ABSURD, ABSURD, out=table.cells)
@@ -76,8 +69,9 @@ def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int) -> Audit:
 
     def record(found: Iterable[Accident]) -> None:
         for accident in found:
-            accidents.append(accident)
             table.set_aside(accident)
+            finding = accident.finding if remedy else replace(accident.finding, remedy=NO_REMEDY)
+            accidents.append(replace(accident, finding=finding))
 
     originals = find_originals(table)
     record(repeated_rows(table, originals))
@@ -87,11 +81,10 @@ def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int) -> Audit:
         record(zero_filled(table, grouping))
         record(name_shifts(table, group_shifts(table, grouping)))
     record(name_shifts(table, scattered_shifts(table)))
-    if grouping is None:
-        return Audit(
-            tuple(accidents), (*IN_EACH_COLUMN, NO_GROUPS), originals, table.kept, grouping
-        )
-    record(never_filled(table, grouping))
-    record(wrong_labels(table, grouping, np.random.default_rng(seed)))
-    by_group = (sentence.format(where=grouping.scope) for sentence in IN_EACH_GROUP)
-    return Audit(tuple(accidents), (*IN_EACH_COLUMN, *by_group), originals, table.kept, grouping)
+    by_group = [NO_GROUPS]
+    if grouping is not None:
+        record(never_filled(table, grouping))
+        record(wrong_labels(table, grouping, np.random.default_rng(seed)))
+        by_group = [sentence.format(where=grouping.scope) for sentence in IN_EACH_GROUP]
+    kept = table.kept if remedy else outcome.weights > 0
+    return Audit(tuple(accidents), (*IN_EACH_COLUMN, *by_group), originals, kept, grouping)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import scipy
@@ -12,7 +11,7 @@ from refclass.core.data.cohort import Cohort
 from refclass.core.data.columns import Column
 from refclass.core.data.kinds import heading_words
 from refclass.core.data.outcome import EVENT, Outcome
-from refclass.core.notices import Message, Notice, joined, option, quoted, say
+from refclass.core.notices import Notice, joined, option, quoted, say
 from refclass.core.screening.giveaways import giveaways
 
 BY_CHANCE = 1e-6  # a leak stops training, so luck must not raise one in a thousand columns
@@ -40,15 +39,11 @@ _OUTCOME_WORD = re.compile(
 )
 
 
-def find_leaks(cohort: Cohort, old: Any = None) -> list[Notice]:
+def find_leaks(cohort: Cohort) -> list[Notice]:
     """Return a notice for each column or pair that leaks the outcome, and is not vouched for.
 
     Every column that a notice quotes is one to leave out or to vouch for.
     """
-    if old is not None:
-        from refclass.core.data.features import learn_features
-
-        cohort = Cohort(*learn_features(cohort, {}), Outcome.of(old), "", "")  # type: ignore
     cohort = cohort if cohort.outcome.weights.all() else cohort.take(cohort.outcome.weights > 0)
     columns, outcome = cohort.features.columns, cohort.outcome
     vouched = np.array([column.known_in_advance for column in columns])
@@ -155,7 +150,7 @@ def _in_one_order(values: Floats, times: Floats) -> bool:
 
 
 def _notice(columns: list[Column], claim: str) -> Notice:
-    message: Message = say(
+    message = say(
         "{columns} {claim} A value that is not known at the time of prediction makes a model look "
         "excellent and fail in use. Leave {it} out with {exclude}, or declare {it} {known}.",
         columns=joined((quoted(column.name) for column in columns), " and "),

@@ -9,7 +9,7 @@ from refclass.core.data.columns import SELDOM_MISSING
 from refclass.core.data.features import Feature, FeatureMap
 from refclass.core.screening.audit import Audit
 from refclass.core.screening.findings import CELLS_BLANKED, ROWS_LEFT_OUT
-from refclass.core.screening.reasons import NOTHING, UNEXPECTED, WEIGHTLESS
+from refclass.core.screening.flags import NOTHING, UNEXPECTED, WEIGHTLESS, RowFlags
 from refclass.core.screening.weights import Screening, SetAside
 
 DONE: dict[str | None, str] = {ROWS_LEFT_OUT: "left out", CELLS_BLANKED: "cell blanked"}
@@ -48,28 +48,33 @@ def mend(cohort: Cohort, found: Audit) -> Cohort:
     return replace(cohort, features=FeatureMap(tuple(columns), tuple(features)), cells=cells)
 
 
-def whole_table(screening: Screening, found: Audit) -> Screening:
-    """Extend a screening of the kept rows to all rows, with each finding as a reason."""
+def screening_of(cohort: Cohort, found: Audit, flags: RowFlags, gap: float | None) -> Screening:
+    """Return every row's weight, with each finding as a reason. flags: of the rows kept."""
     kept = found.kept
     weights, suspicion = np.zeros((2, len(kept)))
-    weights[kept], suspicion[kept] = screening.weights, screening.suspicion
+    weights[kept], suspicion[kept] = flags.weights, flags.suspicion
     reasons = np.full(len(kept), WEIGHTLESS, dtype=object)
-    reasons[kept] = screening.reasons
+    reasons[kept] = flags.reasons(cohort if kept.all() else cohort.take(kept))
     left_out, blanked = np.zeros((2, len(kept)), dtype=bool)
     for accident in found.accidents:
         rows, finding = accident.rows, accident.finding
         left_out |= rows & (finding.remedy == ROWS_LEFT_OUT)
         blanked |= rows & (finding.remedy == CELLS_BLANKED)
-        suspicion[rows] = 1 - (1 - suspicion[rows]) * accident.chance_of_truth
+        # Roughly the chance that a row is sound all the same. It only ranks the rows for review.
+        whole_row = accident.column is None or finding.remedy == ROWS_LEFT_OUT
+        sound = 0 if whole_row else 0.1 if accident.code == 0 else 0.01
+        suspicion[rows] = 1 - (1 - suspicion[rows]) * sound
         reason = f"{DONE.get(finding.remedy, 'kept as it is')}: {finding.message.removesuffix('.')}"
         before = reasons[rows]
         empty = (before == NOTHING) | (before == UNEXPECTED) | (before == WEIGHTLESS)
         reasons[rows] = np.where(empty, reason, f"{reason}; " + before)
-    return replace(
-        screening,
-        weights=weights,
-        suspicion=suspicion,
-        reasons=tuple(reasons),
+    return Screening(
+        weights,
+        suspicion,
+        tuple(reasons),
+        flags.variance_before,
+        flags.variance_after,
+        gap,
         set_aside=tuple(
             SetAside(one.code, one.column, one.group, one.rows, str(one.remedy))
             for one in found.findings
@@ -78,7 +83,3 @@ def whole_table(screening: Screening, found: Audit) -> Screening:
         rows_left_out_by_audit=int(left_out.sum()),
         rows_with_blanked_cells=int((blanked & (weights > 0)).sum()),
     )
-
-
-def with_copies_joined(cohort: Cohort, found: Audit) -> Cohort:
-    return cohort

@@ -9,19 +9,18 @@ from numpy.typing import ArrayLike
 
 from refclass.core.data.arrays import Bools
 from refclass.core.data.cohort import Cohort
+from refclass.core.linear.moments import top_variance
 from refclass.core.notices import Notice, counted, option, say
 from refclass.core.screening.audit import Audit, audit
 from refclass.core.screening.findings import Findings
-from refclass.core.screening.flags import RowFlags
-from refclass.core.screening.remedy import mend, whole_table
+from refclass.core.screening.flags import CROWDED, WEIGHT_DIGITS, RowFlags
+from refclass.core.screening.remedy import mend, screening_of
+from refclass.core.screening.scale import robust_scale
 from refclass.core.screening.sites import find_sites
-from refclass.core.screening.weights import (
-    Screening,
-    ScreeningReport,
-    explain_flags,
-    far_and_crowded,
-    in_full,
-)
+from refclass.core.screening.survey import REACH, survey
+from refclass.core.screening.weights import Screening, ScreeningReport
+
+VARIANCE_ROWS = 1000  # give a variance to a twentieth of itself
 
 
 @dataclass(frozen=True)
@@ -52,15 +51,9 @@ class Screened:
 
     def weighed(self, flags: RowFlags, max_noise_rate: float, duality_gap: float | None) -> Self:
         """Return this with a learner's weights. flags: of the kept rows."""
-        kept = self.cohort.take(self.kept)
-        screening = explain_flags(
-            kept.features, kept.features.values(kept.cells), flags, duality_gap
-        )
-        return replace(
-            self,
-            screening=whole_table(screening, self.audit),
-            noise_warnings=_poison_may_outnumber(kept.outcome.positive, max_noise_rate),
-        )
+        screening = screening_of(self.cohort, self.audit, flags, duality_gap)
+        warnings = _poison_may_outnumber(self.cohort.outcome.positive[self.kept], max_noise_rate)
+        return replace(self, screening=screening, noise_warnings=warnings)
 
 
 def screen(
@@ -79,14 +72,32 @@ def screen(
     others: columns that are not learnt from, each (n_rows,), among which the sites may be.
     """
     sites = find_sites(cohort, others or {}) if report_by is None else report_by
-    found = audit(cohort, sites, seed)
-    found = found if remedy else found.only_reported(cohort.outcome.weights > 0)
+    found = audit(cohort, sites, seed, remedy)
     cohort = mend(cohort, found)
-    screened = Screened(cohort, whole_table(in_full(cohort, found.kept), found), found)
     if max_noise_rate is None:
-        return screened
-    flags = far_and_crowded(cohort.take(found.kept), max_noise_rate, np.random.default_rng(seed))
-    return screened.weighed(flags, max_noise_rate, None)
+        return Screened(cohort, screening_of(cohort, found, _in_full(cohort, found), None), found)
+    kept = cohort.take(found.kept)
+    flags = _far_and_crowded(kept, max_noise_rate, np.random.default_rng(seed))
+    warnings = _poison_may_outnumber(kept.outcome.positive, max_noise_rate)
+    return Screened(cohort, screening_of(cohort, found, flags, None), found, warnings)
+
+
+def _in_full(cohort: Cohort, found: Audit) -> RowFlags:
+    kept = np.flatnonzero(found.kept)
+    values = cohort.features.values(cohort.cells[kept[:: len(kept) // VARIANCE_ROWS + 1]])
+    scale, none = robust_scale(values), np.zeros(len(kept))
+    deviations = scale.compact_deviations(values).clip(-REACH, REACH)
+    variance = top_variance(deviations, np.ones(len(values)))
+    return RowFlags(scale, 1 - none, none, none > 0, {CROWDED: none}, variance, variance)
+
+
+def _far_and_crowded(cohort: Cohort, rate: float, random: np.random.Generator) -> RowFlags:
+    """No row is judged by its label, since that would take one rule for the whole table."""
+    values = cohort.features.values(cohort.cells)
+    seen = survey(values, cohort.features.gaps(cohort.cells), rate, random)
+    weights, losses = seen.weights.round(WEIGHT_DIGITS), {CROWDED: 1 - 1 / seen.crowding}
+    variances = (top_variance(seen.deviations, one) for one in (np.ones(len(values)), weights))
+    return RowFlags(seen.scale, weights, 1 - seen.weights, seen.pruned, losses, *variances)
 
 
 def _poison_may_outnumber(positive: Bools, max_noise_rate: float) -> tuple[Notice, ...]:

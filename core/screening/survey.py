@@ -12,14 +12,13 @@ import numpy as np
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.moments import blocks
 from refclass.core.screening.scale import Scale, robust_scale
-from refclass.core.screening.skew import find_skews, straighten
 
 FAR = 2  # times the length that all but twice the noise rate of the rows stay within
 USUAL_REACH = 5  # robust deviations; a row with no cell further out is never pruned
 REACH = 100  # robust deviations; the published rule is not clipped, so clip the fit's cells little
-IMPOSSIBLE = 1e9  # robust deviations; one such cell prunes its row, however wide the table
-WILD = 10  # robust deviations; a cell beyond this is pruned if a gap parts it from its column
-GAP = 4  # times the next smaller deviation; a skewed column's own tail has no such gap
+QUARTILE = 0.6745  # of a normal variable
+LEAST_SKEW = 0.5  # a log-normal column with less has no cell beyond 20 robust deviations
+WILD = 50  # times the usual furthest cell; one such cell prunes its row, however wide the table
 NEAR = 0.2  # of the median distance between rows
 CHANCE_ALLOWANCE = 2  # real columns are related, so real rows meet more often than shuffled ones
 BEYOND_CHANCE = 2  # standard errors; with few columns, a handful of honest rows meet by luck
@@ -54,25 +53,21 @@ def survey(
     scale = robust_scale(values)
     deviations = scale.compact_deviations(values)
     some = slice(None, None, len(values) // SKEW_ROWS + 1)
-    skews = find_skews(deviations[some], gaps[some], max_noise_rate)
-    impossible = _impossible(deviations, max_noise_rate)
-    pruned = impossible | _far_rows(straighten(deviations, skews), max_noise_rate)
+    skews = _skews(deviations[some], gaps[some], max_noise_rate)
+    pruned = _far_rows(_straighten(deviations, skews), max_noise_rate)
     crowding = _crowding(
         np.clip(deviations, -USUAL_REACH, USUAL_REACH), gaps, max_noise_rate, random
     )
     # Medians resist poison, but not in a column that is nearly all zeros.
     ordinary = ~pruned & (crowding < 2)
-    if not ordinary.all():
-        scale = robust_scale(values, ordinary, scale)
-        deviations = straighten(scale.compact_deviations(values), skews)
-    pruned |= _beyond_a_gap(deviations, max_noise_rate)
-    for index in np.flatnonzero(skews).tolist():
-        deviations[:, index] = scale.of(index).deviations(values[:, index])
+    scale = scale if ordinary.all() else robust_scale(values, ordinary, scale)
+    deviations = scale.compact_deviations(values)
     np.clip(deviations, -REACH, REACH, out=deviations)
     return Survey(scale, skews, deviations, pruned, np.where(pruned, 1.0, crowding))
 
 
 def _far_rows(deviations: Floats, max_noise_rate: float) -> Bools:
+    """Return the rows whose ‖asinh(deviations)‖ or furthest cell is far beyond the usual."""
     lengths, reach = np.empty((2, len(deviations)))
     for block in blocks(len(deviations)):
         sizes = np.abs(deviations[block])
@@ -80,28 +75,37 @@ def _far_rows(deviations: Floats, max_noise_rate: float) -> Bools:
         # asinh keeps a skewed laboratory value from counting as far.
         lengths[block] = np.linalg.norm(np.arcsinh(sizes), axis=1)
     most = 1 - 2 * max_noise_rate
-    return (lengths > FAR * np.quantile(lengths, most, method="higher")) & (reach > USUAL_REACH)
+    far = (lengths > FAR * np.quantile(lengths, most, method="higher")) & (reach > USUAL_REACH)
+    return np.asarray(far | (reach > WILD * max(np.quantile(reach, most), USUAL_REACH)))
 
 
-def _impossible(deviations: Floats, max_noise_rate: float) -> Bools:
-    reach = np.maximum(deviations.max(axis=1), -deviations.min(axis=1))
-    return reach > max(IMPOSSIBLE, np.quantile(reach, 1 - 2 * max_noise_rate))
+def _skews(deviations: Floats, gaps: Bools, max_noise_rate: float) -> Floats:
+    """Return each feature's skew, or 0 if that is slight. It is Tukey's g: σ, if log-normal.
 
-
-def _beyond_a_gap(deviations: Floats, max_noise_rate: float) -> Bools:
-    """Find slips of unit, which in a wide table hardly lengthen their row."""
-    found = np.zeros(len(deviations), dtype=bool)
-    most = math.ceil(2 * max_noise_rate * len(deviations))
-    for column in np.flatnonzero(
-        np.maximum(deviations.max(axis=0), -deviations.min(axis=0)) > WILD
-    ):
-        sizes = np.abs(deviations[:, column])
-        tail = np.sort(sizes)[-most - 1 :]
-        if tail[0] == 0:  # so few cells are off the median that the poison may have set the spread
+    g = log((Q₃ − Q₂) / (Q₂ − Q₁)) / 0.6745 (Hoaglin, 1985). The quartiles give it, so that poison
+    in the tail cannot pass itself off as one.
+    """
+    skews = np.zeros(deviations.shape[1])
+    for index, (column, absent) in enumerate(zip(deviations.T, gaps.T, strict=True)):
+        values = column[~absent]
+        if np.count_nonzero(values) < 0.75 * len(values):  # such as a dose, with its many zeros
+            values = values[values != 0]
+        if len(values) < max(30, 2 * max_noise_rate * len(column)):
             continue
-        after_gaps = tail[1:][tail[1:] > np.maximum(GAP * tail[:-1], WILD)]
-        found |= sizes >= after_gaps.min(initial=np.inf)
-    return found
+        values = np.sort(values)
+        low, middle, high = values[np.arange(1, 4) * len(values) // 4].tolist()
+        if low < middle < high:
+            skews[index] = math.log((high - middle) / (middle - low)) / QUARTILE
+    return np.where(np.abs(skews) < LEAST_SKEW, 0, skews)
+
+
+def _straighten(deviations: Floats, skews: Floats) -> Floats:
+    """Draw each long tail in, in place: a deviation d becomes log(1 + 0.6745 g d) / (0.6745 g)."""
+    for index in np.flatnonzero(skews):
+        column, rate = deviations[:, index], float(QUARTILE * skews[index])
+        stretched = rate * column
+        np.copyto(column, np.log1p(np.abs(stretched)) / rate, where=stretched > 0)
+    return deviations
 
 
 def _crowding(

@@ -3,20 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from refclass.core.data.arrays import Bools, Floats
-from refclass.core.data.cohort import Cohort
-from refclass.core.data.features import FeatureMap
-from refclass.core.linear.moments import top_variance
-from refclass.core.notices import Notice
-from refclass.core.screening.flags import WEIGHT_DIGITS, RowFlags
-from refclass.core.screening.grouping import MISSING_GROUP, Grouping, read_grouping
-from refclass.core.screening.reasons import NOTHING, give_reasons
-from refclass.core.screening.scale import robust_scale
-from refclass.core.screening.survey import REACH, survey
+from refclass.core.screening.grouping import MISSING_GROUP, Grouping
 
-VARIANCE_ROWS = 1000  # give a variance to a twentieth of itself
 NOTE = (
     "A low weight is a reason to check a row, not proof that it is wrong. On a clean table, "
     "low-weight rows are merely hard to predict, not wrong. Suspect the data when they share a "
@@ -103,10 +93,6 @@ class Screening:
         """Which rows kept at least half their weight, (n_rows,)."""
         return self.weights >= 0.5
 
-    def report(self, groups: ArrayLike | None = None) -> ScreeningReport:
-        """Return the summary. groups: (n_rows,), each row's label, such as its site or date."""
-        return self.summary(None if groups is None else read_grouping(groups, len(self.weights)))
-
     def summary(self, grouping: Grouping | None) -> ScreeningReport:
         return ScreeningReport(
             rows=len(self.weights),
@@ -134,57 +120,3 @@ class Screening:
             for code, name in enumerate(names)
         )
         return tuple(sorted(found, key=lambda group: (-group.weight_removed, group.group)))
-
-
-def explain_flags(
-    features: FeatureMap,
-    values: Floats,
-    flags: RowFlags,
-    duality_gap: float | None,
-) -> Screening:
-    """Return flags about values, (n_rows, n_features), with their reasons in words."""
-    return Screening(
-        flags.weights,
-        flags.suspicion,
-        give_reasons(features, values, flags),
-        flags.variance_before,
-        flags.variance_after,
-        duality_gap,
-    )
-
-
-def in_full(cohort: Cohort, rows: Bools) -> Screening:
-    """Return the screening of rows, (n_rows,), that nothing weighs."""
-    kept = np.flatnonzero(rows)
-    values = cohort.features.values(cohort.cells[kept[:: len(kept) // VARIANCE_ROWS + 1]])
-    deviations = robust_scale(values).compact_deviations(values).clip(-REACH, REACH)
-    variance, ones = top_variance(deviations, np.ones(len(values))), np.ones(len(kept))
-    return Screening(ones, 1 - ones, (NOTHING,) * len(kept), variance, variance, None)
-
-
-def far_and_crowded(cohort: Cohort, max_noise_rate: float, random: np.random.Generator) -> RowFlags:
-    """Return weights for a learner that allows each sub-population its own rule.
-
-    No row is judged by its label, since that would take one rule for the whole table.
-    """
-    values = cohort.features.values(cohort.cells)
-    seen = survey(values, cohort.features.gaps(cohort.cells), max_noise_rate, random)
-    weights, none = seen.weights.round(WEIGHT_DIGITS), np.zeros(len(values))
-    return RowFlags(
-        scale=seen.scale,
-        weights=weights,
-        suspicion=1 - seen.weights,
-        pruned=seen.pruned,
-        crowding=seen.crowding,
-        pocketed=none,
-        flipped=none,
-        stretching=none,
-        variance_before=top_variance(seen.deviations, np.ones(len(values))),
-        variance_after=top_variance(seen.deviations, weights),
-    )
-
-
-def noise_notices(outcome: Bools, max_noise_rate: float) -> tuple[Notice, ...]:
-    from refclass.core.screening.screen import _poison_may_outnumber
-
-    return _poison_may_outnumber(outcome, max_noise_rate)

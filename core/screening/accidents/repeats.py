@@ -5,14 +5,8 @@ import pandas as pd
 from scipy.special import gammainc
 
 from refclass.core.data.arrays import Floats, Ints
-from refclass.core.notices import say
-from refclass.core.screening.accidents.table import (
-    FALSE_ALARMS,
-    Accident,
-    Table,
-    count,
-    paired_bars,
-)
+from refclass.core.notices import counted, say
+from refclass.core.screening.accidents.table import FALSE_ALARMS, Accident, Table, paired_bars
 from refclass.core.screening.findings import ROWS_LEFT_OUT, Finding
 
 INDEPENDENT = 2 / 3  # the share of a row's information that is left, given that columns are related
@@ -23,7 +17,8 @@ def find_originals(table: Table) -> Ints:
     """Return the row that each row is a copy of, or its own number, (n_rows,)."""
     everyone, outcome = np.arange(len(table.cells)), table.cohort.outcome.positive
     keys = outcome.astype(np.uint64)
-    columns = [column for column in table.cells.T if not _names_the_group(table, column)]
+    # A copy may come under another site's code.
+    columns = [column for column in table.cells.T if not table.names_groups(column)]
     if follow_up := table.cohort.outcome.follow_up:
         columns.append(follow_up.times)
     for column in columns:
@@ -57,23 +52,13 @@ def repeated_rows(table: Table, originals: Ints) -> list[Accident]:
         "{opening} rows equal an earlier row in all of the patient's values ({rows}). "
         "An export may have been repeated.",
         opening=opening,
-        rows=count(copies),
+        rows=counted(int(copies.sum()), "row"),
     )
     group = part.name if part else None
     finding = Finding(
         "rows_repeated", None, group, int(copies.sum()), message, picture, ROWS_LEFT_OUT
     )
     return [Accident(finding, copies, None)]
-
-
-def _names_the_group(table: Table, values: Floats) -> bool:
-    """Return whether a column has one value for each group. A copy may differ in that."""
-    if table.grouping is None:
-        return False
-    values, codes = values[table.kept], table.grouping.codes[table.kept]
-    of_group = np.zeros(len(table.grouping.names))
-    of_group[codes] = values
-    return bool((of_group[codes] == values).all())
 
 
 def _information(values: Floats) -> Floats:

@@ -1,9 +1,7 @@
 """The table under audit, and what a test returns about it."""
 
 import math
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 import scipy
@@ -11,8 +9,8 @@ import scipy
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.columns import Column
+from refclass.core.data.outcome import Outcome
 from refclass.core.data.sampling import some_rows
-from refclass.core.notices import Part as Fact
 from refclass.core.notices import counted, say
 from refclass.core.screening.findings import CELLS_BLANKED, ROWS_LEFT_OUT, Finding, FindingPicture
 from refclass.core.screening.grouping import LEAST_GROUP, Grouping, Part
@@ -23,7 +21,6 @@ MANY_VALUES = 10  # a column with no more distinct values is a flag or a grade, 
 NORMAL_IQR = 1.349  # standard deviations
 NEARLY_ALL = 0.9
 SAMPLE = 10_000  # rows
-KEPT_VALUES = 5_000_000  # sorted ones, 40 MB; past that, a column is sorted when it is wanted
 REAL_ODDS = 3  # rows whose odds of the outcome differ by clearly more are real patients
 
 
@@ -36,16 +33,6 @@ class Accident:
     code: float | None = None
     """The value that stands for missing, if that is the accident."""
 
-    @property
-    def chance_of_truth(self) -> float:
-        """Roughly, that a row is sound all the same. It only ranks the rows for review."""
-        if self.column is None or self.finding.remedy == ROWS_LEFT_OUT:
-            return 0.0
-        return 0.1 if self.code == 0 else 0.01
-
-    def with_remedy(self, remedy: str) -> Self:
-        return replace(self, finding=replace(self.finding, remedy=remedy))
-
 
 class Table:
     """A copy of a cohort's cells. What one test finds is blanked, so the next is not misled."""
@@ -56,6 +43,7 @@ class Table:
         self.kept = cohort.outcome.weights > 0
         self.cells[~self.kept] = np.nan
         self.columns = cohort.features.columns
+        self.cases, self.controls = _cases_and_controls(cohort.outcome)
         by_name = sorted(enumerate(self.columns), key=lambda pair: pair[1].name)
         self.numbers = [index for index, column in by_name if column.type == "number"]
         self._sample = some_rows(np.arange(len(self.cells)), SAMPLE, np.random.default_rng(0))
@@ -78,14 +66,21 @@ class Table:
         if column not in self._ordered:
             values = self.cells[:, column]
             some = _sorted(values[self._sample])
-            if sum(map(len, self._ordered.values())) > KEPT_VALUES:
-                self._ordered.popitem()
             self._ordered[column] = some if _stands_for(some, values) else _sorted(values)
         return self._ordered[column]
 
     def measurements(self) -> list[int]:
         """Return the columns that could have a unit."""
         return [column for column in self.numbers if _has_a_unit(self.ordered(column))]
+
+    def names_groups(self, values: Floats) -> bool:
+        """Return whether a column has at most one value in each group."""
+        if self.grouping is None:
+            return False
+        codes, values = self.grouping.codes[known := ~np.isnan(values)], values[known]
+        of_group = np.zeros(len(self.grouping.names))
+        of_group[codes] = values
+        return bool((of_group[codes] == values).all())
 
     def home_of(self, rows: Bools) -> Part | None:
         """Return the part that holds nearly all of these rows, if that is more than chance."""
@@ -98,71 +93,81 @@ class Table:
         chance = inside * math.log(part.rows.mean()) + math.log(self.grouping.comparisons)
         return part if chance < math.log(FALSE_ALARMS) else None
 
-    @cached_property
-    def exposures(self) -> Floats:
-        """(n_rows,): what a row's events are set against, so that their ratio is odds or a hazard.
-
-        Without follow-up it is 1 for a row with no event. With it, it is the share of the hazard up
-        to the horizon that the row was followed through, by Nelson and Aalen's estimate.
-        """
-        positive, follow_up = self.cohort.outcome.positive, self.cohort.outcome.follow_up
-        if follow_up is None:
-            return 1.0 - positive
-        moments = np.sort(follow_up.times[positive])
-        at_risk = len(positive) - np.sort(follow_up.times).searchsorted(moments)
-        hazards = np.append(0, np.cumsum(1 / at_risk))
-        return hazards[moments.searchsorted(follow_up.times, "right")] / (hazards[-1] or 1)
-
     def outcomes_differ(self, rows: Bools, odds: float = REAL_ODDS) -> bool:
-        """The tests are exact, since the rows that matter most all have one outcome."""
-        exposures, events = (
-            np.bincount(rows[self.kept], amounts[self.kept], 2)
-            for amounts in (self.exposures, self.cohort.outcome.positive)
-        )
-        if abs(np.diff(np.log((events + 0.5) / (exposures + 0.5)))[0]) <= math.log(odds):
+        """Test by Fisher's exact test, since the rows that matter most all have one outcome."""
+        counts = np.array(
+            [np.bincount(rows, one * self.kept, 2) for one in (self.cases, self.controls)]
+        ).round()
+        if abs(np.diff(np.log((counts[0] + 0.5) / (counts[1] + 0.5)))[0]) <= math.log(odds):
             return False
-        if self.cohort.outcome.follow_up is None:
-            return bool(scipy.stats.fisher_exact([exposures, events]).pvalue < FALSE_ALARMS)
-        chances = scipy.stats.binom(events.sum(), exposures[1] / (exposures.sum() or 1))
-        return bool(2 * min(chances.cdf(events[1]), chances.sf(events[1] - 1)) < FALSE_ALARMS)
+        return bool(scipy.stats.fisher_exact(counts).pvalue < FALSE_ALARMS)
 
     def level_of(self, rows: Bools, column: int) -> tuple[Column, Part] | None:
         """Return the category and its level, if these cells of a column are that level's own."""
         filled = ~np.isnan(self.cells[:, column])
-        for index, category in enumerate(self.columns):
-            cells = self.cells[:, index]
+        for category, cells in zip(self.columns, self.cells.T, strict=True):
             if rows.sum() < LEAST_GROUP or not (category.levels or category.spans_0_to_1):
                 continue
             value = np.sort(cells[rows])[rows.sum() // 2]
-            shared = (rows & (cells == value)).sum()
-            if value >= 0 and shared >= max(
-                NEARLY_ALL * rows.sum(), (cells[filled] == value).sum() * 0.7
-            ):
+            level = cells == value
+            least = max(NEARLY_ALL * rows.sum(), 0.7 * level[filled].sum())
+            if value >= 0 and level[rows].sum() >= least:
                 name = category.levels[int(value)] if category.levels else f"{value:g}"
                 title = f"{category.title} {name}"
-                return category, Part(
-                    cells == value, name, title, f"With {title}", "the other rows"
-                )
+                return category, Part(level, name, title, f"With {title}", "the other rows")
         return None
 
     def bad_cells(
-        self, code: str, column: int, rows: Bools, part: Part | None, claim: str, cause: str
+        self,
+        code: str,
+        column: int,
+        rows: Bools,
+        part: Part | None,
+        claim: str,
+        cause: str,
+        remedy: str = CELLS_BLANKED,
     ) -> Accident:
         """claim: what is odd, as it would follow the column's name. cause: a sentence."""
-        values, named = self.cells[:, column], self.columns[column]
+        values, named, size = self.cells[:, column], self.columns[column], int(rows.sum())
         picture = _beside_the_rest(values[rows], values[~rows & ~np.isnan(values)], part)
-        opening = f"{part.opening}," if part else "In some rows,"
         message = say(
-            "{opening} {column} {claim} ({rows}). {cause}",
-            opening=opening,
+            "{opening}, {column} {claim} ({rows}). {cause}",
+            opening=part.opening if part else "In some rows",
             column=named.title,
             claim=claim,
-            rows=count(rows),
+            rows=counted(size, "row"),
             cause=cause,
         )
         group = part.name if part else None
-        finding = Finding(code, named.name, group, int(rows.sum()), message, picture, CELLS_BLANKED)
+        finding = Finding(code, named.name, group, size, message, picture, remedy)
         return Accident(finding, rows, column)
+
+
+def _cases_and_controls(outcome: Outcome) -> tuple[Floats, Floats]:
+    """Return how much of a case and of a control each row is, (n_rows,), whose ratio is the odds.
+
+    A row whose follow-up ended at t with no event is O(t) / O(horizon) of a control, where
+    O = exp(H) − 1 is the odds of an event by then, and H is Nelson and Aalen's cumulative hazard.
+    So a site that was followed only briefly expects few events. Sample weights count relative to
+    their own outcome's, and add up to its effective size, (Σw)² / Σw² (Kish, 1965).
+    """
+    positive, followed = outcome.positive, 1.0
+    if outcome.follow_up is not None:
+        times = outcome.follow_up.times
+        moments = np.sort(times[positive])
+        at_risk = len(times) - np.sort(times).searchsorted(moments)
+        odds = np.expm1(np.append(0, np.cumsum(1 / at_risk)))
+        followed = odds[moments.searchsorted(times, "right")] / (odds[-1] or 1)
+    cases, controls = (
+        outcome.weights / outcome.weights.max() * one for one in (positive, ~positive)
+    )
+    cases, controls = (one * one.sum() / (one @ one or 1) for one in (cases, controls))
+    return cases, controls * followed
+
+
+def quartile_spread(ordered: Floats) -> float:
+    """Return the standard deviation of a normal variable with these values' quartiles."""
+    return float(ordered[3 * len(ordered) // 4] - ordered[len(ordered) // 4]) / NORMAL_IQR
 
 
 def _has_a_unit(ordered: Floats) -> bool:
@@ -197,17 +202,6 @@ def paired_bars(
 
     labels = (part.title, part.others) if part else ("these rows", "the other rows")
     return FindingPicture(measure, axis, bins, labels[0], bars(group), labels[1], bars(rest))
-
-
-def count(rows: Bools) -> Fact:
-    return counted(int(rows.sum()), "row")
-
-
-def times(ratio: float) -> str:
-    """Return a ratio in words, to two digits: "88 times" or "1/18 of"."""
-    size = float(f"{max(ratio, 1 / ratio):.2g}")
-    shown = f"{size:,g}" if size < 1e6 else f"{size:.2g}"
-    return f"{shown} times" if ratio > 1 else f"1/{shown} of"
 
 
 def _beside_the_rest(values: Floats, rest: Floats, part: Part | None) -> FindingPicture:

@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.attacks import FIXED_ATTACKS, Adversary
 from refclass.core.robust.fit import TrainingRows
 from refclass.core.robust.tuned import TunedMethod
+from refclass.core.screening.flags import CROWDED
 
 SLOPES = np.array([2.0, -1.5, 1.0, 0.5, 0, 0, 0, 0])
 UNITS = 10.0 ** np.arange(-3, 5)
@@ -88,7 +89,7 @@ def test_rows_that_are_alike_by_nature_are_no_crowd():
     outcome = rng.random(1000) < expit(flags @ [2, 1, 1, 0] - 1.5)
     assert learn(flags, outcome).flags.weights.mean() > 0.95
     thrice = learn(np.tile(VALUES[:300], (3, 1)), np.tile(OUTCOME[:300], 3))
-    assert np.mean(thrice.flags.crowding == 1) > 0.95
+    assert np.mean(thrice.flags.losses[CROWDED] == 0) > 0.95
 
 
 def test_real_exceptions_keep_the_risks_from_being_too_sure():

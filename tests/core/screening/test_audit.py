@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
-from refclass.core.data.outcome import Outcome
+from refclass.core.data.outcome import FollowUp, Horizon, Outcome
 from refclass.core.screening.screen import screen
 
 ROWS = 900
@@ -123,7 +123,7 @@ def test_a_repeated_export_is_left_out_and_shares_its_originals_fold():
 def test_a_change_of_unit_is_dated_to_the_day(days):
     result = screened(changed("glucose", DAYS >= "2024-01-10", TABLE["glucose"] / 18), by=days)
     assert named(result) == [("other_unit", "glucose", "2024-01-10 to 2024-06-18", 161)]
-    assert len(result.screening.report(days).by_group) == 24
+    assert len(result.report().by_group) == 24
 
 
 def test_without_the_remedy_findings_only_warn():
@@ -220,3 +220,86 @@ def test_some_wrong_rows_at_a_site_do_not_cost_the_whole_site():
     assert [found[1:] for found in named(result)] == [("creatinine", "D", 25)]
     assert (result.screening.weights == 0).tolist() == wrong.tolist()
     assert result.screening.reasons[wrong.argmax()].startswith("left out: At site D, creatinine")
+
+
+def test_cells_at_three_times_are_found_though_no_valley_parts_them():
+    result = screened(changed("creatinine", SOME, TABLE["creatinine"] * 3), by=None, rate=None)
+    blanked = np.isnan(result.cohort.cells[:, 0])
+    assert [found[:3] for found in named(result)] == [("other_unit", "creatinine", None)]
+    assert (blanked & SOME).sum() > 0.75 * (blanked | SOME).sum()
+
+
+def test_patients_whose_related_values_are_all_high_are_no_slip():
+    rng = np.random.default_rng(0)
+    failing = np.where(SOME, 4, 1) * rng.lognormal(0, 0.2, ROWS)
+    chains = {name: failing * rng.lognormal(0, 0.15, ROWS) for name in ("kappa", "lambda")}
+    assert named(screened(TABLE.assign(**chains), rate=None)) == []
+
+
+@pytest.mark.parametrize("ages", [300, np.linspace(300, 311, ROWS)], ids=["one", "many"])
+def test_masked_ages_are_not_learnt_from(ages):
+    age = np.where(SOME, ages, np.random.default_rng(0).integers(20, 90, ROWS))
+    result = screened(TABLE.assign(age=age), rate=None)
+    assert [found[1:] for found in named(result)] == [("age", None, SOME.sum())]
+    assert np.isnan(result.cohort.cells[:, 4]).tolist() == SOME.tolist()
+    assert result.cohort.features.columns[4].high < 90
+
+
+@pytest.mark.parametrize("north", [990, 1500, 4000])
+def test_of_two_sites_the_larger_is_believed(north):
+    rng, small = np.random.default_rng(0), np.arange(9105) < north
+    creatinine = rng.lognormal(0.2, 0.6, len(small)).round(1) * np.where(small, 88.4, 1)
+    table = pd.DataFrame({"hospital": np.where(small, "North", "Main"), "creatinine": creatinine})
+    result = screened(table, rng.random(len(small)) < 0.3, by=None, rate=None)
+    assert named(result) == [("other_unit", "creatinine", "North", north)]
+
+
+@pytest.mark.parametrize("heading", ["site", "Hospital ID", "study_centre", "care_site_id"])
+def test_a_column_of_sites_is_found_whether_or_not_it_is_learnt_from(heading):
+    lost, expected = OUTCOME & ~AT_D, [("outcomes_lost", "died", "D", 150)]
+    assert named(screened(TABLE.assign(**{heading: SITES}), lost, None, None)) == expected
+    assert named(screened(TABLE, lost, None, None, others={heading: SITES})) == expected
+
+
+def test_the_site_of_a_tumour_is_no_hospital():
+    organs = SITES.map(
+        dict(zip("ABCDEF", ["lung", "liver", "colon", "skin", "bone", "brain"], strict=True))
+    )
+    assert named(screened(TABLE.assign(site=organs), OUTCOME & ~AT_D, None, None)) == []
+
+
+def test_a_level_that_may_be_a_kind_of_patient_is_named_but_kept():
+    table = changed("creatinine", AT_D, TABLE["creatinine"] * 12).assign(ward=SITES)
+    result = screened(table, by=None, rate=None)
+    assert named(result) == [("other_unit", "creatinine", "D", 150)]
+    assert not np.isnan(result.cohort.cells).any()
+
+
+def followed(until, lost=False):
+    """Hazards that follow creatinine, where site D is followed only until then."""
+    times = np.random.default_rng(0).exponential(4 / TABLE["creatinine"] ** 2)
+    ends = np.where(AT_D, until, 6)
+    events = (times < ends) & ~(AT_D & lost)
+    return FollowUp(np.where(events, times, ends), 1 * events, Horizon(5))
+
+
+def test_a_site_that_was_followed_briefly_has_not_lost_its_outcomes():
+    brief = followed(until=0.5)
+    assert named(screened(outcome=brief, rate=None)) == []
+    assert named(screened(outcome=brief.had_event, rate=None))[0][:3] == (
+        "outcomes_lost",
+        "died",
+        "D",
+    )
+
+
+def test_a_site_that_recorded_no_event_in_years_of_follow_up_is_named():
+    found = named(screened(outcome=followed(until=2, lost=True), rate=None))
+    assert found == [("outcomes_lost", "died", "D", 150)]
+
+
+def test_a_site_that_sampled_its_cases_is_honest_if_its_weights_say_so():
+    rows = ~(AT_D & OUTCOME) | (np.cumsum(AT_D & OUTCOME) % 5 == 0)
+    sample = TABLE[rows], OUTCOME[rows], SITES[rows], None
+    assert named(screened(*sample))[0][:3] == ("outcomes_lost", "died", "D")
+    assert named(screened(*sample, weights=np.where(AT_D & OUTCOME, 5.0, 1)[rows])) == []

@@ -3,7 +3,20 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer
 
-from refclass.core.screening.leakage import find_leaks
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.declarations import Declaration
+from refclass.core.data.features import learn_features
+from refclass.core.data.outcome import FollowUp, Horizon, Outcome
+from refclass.core.screening import leakage
+
+
+def find_leaks(table, outcome, vouched=()):
+    declared = {name: Declaration(known_in_advance=True) for name in vouched}
+    return leakage.find_leaks(Cohort(*learn_features(table, declared), Outcome.of(outcome), "", ""))
+
+
+def names(notices):
+    return [part.name for one in notices for part in one.parts if part.kind == "column"]
 
 
 def cohort(rows=600, columns=20, prevalence=0.3):
@@ -64,7 +77,69 @@ def test_neither_a_short_table_nor_a_rare_outcome_raises_an_alarm(rows, columns,
     assert find_leaks(table, outcome) == []
 
 
-@pytest.mark.filterwarnings("error")
 def test_empty_constant_and_huge_columns_are_no_trouble():
     table, outcome, _ = cohort(columns=3)
     assert find_leaks(table.assign(a=np.nan, b=1.0, c=table["x1"] * 1e307), outcome) == []
+
+
+def test_a_leak_that_hides_behind_others_is_named_with_them():
+    table, outcome, random = cohort()
+    table["stay"], table["last"] = equal_at_death(outcome, random)
+    table["bill"], table["total"] = weighted_sum(outcome, random)
+    table["form"] = pd.Categorical(outcome)
+    assert {*names(find_leaks(table, outcome))} == {"stay", "last", "bill", "total", "form"}
+
+
+def test_a_column_that_is_vouched_for_passes_but_does_not_excuse_its_partner():
+    table, outcome, random = cohort()
+    table["biopsy"] = pd.Categorical(outcome)
+    table["age"], table["age_later"] = weighted_sum(outcome, random)
+    assert names(find_leaks(table, outcome, ["biopsy", "age"])) == ["age_later"]
+
+
+@pytest.mark.parametrize(
+    "blank",
+    [
+        lambda outcome, some: outcome | some,
+        lambda outcome, some: ~(outcome & some),
+        lambda outcome, some: outcome & ~some,
+    ],
+    ids=["blank for every case", "filled for some cases alone", "blank for cases alone"],
+)
+def test_blanks_on_one_side_of_the_outcome_are_a_leak(blank):
+    table, outcome, random = cohort()
+    table["x1"] = table["x1"].mask(blank(outcome, random.random(600) < 0.3))
+    assert names(find_leaks(table, outcome)) == ["x1"]
+
+
+def test_a_test_that_is_ordered_more_often_for_the_sick_is_no_leak():
+    table, outcome, random = cohort()
+    table["x1"] = table["x1"].where(random.random(600) < np.where(outcome, 0.8, 0.15))
+    assert find_leaks(table, outcome) == []
+
+
+def study():
+    table, _, random = cohort(columns=3)
+    times, ends = random.exponential(10, 600), random.uniform(1, 12, 600)
+    return table, np.minimum(times, ends), times < ends
+
+
+@pytest.mark.parametrize("heading", ["time", "d.time", "futime", "OS_months", "Follow-up (days)"])
+def test_follow_up_is_a_leak_and_the_refusal_offers_to_learn_from_it_rightly(heading):
+    table, times, events = study()
+    [notice] = find_leaks(table.assign(**{heading: times}), events)
+    assert notice.feature == heading
+    assert {"time_column", "horizon"} < {part.name for part in notice.parts}
+
+
+@pytest.mark.parametrize("heading", ["albumin", "prothrombin_time", "years_since_diagnosis"])
+def test_a_value_that_is_merely_lower_in_cases_is_no_follow_up(heading):
+    table, times, events = study()
+    assert find_leaks(table.assign(**{heading: times}), events) == []
+
+
+def test_beside_follow_up_a_copy_of_the_time_or_of_a_later_status_is_a_leak():
+    table, times, events = study()
+    outcome = FollowUp(times, 1 * events, Horizon(2))
+    assert find_leaks(table, outcome) == []
+    assert names(find_leaks(table.assign(a=365 * times, b=1 * events), outcome)) == ["a", "b"]

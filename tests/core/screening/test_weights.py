@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from benchmarks.attacks import FIXED_ATTACKS, Adversary
 from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
+from refclass.core.screening.grouping import read_grouping
 from refclass.core.screening.weights import Screening
 from tests.cohort import cohort
 from tests.core.by_hand import holds
@@ -30,13 +31,13 @@ def test_a_far_row_is_named_with_its_column_and_distance():
 def test_the_report_puts_the_site_that_lost_most_first():
     weights = np.tile([1, 0, 0.5, 1, 0.75], 5)
     screening = Screening(weights, np.zeros(25), ("",) * 25, 2.0, 1.0, 0.0)
-    report = screening.report(["east", "west", "west", "east", None] * 5)
+    report = screening.summary(read_grouping(["east", "west", "west", "east", None] * 5, 25))
     assert (report.rows, report.rows_left_out) == (25, 5)
     assert report.weight_removed == pytest.approx(0.35)
     found = [(g.group, g.rows, g.rows_left_out, g.weight_removed) for g in report.by_group]
     assert found == [("west", 10, 5, 0.75), ("", 5, 0, 0.25), ("east", 10, 0, 0)]
     assert "merely hard to predict" in report.note
-    by_patient = screening.report([f"P{row}" for row in range(25)]).by_group
+    by_patient = screening.summary(read_grouping([f"P{row}" for row in range(25)], 25)).by_group
     assert [(g.group, g.rows) for g in by_patient] == [("(groups of under 5 rows)", 25)]
 
 

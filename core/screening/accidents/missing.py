@@ -1,4 +1,4 @@
-"""A code that stands for missing: one value that repeats where no measurement would."""
+"""Values that were not measured: a code in their place, or a group that never fills a column."""
 
 import math
 from collections.abc import Iterator
@@ -11,14 +11,16 @@ from scipy.special import bdtrc
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cells import spelling
 from refclass.core.data.kinds import heading_words
+from refclass.core.notices import counted, say
 from refclass.core.screening.accidents.table import (
     FALSE_ALARMS,
     MANY_VALUES,
     MOST_NOISE,
     Accident,
     Table,
+    paired_bars,
 )
-from refclass.core.screening.findings import NO_REMEDY
+from refclass.core.screening.findings import CELLS_BLANKED, NO_REMEDY, Finding
 from refclass.core.screening.grouping import LEAST_GROUP, Grouping
 
 NINES = np.array([sign * (10.0**digits - 1) for digits in range(1, 10) for sign in (1, -1)])
@@ -29,6 +31,7 @@ TELLING_ZERO = 2  # an odds ratio of the outcome
 USUAL_ZERO = 0.25  # of the rows: so common a zero may mean "none", and a curve can learn it
 RARE_ZERO = 0.05  # of the other groups' values; where more are 0, a whole ward's may truly be
 OLD_AGE, OLDEST_AGE, MASKED_AGE = 60, 120, 150  # years; ages in months leave no such gap
+SPARING = 3  # an honest group may order a test this many times less often than the others
 RELATED, LOW_END = 0.5, 0.2  # a rank correlation, and a share of the related column's values
 
 
@@ -42,10 +45,10 @@ def missing_codes(table: Table) -> Iterator[Accident]:
                 shown = rows.sum() >= LEAST_GROUP or code in NINES or code == 0
                 claim = f"is {spelling(code) if shown else 'one value'}, unlike its other values"
                 cause = "That may be a code for missing."
-                part = table.home_of(rows)
-                accident = table.bad_cells("missing_code", column, rows, part, claim, cause)
-                if code == 0 and rows.mean() >= USUAL_ZERO:
-                    accident = accident.with_remedy(NO_REMEDY)
+                remedy = NO_REMEDY if code == 0 and rows.mean() >= USUAL_ZERO else CELLS_BLANKED
+                accident = table.bad_cells(
+                    "missing_code", column, rows, table.home_of(rows), claim, cause, remedy
+                )
                 yield replace(accident, code=code if shown else None)
 
 
@@ -57,10 +60,8 @@ def masked_ages(table: Table) -> Iterator[Accident]:
         values = table.cells[:, column]
         rows, rest = values >= MASKED_AGE, values[values < MASKED_AGE]
         if 0 < rows.sum() < len(rest) and OLD_AGE <= rest.max() <= OLDEST_AGE:
-            claim, cause = (
-                f"is {MASKED_AGE} or more",
-                "The export may mask the ages of the very old.",
-            )
+            claim = f"is {MASKED_AGE} or more"
+            cause = "The export may mask the ages of the very old."
             accident = table.bad_cells("masked_age", column, rows, None, claim, cause)
             one = np.ptp(values[rows]) == 0 and rows.sum() >= LEAST_GROUP
             yield replace(accident, code=float(values[rows][0]) if one else None)
@@ -84,6 +85,34 @@ def zero_filled(table: Table, grouping: Grouping) -> Iterator[Accident]:
             claim = "is always 0, which it seldom is elsewhere"
             cause = "The export may write 0 for missing."
             yield table.bad_cells("missing_code", column, rows, part, claim, cause)
+
+
+def never_filled(table: Table, grouping: Grouping) -> Iterator[Accident]:
+    """Judge the cells as they were given, since other accidents' cells are blanked by now."""
+    needed = math.log(len(table.columns) * grouping.comparisons / FALSE_ALARMS)
+    for index in np.flatnonzero([0 < column.missing_share < 1 for column in table.columns]):
+        column, blank = table.columns[index], np.isnan(table.cohort.cells[:, index])
+        evidence = np.where(blank, 1.0 * table.kept, -len(blank))
+        while evidence[(part := grouping.best(evidence)).rows].sum() > 0:
+            filled = 1 - blank[~part.rows].mean()
+            if evidence[part.rows].sum() * -math.log1p(-filled / SPARING) < needed:
+                break
+            evidence[part.rows] = -len(blank)
+            shares = np.array([0.0, 1.0]), np.array([filled, 1 - filled])
+            picture = paired_bars("Share of rows", "Cell", ("filled", "blank"), part, *shares)
+            size = int(part.rows.sum())
+            message = say(
+                "{opening}, {column} is never filled ({rows}), though {filled:.0%} of the other "
+                "rows have it. The export may have left it out.",
+                opening=part.opening,
+                column=column.title,
+                rows=counted(size, "row"),
+                filled=filled,
+            )
+            finding = Finding(
+                "never_filled", column.name, part.name, size, message, picture, NO_REMEDY
+            )
+            yield Accident(finding, part.rows, int(index))
 
 
 def _codes(table: Table, column: int, level: float) -> list[float]:
