@@ -11,10 +11,11 @@ from scipy.special import entr, expit
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.logistic import Ridge, softplus
 from refclass.core.linear.moments import first_moments
-from refclass.core.linear.newton import newton, scores_of
+from refclass.core.linear.newton import MOST_STEPS, NotConverged, newton_step
 
 SMOOTHINGS = tuple(4.0**-power for power in range(9))  # each optimum is a good start for the next
 TOLERANCE = 1e-3  # of a step, in widths of the corner; the next would be about its square
+NEGLIGIBLE, LARGEST_GAP = 1e-9, 0.01  # in the mean loss, which starts at about 1
 DAMPING = 1e-6  # of the Hessian's diagonal, which float32 rows give to about 1e-7
 FIXED = 1e30  # a precision that holds a coefficient at 0
 
@@ -105,9 +106,15 @@ class Hinge:
         best = np.zeros(self.rows.shape[1] + 1) if start is None else start
         for smoothing in (self.smoothing,) if self.smoothing else SMOOTHINGS:
             rounded = replace(loss, smoothing=smoothing)
-            best = newton(self.rows, rounded, ball, best, TOLERANCE * smoothing).coefficients
-        scores = scores_of(self.rows, best)
-        gap = loss.value(scores) - self._lower_bound(rounded.duals(scores))
+            for _ in range(MOST_STEPS):
+                found = newton_step(self.rows, rounded, ball, best, TOLERANCE * smoothing)
+                best = found.coefficients
+                if found.converged or found.gap < NEGLIGIBLE:
+                    break
+        # Where a line separates the rows, the normal never settles, so the gap is the judge.
+        gap = loss.value(found.scores) - self._lower_bound(rounded.duals(found.scores))
+        if gap > LARGEST_GAP and not found.converged:
+            raise NotConverged("not_converged", "The fit of the robust rule did not converge.")
         return Solution(best, max(gap, 0.0))
 
     @cached_property
@@ -115,7 +122,10 @@ class Hinge:
         return self.weights / self.weights.sum()
 
     def _lower_bound(self, duals: Floats) -> float:
-        """Return the dual objective at `duals`, (n_rows,), each from 0 to 1."""
+        """Return the dual objective Σ w (a + smoothing × entropy(a)) − radius ‖Σ w a y x‖.
+
+        duals: a, (n_rows,), each from 0 to 1.
+        """
         if self.free_offset:
             # The dual of a free offset asks both classes for equal totals.
             side = (self.signs > 0).astype(int)

@@ -33,9 +33,13 @@ _FOLLOW_UP_HEADING = re.compile(
 )
 # These may as well be how long a patient has been ill, so the outcomes must bear them out.
 _TIME_HEADING = re.compile(rf"([drst] ?)?time( (in )?{_UNIT})?|{_UNIT}|stop|{_END}|{_UNIT} to .+")
+# Headings that only seem to match those: osmolality, a size, and the wait for care.
+_MEASURED_HEADING = re.compile(
+    r"(\w+ )?osmos?|length|.* to (treat|therap|surg|operat|admi|antibio|diagno|present|arriv).*"
+)
 _OUTCOME_WORD = re.compile(
-    r"^(status|event)$|\b(outcome|vital status|death|dead|died|deceased|expired|mortuary|alive|"
-    r"survived|follow ?up|discharged?|disposition)\b"
+    r"^(status|event)$|\b(outcome|vital status|\w*(death|dead)|died|deceased|expired|mortuary|"
+    r"alive|survived|follow ?up|discharged?|disposition)\b"
 )
 
 
@@ -56,7 +60,11 @@ def find_leaks(cohort: Cohort) -> list[Notice]:
         for found in giveaways(cohort.cells, ordered, labels, vouched):
             verb = "all but gives" if len(found) == 1 else "together all but give"
             claims.setdefault(found, f"{verb} the outcome away.")
-    return [_notice([columns[index] for index in found], claim) for found, claim in claims.items()]
+    return [
+        _notice([columns[index] for index in found], claim)
+        for found, claim in claims.items()
+        if len(found) == 1 or any((index,) not in claims for index in found)
+    ]
 
 
 def _labels(outcome: Outcome) -> list[Bools]:
@@ -129,7 +137,8 @@ def _is_follow_up(words: str, times: Floats, cases: Bools) -> bool:
     heading they may be longer too, since the outcome may be that the patient survived.
     """
     sure = bool(_FOLLOW_UP_HEADING.fullmatch(words))
-    if not (sure or _TIME_HEADING.fullmatch(words)) or (times < 0).any():
+    named = (sure or _TIME_HEADING.fullmatch(words)) and not _MEASURED_HEADING.fullmatch(words)
+    if not named or (times < 0).any():
         return False
     stride = len(times) // SAMPLE + 1
     times, cases = times[::stride], cases[::stride]

@@ -70,18 +70,18 @@ def masked_ages(table: Table) -> Iterator[Accident]:
 def zero_filled(table: Table, grouping: Grouping) -> Iterator[Accident]:
     """Find a group that has only 0 for a measurement which is seldom 0 elsewhere."""
     level = FALSE_ALARMS / max(len(table.numbers), 1) / grouping.comparisons
+    least = max(LEAST_GROUP, math.log(level, RARE_ZERO))
     for column in table.numbers:
         values = table.cells[:, column]
-        if (zeros := values == 0).sum() < LEAST_GROUP:
+        if (zeros := values == 0).sum() < least:
             continue
         others = ~zeros & ~np.isnan(values)
         part = grouping.best(zeros - len(values) * others)
         rows, elsewhere = zeros & part.rows, (zeros & ~part.rows).sum()
         if others[part.rows].any() or elsewhere > RARE_ZERO * (elsewhere + others.sum()):
             continue
-        # With one value for each group, the column describes the groups and not the patients.
-        varied = len(np.unique(values[others])) > max(MANY_VALUES, len(grouping.names))
-        if varied and rows.sum() >= LEAST_GROUP and rows.sum() > math.log(level, RARE_ZERO):
+        varied = len(np.unique(values[others])) > MANY_VALUES and not table.names_groups(values)
+        if varied and rows.sum() >= least:
             claim = "is always 0, which it seldom is elsewhere"
             cause = "The export may write 0 for missing."
             yield table.bad_cells("missing_code", column, rows, part, claim, cause)

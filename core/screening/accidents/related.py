@@ -42,7 +42,7 @@ class Relatives:
         return log_sizes(self.table.cells[rows, column]) - self._scales[place][1] * predicted
 
     def differ(self, column: int, rows: Bools) -> bool:
-        """A slip falls on any patient, but those with a true extreme differ in other columns too."""
+        """A slip falls on any patient, but one with a true extreme differs in others too."""
         scores, some = self._sampled[:, np.array(self.columns) != column], rows[self._some]
         if not scores.size or not some.any():
             return False

@@ -11,6 +11,8 @@ from refclass import RobustHalfspaceClassifier
 from refclass.core.notices import InputError
 
 WIDTH, RADIUS, MARGIN, NOISE_RATE = 20, 0.5, 0.1, 0.1
+# The paper assumes that a line separates the rows, which in a real table is a leak.
+pytestmark = pytest.mark.filterwarnings("ignore:.*the outcome away", "ignore:.*training range")
 
 
 def honest(rows, seed):
@@ -32,7 +34,7 @@ def poisoned(distance, seed=0):
 
 
 def paper(**options):
-    usual = {"margin": MARGIN, "radius": RADIUS, "standardize": False}
+    usual = {"margin": MARGIN, "radius": RADIUS, "standardize": False, "remedy": False}
     return RobustHalfspaceClassifier(NOISE_RATE, "paper", **(usual | options))
 
 
@@ -91,6 +93,6 @@ def test_the_advised_radius_works_though_it_lets_pruned_rows_back():
 def test_raw_units_need_standardising_and_the_refusal_says_so():
     values, outcome = honest(300, seed=0)
     raw = 40 * values + 120
-    with pytest.raises(InputError, match="Set standardize to true"):
+    with pytest.raises(InputError, match="Leave standardize on"):
         paper().fit(raw, outcome)
     assert paper(standardize=True).fit(raw, outcome).score(raw, outcome) > 0.95

@@ -222,10 +222,10 @@ def test_some_wrong_rows_at_a_site_do_not_cost_the_whole_site():
     assert result.screening.reasons[wrong.argmax()].startswith("left out: At site D, creatinine")
 
 
-def test_cells_at_three_times_are_found_though_no_valley_parts_them():
-    result = screened(changed("creatinine", SOME, TABLE["creatinine"] * 3), by=None, rate=None)
-    blanked = np.isnan(result.cohort.cells[:, 0])
-    assert [found[:3] for found in named(result)] == [("other_unit", "creatinine", None)]
+def test_cells_at_two_and_a_half_times_are_found_though_no_valley_parts_them():
+    result = screened(changed("glucose", SOME, TABLE["glucose"] * 2.5), by=None, rate=None)
+    blanked = np.isnan(result.cohort.cells[:, 1])
+    assert [found[:3] for found in named(result)] == [("other_unit", "glucose", None)]
     assert (blanked & SOME).sum() > 0.75 * (blanked | SOME).sum()
 
 

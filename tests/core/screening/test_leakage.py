@@ -118,6 +118,12 @@ def test_a_test_that_is_ordered_more_often_for_the_sick_is_no_leak():
     assert find_leaks(table, outcome) == []
 
 
+def test_another_outcome_that_settles_this_one_is_a_leak():
+    table, outcome, random = cohort()
+    table["hospdead"] = 1 * (outcome & (random.random(600) < 0.4))
+    assert names(find_leaks(table, outcome)) == ["hospdead"]
+
+
 def study():
     table, _, random = cohort(columns=3)
     times, ends = random.exponential(10, 600), random.uniform(1, 12, 600)
@@ -132,7 +138,9 @@ def test_follow_up_is_a_leak_and_the_refusal_offers_to_learn_from_it_rightly(hea
     assert {"time_column", "horizon"} < {part.name for part in notice.parts}
 
 
-@pytest.mark.parametrize("heading", ["albumin", "prothrombin_time", "years_since_diagnosis"])
+@pytest.mark.parametrize(
+    "heading", ["osmo", "prothrombin_time", "years_since_diagnosis", "days_to_surgery"]
+)
 def test_a_value_that_is_merely_lower_in_cases_is_no_follow_up(heading):
     table, times, events = study()
     assert find_leaks(table.assign(**{heading: times}), events) == []

@@ -13,6 +13,8 @@ from tests.cohort import cohort
 from tests.core.by_hand import holds
 from tests.planted import planted
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*outside the training range")
+
 
 def test_a_far_row_is_named_with_its_column_and_distance():
     table = cohort(401)
@@ -20,7 +22,7 @@ def test_a_far_row_is_named_with_its_column_and_distance():
     centre = np.quantile(usual, 0.5, method="lower")
     distances = (usual - centre).abs()
     table.loc[7, "creatinine"] = centre - 410 * distances[distances > 0].quantile(0.5, "lower")
-    model = RobustHalfspaceClassifier().fit(table.iloc[:, 1:-1], table["outcome"])
+    model = RobustHalfspaceClassifier(remedy=False).fit(table.iloc[:, 1:-1], table["outcome"])
     screening = model.screening_
     assert (screening.weights[7], screening.suspicion[7]) == (0, 1)
     assert screening.reasons[7].endswith("creatinine is 410 robust deviations below the median")
@@ -88,7 +90,7 @@ def test_screened_poison_sets_neither_the_threshold_nor_the_expected_error():
 def test_a_screened_out_cell_does_not_widen_the_training_range(learner):
     table, outcome = labs(150, seed=0)
     table.iloc[0, 0] = 9999
-    answer = learner(max_noise_rate=0.05).fit(table, outcome).explain(table.iloc[0])
+    answer = learner(max_noise_rate=0.05).fit(table, outcome).explain(table.iloc[0].clip(None, 7))
     assert ("out_of_range", "lab_0") in [(w.code, w.feature) for w in answer.warnings]
 
 
