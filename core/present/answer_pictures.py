@@ -22,6 +22,7 @@ from refclass.core.present.plot import (
     THIRD,
     Axis,
     Plot,
+    Style,
     canvas,
     lettering,
     stroke,
@@ -32,7 +33,7 @@ ENDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # of a scale of risks
 GAUGE_WIDTH, LANE_WIDTH, LANE_HEIGHT = 320, 110, 16
 LEAST_POINTS = 2  # a lane's least span, so that small effects do not look large
 MOST_ICONS, ICON_WIDTH, ICON_HEIGHT = 100, 14, 18
-FADED = {"fill": GREY, "fill_opacity": 0.5}
+FADED: Style = {"fill": GREY, "fill_opacity": 0.5}
 PERSON = "m0-7a3 3 0 1 0 .01 0zm-5 14v-3a4 4 0 0 1 4-4h2a4 4 0 0 1 4 4v3z"
 
 

@@ -10,6 +10,9 @@ from refclass.core.present.naming import risk_text
 from tests.cohort import PATIENT, cohort
 from tests.harness import program, until
 
+# Marionette leaves a socket open while it waits for the browser.
+pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning:marionette_driver")
+
 
 @pytest.fixture
 def firefox(tmp_path):
