@@ -94,6 +94,8 @@ def icons(record: Json, name: str, across: int, kind: str) -> Picture:
     """Draw a record as people: one for each patient, or its rate per 100 if they are more."""
     size, positives, left = record["size"], record["positives"], record["censored"] or 0
     had = f"{positives:,} of {size:,} had the outcome"
+    if left:  # the events over the size would be too low a risk
+        had = f"{positives:,} had the event"
     if size <= MOST_ICONS:
         groups, caption = [(positives, FILLED, had), (left, FADED, f"{left} left follow-up")], ""
     else:

@@ -90,7 +90,9 @@ def _train(client: Client, example: Example) -> None:
     note(f"Training on {dataset['rows']} patients of the Wisconsin diagnostic breast cancer table.")
     order: Json = {"name": MODEL, "target": TARGET, "positive_label": POSITIVE_LABEL}
     order["columns"] = {name: {"label": name.replace("_", " ")} for name in example.patient}
-    job = client.call("POST", "/train", order | {"dataset_id": dataset["id"]}, key=MODEL)
+    job = client.call(
+        "POST", "/train", order | {"dataset_id": dataset["id"]}, headers={"Idempotency-Key": MODEL}
+    )
     card = client.get(follow(client, job)["result_url"])["card"]
     say(f"Trained {MODEL}. Its error out of fold is {interval(card['performance']['error'])}.")
 

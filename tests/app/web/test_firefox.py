@@ -1,14 +1,13 @@
 """The main path in Firefox, driven by Mozilla's own client."""
 
 import base64
-import re
 import socket
 
 import pytest
 
 from refclass.core.present.naming import risk_text
 from tests.cohort import PATIENT, cohort
-from tests.harness import program, until
+from tests.harness import program, run, until
 
 # Marionette leaves a socket open while it waits for the browser.
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning:marionette_driver")
@@ -68,7 +67,9 @@ def test_from_upload_to_explanation(firefox, server, tmp_path):
     for width, height in ((21, 29.7), (21.59, 27.94)):  # A4 and Letter, in centimetres
         paper = {"page": {"width": width, "height": height}}
         printed = firefox._send_message("WebDriver:Print", paper, key="value")
-        assert len(re.findall(rb"/Type */Page\b", base64.b64decode(printed))) == 1
+        (tmp_path / "sheet.pdf").write_bytes(base64.b64decode(printed))
+        text = run(program("pdftotext", package="poppler-utils"), "sheet.pdf", "-", cwd=tmp_path)
+        assert text.count("\f") == 1  # it ends each page
 
     find("//a[.='fox, version 1']").click()
     find("//h2[.='How well it predicts']")
