@@ -15,7 +15,7 @@ from scipy.special import expit
 
 from benchmarks.markdown import show
 from refclass import PersonalizedClassifier
-from refclass.app.monitoring.alerts import outcome_alerts, patient_alerts
+from refclass.app.monitoring.alerts import Watch
 from refclass.app.monitoring.follow_up import follow
 from refclass.app.schemas.monitoring import Alert
 from refclass.app.store.outcomes import Encounters
@@ -95,8 +95,7 @@ class Ward:
 
     def alerts(self) -> list[Alert]:
         seen = sum(block.patients for block in self.blocks)
-        found = patient_alerts(self.bins, self.card, self.blocks, seen)
-        return found + outcome_alerts("ward", self.card, follow(self.pairs, None, 0), seen)
+        return Watch(self.bins, self.card, seen).alerts(self.blocks, follow(self.pairs, None, 0))
 
     def until(self, code: str, column: str | None, most: int, **change: object) -> float:
         """Return after how many changed patients this alert stands, and then forget them."""

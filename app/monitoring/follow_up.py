@@ -8,7 +8,7 @@ from refclass.app.store.outcomes import UNKNOWN, Encounters
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.outcome import CENSORED, EVENT, FollowUp, Horizon, Outcome
 
-# Outcomes that are missing for a tenth move the odds by less than the monitor's least change.
+# With under half as cases, a tenth of outcomes missing raise the odds less than the least change.
 COMPLETE = 0.9
 STRETCH = 50  # encounters: so many in a row are not all cases by chance
 DAYS_IN = {"days": 1.0, "months": 365.25 / 12, "years": 365.25}

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import islice
 
 from refclass.app.schemas.descriptions import Description
 from refclass.app.schemas.errors import FieldError, Invalid
@@ -18,7 +17,7 @@ from refclass.app.tables.select.rows import read_rows
 from refclass.core.data.cells import DecimalMark
 from refclass.core.data.columns import Column
 from refclass.core.data.outcome import CENSORED, COMPETING, EVENT
-from refclass.core.notices import option, say
+from refclass.core.notices import InputError, option, say
 
 MAX_FILE_ROWS = 1_000_000  # their references are held in memory
 CHUNK_ROWS = 10_000
@@ -26,7 +25,6 @@ MOST_ERRORS = 20
 LABEL_SPELLINGS = 100
 NO_TIME = "This model has no horizon, so its outcomes take no time."
 BAD_TIME = "The time must be a number, 0 or more: from the answer to the end of follow-up."
-TWICE = "This reference has another outcome {where}. Give each one outcome."
 
 
 @dataclass
@@ -34,19 +32,20 @@ class Labels:
     reported: dict[str, Reported] = field(default_factory=dict)
     """By reference, in the model's spelling."""
     blank_rows: int = 0
+    places: dict[str, str] = field(default_factory=dict)
+    """Where each reference first came, such as "on line 2"."""
 
-
-@dataclass(frozen=True)
-class _Fault:
-    code: str
-    part: str
-    """`reference`, `label` or `time`."""
-    message: str
+    def add(self, reference: str, outcome: Reported, place: str) -> None:
+        first = self.places.setdefault(plain(reference), place)
+        if self.reported.setdefault(plain(reference), outcome) != outcome:
+            message = f"This reference has another outcome {first}. Give each one outcome."
+            raise InputError("conflicting_outcomes", message, "reference")
 
 
 class LabelReader:
     def __init__(self, description: Description, decimal: DecimalMark = ".") -> None:
         self.is_timed = description.horizon is not None
+        self.clock = self.is_timed, description.time_unit
         self._ends = {
             description.positive_label: EVENT,
             **dict.fromkeys(description.competing_labels, COMPETING),
@@ -61,7 +60,6 @@ class LabelReader:
             decimal=decimal,
         )
         self._code = lru_cache(LABEL_SPELLINGS, typed=True)(self._column.read)
-        self._places: dict[str, int] = {}
 
     def is_blank(self, cell: object) -> bool:
         return math.isnan(self._code(cell))
@@ -70,39 +68,27 @@ class LabelReader:
         code = self._code(cell)
         return list(self._ends.values())[int(code)] if code >= 0 else None
 
-    def add(
-        self, found: Labels, reference: str, cell: object, time: object, place: int, where: str
-    ) -> _Fault | None:
-        """place: the outcome's, in the request or the file. where: words it, as "on line {}"."""
+    def read(self, cell: object, time: object) -> Reported:
         if self.end_of(cell) is None:
             named = " or ".join(f"'{label}'" for label in self._ends)
-            return _Fault("unknown_label", "label", f"The label must be {named}.")
-        if not self.is_timed and time is not None:
-            return _Fault("invalid_time", "time", NO_TIME)
-        if self.is_timed and not (isinstance(time, float) and 0 <= time < math.inf):
-            return _Fault("invalid_time", "time", BAD_TIME)
+            raise InputError("unknown_label", f"The label must be {named}.", "label")
         label = self._column.levels[int(self._code(cell))]
-        outcome, reference = (
-            Reported(label, time if isinstance(time, float) else None),
-            plain(reference),
-        )
-        first = self._places.setdefault(reference, place)
-        if found.reported.setdefault(reference, outcome) != outcome:
-            return _Fault(
-                "conflicting_outcomes", "reference", TWICE.format(where=where.format(first))
-            )
-        return None
+        if not self.is_timed and time is None:
+            return Reported(label)
+        if self.is_timed and isinstance(time, float) and 0 <= time < math.inf:
+            return Reported(label, time)
+        raise InputError("invalid_time", BAD_TIME if self.is_timed else NO_TIME, "time")
 
 
 def from_json(outcomes: Sequence[Outcome], description: Description) -> Labels:
-    reader, found = LabelReader(description), Labels()
-    faults = (
-        (index, fault)
-        for index, one in enumerate(outcomes)
-        if (fault := reader.add(found, one.reference, one.label, one.time, index, "at index {}"))
-    )
-    if bad := list(islice(faults, MOST_ERRORS)):
-        errors = tuple(FieldError(f"outcomes.{at}.{one.part}", one.message) for at, one in bad)
+    reader, found, faults = LabelReader(description), Labels(), {}
+    for index, one in enumerate(outcomes):
+        try:
+            found.add(one.reference, reader.read(one.label, one.time), f"at index {index}")
+        except InputError as fault:
+            faults[index] = fault
+    if bad := list(faults.items())[:MOST_ERRORS]:
+        errors = tuple(FieldError(f"outcomes.{at}.{one.field}", one.message) for at, one in bad)
         at, first = bad[0]
         message = f"The outcome at index {at}: {first.message} No outcome was stored."
         raise Invalid(first.code, message, errors)
@@ -113,23 +99,26 @@ def from_dataset(table: Folder, asked: OutcomeColumns, description: Description)
     summary = table.read(SUMMARY, TableSummary)
     if summary.rows > MAX_FILE_ROWS:
         message = f"A file of outcomes may have {MAX_FILE_ROWS:,} rows. Send it in parts."
-        raise _refusal("too_large", message, "dataset_id")
+        raise InputError("too_large", message, "dataset_id")
     reader, found = LabelReader(description, summary.decimal), Labels()
     names = list(_columns(summary, asked, description))
     if len(set(names)) < len(names):
         message = "The references, the labels and any times must be columns of their own."
-        raise _refusal("invalid_option", message, "label_column")
+        raise InputError("invalid_option", message, "label_column")
     for chunk in read_rows(table.verified(CELLS), summary, names, CHUNK_ROWS, as_text=names[:2]):
         for line, cells, problem in zip(chunk.lines, chunk.rows(), chunk.problems, strict=True):
             if problem:
-                raise _refusal("ragged_row", problem, "dataset_id")
+                raise InputError("ragged_row", problem, "dataset_id")
             reference, label, time = [*cells.values(), None][:3]
             if None in cells.values() or reader.is_blank(label):
                 found.blank_rows += 1
-            elif fault := reader.add(found, str(reference), label, time, line, "on line {}"):
+                continue
+            try:
+                found.add(str(reference), reader.read(label, time), f"on line {line}")
+            except InputError as fault:
                 message = f"Line {line}: {fault.message} No outcome was stored."
-                raise _refusal(fault.code, message, f"{fault.part}_column")
-    return found
+                raise InputError(fault.code, message, f"{fault.field}_column") from None
+    return replace(found, places={})
 
 
 def _columns(
@@ -140,7 +129,7 @@ def _columns(
     if description.horizon is not None:
         trained["time"] = description.options["time_column"]
     elif asked.time_column is not None:
-        raise _refusal("invalid_time", NO_TIME, "time_column")
+        raise InputError("invalid_time", NO_TIME, "time_column")
     by_lowercase = {name.lower(): name for name in summary.names}
     for part, usual in trained.items():
         named = f"{part}_column"
@@ -150,8 +139,4 @@ def _columns(
             yield name
         else:
             template = "The file has no column '{part}'. Name the one that holds it with {named}."
-            raise _refusal("unknown_column", say(template, part=part, named=option(named)), named)
-
-
-def _refusal(code: str, message: str, named: str) -> Invalid:
-    return Invalid(code, message, (FieldError(named, message),))
+            raise InputError("unknown_column", say(template, part=part, named=option(named)), named)

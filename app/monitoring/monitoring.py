@@ -50,12 +50,11 @@ class Monitoring:
     async def monitor(self, record: VersionRecord, length: PeriodLength | None) -> Monitor:
         self.pool.admit()
         history = await asyncio.to_thread(self._history, record)
-        found = await self._run(record, report.report, history, length)
         return Monitor(
             model=ModelVersion(record.name, record.version),
             keep_days=await asyncio.to_thread(self._store.ledgers.keep_days, record.name),
             cards=await asyncio.to_thread(self._store.feedback.counts, record.name),
-            **found,
+            **await self._run(record, report.report, history, length),
         )
 
     async def link(self, record: VersionRecord, request: OutcomesRequest) -> Linked:
@@ -113,7 +112,7 @@ class Monitoring:
 
     async def _run(self, record: VersionRecord, work: Callable[..., T], *args: Any) -> T:
         try:
-            return await self.pool.run(work, self._store.models.folder(record), record.name, *args)
+            return await self.pool.run(work, self._store.models.folder(record), *args)
         except Damaged:
             # Files that vanished under the request are no damage if the version was deleted.
             await asyncio.to_thread(self._store.models.resolve, record.name, record.version)
@@ -142,7 +141,8 @@ class Monitoring:
 
         @cache
         def meaning(version: int, label: str) -> int | None:
-            is_alike = reader(version).is_timed == reader(live.version).is_timed
+            """A time in the live version's unit would be misread by a version with another."""
+            is_alike = reader(version).clock == reader(live.version).clock
             return reader(version).end_of(label) if is_alike else None
 
         assert live.ledger is not None

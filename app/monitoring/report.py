@@ -2,19 +2,20 @@
 
 import math
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import pairwise
 from typing import Any
 
-from refclass.app.monitoring.alerts import outcome_alerts, patient_alerts
+from refclass.app.monitoring.alerts import Watch
 from refclass.app.monitoring.entries import load_bins
 from refclass.app.monitoring.follow_up import COMPLETE, Followed, follow
 from refclass.app.schemas.descriptions import DESCRIPTION, Description
 from refclass.app.schemas.monitoring import Alert, CardBands, Period, PeriodLength
 from refclass.app.store.folders import Folder
 from refclass.app.store.ledgers import day_of
-from refclass.app.store.outcomes import History, OutcomeDay
+from refclass.app.store.outcomes import Encounters, History, OutcomeDay
 from refclass.app.store.tallies import Block
 from refclass.core.data.outcome import Horizon
 from refclass.core.drift.bins import Bins
@@ -33,43 +34,33 @@ MONTH = 30
 EPOCH = date(1970, 1, 1)
 
 
-def alerts_of(version: Folder, name: str, history: History) -> list[Alert]:
+def alerts_of(version: Folder, history: History) -> list[Alert]:
     """Return the alerts that stand now."""
-    card = version.read(DESCRIPTION, Description).card.performance
-    patients, outcomes = _monthly_volumes(history)
+    watch = _watch(version, history)
     # In a busy ledger, none of the latest answers has reached the horizon.
-    encounters = history.sample if card.follow_up else history.latest
-    return [
-        *patient_alerts(load_bins(version), card, history.blocks, patients),
-        *outcome_alerts(name, card, follow(encounters, _horizon(card), _today()), outcomes),
-    ]
+    encounters = history.sample if watch.card.follow_up else history.latest
+    return watch.alerts(history.blocks, _followed(encounters, watch.card))
 
 
-def report(
-    version: Folder, name: str, history: History, length: PeriodLength | None
-) -> dict[str, Any]:
+def report(version: Folder, history: History, length: PeriodLength | None) -> dict[str, Any]:
     """Return the fields of a `Monitor` that rest on the version and its history."""
-    description, bins = version.read(DESCRIPTION, Description), load_bins(version)
-    card, threshold = description.card.performance, description.decision_threshold
-    horizon, days = _horizon(card), sorted({block.day for block in history.blocks})
-    followed = follow(history.sample, horizon, _today())
+    threshold = version.read(DESCRIPTION, Description).decision_threshold
+    watch = replace(_watch(version, history), whole=True)
+    card, followed = watch.card, _followed(history.sample, watch.card)
+    days = sorted({block.day for block in history.blocks})
     length = length or _fitting_length(days)
-    starts = _period_starts(days, length)
-    patients, outcomes = _monthly_volumes(history)
     periods = []
-    for start, end in pairwise([*starts, math.inf]):
+    for start, end in pairwise([*_period_starts(days, length), math.inf]):
         blocks = [block for block in history.blocks if start <= block.day < end]
         outcome_days = [day for day in history.outcome_days if start <= day.day < end]
         own = followed.take((start <= followed.days) & (followed.days < end))
-        alerts = patient_alerts(bins, card, blocks, patients, whole=True)
-        alerts += outcome_alerts(name, card, own, outcomes, whole=True)
-        figures = _figures(blocks, outcome_days, own, threshold)
+        figures, alerts = _figures(blocks, outcome_days, own, threshold), watch.alerts(blocks, own)
         periods.append(Period(start=EPOCH + timedelta(start), alerts=alerts, **figures))
     whole = _figures(history.blocks, history.outcome_days, followed, threshold)
     return whole | {
-        "alerts": alerts_of(version, name, history),
-        "horizon": horizon and horizon.time,
-        "time_unit": horizon and horizon.unit,
+        "alerts": alerts_of(version, history),
+        "horizon": card.follow_up and card.follow_up.horizon,
+        "time_unit": card.follow_up and card.follow_up.time_unit,
         "card": CardBands(
             positive_share=flagged_share(card),
             observed_less_expected=card.calibration.observed_less_expected,
@@ -77,28 +68,20 @@ def report(
         ),
         "period": length,
         "periods": periods,
-        "notes": list(_notes(bins, history, followed, whole)),
+        "notes": list(_notes(watch.bins, history, followed, whole)),
     }
 
 
-def _horizon(card: Performance) -> Horizon | None:
-    return Horizon(card.follow_up.horizon, card.follow_up.time_unit) if card.follow_up else None
+def _watch(version: Folder, history: History) -> Watch:
+    latest = max((block.day for block in history.blocks), default=0)
+    monthly = sum(block.patients for block in history.blocks if block.day > latest - MONTH)
+    card = version.read(DESCRIPTION, Description).card.performance
+    return Watch(load_bins(version), card, monthly)
 
 
-def _today() -> int:
-    return day_of(time.time())
-
-
-def _monthly_volumes(history: History) -> tuple[int, int]:
-    patients = _monthly((block.day, block.patients) for block in history.blocks)
-    return patients, _monthly((day.day, day.outcomes) for day in history.outcome_days)
-
-
-def _monthly(counts: Iterable[tuple[int, int]]) -> int:
-    """Add up the (day, count) pairs of the month that ends with the latest of them."""
-    found = list(counts)
-    latest = max((day for day, _ in found), default=0)
-    return sum(many for day, many in found if day > latest - MONTH)
+def _followed(encounters: Encounters, card: Performance) -> Followed:
+    horizon = Horizon(card.follow_up.horizon, card.follow_up.time_unit) if card.follow_up else None
+    return follow(encounters, horizon, day_of(time.time()))
 
 
 def _fitting_length(days: Sequence[int]) -> PeriodLength:

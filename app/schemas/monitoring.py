@@ -1,5 +1,6 @@
 """A model's ledger, the outcomes that are linked to it, and what the monitor makes of them."""
 
+from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Annotated, Literal
 
@@ -11,7 +12,7 @@ from refclass.app.schemas.hooks import CardCounts
 from refclass.core.data.outcome import TimeUnit
 from refclass.core.metrics.card import Performance
 from refclass.core.metrics.intervals import Estimate
-from refclass.core.notices import Part
+from refclass.core.notices import Notice
 
 MAX_KEEP_DAYS = 36_500
 MAX_OUTCOMES = 20_000  # about what a body of 2 MB holds; more are sent as a file
@@ -100,16 +101,12 @@ class Linked(Reply):
     """A file's rows that lack a reference, a label or a time, and were passed over."""
 
 
-class Alert(Reply):
-    code: str
-    """What changed. Later releases may add codes."""
-    feature: str | None
-    """The column, if the alert is about one."""
-    message: str
-    effect: float | None
+@dataclass(frozen=True)
+class Alert(Notice):
+    """A change since training."""
+
+    effect: float | None = None
     """By about how much a column's change moves a patient's risk, from 0 to 1."""
-    parts: tuple[Part, ...] = ()
-    """The message as words and facts, to word it in another way."""
 
 
 class Figures(Reply):

@@ -11,6 +11,7 @@ from refclass.core.notices import Notice, Part, Worded, counted, joined, say
 
 MOST_DIFFERENCES = 10
 UNIT_CHANGE = "unit_change"
+COLUMN_CODES = (UNIT_CHANGE, "shift", "new_level", "more_blanks")
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.special import logit
 
-from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Floats
 from refclass.core.data.outcome import Outcome
 from refclass.core.linear.logistic import LogLoss, Ridge
 from refclass.core.linear.newton import NotConverged, newton
-from refclass.core.metrics.card import Calibration, CalibrationBin
-from refclass.core.metrics.censoring import rate, uncensored
+from refclass.core.metrics.card import CalibrationBin
+from refclass.core.metrics.censoring import rate
 from refclass.core.metrics.intervals import (
     Estimate,
     effective_rows,
@@ -24,15 +24,6 @@ MOST_BINS = 10
 LEAST_BIN_ROWS = 20  # with fewer, a bin's interval covers most of the plot
 SUREST_RISK = 1e-6  # risks are kept this far from 0 and 1, so that their log odds are finite
 FLAT_PRIOR = Ridge(np.full(2, 1e-12))  # only keeps Newton's system solvable
-
-
-def calibration(outcome: Outcome | Bools, risks: Floats, strata: Ints | None = None) -> Calibration:
-    """strata: as `censoring.censoring_strata` returns them."""
-    if not isinstance(outcome, Outcome):
-        outcome, strata = Outcome.of(outcome, patients=strata), None
-    judged = uncensored(outcome, strata)
-    bias = observed_less_expected(judged, risks, outcome.weights)
-    return Calibration(calibration_slope(judged, risks), bias, calibration_bins(outcome, risks))
 
 
 def log_odds_of(risks: Floats) -> Floats:

@@ -24,9 +24,8 @@ def decision_curve(judged: Outcome, risks: Floats, *also: float) -> tuple[Decisi
     reached = np.searchsorted(thresholds, risks, "right")
 
     def reaching(weights: Floats | Bools) -> Floats:
-        return np.cumsum(np.bincount(reached, weights, len(thresholds) + 1)[:0:-1], dtype=float)[
-            ::-1
-        ]
+        from_top = np.bincount(reached, weights, len(thresholds) + 1)[:0:-1]
+        return np.cumsum(from_top, dtype=float)[::-1]
 
     counts = [reaching(rows).astype(int) for rows in (positive, ~positive & (judged.weights > 0))]
     caught, false = (reaching(judged.weights * rows) / total for rows in (positive, ~positive))

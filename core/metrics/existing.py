@@ -14,7 +14,7 @@ from refclass.core.metrics.calibration import log_odds_of
 from refclass.core.metrics.card import ExistingScore
 from refclass.core.metrics.censoring import can_judge, censoring_strata, uncensored
 from refclass.core.metrics.decisions import decision_curve
-from refclass.core.metrics.discrimination import auc, auc_difference
+from refclass.core.metrics.discrimination import auc, auc_difference, concordance
 from refclass.core.metrics.intervals import Estimate, rarer_units
 from refclass.core.metrics.variation import FIXED, Variation
 
@@ -40,14 +40,14 @@ def compare(
     outcome, risks, values = outcome.take(given), risks[given], score.values[given]
     facts = score.name, len(values), int(np.sum(~given))
     judged = uncensored(outcome, censoring_strata(outcome, risks))
-    of_model, of_score = auc(judged, risks), auc(judged, values)
-    if not (of_model and of_score and can_judge(outcome) and rarer_units(judged) >= 2):
+    if not (can_judge(outcome) and rarer_units(judged) >= 2):
         verdict = f"Too few rows have both '{score.name}' and each outcome to compare the two."
         return ExistingScore(*facts, False, None, None, None, (), (), None, verdict)
-    if lower_is_worse := of_score.estimate < 0.5:
-        of_score = Estimate(1 - of_score.estimate, 1 - of_score.high, 1 - of_score.low)
-    difference = auc_difference(judged, risks, -values if lower_is_worse else values)
-    assert difference is not None
+    lower_is_worse = concordance(judged, values).share < 0.5
+    worse = -values if lower_is_worse else values
+    of_model, of_score = auc(judged, risks), auc(judged, worse)
+    difference = auc_difference(judged, risks, worse)
+    assert of_model and of_score and difference
     of_model, difference = variation.widened(of_model), variation.widened(difference, least=-1)
     better: Literal["model", "score"] | None
     better = "model" if difference.low > 0 else "score" if difference.high < 0 else None

@@ -18,7 +18,6 @@ from refclass.core.metrics.variation import FIXED, Variation
 AnyCard = TypeVar("AnyCard", bound=Card)
 
 COMMON_ROWS = 2_000  # enough to tell how far two models' figures are apart, and quick to score
-LEAST_FOLDS = 3  # a large table is cut in as many, though fewer may be scored
 NOT_FOLLOWED = (
     "In some groups too few patients were followed to this horizon. Their figures miss the later "
     "events: see their numbers at risk."
@@ -70,11 +69,6 @@ class HeldOut:
         """Number the rows as a larger table does. places: each row's there."""
         return self._each(lambda part: replace(part, rows=places[part.rows]))
 
-    def mapped(self, change: Callable[[Floats], Floats]) -> Self:
-        """Change each of the model's own risks, as a recalibration does."""
-        changed = self._each(lambda part: replace(part, risks=change(part.risks)))
-        return replace(changed, refits=None if self.refits is None else change(self.refits))
-
     def at(self, horizon: Horizon, shift: float) -> Self:
         """Judge the same follow-up at another time, by which the log odds are `shift` higher."""
         moved = self._each(lambda part: replace(part, outcome=part.outcome.at(horizon)))
@@ -107,25 +101,8 @@ class HeldOut:
             return {}
         outcome, share = common.outcome, len(common.rows) / len(self.scored.rows)
         judged = uncensored(outcome, censoring_strata(outcome, common.risks))
-        held_out, final, *folds = (
-            {
-                name: figure.estimate
-                for name, figure in headline(outcome, judged, risks, threshold).items()
-                if figure
-            }
-            for risks in (common.risks, *self.refits)
-        )
-        n_folds = max(len(folds), LEAST_FOLDS)
-        return {
-            name: Variation.of(
-                held_out[name],
-                final[name],
-                [one[name] for one in folds if name in one],
-                n_folds,
-                share,
-            )
-            for name in held_out.keys() & final.keys()
-        }
+        sets = [headline(outcome, judged, one, threshold) for one in (common.risks, *self.refits)]
+        return {name: Variation.of([one[name] for one in sets], share) for name in sets[0]}
 
     def _each(self, change: Callable[[Scored], Scored]) -> Self:
         return replace(
@@ -137,7 +114,9 @@ class HeldOut:
             return expit(logit(risks) + shift) if shift else risks
 
         baselines = {name: moved(risks) for name, risks in self.baselines.items()}
-        return replace(self.mapped(moved), baselines=baselines)
+        own = self._each(lambda part: replace(part, risks=moved(part.risks)))
+        refits = None if self.refits is None else moved(self.refits)
+        return replace(own, baselines=baselines, refits=refits)
 
 
 def at_threshold(card: AnyCard, held_out: HeldOut, threshold: float) -> AnyCard:

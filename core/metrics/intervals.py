@@ -64,10 +64,6 @@ def share_of(hits: Bools, groups: Ints | None = None, weights: Floats | None = N
     return share_from(min(share, 1.0), influences, groups, weights)
 
 
-def share_if_any(hits: Bools, groups: Ints | None = None) -> Estimate | None:
-    return share_of(hits, groups) if len(hits) else None
-
-
 def share_from(share: float, influences: Floats, groups: Ints | None, weights: Floats) -> Estimate:
     """Return Wilson's interval on as many rows as would give the share's variance.
 

@@ -141,11 +141,6 @@ def _follow_up(
     )
 
 
-def logistic_risks(values: Floats, outcome: Outcome | Bools, new_values: Floats) -> Floats:
-    """Return new rows' risks by `fit_logistic_baseline`."""
-    return fit_logistic_baseline(values, outcome).risks(new_values)
-
-
 def fit_logistic_baseline(values: Floats, outcome: Outcome | Bools) -> LogisticBaseline:
     """Fit a logistic regression to standardised values, (n_rows, n_features).
 

@@ -28,6 +28,12 @@ class SampleSize:
 
 
 def sample_size(parameters: int, prevalence: float, r_squared: float) -> SampleSize:
+    """Return the patients that each criterion of Riley et al. (2019) needs.
+
+    For a shrinkage S, n = parameters / ((S − 1) × ln(1 − R² / S)). An optimism of δ allows
+    S = R² / (R² + δ × the greatest R²). The overall risk p needs (Z / margin)² × p(1 − p).
+    """
+
     def for_shrinkage(factor: float) -> int:
         return math.ceil(parameters / ((factor - 1) * math.log1p(-r_squared / factor)))
 
@@ -37,11 +43,16 @@ def sample_size(parameters: int, prevalence: float, r_squared: float) -> SampleS
 
 
 def greatest_r_squared(prevalence: float) -> float:
+    """Return 1 − exp(−2 × the outcome's entropy), which a perfect model has (Nagelkerke, 1991)."""
     return -math.expm1(-2 * float(entr(prevalence) + entr(1 - prevalence)))
 
 
 def r_squared_at(auc: float, prevalence: float) -> float:
-    """Return Cox and Snell's R², if scores are normal with one variance in both outcomes."""
+    """Return Cox and Snell's R², if scores are normal with one variance in both outcomes.
+
+    Their means are then √2 × Φ⁻¹(AUC) apart, and R² = 1 − exp(−2 × the entropy that the score
+    removes). Riley et al. (2021) simulate this; here it is Gauss–Hermite quadrature.
+    """
     gap = math.sqrt(2) * float(ndtri(min(auc, 1 - 1e-9)))
     nodes, weights = np.polynomial.hermite_e.hermegauss(61)
     left = 0.0

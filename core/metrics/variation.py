@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 from refclass.core.metrics.intervals import Estimate, Z
 
+LEAST_FOLDS = 3  # a large table is cut in as many, though fewer may be scored
+
 
 @dataclass(frozen=True)
 class Variation:
@@ -18,18 +20,20 @@ class Variation:
     """The change in the figure that the rest of the rows should bring."""
 
     @classmethod
-    def of(
-        cls, held_out: float, final: float, folds: Sequence[float], n_folds: int, share: float
-    ) -> "Variation":
-        """Take one figure, on the same rows, by their held-out risks and by each model's.
+    def of(cls, figures: Sequence[Estimate | None], share: float) -> "Variation":
+        """Take one figure of the same rows: held out, by the final model, then by each fold's.
 
         The variance is the mean square of the folds' models' gaps from the final one. If learning
         from n rows costs d, the final model looks d too good on its own rows, and models of
         (K − 1) / K of them cost d × K / (K − 1) (Akaike, 1974; Burman, 1989). So the gain is
         (final − held out) / (2K − 1). share: of the card's rows. Gaps are that much noisier here.
         """
-        variance = sum((one - final) ** 2 for one in folds) / max(len(folds), 1)
-        return cls(variance * share, (final - held_out) / (2 * n_folds - 1) * math.sqrt(share))
+        held_out, final, *folds = figures
+        if held_out is None or final is None:
+            return cls()
+        squares = [(one.estimate - final.estimate) ** 2 for one in folds if one]
+        gain = (final.estimate - held_out.estimate) / (2 * max(len(folds), LEAST_FOLDS) - 1)
+        return cls(sum(squares) / max(len(squares), 1) * share, gain * math.sqrt(share))
 
     def widened(self, figure: Estimate, least: float = 0.0, most: float = 1.0) -> Estimate:
         """The variances add on each side, and the side of the gain reaches further by it."""

@@ -73,7 +73,7 @@ def test_lost_outcomes_point_to_revise_and_a_new_version_starts_afresh(server, d
     admit(server, name, table)
     report_outcomes(server, name, table.assign(outcome=["well", None] * 200).fillna(table))
     found = {one["code"]: one for one in server.get(f"/models/{name}/monitor")["alerts"]}
-    assert f"POST /models/{name}/revise" in found["calibration"]["message"]
+    assert "POST /models/{name}/revise" in found["calibration"]["message"]
     assert "too high" in found["calibration"]["message"]
 
     server.train(dataset, "/robust-train", name=name, promote=True)
@@ -142,6 +142,10 @@ def test_with_a_horizon_the_observed_risk_is_kaplan_meiers(server):
     later = table["years"].where(table["outcome"] == "well", 4 * table["years"])
     server.post(path, {"dataset_id": server.upload(table.assign(years=later))})
     assert ("calibration", None) in alerts(server, name)
+
+    in_days = BY_TWO_YEARS | {"time_unit": "days", "id_column": "mrn"}
+    server.train(server.upload(table), name=name, promote=True, **in_days)
+    assert server.post(path, {"outcomes": early})["matched"] == 0
 
 
 def test_a_chart_that_is_opened_again_and_again_is_one_patient_until_its_values_change(

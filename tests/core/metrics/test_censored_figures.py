@@ -5,8 +5,11 @@ import pandas as pd
 import pytest
 from dcurves import dca
 from lifelines import KaplanMeierFitter
-from scipy.special import expit
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import confusion_matrix
 from sksurv import metrics
+from sksurv.nonparametric import CensoringDistributionEstimator
 from sksurv.util import Surv
 
 from refclass.core.data.outcome import COMPETING, EVENT, FollowUp, Horizon, Outcome
@@ -40,18 +43,53 @@ def tied():
     return outcome.follow_up.times, outcome.follow_up.ends == EVENT, risks, figures
 
 
-def test_auc_brier_score_and_c_index_match_scikit_survivals(tied):
-    times, events, risks, figures = tied
-    # It reads G after a tie's censoring, so it is told that the censoring came a moment later.
+def for_sksurv(times, events):
+    """It reads G after a tie's censoring, so it is told that the censoring came a moment later."""
     y = Surv.from_arrays(events, np.where(events & (times <= HORIZON), times, times + 0.1))
     y["event"] &= times <= HORIZON
     y["time"][times > HORIZON] = HORIZON + 1
+    return y
+
+
+def test_auc_brier_score_and_c_index_match_scikit_survivals(tied):
+    times, events, risks, figures = tied
+    y = for_sksurv(times, events)
     auc = metrics.cumulative_dynamic_auc(y, y, risks, [HORIZON])[0][0]
     assert figures.auc.estimate == pytest.approx(auc)
     brier = metrics.brier_score(y, y, 1 - risks, [HORIZON])[1][0]
     assert figures.brier.estimate == pytest.approx(brier)
     uno = metrics.concordance_index_ipcw(y, y, risks, tau=HORIZON + 0.05)[0]
     assert figures.follow_up.c_index.estimate == pytest.approx(uno)
+
+
+def test_the_figures_at_a_threshold_and_the_slope_are_those_by_scikit_survivals_weights(tied):
+    times, events, risks, figures = tied
+    y, flagged = for_sksurv(times, events), risks >= 0.4
+    cases, followed = y["event"], CensoringDistributionEstimator().fit(y)
+    beyond = (y["time"] > HORIZON) / followed.predict_proba(np.array([HORIZON]))
+    weights = np.where(cases, followed.predict_ipcw(y), beyond)
+    table = confusion_matrix(cases, flagged, sample_weight=weights)
+    found = figures.specificity, figures.sensitivity
+    assert [one.estimate for one in found] == pytest.approx(table.diagonal() / table.sum(axis=1))
+    found = figures.negative_predictive_value, figures.positive_predictive_value
+    assert [one.estimate for one in found] == pytest.approx(table.diagonal() / table.sum(axis=0))
+    error = metrics.brier_score(y, y, 1.0 - flagged, [HORIZON])[1][0]
+    assert figures.error.estimate == pytest.approx(error)
+    line = LogisticRegression(C=np.inf, tol=1e-10).fit(logit(risks)[:, None], cases, weights)
+    assert figures.calibration.slope.estimate == pytest.approx(line.coef_.item(), abs=1e-4)
+
+
+def test_observed_risks_match_lifelines_in_all_and_in_each_bin(tied):
+    times, events, risks, figures = tied
+
+    def observed(rows):
+        return 1 - KaplanMeierFitter().fit(times[rows], events[rows]).predict(HORIZON)
+
+    order, bins = np.argsort(risks), figures.calibration.bins
+    bias = figures.calibration.observed_less_expected.estimate
+    assert bias == pytest.approx(observed(order) - risks.mean())
+    parts = np.split(order, np.cumsum([one.rows for one in bins])[:-1])
+    assert [one.observed.estimate for one in bins] == pytest.approx(list(map(observed, parts)))
 
 
 def test_follow_up_and_numbers_at_risk_match_lifelines(tied):
