@@ -24,11 +24,10 @@ from refclass.core.drift.bins import learn_bins
 from refclass.core.drift.evidence import LONGEST
 
 NOISE_COLUMNS = 12
+# Creatinine in µmol/L or a temperature in °F is refused as implausible, and reaches no ledger.
 UNITS = {
-    "creatinine": lambda value: 88.4 * value,
     "glucose": lambda value: value / 18,
     "weight": lambda value: 2.205 * value,
-    "temperature": lambda value: 1.8 * value + 32,
     "crp": lambda value: 10 * value,
 }
 

@@ -17,6 +17,7 @@ from refclass.core.drift.evidence import SHORTEST, windows
 from refclass.core.drift.wording import COLUMN_CODES, notice_of, rough_percent
 from refclass.core.metrics.card import Performance
 from refclass.core.notices import route, say
+from refclass.core.present.naming import within
 
 CODES = (*COLUMN_CODES, "positive_share", "calibration", "auc")
 FLAGS_MOVED = (
@@ -63,7 +64,8 @@ class Watch:
     def _of_outcomes(self, followed: Followed) -> Iterator[Alert]:
         if moved := decay.calibration_moved(*self._asked(followed.take(followed.complete))):
             way = "high" if moved.found < moved.expected else "low"
-            when = " by the horizon" if self.card.follow_up else ""
+            timed = self.card.follow_up
+            when = f" {within(timed.horizon, timed.time_unit)}" if timed else ""
             facts = self._facts(moved) | {"revise": route("POST /models/{name}/revise")}
             yield Alert("calibration", say(MISCALIBRATED, way=way, when=when, **facts))
         # Outcomes that are missing for one kind of patient do not bias a ranking.

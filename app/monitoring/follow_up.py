@@ -6,12 +6,12 @@ import numpy as np
 
 from refclass.app.store.outcomes import UNKNOWN, Encounters
 from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.data.follow_up import DAYS
 from refclass.core.data.outcome import CENSORED, EVENT, FollowUp, Horizon, Outcome
 
 # With under half as cases, a tenth of outcomes missing raise the odds less than the least change.
 COMPLETE = 0.9
 STRETCH = 50  # encounters: so many in a row are not all cases by chance
-DAYS_IN = {"days": 1.0, "months": 365.25 / 12, "years": 365.25}
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Followed:
 def follow(encounters: Encounters, horizon: Horizon | None, today: int) -> Followed:
     ends, times = encounters.ends, encounters.times
     if horizon and horizon.unit and (ends != UNKNOWN).any():
-        ages = _ages(encounters, DAYS_IN[horizon.unit], today)
+        ages = _ages(encounters, DAYS[horizon.unit], today)
         waiting = (ends == UNKNOWN) & (ages > 0) & (ages < horizon.time)
         ends, times = np.where(waiting, CENSORED, ends), np.where(waiting, ages, times)
     known = ends != UNKNOWN

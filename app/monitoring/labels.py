@@ -13,9 +13,11 @@ from refclass.app.store.datasets import CELLS, SUMMARY
 from refclass.app.store.folders import Folder
 from refclass.app.store.outcomes import Reported
 from refclass.app.store.references import plain
+from refclass.app.tables.select.outcome import unit_of
 from refclass.app.tables.select.rows import read_rows
 from refclass.core.data.cells import DecimalMark
 from refclass.core.data.columns import Column
+from refclass.core.data.follow_up import DAYS
 from refclass.core.data.outcome import CENSORED, COMPETING, EVENT
 from refclass.core.notices import InputError, option, say
 
@@ -105,6 +107,9 @@ def from_dataset(table: Folder, asked: OutcomeColumns, description: Description)
     if len(set(names)) < len(names):
         message = "The references, the labels and any times must be columns of their own."
         raise InputError("invalid_option", message, "label_column")
+    # As in training, a heading such as `days` gives the column's unit.
+    own = description.time_unit and unit_of(summary.column(names[-1]))
+    days, unit = DAYS[own], DAYS[own and description.time_unit]
     for chunk in read_rows(table.verified(CELLS), summary, names, CHUNK_ROWS, as_text=names[:2]):
         for line, cells, problem in zip(chunk.lines, chunk.rows(), chunk.problems, strict=True):
             if problem:
@@ -113,6 +118,7 @@ def from_dataset(table: Folder, asked: OutcomeColumns, description: Description)
             if None in cells.values() or reader.is_blank(label):
                 found.blank_rows += 1
                 continue
+            time = time * days / unit if isinstance(time, float) else time
             try:
                 found.add(str(reference), reader.read(label, time), f"on line {line}")
             except InputError as fault:
@@ -127,7 +133,8 @@ def _columns(
     """Yield the columns of the references, the labels and, with a horizon, the times."""
     trained = {"reference": description.options["id_column"], "label": description.target}
     if description.horizon is not None:
-        trained["time"] = description.options["time_column"]
+        is_duration = description.options.get("start_column") is None
+        trained["time"] = description.options.get("time_column") if is_duration else None
     elif asked.time_column is not None:
         raise InputError("invalid_time", NO_TIME, "time_column")
     by_lowercase = {name.lower(): name for name in summary.names}

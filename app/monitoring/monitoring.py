@@ -50,11 +50,11 @@ class Monitoring:
     async def monitor(self, record: VersionRecord, length: PeriodLength | None) -> Monitor:
         self.pool.admit()
         history = await asyncio.to_thread(self._history, record)
+        keep_days = await asyncio.to_thread(self._store.ledgers.keep_days, record.name)
         return Monitor(
             model=ModelVersion(record.name, record.version),
-            keep_days=await asyncio.to_thread(self._store.ledgers.keep_days, record.name),
             cards=await asyncio.to_thread(self._store.feedback.counts, record.name),
-            **await self._run(record, report.report, history, length),
+            **await self._run(record, report.report, history, length, keep_days),
         )
 
     async def link(self, record: VersionRecord, request: OutcomesRequest) -> Linked:

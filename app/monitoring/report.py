@@ -17,8 +17,8 @@ from refclass.app.store.folders import Folder
 from refclass.app.store.ledgers import day_of
 from refclass.app.store.outcomes import Encounters, History, OutcomeDay
 from refclass.app.store.tallies import Block
+from refclass.core.data.follow_up import DAYS
 from refclass.core.data.outcome import Horizon
-from refclass.core.drift.bins import Bins
 from refclass.core.drift.decay import flagged_share
 from refclass.core.drift.evidence import LONGEST, SHORTEST
 from refclass.core.metrics.card import Performance
@@ -42,7 +42,9 @@ def alerts_of(version: Folder, history: History) -> list[Alert]:
     return watch.alerts(history.blocks, _followed(encounters, watch.card))
 
 
-def report(version: Folder, history: History, length: PeriodLength | None) -> dict[str, Any]:
+def report(
+    version: Folder, history: History, length: PeriodLength | None, keep_days: int | None
+) -> dict[str, Any]:
     """Return the fields of a `Monitor` that rest on the version and its history."""
     threshold = version.read(DESCRIPTION, Description).decision_threshold
     watch = replace(_watch(version, history), whole=True)
@@ -66,9 +68,10 @@ def report(version: Folder, history: History, length: PeriodLength | None) -> di
             observed_less_expected=card.calibration.observed_less_expected,
             auc=card.auc,
         ),
+        "keep_days": keep_days,
         "period": length,
         "periods": periods,
-        "notes": list(_notes(watch.bins, history, followed, whole)),
+        "notes": list(_notes(watch, history, followed, whole, keep_days)),
     }
 
 
@@ -125,8 +128,16 @@ def _figures(
 
 
 def _notes(
-    bins: Bins, history: History, followed: Followed, whole: dict[str, Any]
+    watch: Watch, history: History, followed: Followed, whole: dict[str, Any], keep_days: int | None
 ) -> Iterator[str]:
+    timed = watch.card.follow_up
+    if (
+        keep_days
+        and timed
+        and timed.time_unit
+        and keep_days < timed.horizon * DAYS[timed.time_unit]
+    ):
+        yield "The ledger deletes its answers before they reach the horizon. Keep them for longer."
     if sum(block.patients for block in history.blocks) < SHORTEST:
         yield f"The columns are checked once this version has given {SHORTEST} answers."
     if repeats := sum(block.repeats for block in history.blocks):
@@ -151,7 +162,7 @@ def _notes(
         yield "Calibration and AUC cannot be judged until more patients reach the horizon."
     if known and whole["predictions"] > SAMPLED_ANSWERS:
         yield f"AUC and the like are from a random {SAMPLED_ANSWERS:,} of the answers."
-    if bins.ranges_only:
+    if watch.bins.ranges_only:
         yield (
             "This version was stored in format 1, without its training table's bins. A number is "
             "only checked for blanks and against its training range. Train it again to see shifts."

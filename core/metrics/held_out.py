@@ -91,7 +91,8 @@ class HeldOut:
         )
         variations = self._variations(threshold)
         figures = performance(outcome, own, threshold, variations=variations)
-        existing = self.score and compare(outcome, own, self.score, variations.get("auc", FIXED))
+        of_auc = variations.get("auc", FIXED)
+        existing = compare(outcome, own, self.score, of_auc) if self.score else None
         return Card(folds, figures, baselines, notes, existing_score=existing)
 
     def _variations(self, threshold: float) -> dict[str, Variation]:

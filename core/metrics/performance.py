@@ -104,7 +104,7 @@ def headline(
         "brier": _brier(judged, risks),
         "slope": calibration_slope(judged, risks),
         "bias": observed_less_expected(judged, risks, outcome.weights),
-        "c_index": outcome.follow_up and c_index(outcome, risks),
+        "c_index": c_index(outcome, risks) if outcome.follow_up else None,
     }
 
 

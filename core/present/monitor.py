@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
+from operator import itemgetter
 
 from refclass.core.present.blocks import (
     Aside,
@@ -22,7 +23,8 @@ from refclass.core.present.blocks import (
     Text,
     said,
 )
-from refclass.core.present.figures import Json, count, number, percent
+from refclass.core.present.figures import Json, count, percent
+from refclass.core.present.naming import within
 from refclass.core.present.plot import BLUE, HOLLOW, Axis, Plot
 
 CHANGES = {"positive_share": "alert rate", "calibration": "calibration", "auc": "AUC"}
@@ -72,26 +74,24 @@ def _effect(share: float | None) -> tuple[Text, ...]:
 
 
 def _totals(found: Json) -> Iterator[tuple[str, Text]]:
-    def marked(figure: Estimate, code: str, badge: str) -> Text:
-        stands = any(alert["code"] == code for alert in found["alerts"])
-        return (figure, " ", Badge(badge)) if stands else figure
+    def marked(figure: Text, is_marked: bool, badge: str) -> Text:
+        return (figure, " ", Badge(badge)) if is_marked else figure
 
+    codes, linked = {alert["code"] for alert in found["alerts"]}, found["with_outcome"]
     yield "Answers", Strong(f"{found['predictions']:,}")
-    yield "Alert rate", marked(Estimate(found["positive_share"]), "positive_share", "Has changed")
-    linked, is_partial = Strong(f"{found['with_outcome']:,}"), not found["outcomes_complete"]
-    yield (
-        "With an outcome",
-        (linked, " ", Badge("Incomplete")) if is_partial and found["with_outcome"] else linked,
-    )
+    share = Estimate(found["positive_share"])
+    yield "Alert rate", marked(share, "positive_share" in codes, "Has changed")
+    is_partial = linked > 0 and not found["outcomes_complete"]
+    yield "With an outcome", marked(Strong(f"{linked:,}"), is_partial, "Incomplete")
     if observed := _observed(found):
-        by = found["horizon"] and f" by {number(found['horizon'])} {found['time_unit'] or ''}"
-        yield (
-            f"Observed{by or ''}".rstrip(),
-            marked(Estimate(observed), "calibration", "Not as expected"),
-        )
+        when = f" {within(found['horizon'], found['time_unit'])}" if found["horizon"] else ""
+        rate = marked(Estimate(observed), "calibration" in codes, "Not as expected")
+        yield f"Observed{when}", rate
         yield "Expected", Strong(percent(found["expected"]))
     if auc := _auc(found):
-        yield "AUC", marked(Estimate(auc, _score), "auc", "Worse than the card")
+        yield "AUC", marked(Estimate(auc, _score), "auc" in codes, "Worse than the card")
+    if follow_up := (found["performance"] or {}).get("follow_up"):
+        yield "Censored before then", Strong(f"{follow_up['censored']:,}")
 
 
 def _over_time(found: Json) -> Section:
@@ -110,25 +110,17 @@ def _over_time(found: Json) -> Section:
             end: period["expected"] + bias[end] for end in ("low", "high")
         }
 
-    def over(title: str, figure: Pick, band: Pick, *names: str) -> Picture:
+    def over(title: str, figure: Pick, band: Pick, dots: str, bands: str) -> Picture:
         pairs = [(figure(period), band(period)) for period in periods]
-        return _series(days, pairs, *names, is_share=figure is not _auc).picture(
-            "", f"{title} by {length}"
-        )
+        plot = _series(days, pairs, dots, bands, is_share=figure is not _auc)
+        return plot.picture("", f"{title} by {length}")
 
     volumes = [period["predictions"] for period in periods]
     answers = Plot(days, Axis(0, HEADROOM * max(5, *volumes)), WIDTH, HEIGHT)
     answers.bars((((at - 0.4, 0), (at + 0.4, n)) for at, n in enumerate(volumes)), {"fill": BLUE})
     on_card = "In use", "On the card"
-    pictures = [
-        answers.picture("", f"Answers by {length}"),
-        over(
-            "Alert rate",
-            lambda one: one["positive_share"],
-            lambda _: card["positive_share"],
-            *on_card,
-        ),
-    ]
+    rates = itemgetter("positive_share"), lambda _: card["positive_share"]
+    pictures = [answers.picture("", f"Answers by {length}"), over("Alert rate", *rates, *on_card)]
     if any(map(_observed, periods)):
         names = "Observed", "Expected, within the card's error"
         pictures.append(over("Observed against expected", _observed, expected, *names))

@@ -132,8 +132,10 @@ def test_with_a_horizon_the_observed_risk_is_kaplan_meiers(server):
     found = server.get(f"/models/{name}/monitor")
     assert (found["observed"], found["alerts"], found["horizon"]) == (None, [], 2)
     assert any("until more patients reach the horizon" in note for note in found["notes"])
+    assert "deletes its answers before they reach the horizon" in found["notes"][0]
 
-    assert server.post(path, {"dataset_id": server.upload(table)})["matched"] == 300
+    in_months = {"dataset_id": server.upload(table.assign(months=12 * table["years"]))}
+    assert server.post(path, in_months | {"time_column": "months"})["matched"] == 300
     found = server.get(f"/models/{name}/monitor")
     risk = 1 - KaplanMeierFitter().fit(table["years"], table["outcome"] == "sick").predict(2)
     assert (found["observed"]["estimate"], found["alerts"]) == (pytest.approx(risk), [])
@@ -143,7 +145,7 @@ def test_with_a_horizon_the_observed_risk_is_kaplan_meiers(server):
     server.post(path, {"dataset_id": server.upload(table.assign(years=later))})
     assert ("calibration", None) in alerts(server, name)
 
-    in_days = BY_TWO_YEARS | {"time_unit": "days", "id_column": "mrn"}
+    in_days = BY_TWO_YEARS | {"horizon": 730, "time_unit": "days", "id_column": "mrn"}
     server.train(server.upload(table), name=name, promote=True, **in_days)
     assert server.post(path, {"outcomes": early})["matched"] == 0
 

@@ -6,12 +6,13 @@ import { announce, button, download, failure, fill, h, table } from "../dom.js";
 import { chance, list, moment, plural } from "../format.js";
 import { field, onSubmit } from "../forms.js";
 
-const USUAL_DAYS = 365;
+const DAYS = { days: 1, months: 30.5, years: 365 };
 
 export function ledgerForm(model, keepDays, refresh) {
   const path = modelPath(model.name, null, "/ledger");
   const isOn = keepDays !== null;
-  const days = h("input", { name: "keep_days", type: "number", min: 1, max: 36500, required: true, value: keepDays ?? USUAL_DAYS });
+  const usual = DAYS.years + Math.ceil((model.horizon ?? 0) * (DAYS[model.time_unit] ?? 0));
+  const days = h("input", { name: "keep_days", type: "number", min: 1, max: 36500, required: true, value: keepDays ?? Math.min(usual, 36500) });
   const problem = h("div.problem", { role: "alert" });
 
   const save = () => getText(`${path}/entries`).then(

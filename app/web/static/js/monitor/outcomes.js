@@ -19,7 +19,7 @@ const either = (names) => [...new Set(names)].filter(Boolean).map((one) => `“$
 export function outcomesForm(model, kept, refresh) {
   const file = h("input", { name: "file", type: "file", required: true });
   const usual = { reference_column: ["reference", model.options.id_column], label_column: ["label", model.target] };
-  if (model.horizon) usual.time_column = ["time", model.options.time_column];
+  if (model.horizon) usual.time_column = ["time", !model.options.start_column && model.options.time_column];
   const labels = either([model.positive_label, ...(model.competing_labels ?? []), model.censored_label ?? model.negative_label]);
   const time = model.horizon ? `, and the ${model.time_unit ?? "time"} from its answer to the end of follow-up` : "";
   const form = h("form.panel",
