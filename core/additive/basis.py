@@ -146,8 +146,8 @@ def _linear_and_smooth(
 
 
 def _bending(features: FeatureMap, grid: Grid, counts: Floats, cases: Floats) -> Bools:
-    """Return which numbers may bend: those whose knots differ most in their outcome's rate."""
-    surprise = (cases - counts * cases.sum() / counts.sum()) ** 2 / (counts + 1)
-    strengths = np.add.reduceat(surprise, grid.starts[:-1])
+    """Return which numbers may bend: those with the most Σ (cases − expected)² / rows by knot."""
+    chi_squares = (cases - counts * cases.sum() / counts.sum()) ** 2 / (counts + 1)
+    strengths = np.add.reduceat(chi_squares, grid.starts[:-1])
     strengths[[column.type != "number" for column in features.columns]] = 0
     return strengths >= np.sort(strengths)[-MOST_BENDING:][0]

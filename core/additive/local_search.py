@@ -54,6 +54,7 @@ class _Problem:
         self.outcome, self.weights, self.sparsity = sample.outcome, sample.weights, sparsity
 
     def search(self, usable: Ints) -> Subpopulation | None:
+        """Return the best one, if it saves log(rows) / 2 for each coefficient (Schwarz, 1978)."""
         scores = self._interaction_scores(usable)
         if np.abs(scores).max() < -ndtri(FALSE_STARTS / (len(usable) * (len(usable) - 1))):
             return None
@@ -72,7 +73,10 @@ class _Problem:
         return best if gain > len(best.coefficients) * math.log(len(self.outcome)) / 2 else None
 
     def _interaction_scores(self, usable: Ints) -> Floats:
-        """Return the residuals' score statistic for each product of two features."""
+        """Return Σ r × a × b / √(Σ v × a² × b²) for each two features a and b (Rao, 1948).
+
+        r is a row's residual, and v is the mean of r² and of its expectation.
+        """
         columns, risks = self.columns[usable].astype(np.float32), self.elsewhere
         residuals = (self.weights * (self.outcome - risks)).astype(np.float32)
         variances = (residuals**2 + self.weights**2 * risks * (1 - risks)).astype(np.float32) / 2
@@ -91,7 +95,10 @@ class _Problem:
         return Subpopulation(region, support, np.concatenate([edge, rule, NOISE_PRIOR[:1]]))
 
     def _improve(self, here: Subpopulation, steps: int) -> Subpopulation:
-        """Fisher scoring. The mixture's likelihood is not concave, so `newton` cannot serve."""
+        """Fisher scoring, since the likelihood is not concave (Jordan and Jacobs, 1994).
+
+        It may stop short: the objective never rises, and `search` keeps only a fit that pays.
+        """
         prior, least = _prior(here), self._objective(here)
         for _ in range(steps):
             mixed = here.mix(self.columns, self.elsewhere)

@@ -67,12 +67,12 @@ class Additive:
             if not counts[:-1].any():
                 continue
             values = column.levels or grid.positions[slots].tolist()
-            reaches = Z * np.sqrt(self.basis.variances(index, self.covariance))
-            found = zip(values, points.tolist(), reaches.tolist(), strict=False)
+            margins = Z * np.sqrt(self.basis.variances(index, self.covariance))
+            found = zip(values, points.tolist(), margins.tolist(), strict=False)
             yield Curve(
                 feature=column.name,
                 type=column.type,
-                points=tuple(CurvePoint(at, y, y - reach, y + reach) for at, y, reach in found),
+                points=tuple(CurvePoint(at, y, y - by, y + by) for at, y, by in found),
                 flat_beyond=True,
                 unmeasured=float(points[-1]),
                 importance=float(self.importances[index]),
@@ -175,7 +175,7 @@ class Risk:
         return self.additive.basis.grid.locate(cells, self.blanks.limit)
 
     def breakdown(self, cells: Floats) -> Breakdown:
-        """A sub-population's variance joins that of the curves by the delta method."""
+        """A sub-population's variance, JᵀCJ, joins that of the curves by the delta method."""
         located = self.locate(cells)
         points = located.values_of(self.additive.points)
         log_odds, variance = self._summed(points), self.additive.variances(located)

@@ -33,9 +33,8 @@ def rank_columns(risk: Risk, cohort: Cohort, most: int) -> Ranking:
     The risks stand in for the outcomes, so luck has less say, and follow-up needs no more care.
     """
     outcome, by_name = cohort.outcome, cohort.features.by_name
-    rows, shares = draw_rows(
-        outcome.positive, outcome.weights, SAMPLE_ROWS, np.random.default_rng(0)
-    )
+    random = np.random.default_rng(0)
+    rows, shares = draw_rows(outcome.positive, outcome.weights, SAMPLE_ROWS, random)
     whole = risk.breakdown(cohort.cells[rows])
     search = Stepwise(whole.points[:, by_name], LogLoss(expit(whole.log_odds), shares))
     steps = min(most, len(by_name))

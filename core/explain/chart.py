@@ -28,8 +28,8 @@ from refclass.core.metrics.censoring import rate
 LINES = 8
 MOST_POINTS = 5
 MOST_COLUMNS = 40  # of a wider table, only those with the most points are searched
-LEAST_GAIN = 0.005  # of the loss that the lines before it saved; less is not worth a line
 ROWS = 2048  # that are searched; among fewer, the search chases luck, so crossed rows are added
+LEAST_SLOPE = 0.01  # in log odds; if no line moves the risk more, there is no chart
 ROUNDING_LOSS = 0.005  # of what the best whole points explain; it buys totals a quarter smaller
 
 
@@ -166,12 +166,9 @@ def _crossed(sample: Cohort, points: Floats, log_odds: Floats) -> tuple[Floats, 
 
 
 def _search(stepwise: Stepwise, most_lines: int) -> Subset:
-    """Add conditions while they pay, and then let each give way once to a better one."""
-    subset = empty = stepwise.empty()
+    """Add conditions one at a time, and then let each give way once to a better one."""
+    subset = stepwise.empty()
     while len(subset.chosen) < most_lines and (grown := stepwise.grown(subset)):
-        saved = empty.fit.objective - subset.fit.objective
-        if subset.fit.objective - grown.fit.objective <= max(LEAST_GAIN * saved, 1e-3):
-            break
         subset = grown
     for condition in subset.chosen:
         other = stepwise.grown(stepwise.without(subset, condition))
@@ -187,7 +184,7 @@ def _whole_points(subset: Subset) -> list[int]:
     many scales, and one line may gain or lose a point. Of those near the best, the least sum wins.
     """
     slopes, hessian = subset.fit.coefficients[:-1], subset.fit.hessian
-    if not slopes.any():
+    if slopes.max(initial=0) < LEAST_SLOPE:
         return [0] * len(slopes)
     hessian = hessian[:-1, :-1] - np.outer(hessian[-1, :-1], hessian[-1, :-1]) / hessian[-1, -1]
     nearest = np.rint(np.outer(np.linspace(1, MOST_POINTS + 1, 50), slopes / slopes.max()))

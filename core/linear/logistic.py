@@ -34,6 +34,7 @@ class LogLoss:
         return math.log((cases + 0.5) / (controls + 0.5))
 
     def derivatives(self, scores: Floats) -> tuple[Floats, Floats]:
+        """Return weight × (p − target) and weight × p(1 − p), with p = σ(score)."""
         risks = expit(scores)
         return self.weights * (risks - self.targets), self.weights * risks * (1 - risks)
 
@@ -52,12 +53,12 @@ class Ridge:
         return float(self.precisions @ (coefficients - self.means) ** 2 / 2)
 
     def minimise(self, hessian: Floats, gradient: Floats, here: Floats) -> Floats:
+        """Take Newton's step. If it breaks a bound, solve the dual (Lawson and Hanson, 1974)."""
         curvature = hessian + np.diag(self.precisions)
         free = here - np.linalg.solve(curvature, gradient + self.precisions * (here - self.means))
         bound = self.nonnegative
         if bound is None or (free[bound] >= 0).all():
             return free
-        # The multipliers of the bounds solve a small non-negative least-squares problem.
         influence = np.linalg.solve(curvature, np.eye(len(here))[:, bound])
         root = np.linalg.cholesky(influence[bound])
         wanted = -np.linalg.solve(root, free[bound])
