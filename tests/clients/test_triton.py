@@ -89,6 +89,28 @@ def test_with_too_many_blanks_there_is_no_risk(triton, server, model, binary):
     assert "too_many_blanks" in result.get_response()["parameters"]["warnings"]
 
 
+def test_an_implausible_value_is_refused_by_its_place(server, model):
+    inputs = [{"name": "age", "datatype": "FP64", "shape": [2], "data": [70, 7e6]}]
+    refusal = server.post(f"/v2/models/{model}/infer", {"inputs": inputs}, 422)["error"]
+    assert "index 1" in refusal
+    assert "'age'" in refusal
+
+
+def test_a_time_to_event_model_gives_the_risk_by_its_horizon_and_says_so(triton, server):
+    timed = {"time_column": "months", "horizon": 24, "competing_labels": ["death"]}
+    name = server.train(
+        server.upload(followed()), target="status", positive_label="relapse", **timed
+    )
+    patient = {"age": 70.0, "creatinine": 1.5, "pressure": 120.0}
+    inputs = [
+        InferInput(column, [1], "FP64").set_data_from_numpy(np.array([value]))
+        for column, value in patient.items()
+    ]
+    result = triton.infer(name, inputs)
+    assert result.as_numpy("risk")[0] == server.predict(name, patient)["risk"]
+    assert result.get_response()["parameters"]["horizon"] == 24
+
+
 def test_the_servers_metadata_is_also_at_the_path_with_a_slash(keyed):
     with keyed.client(PREDICT_KEY) as http:
         assert http.get("/v2/").json() == http.get("/v2").json() == keyed.get("/v2")

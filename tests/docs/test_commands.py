@@ -43,7 +43,7 @@ def test_the_tutorials_commands_work_and_find_the_fault_it_plants(demo, tmp_path
     printed, replies = run_page("docs/tutorial.md", tmp_path, demo.url)
     check(replies)
     assert re.search(r"At site west, creatinine is .*\(15 rows\)", printed)
-    reasons = printed.partition("reason\n")[2].splitlines()[:5]
+    reasons = printed.rpartition("Reason")[2].splitlines()[1:6]
     assert ["creatinine" in reason for reason in reasons] == [True] * 5
 
 

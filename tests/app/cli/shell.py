@@ -31,8 +31,9 @@ class Shell:
     def __exit__(self, *_):
         """A test that fails must leave no job to hold up the next."""
         for process in self._started:
-            process.terminate()
-            process.wait(PATIENCE)
+            with process:  # closes its pipes
+                process.terminate()
+                process.wait(PATIENCE)
 
     def start(self, *arguments, **streams):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams

@@ -48,7 +48,7 @@ def test_a_key_that_may_not_upload_is_told_why(tmp_path, keyed, key, cause):
 
 def test_a_predict_key_is_shown_a_card_without_the_findings(tmp_path, keyed):
     shown = Shell(tmp_path, keyed.url, api_key=PREDICT_KEY).text("models", "show", "heart")
-    assert "Out of fold" in shown
+    assert "AUC" in shown
     assert "looked for" not in shown
 
 

@@ -14,7 +14,7 @@ def odd_model(server):
 
 
 @pytest.mark.parametrize(
-    "command", ["models show {}", "predict {} sex=male creatinine=1 pressure=120"]
+    "command", ["models show {}", "predict {} sex=male pressure=120 ward=" + ESCAPE]
 )
 def test_markup_and_escapes_in_a_users_file_stay_text(shell, odd_model, command):
     shown = shell.on_a_terminal(*command.format(odd_model).split(), columns=200)
@@ -30,7 +30,9 @@ def test_an_error_that_quotes_a_name_stays_one_line(shell, odd_model):
 def test_an_output_that_is_not_unicode_gets_plain_signs(shell, model):
     shell.environment["PYTHONIOENCODING"] = "ascii"
     shown = shell.spawn("predict", model, "age=70", "creatinine=1.5", "sex=male").stdout
-    assert re.search(r"sick if .* \* .* >= ", shown)
+    shown += shell.spawn("models", "show", model).stdout
+    assert re.search(r"sick if .* >= ", shown)
+    assert re.findall(r"\\[ux]\w+", shown) == []
 
 
 def test_a_narrow_terminal_cuts_nothing_off(shell, model):

@@ -24,5 +24,5 @@ def test_waiting_fetches_the_result_of_a_job_that_another_client_began(shell, se
     assert {(job["model"]["name"], job["kind"]) for job in listed} == {(model, "score")}
     shell.run("jobs", "wait", scoring["id"], "-o", "scores.csv")
     assert len(pd.read_csv(shell.folder / "scores.csv")) == 30
-    assert "On this dataset: 30 rows" in shell.text("jobs", "wait", evaluating["id"])
+    assert "Of 30 patients" in shell.text("jobs", "wait", evaluating["id"])
     assert "Leave out -o" in shell.failure("jobs", "wait", evaluating["id"], "-o", "out.csv")
