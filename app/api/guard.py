@@ -38,8 +38,8 @@ _HOST = re.compile(r"(?:\[(?P<six>[^]]+)\]|(?P<name>[^:]+))(?::\d+)?")
 
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._keys = app, settings.keys
-        self._issuers, self._public_url = settings.issuers, settings.public_url
+        self._app, self._keys = app, settings.api_keys
+        self._issuers, self._public_url = settings.cds_issuers, settings.public_url
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and not PUBLIC.fullmatch(_asked(scope)):

@@ -58,7 +58,7 @@ def create_app(settings: Settings) -> FastAPI:
     for part in (views, hooks, records, inference):
         app.include_router(part.router)
     app.include_router(records.fhir_router)
-    add_page(app, needs_key=bool(settings.keys))
+    add_page(app, needs_key=bool(settings.api_keys))
     handle_framework_errors(app)
     # The last added is the first to run.
     app.add_middleware(LimitBodies, upload_mb=settings.max_upload_mb)
@@ -74,7 +74,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     with _listen(host, port) as listener:
         app = create_app(settings)
         service = app.state.service = Service(settings)
-        if not settings.keys:
+        if not settings.api_keys:
             log.warning("no_keys", extra={"advice": NO_KEYS})
         config = uvicorn.Config(
             app,

@@ -20,7 +20,9 @@ from refclass.core.present import blocks, layout
 from refclass.core.present.figures import Json
 from refclass.core.present.markup import spelt_out
 
-_ASCII_SIGNS = str.maketrans({"≥": ">=", "×": "*", "–": "-", "●": "#", "○": ".", "█": "#"})
+_ASCII_SIGNS = str.maketrans(
+    {"≥": ">=", "×": "*", "–": "-", "−": "-", "’": "'", "±": "+/-", "●": "#", "○": ".", "█": "#"}
+)
 _STYLES: dict[type, str] = {
     blocks.Heading: "bold",
     blocks.Caution: "bold yellow",
@@ -118,6 +120,13 @@ def show(presentation: Iterable[blocks.Block], whole: bool = False) -> None:
 
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2), flush=True)
+
+
+def conclude(document: Json, as_json: bool, sentence: str) -> None:
+    """Say what a command did, to a program or to a person."""
+    if as_json:
+        return print_json(document)
+    say(sentence)
 
 
 def confirm(question: str, yes: bool) -> None:

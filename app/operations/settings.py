@@ -1,10 +1,18 @@
 """The `REFCLASS_*` environment variables. docs/operations.md describes each."""
 
-from functools import cached_property
 from pathlib import Path
+from typing import Annotated
 
 from joblib import cpu_count
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationInfo, field_validator
+from pydantic import (
+    Field,
+    PlainValidator,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from refclass.app.operations.issuers import Issuers, parse_issuers
@@ -15,15 +23,19 @@ MEGABYTE = 2**20
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="REFCLASS_", env_ignore_empty=True, hide_input_in_errors=True
+        env_prefix="REFCLASS_",
+        env_ignore_empty=True,
+        hide_input_in_errors=True,
+        enable_decoding=False,
+        validate_default=False,
     )
 
-    data_dir: Path = Path("models_store")
+    data_dir: Path = Field(default=Path("models_store"), validate_default=True)
     database_url: SecretStr | None = None
     dask_address: str | None = None
-    api_keys: SecretStr = SecretStr("")
+    api_keys: Annotated[tuple[Key, ...], PlainValidator(parse_keys)] = ()
     public_url: str = ""
-    cds_issuers: str = ""
+    cds_issuers: Annotated[Issuers, PlainValidator(parse_issuers)] = {}
 
     # One event loop feeds about four workers; more than that only cost memory.
     prediction_workers: PositiveInt = Field(default_factory=lambda: min(cpu_count(), 4))
@@ -37,20 +49,6 @@ class Settings(BaseSettings):
     job_memory_mb: PositiveInt | None = None
     lease_seconds: float = Field(default=15, ge=2)
 
-    @cached_property
-    def keys(self) -> tuple[Key, ...]:
-        return parse_keys(self.api_keys.get_secret_value())
-
-    @cached_property
-    def issuers(self) -> Issuers:
-        return parse_issuers(self.cds_issuers)
-
-    @field_validator("api_keys")
-    @classmethod
-    def _keys_are_well_formed(cls, keys: SecretStr) -> SecretStr:
-        parse_keys(keys.get_secret_value())
-        return keys
-
     @field_validator("public_url")
     @classmethod
     def _is_an_address(cls, url: str) -> str:
@@ -60,12 +58,11 @@ class Settings(BaseSettings):
 
     @field_validator("cds_issuers")
     @classmethod
-    def _issuers_can_be_checked(cls, issuers: str, others: ValidationInfo) -> str:
-        if parse_issuers(issuers):
-            if not others.data.get("public_url"):
-                raise ValueError("set REFCLASS_PUBLIC_URL too, which a token's aud must name")
-            if not parse_keys(others.data.get("api_keys", SecretStr("")).get_secret_value()):
-                raise ValueError("set REFCLASS_API_KEYS too, or unsigned calls would be answered")
+    def _issuers_can_be_checked(cls, issuers: Issuers, others: ValidationInfo) -> Issuers:
+        if issuers and not others.data.get("public_url"):
+            raise ValueError("set REFCLASS_PUBLIC_URL too, which a token's aud must name")
+        if issuers and not others.data.get("api_keys"):
+            raise ValueError("set REFCLASS_API_KEYS too, or unsigned calls would be answered")
         return issuers
 
     @field_validator("data_dir")

@@ -7,7 +7,7 @@ import pytest
 from tritonclient.http import InferenceServerClient, InferInput, InferRequestedOutput
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
-from tests.cohort import PATIENT
+from tests.cohort import PATIENT, followed
 from tests.harness import PREDICT_KEY
 
 PATIENTS = [PATIENT, PATIENT | {"age": 55, "creatinine": 1.1, "pressure": None, "sex": None}]

@@ -11,7 +11,7 @@ from refclass.app.cli.options import AsJson, EveryVersion, Id, Model, Version, Y
 from refclass.app.cli.progress import follow
 from refclass.app.cli.results import show_evaluated
 from refclass.app.cli.submission import Source, submitted
-from refclass.app.cli.terminal import Json, confirm, note, print_json, say, table
+from refclass.app.cli.terminal import Json, conclude, confirm, note, print_json, table
 from refclass.core.present.figures import fixed, interval, local_time
 
 evaluations = typer.Typer(
@@ -68,9 +68,7 @@ def delete(job_id: Id, yes: Yes = False, as_json: AsJson = False) -> None:
     """Delete an evaluation, and so take it out of the report."""
     confirm(f"Delete evaluation {job_id}?", yes)
     Client.from_environment().call("DELETE", f"/jobs/{job_id}/evaluation")
-    if as_json:
-        return print_json({"job_id": job_id})
-    say(f"Deleted evaluation {job_id}.")
+    conclude({"job_id": job_id}, as_json, f"Deleted evaluation {job_id}.")
 
 
 def _row(entry: Json) -> list[object]:

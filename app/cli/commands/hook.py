@@ -8,7 +8,17 @@ import typer
 from refclass.app.cli import terminal
 from refclass.app.cli.client import Client
 from refclass.app.cli.options import AsJson, EveryVersion, Model, Version, Yes, read_object
-from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table, warn_of
+from refclass.app.cli.terminal import (
+    Json,
+    conclude,
+    confirm,
+    heading,
+    note,
+    print_json,
+    say,
+    table,
+    warn_of,
+)
 from refclass.core.present.blocks import Block, Caution, Heading, Line, Table
 from refclass.core.present.figures import count, number, version_name
 
@@ -72,9 +82,7 @@ def remove(
     removed = {"name": model, "version": version}
     confirm(f"Remove the hook of {version_name(removed)}?", yes)
     Client.from_environment().call("DELETE", f"/models/{model}/hook", version=version)
-    if as_json:
-        return print_json(removed)
-    say(f"Removed the hook of {version_name(removed)}.")
+    conclude(removed, as_json, f"Removed the hook of {version_name(removed)}.")
 
 
 def _show(found: Json) -> None:

@@ -24,7 +24,7 @@ from refclass.app.cli.results import (
     show_scored,
     show_training,
 )
-from refclass.app.cli.terminal import Json, note, print_json, say, table
+from refclass.app.cli.terminal import Json, conclude, note, print_json, say, table
 from refclass.app.cli.wording import in_terminal
 from refclass.core.present.figures import local_time, version_name
 
@@ -97,9 +97,7 @@ def wait(job_id: Id, output: Output = STANDARD_STREAM, as_json: AsJson = False) 
 def cancel(job_id: Id, as_json: AsJson = False) -> None:
     """Stop a job that is queued or running."""
     job = Client.from_environment().call("DELETE", f"/jobs/{job_id}")
-    if as_json:
-        return print_json(job)
-    say(f"Job {job_id} is cancelled.")
+    conclude(job, as_json, f"Job {job_id} is cancelled.")
 
 
 def _row(job: Json) -> list[str]:

@@ -7,7 +7,7 @@ import typer
 from refclass.app.cli.client import Client
 from refclass.app.cli.downloads import destination
 from refclass.app.cli.options import STANDARD_STREAM, AsJson, Model, Output, Yes
-from refclass.app.cli.terminal import Json, confirm, note, print_json, say, table
+from refclass.app.cli.terminal import Json, conclude, confirm, note, print_json, table
 from refclass.core.present.figures import count, local_time, percent
 
 ledger = typer.Typer(
@@ -30,7 +30,8 @@ def on(
     client, path = Client.from_environment(), f"/models/{model}/ledger"
     if keep_days < (client.get(path)["keep_days"] or 0):
         confirm(f"Delete the entries of {model} older than {count(keep_days, 'day')}?", yes)
-    _report(client.call("PUT", path, {"keep_days": keep_days}), as_json)
+    state = client.call("PUT", path, {"keep_days": keep_days})
+    conclude(state, as_json, f"{model} keeps each answer for {count(keep_days, 'day')}.")
 
 
 @ledger.command()
@@ -39,7 +40,7 @@ def off(model: Model, yes: Yes = False, as_json: AsJson = False) -> None:
     client = Client.from_environment()
     confirm(f"Delete the ledger of {model}, with its outcomes?", yes)
     client.call("DELETE", f"/models/{model}/ledger")
-    _report({"name": model, "keep_days": None}, as_json)
+    conclude({"name": model, "keep_days": None}, as_json, f"{model} keeps no ledger.")
 
 
 @ledger.command()
@@ -68,18 +69,7 @@ def erase(model: Model, reference: Reference, yes: Yes = False, as_json: AsJson 
     client, asked = Client.from_environment(), {"reference": reference}
     confirm(f"Erase this encounter from the ledger of {model}?", yes)
     found = client.call("POST", f"/models/{model}/ledger/erase", asked)
-    if as_json:
-        return print_json(found)
-    say(f"Erased {count(found['erased'], 'answer')}.")
-
-
-def _report(state: Json, as_json: bool) -> None:
-    if as_json:
-        print_json(state)
-    elif state["keep_days"] is None:
-        say(f"{state['name']} keeps no ledger.")
-    else:
-        say(f"{state['name']} keeps each answer for {count(state['keep_days'], 'day')}.")
+    conclude(found, as_json, f"Erased {count(found['erased'], 'answer')}.")
 
 
 def _row(entry: Json) -> list[object]:

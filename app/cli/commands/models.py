@@ -23,7 +23,7 @@ from refclass.app.cli.options import (
     leaves_it_to_a_subcommand,
 )
 from refclass.app.cli.results import check_output, show_card
-from refclass.app.cli.terminal import Json, confirm, heading, note, print_json, say, table
+from refclass.app.cli.terminal import Json, conclude, confirm, heading, note, print_json, say, table
 from refclass.core.present.blocks import Block, Note
 from refclass.core.present.card import columns_table, subgroups_section
 from refclass.core.present.chart import chart_blocks
@@ -153,9 +153,7 @@ def promote(
     entry = Client.from_environment().call(
         "PUT", f"/models/{model}/live", {"version": version, "reason": reason}
     )
-    if as_json:
-        return print_json(entry)
-    say(f"{model} version {entry['live_version']} is live.")
+    conclude(entry, as_json, f"{model} version {entry['live_version']} is live.")
 
 
 @models.command()
@@ -171,9 +169,7 @@ def delete(
     what = version_name(deleted) if version else f"every version of {model}"
     confirm(f"Delete {what}?", yes)
     client.call("DELETE", f"/models/{model}", version=version, reason=reason)
-    if as_json:
-        return print_json(deleted)
-    say(f"Deleted {what}.")
+    conclude(deleted, as_json, f"Deleted {what}.")
 
 
 @models.command()

@@ -22,7 +22,7 @@ def serve(
     from refclass.app.workers import launching
 
     with local_settings() as settings:
-        if not settings.keys and not is_loopback(host):
+        if not settings.api_keys and not is_loopback(host):
             raise SystemExit(
                 f"Set REFCLASS_API_KEYS to listen on {host}. With no keys, only loopback is safe."
             )

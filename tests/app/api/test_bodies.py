@@ -75,6 +75,23 @@ def test_past_a_limit_the_refusal_names_it(server, model, patients, limit):
     assert limit in server.call("POST", "/predict/batch", 413, content=body, headers=JSON)["detail"]
 
 
+def test_every_route_that_takes_json_counts_it_before_reading_it(server, model):
+    crowded, statuses = f"[{'[],' * 70_000}0]", {}
+    for path, operations in server.get("/openapi.json")["paths"].items():
+        for method, operation in operations.items():
+            if "application/json" in operation.get("requestBody", {}).get("content", {}):
+                url = path.format(name=model, id=model, version=1)
+                reply = server.http.request(method, url, content=crowded, headers=JSON)
+                statuses[method, path] = reply.status_code
+    assert len(statuses) > 20
+    assert statuses == dict.fromkeys(statuses, 413)
+
+
+def test_a_form_of_thousands_of_parts_is_refused(server):
+    parts = {f"part-{at}": (None, "x") for at in range(5_000)}
+    assert "1000" in server.call("POST", "/datasets", 400, files=parts)["detail"]
+
+
 def test_tensors_are_counted_before_they_are_read(server, model):
     sized = {"shape": [2000], "datatype": "INT8", "parameters": {"binary_data_size": 2000}}
     header = json.dumps({"inputs": [sized | {"name": f"x{at}"} for at in range(600)]}).encode()
