@@ -89,8 +89,8 @@ def restore_model(kind: str, stored: dict[str, Any], format: int) -> Model:
         trained = {"target": stored.get("target", "outcome")} | stored["trained"]
         stored = stored | {"trained": restore_model(kind, trained, format)}
         shape = RecalibratedModel
-    elif format == 2 and kind == "personalized":
-        stored = _from_format_2(stored)
+    elif format < 3 and kind == "personalized":
+        stored = _from_earlier_format(stored)
     # A bare dataclass takes no config, so it is checked as an optional one.
     checker: TypeAdapter[Model] = TypeAdapter(
         shape | None, config=ConfigDict(arbitrary_types_allowed=True)
@@ -98,13 +98,13 @@ def restore_model(kind: str, stored: dict[str, Any], format: int) -> Model:
     return checker.validate_python(stored)
 
 
-def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
+def _from_earlier_format(stored: dict[str, Any]) -> dict[str, Any]:
     """Keep the risk and the rows. The candidate list is made from those when it is first needed."""
-    positive = stored["outcome"]
-    stored = stored | {"outcome": {"positive": positive, "weights": np.ones(len(positive))}}
+    if isinstance(positive := stored["outcome"], np.ndarray):
+        stored = stored | {"outcome": {"positive": positive, "weights": np.ones(len(positive))}}
     if stored.get("weighted"):
         stored["notices"] = (WEIGHTS_LOST,)
-    if stored["method"] == "tuned":
+    if stored.get("method") == "tuned":
         options = stored["search"] | {"sparsity": stored["candidates"]["sparsity"]}
         stored |= {"options": options, "candidates": None}
     return stored

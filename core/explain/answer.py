@@ -1,7 +1,6 @@
 """What a model says about one patient."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
 from refclass.core.additive.points import RiskAt, RiskRange, RiskTerms
 from refclass.core.data.features import TermKind
@@ -10,7 +9,8 @@ from refclass.core.linear.halfspace import Halfspace
 from refclass.core.metrics.intervals import Estimate
 from refclass.core.notices import Notice
 from refclass.core.present.answer import answer_blocks
-from refclass.core.present.blocks import as_html, as_text
+from refclass.core.present.blocks import Block
+from refclass.core.present.result import Presented
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,11 @@ class Record:
     rate: float | None = field(default=None, kw_only=True)
     """The outcome's rate among them: weighted if the rows were, and with follow-up the Kaplan–Meier
     or Aalen–Johansen risk. Show this, never `positives` over `size`. Null if it cannot be told."""
+
+
+@dataclass(frozen=True)
+class SameSide(Record):
+    """The members who get one prediction from the rule."""
 
 
 @dataclass(frozen=True)
@@ -78,13 +83,13 @@ class ReferenceClass(Halfspace):
     """How many of them the rule gets wrong. Optimistic, because they chose the rule."""
     expected_error: Estimate
     """How often the rule is wrong on new members of the whole class; not about this patient."""
-    same_side: Record
+    same_side: SameSide
     """What happened to the members who get this patient's prediction."""
     profile: tuple[Contrast, ...]
     """The few columns on which members differ most from the other rows, the largest first."""
     similar: Similar | None = None
     """The members nearest this patient in risk. Null for the `paper` method and for format 1."""
-    other_side: Record | None = None
+    other_side: SameSide | None = None
     """What happened to the members who get the other prediction. Null, with an empty `same_side`,
     if a side has under five patients, which only the `paper` method and format 1 allow."""
     risk_over_time: tuple[RiskAt, ...] | None = None
@@ -93,7 +98,7 @@ class ReferenceClass(Halfspace):
 
 
 @dataclass(frozen=True)
-class Answer:
+class Answer(Presented):
     """A prediction with its explanation."""
 
     prediction: str
@@ -135,15 +140,8 @@ class Answer:
     """Of `horizon`, and of each `time`."""
     risk_over_time: tuple[RiskAt, ...] | None = None
     """This patient's risk by other times. Null without follow-up."""
-
     labels: dict[str, str] | None = None
     """The declared label of each column that has one, by its name. Null if none has."""
 
-    def __str__(self) -> str:
-        return as_text(answer_blocks(asdict(self)))
-
-    def _repr_html_(self) -> str:
-        return as_html(answer_blocks(asdict(self)))
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+    def _blocks(self) -> list[Block]:
+        return answer_blocks(asdict(self))

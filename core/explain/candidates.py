@@ -1,7 +1,8 @@
 """The candidate list (Algorithm 4): the best short rules on each few columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -11,6 +12,7 @@ from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.outcome import Outcome
 from refclass.core.data.people import LEAST_PATIENTS
 from refclass.core.explain.conditions import MOST_ROWS, Condition, learn_conditions
+from refclass.core.explain.pairs import Clause
 from refclass.core.explain.strata import Strata, Words, totals
 
 # Of the share of patients that a rule alerts on. A set of columns keeps its best rule in each band,
@@ -25,9 +27,25 @@ class CandidateList:
     conditions: tuple[Condition, ...]
     """The risky side of each cut, column by column."""
     terms: Ints
-    """(n_sets, RULES_A_SET, sparsity): each rule's conditions. A short rule repeats its first."""
+    """(n_sets, RULES_A_SET, sparsity): each rule's conditions, numbered from 1. A short rule
+    repeats its first. The last set is empty."""
     needed: Ints
     """(n_sets, RULES_A_SET): how many terms must be met: 1 or all. 0 where a set has no more."""
+
+    @cached_property
+    def numbered(self) -> dict[int, Condition]:
+        """The conditions, and then their opposites. Number 0 stands for no condition."""
+        return dict(enumerate((*self.conditions, *map(Condition.opposite, self.conditions)), 1))
+
+    @cached_property
+    def flat_terms(self) -> Ints:
+        """(sparsity, n_rules). A rule's place in the list is its place here."""
+        return np.ascontiguousarray(self.terms.reshape(self.needed.size, -1).T)
+
+    def rule(self, place: int) -> Clause:
+        terms = dict.fromkeys(self.flat_terms[:, place].tolist())
+        either = len(terms) > 1 and self.needed.item(place) == 1
+        return Clause(tuple(map(self.numbered.__getitem__, terms)), either)
 
 
 def learn_candidates(risk: Risk, cells: Floats, outcome: Outcome, sparsity: int) -> CandidateList:
@@ -40,9 +58,9 @@ def learn_candidates(risk: Risk, cells: Floats, outcome: Outcome, sparsity: int)
     cells, outcome = cells[rows], outcome.take(rows)
     conditions = learn_conditions(risk.features, cells, risk.points(cells), outcome)
     strata = Strata.of(expit(risk.log_odds(cells)), outcome.weights)
-    owners = np.array([condition.column for condition in conditions], int)
-    columns = sorted(dict.fromkeys(owners.tolist()), key=lambda column: -risk.importances[column])
-    ranks = np.array([columns.index(owner) for owner in owners.tolist()], int)
+    owners = [condition.column for condition in conditions]
+    columns = sorted(dict.fromkeys(owners), key=lambda column: -risk.importances[column])
+    ranks = np.array([-1, *map(columns.index, owners)])
     sets = [np.flatnonzero(ranks == rank) for rank in range(len(columns))]
     listed = [np.column_stack([*[own] * sparsity, np.ones_like(own)]) for own in sets]
     joiner = _Joiner(strata, pack_conditions(conditions, strata, cells), ranks, outcome.n_patients)
@@ -50,17 +68,18 @@ def learn_candidates(risk: Risk, cells: Floats, outcome: Outcome, sparsity: int)
     for size in range(2, sparsity + 1):
         parents = [child for parent in parents for child in joiner.joined(parent, size)]
         listed = listed + parents
-    table = np.zeros((len(listed), RULES_A_SET, sparsity + 1), np.min_scalar_type(len(conditions)))
-    for slots, rules in zip(table, listed, strict=True):
+    shape = len(listed) + 1, RULES_A_SET, sparsity + 1
+    table = np.zeros(shape, np.min_scalar_type(len(conditions)))
+    for slots, rules in zip(table, listed, strict=False):
         slots[: len(rules)] = rules
     return CandidateList(conditions, table[..., :-1].copy(), table[..., -1].astype(np.uint8))
 
 
-def pack_conditions(conditions: tuple[Condition, ...], strata: Strata, cells: Floats) -> Words:
-    """Return the sampled rows that meet each, (n_strata, n_conditions)."""
+def pack_conditions(conditions: Iterable[Condition], strata: Strata, cells: Floats) -> Words:
+    """Return all sampled rows, and then those that meet each, (n_strata, 1 + n_conditions)."""
     sampled = np.asfortranarray(cells[strata.rows])
-    met = [condition.met_by(sampled) for condition in conditions]
-    return strata.pack(np.array(met, bool).reshape(len(conditions), len(sampled)))
+    met = (condition.met_by(sampled) for condition in conditions)
+    return strata.pack(np.array([np.ones(len(sampled), bool), *met]))
 
 
 def alerted(bits: Words, terms: Ints, needed: Ints) -> Words:
@@ -73,9 +92,9 @@ class _Joiner:
     """Its rules are rows of terms and then the number needed, (n_rules, sparsity + 1)."""
 
     def __init__(self, strata: Strata, bits: Words, ranks: Ints, n_patients: int) -> None:
-        """ranks: (n_conditions,), of each one's column, the most important first."""
+        """ranks: of each numbered condition's column, the most important first."""
         self._bits, self._ranks, self._least = bits, ranks, LEAST_PATIENTS / n_patients
-        filled = np.bitwise_count(strata.pack(np.ones((1, len(strata.rows)), bool)))[:, 0]
+        filled = np.bitwise_count(bits[:, 0])
         surplus = strata.risks - (filled * strata.shares) @ strata.risks
         self._values = strata.exact(np.array([strata.shares, strata.shares * surplus]))
 

@@ -9,9 +9,12 @@ LEAST_OUTCOMES = 5
 MOST_DISSENT = 1 / 3
 
 
-def of_class(table: Table, positive: bool) -> list[Notice]:
-    """Return the warnings that a class earns, for a patient with this prediction."""
+def of_pair(table: Table, positive: bool, dissent: float) -> list[Notice]:
+    """dissent: the share of the plausible rules that give the other prediction."""
     found, same = [], table.side(positive).size
+    if dissent >= MOST_DISSENT:
+        text = "Rules that fit about as well give the other prediction. Treat this as a close call."
+        found.append(Notice("rules_disagree", text))
     cases = table.alert.positives + table.no_alert.positives
     left = (table.alert.censored or 0) + (table.no_alert.censored or 0)
     if table.too_few:
@@ -35,11 +38,3 @@ def of_class(table: Table, positive: bool) -> list[Notice]:
         )
         found.append(Notice("few_outcomes", say(template, size=counted(table.size, "member"))))
     return found
-
-
-def of_dissent(dissent: float) -> list[Notice]:
-    """dissent: the share of the plausible rules that give the other prediction."""
-    if dissent < MOST_DISSENT:
-        return []
-    text = "Rules that fit about as well give the other prediction. Treat this as a close call."
-    return [Notice("rules_disagree", text)]

@@ -1,131 +1,124 @@
 """What a patient's rule and class may be made of: the conditions on their main drivers."""
 
+import math
+from bisect import bisect_right
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
-from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.data.features import FeatureMap
+from refclass.core.data.arrays import Floats, Ints
 from refclass.core.explain.candidates import RULES_A_SET, CandidateList
 from refclass.core.explain.conditions import Condition
 
-RULE_DRIVERS, CLASS_DRIVERS = 4, 6  # with more, answers change more on retraining, and gain nothing
+RULE_DRIVERS, CLASS_DRIVERS = 4, 6  # with more, answers change more on retraining, and gain little
 IMPORTANCE = 2  # of a column's mean size of points, beside the patient's own; it steadies the order
+LEAST_DRIVER = 0.25  # of that part of the first driver's size; a column with less hardly matters
 CLEAR_POINTS = 0.15  # in log odds; a condition may not point against so many
 CLASS_SHARES = (0.12, 0.9)  # of all patients, that a class's condition may admit
-OPTIONS = 9  # for a class on one column: no condition, or one of the eight narrowest
+OPTIONS = 7  # for a class on one column: no condition, or one of the six narrowest
+AGAINST = 4  # more than a rule has terms
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Choices:
     """For a block of patients. A driver is a bit of a mask, and the main driver is bit 0."""
 
-    met: Bools
-    """(n_patients, n_conditions): which risky conditions they meet."""
     rules: Ints
     """(n_patients, n_slots): the listed rules on their drivers, by their place in the list."""
-    allowed: Bools
-    """The same shape: whether a rule gives their prediction, and agrees with their points."""
+    masks: Ints
+    """The same shape: each rule's drivers. 0 if it gives the other prediction, or goes against
+    the patient's points."""
     options: Ints
-    """(n_patients, CLASS_DRIVERS × OPTIONS): conditions that they meet. The risky ones are
-    numbered first, then their opposites, and then no condition at all."""
+    """(n_patients, CLASS_DRIVERS × OPTIONS): the numbers of conditions that they meet, or 0."""
 
 
 class Chooser:
-    def __init__(
-        self, listed: CandidateList, features: FeatureMap, importances: Floats, shares: Floats
-    ) -> None:
-        """shares: of all patients, that meet each risky condition, and then each opposite."""
-        risky, sparsity = listed.conditions, listed.terms.shape[-1]
-        owners = [condition.column for condition in risky]
-        columns = list(dict.fromkeys(owners))
-        self._columns = np.array(columns)
-        self._owners = np.array([columns.index(owner) for owner in owners])
-        self._starts = np.flatnonzero(np.diff(self._owners, prepend=-1))
-        self._importances = IMPORTANCE * importances[columns]
-        self._learn_cuts(risky, features)
-        self._learn_options(shares)
-        self._terms = listed.terms.reshape(-1, sparsity).T.astype(np.intp)
-        self._needed = listed.needed.ravel()
-        firsts = self._owners[listed.terms[:, 0]].tolist()
-        self._sets = {frozenset(own): place * RULES_A_SET for place, own in enumerate(firsts)}
-        sizes = range(1, sparsity + 1)
-        self._picks = [own for size in sizes for own in combinations(range(RULE_DRIVERS), size)]
-        masks = [sum(1 << driver for driver in own) for own in self._picks]
-        self.rule_masks = np.repeat(masks, RULES_A_SET)
-        """(n_slots,): the drivers of each of `Choices.rules`."""
+    """A *view* is a column with one level, or with a value between two cuts. View 0 is of none."""
+
+    def __init__(self, listed: CandidateList, importances: Floats, shares: Floats) -> None:
+        """shares: of all patients, that meet each of the list's `numbered` conditions."""
+        owned: dict[int, list[int]] = {}
+        for place, condition in listed.numbered.items():
+            owned.setdefault(condition.column, []).append(place)
+        self._columns, self._importances = np.array([*owned]), IMPORTANCE * importances[[*owned]]
+        self._cuts: list[list[float] | None] = []
+        self._views: list[dict[float, int]] = []
+        views: list[list[int]] = [[]]
+        for places in owned.values():
+            cuts, values = _telling_values([listed.numbered[place] for place in places])
+            self._cuts.append(cuts)
+            self._views.append({})
+            for index, value in enumerate(values):
+                self._views[-1][index if cuts else value] = len(views)
+                views.append([at for at in places if listed.numbered[at].admits(value)])
+        self._options = np.zeros((len(views), OPTIONS), np.intp)
+        width = max(map(len, views))
+        self._met = np.array([met + [0] * (width - len(met)) for met in views])
+        for options, met in zip(self._options, views, strict=True):
+            usable = [at for at in met if CLASS_SHARES[0] <= shares[at] <= CLASS_SHARES[1]]
+            narrowest = sorted(usable, key=shares.__getitem__)[: OPTIONS - 1]
+            options[1 : len(narrowest) + 1] = narrowest
+        places = {column: place for place, column in enumerate(owned)}
+        self._owners = np.array([0, *(places[one.column] for one in listed.numbered.values())])
+        self._terms, self._needed = listed.flat_terms, listed.needed.ravel()
+        firsts = self._owners[self._terms[:, :-RULES_A_SET:RULES_A_SET]].T.tolist()
+        self._sets = {sum(1 << at for at in {*own}): place for place, own in enumerate(firsts)}
+        self._sizes, self._slots = range(1, len(self._terms) + 1), np.arange(RULES_A_SET)
+        self._masks = np.repeat(self._subsets([*range(RULE_DRIVERS)]), RULES_A_SET)
 
     def choices(self, cells: Floats, points: Floats, positive: bool) -> Choices:
         """cells, points: (n_patients, n_columns), of patients who all have one prediction."""
         values, points = cells.take(self._columns, axis=1), points.take(self._columns, axis=1)
-        if len(self._categories):
-            codes = np.fmax(values.take(self._categories, axis=1), -1).astype(np.intp)
-            values[:, self._categories] = self._ranks.take(codes + self._first_ranks)
-        passed = values.take(self._owners, axis=1) >= self._cuts
-        met, bins = passed ^ self._falling, np.add.reduceat(passed, self._starts, axis=1)
-        sizes = np.abs(points) + values * 0  # NaN for a blank, which sorts last
-        ranked = (-self._importances - sizes).argsort(axis=1, kind="stable").tolist()
-        sets, views = [], []
-        for row in zip(ranked, sizes.tolist(), points.tolist(), bins.tolist(), strict=True):
-            drivers = _drivers(*row[:3], positive)
-            named = [*drivers, *[-1] * (CLASS_DRIVERS - len(drivers))]
-            sets.append(
-                [self._sets.get(frozenset([named[i] for i in own]), -1) for own in self._picks]
-            )
-            views.append([self._first_views[at] + row[3][at] if at >= 0 else -1 for at in named])
-        firsts = np.array(sets).repeat(RULES_A_SET, axis=1)
-        rules = firsts + np.resize(np.arange(RULES_A_SET), firsts.shape[1])
-        against = np.where(met, -1, 1) * points.take(self._owners, axis=1) > CLEAR_POINTS
+        sizes = self._importances + np.abs(points)
+        ranked, sets, views = (-sizes).argsort(kind="stable"), [], []
+        for row in zip(*(part.tolist() for part in (ranked, sizes, values, points)), strict=True):
+            drivers, spare = self._drivers(*row, positive), [len(self._views)] * RULE_DRIVERS
+            subsets = self._subsets([*drivers, *spare][:RULE_DRIVERS])
+            sets.append([self._sets.get(own, -1) for own in subsets])
+            views.append([*drivers.values(), *[0] * (CLASS_DRIVERS - len(drivers))])
+        rules = (np.array(sets)[..., None] * RULES_A_SET + self._slots).reshape(len(sets), -1)
+        met, seen = np.zeros((len(sets), len(self._owners)), np.intp), np.array(views)
         starts = np.arange(0, met.size, met.shape[1])[:, None]
-        counts = (met + 4 * against).take(self._terms.take(rules, axis=1) + starts).sum(axis=0)
-        needed = self._needed.take(rules) * (firsts >= 0)
-        allowed = (needed > 0) & (counts < 4) & ((counts >= needed) == positive)
-        return Choices(met, rules, allowed, self._options.take(views, axis=0).reshape(len(met), -1))
+        met.put(self._met.take(seen, axis=0) + starts[..., None], 1)
+        against = points.take(self._owners, axis=1) * (1 - 2 * met) > CLEAR_POINTS
+        met += against * (-AGAINST if positive else AGAINST)
+        counts = np.add.reduce(met.take(self._terms.take(rules, axis=1) + starts))
+        needed = self._needed.take(rules)
+        allowed = ((counts >= needed) == positive) & (needed > 0)
+        options = self._options.take(seen, axis=0).reshape(len(sets), -1)
+        return Choices(rules, self._masks * allowed, options)
 
-    def _learn_cuts(self, risky: tuple[Condition, ...], features: FeatureMap) -> None:
-        """A category is read as a number: how many of its nested conditions a level meets."""
-        self._cuts = np.array([one.high if one.low is None else one.low for one in risky], float)
-        self._falling = np.array([one.high is not None for one in risky])
-        categories, first_ranks, ranks = [], [], []
-        for place, start in enumerate(self._starts.tolist()):
-            own = np.flatnonzero(self._owners == place).tolist()
-            if known := {*risky[start].levels, *risky[start].others}:
-                self._cuts[own] = np.arange(1, len(own) + 1)
-                categories.append(place)
-                first_ranks.append(len(ranks) + 1)
-                for code in range(-1, len(features.columns[risky[start].column].levels)):
-                    rank = sum(code in risky[at].levels for at in own)
-                    ranks.append(rank if code in known else np.nan)
-        self._categories, self._first_ranks = np.array(categories, int), np.array(first_ranks, int)
-        self._ranks = np.array(ranks, float)
+    def _subsets(self, drivers: list[int]) -> list[int]:
+        bits = [1 << driver for driver in drivers]
+        return [sum(own) for size in self._sizes for own in combinations(bits, size)]
 
-    def _learn_options(self, shares: Floats) -> None:
-        """A *view* is a column with a value between two of its cuts. The last is of no column."""
-        n_risky, options = len(self._owners), []
-        self._first_views: list[int] = []
-        for place in range(len(self._columns)):
-            own = np.flatnonzero(self._owners == place)
-            self._first_views.append(len(options))
-            for passed in range(len(own) + 1):
-                met = own + n_risky * ((np.arange(len(own)) < passed) == self._falling[own])
-                met = met[(shares[met] >= CLASS_SHARES[0]) & (shares[met] <= CLASS_SHARES[1])]
-                options.append(met[shares[met].argsort(kind="stable")][: OPTIONS - 1])
-        self._options = np.full((len(options) + 1, OPTIONS), 2 * n_risky)
-        for view, met in zip(self._options, options, strict=False):
-            view[1 : len(met) + 1] = met
+    def _drivers(
+        self,
+        ranked: list[int],
+        sizes: list[float],
+        values: list[float],
+        points: list[float],
+        positive: bool,
+    ) -> dict[int, int]:
+        """Return the given columns that matter most, each with its view.
+
+        Two come first: the one with the most points, and the first that agrees with the prediction.
+        """
+        given = [at for at in ranked if values[at] == values[at]]
+        least, drivers = LEAST_DRIVER * self._importances.item(given[0]) if given else 0, {}
+        given = [at for at in given if sizes[at] >= least]
+        main = sorted(given, key=lambda at: -abs(points[at]))[:1]
+        agreeing = islice((at for at in given if (points[at] > 0) == positive), 1)
+        for at in *main, *agreeing, *given[:CLASS_DRIVERS]:
+            cuts = self._cuts[at]
+            if view := self._views[at].get(bisect_right(cuts, values[at]) if cuts else values[at]):
+                drivers[at] = view
+        return dict(islice(drivers.items(), CLASS_DRIVERS))
 
 
-def _drivers(
-    ranked: list[int], sizes: list[float], points: list[float], positive: bool
-) -> list[int]:
-    """Return the given columns that matter most, after two that must be among them.
-
-    Those are the one with the most points, and the first whose points agree with the prediction.
-    """
-    given = [column for column in ranked if sizes[column] >= 0]
-    if not given:
-        return []
-    main = max(given, key=sizes.__getitem__)
-    agreeing = next((column for column in given if (points[column] > 0) == positive), main)
-    return list(dict.fromkeys([main, agreeing, *given[:CLASS_DRIVERS]]))[:CLASS_DRIVERS]
+def _telling_values(conditions: list[Condition]) -> tuple[list[float] | None, list[float]]:
+    """Return a number's cuts, and a value for each view. conditions: both sides of each cut."""
+    if cuts := sorted(one.low for one in conditions if one.low is not None):
+        return cuts, [-math.inf, *cuts]
+    return None, [*conditions[0].levels, *conditions[0].others]

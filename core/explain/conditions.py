@@ -43,6 +43,12 @@ class Condition:
             return np.isin(values, self.levels)
         return values < self.high if self.low is None else values >= self.low
 
+    def admits(self, value: float) -> bool:
+        """Return whether one cell of its column meets it."""
+        if self.low is not None:
+            return value >= self.low
+        return value in self.levels if self.high is None else value < self.high
+
     def opposite(self) -> "Condition":
         """Return the condition that the column's other values meet."""
         return Condition(self.column, self.high, self.low, self.others, self.levels, self.whole)
@@ -76,9 +82,8 @@ class Condition:
 
     def term(self, features: FeatureMap, value: float) -> Term:
         """Return it beside a patient. value: 1 if they meet it, else 0."""
-        return Term(
-            **vars(self.coefficient(features)), value=value, imputed=False, contribution=value
-        )
+        own = vars(self.coefficient(features))
+        return Term(**own, value=value, imputed=False, contribution=value)
 
     def _words(self, column: Column) -> str:
         if self.levels:
@@ -179,8 +184,9 @@ def _number_cuts(
     if not gaps:
         return
     shares, whole = weights.cumsum() / weights.sum(), bool((values == np.floor(values)).all())
-    spans = [(gap, gap, gap) for gap in gaps]
-    if len(values) > FEW_VALUES:
+    if len(values) <= FEW_VALUES:
+        spans = [(gap, gap, gap) for gap in gaps]
+    else:
         allowed = shares[gaps.start : gaps.stop]
         nearest = np.abs(allowed - PERCENTILES[:, None]).argmin(axis=1)
         leeway = np.minimum(LEEWAY, np.minimum(PERCENTILES, 1 - PERCENTILES) / 2)

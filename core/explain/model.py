@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import logit
@@ -40,9 +40,6 @@ class Model(ABC):
     """The name of the outcome's column."""
     horizon: Horizon | None = field(default=None, kw_only=True)
     """The time by which the risk is given, if the model learnt from follow-up."""
-
-    rule_gives_risk: ClassVar[bool] = False
-    """Whether the rule's sum, less its threshold, is the log odds less the decision threshold's."""
 
     @abstractmethod
     def explain(self, cells: Floats) -> Answer:

@@ -1,23 +1,61 @@
-"""What every personalized model has: its training rows, on which a class's record is counted."""
+"""What every personalized model has: its training rows, on which it shows a rule and a class."""
 
 from abc import abstractmethod
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
+from scipy.special import logit
 
+from refclass.core.additive.blanks import IfKnown
+from refclass.core.additive.points import RiskAt
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.outcome import Outcome
-from refclass.core.explain import sentence
+from refclass.core.explain import cautions, sentence
+from refclass.core.explain.answer import Contrast, ReferenceClass, Similar
+from refclass.core.explain.conditions import Condition
 from refclass.core.explain.model import Model
-from refclass.core.explain.optimism import Optimism
-from refclass.core.explain.pairs import EVERYONE, Pair, Rows, Sparse
+from refclass.core.explain.pairs import EVERYONE, Clause, Pair, Rows, Sparse
 from refclass.core.explain.profile import Profiler
-from refclass.core.explain.record import Records
+from refclass.core.explain.record import Optimism, Records, Table
+from refclass.core.explain.strata import Words
 from refclass.core.linear.baseline import LogisticBaseline
-from refclass.core.linear.halfspace import Halfspace, formula, terms_of
+from refclass.core.linear.halfspace import Halfspace, Term, formula, terms_of
 from refclass.core.notices import Notice
+
+T = TypeVar("T")
+
+MOST_REMEMBERED = 1024  # pairs, classes and terms, of about a kilobyte each
+
+
+@dataclass(slots=True)
+class Shown:
+    """A pair as a patient with one prediction is shown it."""
+
+    rule: Halfspace
+    group: Halfspace
+    members: Words
+    profile: tuple[Contrast, ...]
+    over_time: tuple[RiskAt, ...] | None
+    table: Table
+    positive: bool
+    whole_numbers: tuple[str, ...]
+    reaches_threshold: bool
+
+    def reference_class(self, similar: Similar | None = None) -> ReferenceClass:
+        return ReferenceClass(
+            **vars(self.group),
+            size=self.table.size,
+            training_errors=self.table.errors,
+            expected_error=self.table.expected_error,
+            same_side=self.table.side(self.positive),
+            other_side=None if self.table.too_few else self.table.side(not self.positive),
+            profile=self.profile,
+            similar=similar,
+            risk_over_time=self.over_time,
+        )
 
 
 @dataclass(frozen=True)
@@ -60,25 +98,93 @@ class PersonalizedModel(Model):
     def rows(self) -> Rows:
         return Rows(self.features, self.cells)
 
-    def _summed_rule(self, rule: Sparse, cells: Floats) -> Halfspace:
-        values = self.features.values(cells)
-        text = formula(self.features, rule.used, rule.weights, rule.threshold, values[rule.used])
-        terms = terms_of(self.features, rule.used, rule.weights, cells, values)
-        return Halfspace(self.rule_prefix + text, terms, rule.threshold)
+    def _show(self, pair: Pair, patient: Floats, positive: bool) -> Shown:
+        members, *who = self._remember(pair.members, self._who, pair.members)
+        table, opening = self._remember(pair, self._count, pair, members)
+        features, rule, group = self.features, pair.rule, pair.members
+        if isinstance(rule, Clause):
+            whole = [features.columns[one.column] for one in rule.conditions if one.whole]
+        else:
+            whole = list(map(features.column_of, self.rows.whole(rule)))
+        words, terms = self._beside(rule, patient, is_class=False)
+        name, conditions = self._beside(group, patient, is_class=True)
+        name = EVERYONE if table.size == len(self.cells) else name
+        return Shown(
+            Halfspace(opening + words, terms, rule.threshold),
+            Halfspace(name, conditions, group.threshold),
+            members,
+            *who,
+            table,
+            positive,
+            tuple(column.name for column in whole),
+            opening == self.rule_prefix,
+        )
 
-    def _summed_class(self, group: Sparse, everyone: bool, cells: Floats) -> Halfspace:
-        values = self.features.values(cells)
-        words = sentence.condition(self.features, group, values, self.rows.whole(group))
-        terms = terms_of(self.features, group.used, group.weights, cells, values)
-        text = EVERYONE if everyone else f"Patients for whom {words}"
-        return Halfspace(text, terms, group.threshold)
+    def _beside(
+        self, halfspace: Clause | Sparse, patient: Floats, is_class: bool
+    ) -> tuple[str, tuple[Term, ...]]:
+        """Return a rule's or a class's words, and its terms with a patient's values."""
+        features = self.features
+        if isinstance(halfspace, Clause):
+            keys = [(one, one.admits(patient.item(one.column))) for one in halfspace.conditions]
+            said = [self._remember(key, self._said, *key) for key in keys]
+            words = [phrase if is_class else text for _, text, phrase in said]
+            return halfspace.joined(words, is_class), tuple(term for term, *_ in said)
+        used, weights, values = halfspace.used, halfspace.weights, features.values(patient)
+        terms = terms_of(features, used, weights, patient, values)
+        if is_class:
+            return sentence.patients(features, halfspace, values, self.rows.whole(halfspace)), terms
+        return formula(features, used, weights, halfspace.threshold, values[used]), terms
 
-    def _whole_numbers(self, rule: Sparse) -> tuple[str, ...]:
-        return tuple(self.features.column_of(feature).name for feature in self.rows.whole(rule))
+    def _said(self, condition: Condition, met: bool) -> tuple[Term, str, str]:
+        term = condition.term(self.features, float(met))
+        return term, condition.text(self.features), condition.phrase(self.features)
 
-    def _order(self) -> Ints | None:
-        """The order in which the records hold the rows, if not the table's."""
+    def _who(
+        self, group: Clause | Sparse
+    ) -> tuple[Words, tuple[Contrast, ...], tuple[RiskAt, ...] | None]:
+        members = self._bits(group)
+        return members, self._profiler.profile(members), self._over_time(members)
+
+    def _count(self, pair: Pair, members: Words) -> tuple[Table, str]:
+        """Return the pair's record, and how its rule's text starts."""
+        return self._records.table(members, self._bits(pair.rule)), self.rule_prefix
+
+    def _bits(self, halfspace: Clause | Sparse) -> Words:
+        if isinstance(halfspace, Clause):
+            return self._records.meeting(halfspace)
+        return self._records.pack(self.rows.holds(halfspace))
+
+    def _warnings(
+        self, patient: Floats, blanks: IfKnown, dissent: float, shown: Shown
+    ) -> tuple[Notice, ...]:
+        of_pair = cautions.of_pair(shown.table, shown.positive, dissent)
+        return *self.features.notices(patient), *blanks.warnings, *of_pair, *self.notices
+
+    def _over_time(self, members: Words) -> tuple[RiskAt, ...] | None:
         return None
+
+    def _order(self) -> Ints:
+        """The order in which the records hold the rows."""
+        return np.arange(len(self.cells))
+
+    def _remember(self, key: Hashable, work: Callable[..., T], *arguments: Any) -> T:
+        """Many patients share a rule and a class, whose record and words are worked out once."""
+        found: T | None = self._remembered.get(key)
+        if found is None:
+            if len(self._remembered) >= MOST_REMEMBERED:
+                self._remembered.clear()
+            found = self._remembered[key] = work(*arguments)
+        return found
+
+    @cached_property
+    def _remembered(self) -> dict[Hashable, Any]:
+        return {}
+
+    @cached_property
+    def _cut(self) -> float:
+        """The decision threshold, in log odds."""
+        return float(logit(self.decision_threshold))
 
     @cached_property
     def _records(self) -> Records:

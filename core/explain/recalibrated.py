@@ -20,8 +20,8 @@ from refclass.core.linear.halfspace import (
     Condition,
     Halfspace,
     describe_condition,
-    excess,
     formula,
+    margin_of,
 )
 from refclass.core.metrics.intervals import Z
 from refclass.core.notices import InputError
@@ -84,7 +84,7 @@ class RecalibratedModel(Model):
             answer,
             risk=risk,
             decision_threshold=self.decision_threshold,
-            rule=self._rule(answer.rule, positive),
+            rule=self._rule(answer, positive),
             reference_class=answer.reference_class and self._class(answer.reference_class),
             risk_interval=answer.risk_interval
             and self._interval(answer.risk_interval, risk, log_odds),
@@ -124,8 +124,10 @@ class RecalibratedModel(Model):
         under = np.minimum(risks, math.nextafter(limit, 0))
         return np.where(positive, np.maximum(risks, limit), under)
 
-    def _rule(self, rule: Halfspace, positive: bool) -> Halfspace:
-        if not self.trained.rule_gives_risk:
+    def _rule(self, answer: Answer, positive: bool) -> Halfspace:
+        """A class's rule stands alone. A robust model's sums to the log odds, so it is scaled."""
+        rule = answer.rule
+        if answer.reference_class:
             words = rule.text.removeprefix(self.trained.rule_prefix)
             return rule if words == rule.text else replace(rule, text=self.rule_prefix + words)
         scaled = self._scaled
@@ -135,7 +137,7 @@ class RecalibratedModel(Model):
         )
         weights, values = np.array([(term.weight, term.value) for term in terms]).T
         threshold = scaled(rule.threshold)
-        if ((beyond := excess(weights, threshold, values)) >= 0) != positive:
+        if ((beyond := margin_of(weights, threshold, values)) >= 0) != positive:
             threshold = math.nextafter(threshold + beyond, -math.inf if positive else math.inf)
         used = [self._indices[term.feature, term.kind, term.level] for term in terms]
         text = formula(self.features, used, weights, threshold, values)

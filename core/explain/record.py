@@ -3,31 +3,48 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from refclass.core.additive.points import RiskAt
 from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.data.outcome import COMPETING, EVENT, Outcome
+from refclass.core.data.outcome import Outcome
 from refclass.core.data.people import LEAST_PATIENTS
-from refclass.core.explain.answer import Contrast, Record, ReferenceClass, Similar
+from refclass.core.explain.answer import SameSide
 from refclass.core.explain.conditions import Condition
-from refclass.core.explain.optimism import Optimism
 from refclass.core.explain.pairs import Clause
 from refclass.core.explain.strata import WORD, Words
-from refclass.core.linear.halfspace import Halfspace
-from refclass.core.metrics.censoring import incidence
-from refclass.core.metrics.intervals import Estimate
+from refclass.core.metrics.censoring import incidence, rate
+from refclass.core.metrics.intervals import Estimate, wilson
 
-WITHHELD = Record(0, 0)
+WITHHELD = SameSide(0, 0)
+WORTH = 0.5  # of a member, as evidence of the error: the optimism's gap is an estimate too
+
+
+@dataclass(frozen=True)
+class Optimism:
+    """From a class's errors on the rows that chose it to its error on new patients."""
+
+    gap: float
+    """What to add to the share of training errors."""
+    worth: float
+    """How many independent trials a member counts for: `WORTH` × the patients a row."""
+    least_errors: float = 0.5
+    """No record, however clean, promises no error at all."""
+
+    def expected_error(self, error: float, size: float) -> Estimate:
+        """Return Wilson's interval about error + gap. error: a share of `size` members."""
+        floor = self.least_errors / (size + 1)
+        return wilson(min(max(error + self.gap, floor), 1.0), self.worth * size)
 
 
 @dataclass(frozen=True)
 class Table:
     """A rule's two-by-two table in a class."""
 
-    no_alert: Record
-    alert: Record
+    no_alert: SameSide
+    alert: SameSide
     size: int
     errors: int
     """The members whose known outcome goes against the rule."""
@@ -35,46 +52,18 @@ class Table:
     too_few: bool
     """Whether a side has some patients, but under five. It could be worked out from the other."""
 
-    def side(self, alerts: bool) -> Record:
+    def side(self, alerts: bool) -> SameSide:
         return WITHHELD if self.too_few else self.alert if alerts else self.no_alert
-
-    def reference_class(
-        self,
-        group: Halfspace,
-        positive: bool,
-        profile: tuple[Contrast, ...],
-        similar: Similar | None = None,
-        over_time: tuple[RiskAt, ...] | None = None,
-    ) -> ReferenceClass:
-        """Return the class as a patient with this prediction is shown it."""
-        return ReferenceClass(
-            group.text,
-            group.terms,
-            group.threshold,
-            size=self.size,
-            training_errors=self.errors,
-            expected_error=self.expected_error,
-            same_side=self.side(positive),
-            other_side=None if self.too_few else self.side(not positive),
-            profile=profile,
-            similar=similar,
-            risk_over_time=over_time,
-        )
 
 
 class Records:
     """A set of rows is one bit a row, in a given order. So a record is an `and` and a count."""
 
     def __init__(
-        self,
-        cells: Floats,
-        outcome: Outcome,
-        trusted: Bools,
-        optimism: Optimism,
-        order: Ints | None = None,
+        self, cells: Floats, outcome: Outcome, trusted: Bools, optimism: Optimism, order: Ints
     ) -> None:
         """trusted: false for rows that were screened out, which new patients will not resemble."""
-        self.order = np.arange(len(cells)) if order is None else order
+        self.order = order
         self.outcome, self._cells, self._optimism = outcome.take(self.order), cells, optimism
         everyone = np.ones(len(cells), bool)
         marks = everyone, outcome.positive, ~outcome.known, trusted, trusted & outcome.positive
@@ -85,9 +74,9 @@ class Records:
 
     def pack(self, rows: Bools) -> Words:
         """Return a set of rows, (n_rows,) in the table's own order, as bits."""
-        return np.packbits(np.append(rows[self.order], np.zeros(-len(rows) % WORD, bool))).view(
-            np.uint64
-        )
+        padded = np.zeros(len(rows) + -len(rows) % WORD, bool)
+        padded[: len(rows)] = rows.take(self.order)
+        return np.packbits(padded).view(np.uint64)
 
     def rows(self, bits: Words, start: int = 0, stop: int | None = None) -> Ints:
         """Return a set's places in `order`, within some of its words."""
@@ -103,30 +92,29 @@ class Records:
 
     def table(self, members: Words, alerts: Words) -> Table:
         sides = np.array([members & ~alerts, members & alerts])
-        counts = np.bitwise_count(sides[:, None] & self._marks).sum(axis=2).tolist()
+        counts = np.add.reduce(np.bitwise_count(sides[:, None] & self._marks), 2, int).tolist()
         (calm, missed, _, calm_trusted, missed_trusted), (size, caught, left, *trusted) = counts
         if self._plain:
-            records = [Record(n, cases, rate=cases / n if n else None) for n, cases, *_ in counts]
+            records = [SameSide(n, cases, rate=cases / n if n else None) for n, cases, *_ in counts]
             trials = max(calm_trusted + trusted[0], 1)
             error = (missed_trusted + trusted[0] - trusted[1]) / trials
         else:
-            records = [self.record(self.rows(side)) for side in sides]
+            records = [SameSide(**self.record(self.rows(side))) for side in sides]
             error, trials = self._weighted_error(sides & self.trusted)
         too_few = any(
-            n > 0 and n < self.sure_rows and not self.has_enough(self.rows(side))
-            for side, n in zip(sides, (calm, size), strict=True)
+            0 < n < self.sure_rows and not self.has_enough(self.rows(sides[side]))
+            for side, n in enumerate((calm, size))
         )
-        expected = self._optimism.expected_error(error, trials)
-        return Table(*records, calm + size, missed + size - caught - left, expected, too_few)
+        expected, errors = self._optimism.expected_error(error, trials), size - caught - left
+        return Table(records[0], records[1], calm + size, missed + errors, expected, too_few)
 
-    def record(self, rows: Ints) -> Record:
-        """rows: places in `order`."""
+    def record(self, rows: Ints) -> dict[str, Any]:
+        """Return the fields of a `Record`. rows: places in `order`."""
         size, positives = len(rows), int(np.count_nonzero(self.outcome.positive.take(rows)))
-        if self._plain:
-            return Record(size, positives, rate=positives / size if size else None)
-        left = size - int(np.count_nonzero(self.outcome.known.take(rows)))
-        censored = None if self.outcome.follow_up is None else left
-        return Record(size, positives, censored=censored, rate=self._rate(rows))
+        found: dict[str, Any] = {"size": size, "positives": positives}
+        if self.outcome.follow_up is not None:
+            found["censored"] = size - int(np.count_nonzero(self.outcome.known.take(rows)))
+        return found | {"rate": positives / size if self._plain else self._rate(rows)}
 
     def has_enough(self, rows: Ints) -> bool:
         """Return whether some places in `order` are those of five patients or more."""
@@ -145,31 +133,20 @@ class Records:
         return tuple(RiskAt(time, one.estimate, one.low, one.high) for time, one in found)
 
     def _rate(self, rows: Ints) -> float | None:
-        """`censoring.rate` with no interval, on times that were sorted once for all records.
-
-        None if the last to be followed left before the horizon.
-        """
-        weights = self.outcome.weights.take(rows)
-        if not (total := weights.sum()):
+        """None if the last to be followed left before the horizon."""
+        outcome = self.outcome.take(rows[self.outcome.weights.take(rows) > 0])
+        follow_up = outcome.follow_up
+        if not len(outcome) or (follow_up and follow_up.left_early[follow_up.times.argmax()]):
             return None
-        if self.outcome.follow_up is None:
-            return min(float(weights @ self.outcome.positive.take(rows) / total), 1.0)
-        codes, n_times = self._endings
-        ended = np.bincount(codes.take(rows), weights, 3 * n_times).reshape(3, n_times)
-        at_risk = ended.sum(axis=0)[::-1].cumsum()[::-1]
-        hazards = ended[:, at_risk > 0] / at_risk[at_risk > 0]
-        free = np.append(1.0, np.cumprod(1 - hazards[EVENT] - hazards[COMPETING]))
-        if free[-1] > 1e-9 and not at_risk[-1]:
-            return None
-        return min(float(free[:-1] @ hazards[EVENT]), 1.0)
+        return rate(outcome).estimate
 
     def _weighted_error(self, sides: Words) -> tuple[float, float]:
         """Return the share of errors, and the known outcomes' effective number (Kish, 1965)."""
         rows, errors, total = [self.rows(side) for side in sides], 0.0, 0.0
         for alerts, own in enumerate(rows):
-            if (rate := self._rate(own)) is not None:
+            if (share := self._rate(own)) is not None:
                 weight = float(self.outcome.weights.take(own).sum())
-                errors, total = errors + weight * abs(alerts - rate), total + weight
+                errors, total = errors + weight * abs(alerts - share), total + weight
         both = np.concatenate(rows)
         weights = self.outcome.weights.take(both) * self.outcome.known.take(both)
         if not total or not weights.any():
@@ -177,19 +154,8 @@ class Records:
         return errors / total, float(weights.sum() ** 2 / (weights @ weights))
 
     @cached_property
-    def _endings(self) -> tuple[Ints, int]:
-        """Each row's kind of end × the number of times + its time's place, up to the horizon."""
-        follow_up = self.outcome.follow_up
-        assert follow_up is not None
-        horizon = follow_up.horizon.time
-        times = np.unique(np.append(follow_up.times[follow_up.times < horizon], horizon))
-        places = times.searchsorted(np.minimum(follow_up.times, horizon))
-        ends = follow_up.ends.astype(np.intp) * (follow_up.times <= horizon)
-        return ends * len(times) + places, len(times)
-
-    @cached_property
     def sure_rows(self) -> int:
         """So many rows are five patients' for sure. An old format kept only the rows a patient."""
         if self.outcome.patients is None:
-            return math.ceil(LEAST_PATIENTS * self._optimism.rows_a_patient - 1e-9)
+            return math.ceil(LEAST_PATIENTS * max(WORTH / self._optimism.worth, 1) - 1e-9)
         return int(np.sort(np.bincount(self.outcome.patients))[1 - LEAST_PATIENTS :].sum()) + 1

@@ -1,17 +1,13 @@
-"""A class as a sentence in the user's units."""
+"""A class that is a weighted sum, as a sentence in the user's units."""
 
 import math
 from collections.abc import Collection
-from itertools import compress, product
-from operator import le
 
 from refclass.core.data.arrays import Floats
-from refclass.core.data.columns import Column
 from refclass.core.data.features import FeatureMap
 from refclass.core.explain.pairs import Sparse
 from refclass.core.linear.halfspace import rounded
 
-MOST_LISTED = 3  # levels; more are given as a sum
 FLAG_LEVELS = ("0", "1")
 
 
@@ -29,6 +25,10 @@ def in_units_of_lead(features: FeatureMap, normal: Floats, group: Sparse) -> Spa
     return Sparse(used, group.weights[order] / scale, group.threshold / scale)
 
 
+def patients(features: FeatureMap, group: Sparse, values: Floats, whole: Collection[int]) -> str:
+    return f"Patients for whom {condition(features, group, values, whole)}"
+
+
 def condition(
     features: FeatureMap, group: Sparse, values: Floats, whole: Collection[int] = ()
 ) -> str:
@@ -40,7 +40,8 @@ def condition(
     counts = [feature for feature in whole if values[feature].is_integer()]
     flags = [at for at in counts if features.column_of(at).spans_0_to_1 and 0 <= values[at] <= 1]
     kinds = ["flag" if at in flags else features.features[at].kind for at in group.used]
-    if "number" not in kinds and len(kinds) <= MOST_LISTED and (found := _levels(features, group)):
+    one_column = len({*features.sources[group.used].tolist()}) == 1
+    if one_column and {*kinds} <= {"level", "flag"} and (found := _levels(features, group)):
         return found
     sign = -1 if group.weights[0] < 0 else 1
     *weights, limit = rounded(sign * group.weights, sign * group.threshold, values[group.used])
@@ -63,31 +64,15 @@ def condition(
 
 
 def _levels(features: FeatureMap, group: Sparse) -> str:
-    """Return the least combinations of levels that admit a patient. Empty if none is needed."""
-    scores: dict[Column, list[float]] = {}
+    """Return which levels of one column admit a patient. Empty if all or none do."""
+    column = features.column_of(group.used[0])
+    scores = dict.fromkeys(column.levels or FLAG_LEVELS, 0.0)
     for feature, weight in zip(group.used, group.weights.tolist(), strict=True):
-        column, own = features.column_of(feature), features.features[feature]
-        if own.kind == "missing":
-            return ""
-        level = 1 if own.level is None else own.level
-        scores.setdefault(column, [0.0] * len(column.levels or FLAG_LEVELS))[level] = weight
-    floors = product(*(sorted(set(own), reverse=True) for own in scores.values()))
-    enough = [met for met in floors if sum(met) >= group.threshold]
-    least = [a for a in enough if not any(a != b and all(map(le, b, a)) for b in enough)]
-    return ", or ".join(
-        " and ".join(
-            _among(column, [score >= floor for score in own])
-            for (column, own), floor in zip(scores.items(), met, strict=True)
-            if floor > min(own)
-        )
-        for met in least
-    )
-
-
-def _among(column: Column, admitted: list[bool]) -> str:
-    levels = column.levels or FLAG_LEVELS
-    inside = list(compress(levels, admitted))
-    outside = [level for level in levels if level not in inside]
+        scores[features.level_of(feature) or "1"] = weight
+    inside = [level for level, score in scores.items() if score >= group.threshold]
+    outside = [level for level in scores if level not in inside]
+    if not (inside and outside):
+        return ""
     if len(inside) <= len(outside):
         return f"{column.title} is {'either ' * (len(inside) > 1)}{' or '.join(inside)}"
     return f"{column.title} is {'neither' if len(outside) > 1 else 'not'} {' nor '.join(outside)}"

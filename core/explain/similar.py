@@ -18,9 +18,10 @@ RESOLUTION = 0.1  # of the range; its ends are rounded outward by less, so they 
 class RankedRows:
     """A row that the screen did not trust is like no patient."""
 
-    def __init__(self, records: Records, risks: Floats) -> None:
-        """risks: (n_rows,), rising, in the order of the records."""
-        self._records, self._risks = records, risks
+    def __init__(self, records: Records, risks: Floats, weights: Floats) -> None:
+        """risks, weights: (n_rows,). The records hold the rows in rising order of risk."""
+        self._records = records
+        self._risks, self._weights = risks[records.order], weights[records.order]
         self._fewest = min(round(FEWEST * len(risks) / records.outcome.n_patients), MOST)
 
     def similar(self, members: Words, risk: float) -> Similar | None:
@@ -38,7 +39,11 @@ class RankedRows:
         rows = rows[slice(*rows.searchsorted((start, stop)).tolist())]
         if not records.has_enough(rows):
             return None
-        return Similar(lowest_risk=low, highest_risk=high, **vars(records.record(rows)))
+        return Similar(lowest_risk=low, highest_risk=high, **records.record(rows))
+
+    def mean_risk(self, members: Words) -> float:
+        rows = self._records.rows(members)
+        return float(np.average(self._risks[rows], weights=self._weights[rows]))
 
     def _best_count(self, distances: Floats, risk: float) -> int:
         """Return the n whose rate is expected to lie nearest the risk. No outcome is seen.

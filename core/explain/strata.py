@@ -15,7 +15,7 @@ from refclass.core.data.arrays import Bools, Floats, Ints
 Words = NDArray[np.uint64]
 
 WORD = 64
-FEWEST_STRATA, MOST_STRATA = 16, 32  # with 16 on a large table, answers are less steady
+FEWEST_STRATA, MOST_STRATA = 8, 32  # with 16 on a large table, answers are less steady
 
 
 @dataclass(frozen=True)

@@ -112,26 +112,24 @@ def _describe(cohort: Cohort, fold: Fold, pair: Pair, prefix: str) -> Subgroup:
     wrong = (rows.holds(pair.rule) != outcome.positive)[fold.held_out]
     inside, new = members[fold.held_out], uncensored(outcome).take(fold.held_out)
 
-    def condition(halfspace: Clause | Sparse, start: str = "") -> Condition:
+    def condition(halfspace: Clause | Sparse, is_class: bool) -> Condition:
+        start = "" if is_class else prefix
         if isinstance(halfspace, Clause):
-            terms = tuple(one.coefficient(features) for one in halfspace.conditions)
-            return Condition(start + halfspace.text(features), terms, halfspace.threshold)
+            own = halfspace.conditions
+            words = [one.phrase(features) if is_class else one.text(features) for one in own]
+            terms = tuple(one.coefficient(features) for one in own)
+            return Condition(start + halfspace.joined(words, is_class), terms, halfspace.threshold)
         weights = np.zeros(len(features.features))
         weights[halfspace.used] = halfspace.weights
-        return describe_condition(features, weights, halfspace.threshold, start)
+        found = describe_condition(features, weights, halfspace.threshold, start)
+        name = sentence.patients(features, halfspace, features.fills, rows.whole(halfspace))
+        return replace(found, text=name) if is_class else found
 
-    if isinstance(pair.members, Clause):
-        words = pair.members.patients(features)
-    else:
-        whole = rows.whole(pair.members)
-        words = (
-            f"Patients for whom {sentence.condition(features, pair.members, features.fills, whole)}"
-        )
     error = _error(new, inside, wrong)
     assert error is not None  # it was judged on some of these rows
     return Subgroup(
-        rule=condition(pair.rule, prefix),
-        reference_class=replace(condition(pair.members), text=words),
+        rule=condition(pair.rule, is_class=False),
+        reference_class=condition(pair.members, is_class=True),
         size=int(members.sum()),
         positives=int(outcome.positive[members].sum()),
         held_out_size=int(inside.sum()),

@@ -9,7 +9,6 @@ from refclass.core.additive.risk import Risk
 from refclass.core.data.arrays import Floats
 from refclass.core.explain import sentence
 from refclass.core.explain.pairs import Pair, Rows, Sparse
-from refclass.core.paper.descent import largest
 
 
 class LocalPairs:
@@ -21,7 +20,7 @@ class LocalPairs:
             normal, slopes = np.zeros((2, len(risk.features.features)))
             normal[local.region], slopes[local.support] = local.normal, local.slopes
             self._regions.append(_in_units(risk, normal, -local.offset))
-            normal *= largest(normal[None], class_terms or len(normal))[0]
+            normal[(-np.abs(normal)).argsort(kind="stable")[class_terms or len(normal) :]] = 0
             members = rows.widened(_in_units(risk, normal, -local.offset), None)
             weights, centre = risk.scaling.in_units(slopes)
             rule = Sparse.of(weights, centre + local.tipping_sum(threshold))

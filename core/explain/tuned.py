@@ -1,50 +1,36 @@
 """The default method's model: a risk that adds up, and a rule and a class that stand alone."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self, TypeVar
+from typing import Literal, Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from refclass.core.additive.curves import Curve
 from refclass.core.additive.points import RiskAt, all_risk_terms, risk_intervals, risks_over_time
 from refclass.core.additive.risk import Breakdown, Risk
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.outcome import Horizon, Outcome
-from refclass.core.explain import cautions
-from refclass.core.explain.answer import Answer, Contrast, TippingPoint
+from refclass.core.explain.answer import Answer, TippingPoint
 from refclass.core.explain.candidates import CandidateList, learn_candidates
-from refclass.core.explain.descent import Found, PairSearch, SearchOptions
-from refclass.core.explain.pairs import EVERYONE, LEAST_CLASS_SHARE, Clause, Pair, Sparse
-from refclass.core.explain.personalized import PersonalizedModel
+from refclass.core.explain.descent import PairSearch, SearchOptions
+from refclass.core.explain.pairs import LEAST_CLASS_SHARE, Clause, Pair, Sparse
+from refclass.core.explain.personalized import PersonalizedModel, Shown
 from refclass.core.explain.record import Table
 from refclass.core.explain.similar import RankedRows
 from refclass.core.explain.strata import Strata, Words
 from refclass.core.explain.subpopulations import LocalPairs
-from refclass.core.explain.sweep import Sweeper
-from refclass.core.explain.tipping import tipping_point
-from refclass.core.linear.halfspace import Halfspace
-
-T = TypeVar("T")
+from refclass.core.explain.tipping import Sweeper, tipping_point
 
 TIPPED_DRIVERS = 3
-MOST_REMEMBERED = 512  # rules, classes and tables, of about a kilobyte each
 NO_RULE = "No short rule gives this prediction: it comes from the points together"
-OUT_OF_REACH = "No short rule {} the alert threshold here; the risk is highest if "
-
-
-@dataclass(frozen=True)
-class _Shown:
-    """A pair as a patient is shown it."""
-
-    rule: Halfspace
-    group: Halfspace
-    table: Table
-    whole_numbers: tuple[str, ...]
-    reaches_threshold: bool = True
+OUT_OF_REACH = {
+    False: "No short rule gets below the alert threshold here; the risk is highest if ",
+    True: "No short rule reaches the alert threshold here; the risk is highest if ",
+}
 
 
 @dataclass(frozen=True)
@@ -68,8 +54,7 @@ class TunedModel(PersonalizedModel):
         return self.risk.blanks.too_many(cells)
 
     def curves(self) -> tuple[Curve, ...]:
-        found = self.risk.additive.curves(self.features)
-        return tuple(sorted(found, key=lambda curve: (-curve.importance, curve.feature)))
+        return self._curves
 
     def at(self, horizon: Horizon) -> Self:
         """The patients keep their order of risk, so the candidate list still serves."""
@@ -78,9 +63,8 @@ class TunedModel(PersonalizedModel):
         )
 
     def shifts(self, times: Floats) -> Floats:
-        timing = self.risk.timing
-        assert timing is not None
-        return timing.baseline(times) - timing.baseline([timing.horizon.time])
+        assert self.risk.timing is not None
+        return self.risk.timing.shifts(times)
 
     @cached_property
     def listed(self) -> CandidateList:
@@ -89,8 +73,8 @@ class TunedModel(PersonalizedModel):
         return learn_candidates(self.risk, self.cells, self._learnt, self.options.sparsity)
 
     def pairs(self, cells: Floats) -> list[Pair]:
-        found = self._find(cells, self.risk.breakdown(cells))
-        return [self._pair(choices[0]) for choices in found if choices]
+        parts = self.risk.breakdown(cells)
+        return [found[0] for found in self._find(cells, parts, expit(parts.log_odds)) if found]
 
     def explain(self, cells: Floats) -> Answer:
         return self.explain_all(cells[None])[0]
@@ -99,39 +83,32 @@ class TunedModel(PersonalizedModel):
         if not len(cells):
             return []
         parts, threshold = self.risk.breakdown(cells), self.decision_threshold
-        local_terms = None
+        risks, by_name, local_terms = expit(parts.log_odds), self.features.by_name, None
         if self.risk.subpopulations:
             local = cells, parts.memberships.tolist(), parts.local_points.tolist()
             local_terms = list(map(self._local.terms, *local))
         baseline = self.risk.additive.baseline
         terms = all_risk_terms(self.features, cells, baseline, parts.points, local_terms)
         intervals = risk_intervals(parts.log_odds, parts.variance)
-        if_known, found = self.risk.if_known(cells, parts, threshold), self._find(cells, parts)
+        if_known = self.risk.if_known(cells, parts, threshold)
+        pairs = self._find(cells, parts, risks)
         margins, variances = (parts.log_odds - self._cut).tolist(), parts.variance.tolist()
-        drivers = self._drivers(cells, parts)
+        sizes = (cells * 0 - parts.influences).take(by_name, axis=1)  # a blank's NaN sorts last
+        drivers = by_name.take(sizes.argsort(kind="stable")[:, :TIPPED_DRIVERS]).tolist()
         over_time = self.horizon and risks_over_time(self.risk.times, *self.risk.over_time(cells))
         answers = []
-        for row, (patient, risk) in enumerate(
-            zip(cells, expit(parts.log_odds).tolist(), strict=True)
-        ):
-            positive, blanks = risk >= threshold, if_known[row]
-            shown, members, (profile, curve) = self._shown(found[row], patient, positive)
-            similar = self._ranked.similar(members, risk)
-            group = shown.table.reference_class(shown.group, positive, profile, similar, curve)
+        for row, risk in enumerate(risks.tolist()):
+            patient, positive, blanks = cells[row], risk >= threshold, if_known[row]
+            shown = self._first_shown(pairs[row], patient, positive)
+            similar = self._ranked.similar(shown.members, risk)
             dissent = math.erfc(abs(margins[row]) / math.sqrt(2 * max(variances[row], 1e-12))) / 2
             tipping = self._tipping_points(patient, drivers[row], parts.points[row], margins[row])
             answer = self._answer(
                 risk,
                 rule=shown.rule,
                 rule_reaches_threshold=shown.reaches_threshold,
-                reference_class=group,
-                warnings=(
-                    *self.features.notices(patient),
-                    *blanks.warnings,
-                    *cautions.of_dissent(dissent),
-                    *cautions.of_class(shown.table, positive),
-                    *self.notices,
-                ),
+                reference_class=shown.reference_class(similar),
+                warnings=self._warnings(patient, blanks, dissent, shown),
                 risk_interval=blanks.widen(intervals[row]),
                 risk_if_known=blanks.risks,
                 risk_terms=terms[row],
@@ -143,140 +120,72 @@ class TunedModel(PersonalizedModel):
             answers.append(answer)
         return answers
 
-    def _find(self, cells: Floats, parts: Breakdown) -> list[list[Found | Pair]]:
+    def _find(self, cells: Floats, parts: Breakdown, risks: Floats) -> list[list[Pair]]:
         """Return each patient's pairs, the best first."""
-        risks, threshold = expit(parts.log_odds), self.decision_threshold
-        found: list[list[Found | Pair]] = [[] for _ in cells]
+        found: list[list[Pair]] = [[] for _ in cells]
         waiting: dict[bool, list[int]] = {}
-        for row, risk in enumerate(risks.tolist()):
+        for row, positive in enumerate((risks >= self.decision_threshold).tolist()):
             own = self.risk.subpopulations and self._local.pair(
-                cells[row], parts.memberships[row].tolist(), risk >= threshold
+                cells[row], parts.memberships[row].tolist(), positive
             )
             if own:
-                found[row].append(own)
+                found[row] = [own]
             elif self.listed.conditions:
-                waiting.setdefault(risk >= threshold, []).append(row)
+                waiting.setdefault(positive, []).append(row)
         for positive, rows in waiting.items():
-            block = (values.take(rows, axis=0) for values in (cells, parts.points, risks))
-            for row, choices in zip(rows, self._search.find(*block, positive), strict=True):
-                found[row] += choices
+            block = cells.take(rows, axis=0), parts.points.take(rows, axis=0), risks.take(rows)
+            for row, pairs in zip(rows, self._search.find(*block, positive), strict=True):
+                found[row] = pairs
         return found
-
-    def _pair(self, found: Found | Pair) -> Pair:
-        return found if isinstance(found, Pair) else self._search.pair(found)
-
-    def _shown(
-        self, choices: list[Found | Pair], patient: Floats, positive: bool
-    ) -> tuple[_Shown, Words, tuple[tuple[Contrast, ...], tuple[RiskAt, ...] | None]]:
-        """Return the first pair whose record may be shown, its members, and who they are.
-
-        The search saw only a sample. If no pair will do, the rule says the same of everyone.
-        """
-        for found in choices:
-            pair = self._pair(found)
-            members = self._bits(pair.members)
-            if isinstance(found, Found):
-                shown = self._remember(found, self._in_conditions, found, pair, members)
-            else:
-                shown = self._in_sums(pair, members, patient)
-            if not shown.table.too_few and shown.table.size >= LEAST_CLASS_SHARE * len(self.cells):
-                key = found.conditions if isinstance(found, Found) else pair.members
-                return shown, members, self._remember(key, self._who, members)
-        everyone = self._records.everyone
-        return self._no_rule(patient, positive), everyone, self._remember((), self._who, everyone)
-
-    def _in_conditions(self, found: Found, pair: Pair, members: Words) -> _Shown:
-        rule, group, threshold = pair.rule, pair.members, self.decision_threshold
-        assert isinstance(rule, Clause) and isinstance(group, Clause)
-        table, prefix = self._records.table(members, self._bits(rule)), self.rule_prefix
-        # A side is out of reach if both its record and the model's risks say so.
-        for alerts, verb in (False, "gets below"), (True, "reaches"):
-            rate = table.side(alerts).rate
-            if rate is not None and (rate >= threshold) != alerts:
-                mean = self._search.mean_risk(found, alerts)
-                if mean < threshold if alerts else mean >= threshold:
-                    prefix = OUT_OF_REACH.format(verb)
-        columns = self.features.columns
-        return _Shown(
-            rule.halfspace(self.features, prefix + rule.text(self.features), found.met),
-            group.halfspace(self.features, group.patients(self.features)),
-            table,
-            tuple(columns[one.column].name for one in rule.conditions if one.whole),
-            prefix == self.rule_prefix,
-        )
-
-    def _in_sums(self, pair: Pair, members: Words, patient: Floats) -> _Shown:
-        rule, group = pair.rule, pair.members
-        assert isinstance(rule, Sparse) and isinstance(group, Sparse)
-        table = self._remember(pair, self._records.table, members, self._bits(rule))
-        return _Shown(
-            self._summed_rule(rule, patient),
-            self._summed_class(group, table.size == len(self.cells), patient),
-            table,
-            self._whole_numbers(rule),
-        )
-
-    def _no_rule(self, patient: Floats, positive: bool) -> _Shown:
-        """It has one term of weight 0, on a column that the patient has if there is one."""
-        given = ~np.isnan(patient)[self.features.sources]
-        rule = Sparse([int(given.argmax())], np.zeros(1), 0.0 if positive else 0.5)
-        everyone = self._records.everyone
-        return _Shown(
-            replace(self._summed_rule(rule, patient), text=NO_RULE),
-            Clause(()).halfspace(self.features, EVERYONE),
-            self._records.table(everyone, everyone if positive else ~everyone),
-            (),
-            reaches_threshold=False,
-        )
-
-    def _who(self, members: Words) -> tuple[tuple[Contrast, ...], tuple[RiskAt, ...] | None]:
-        curve = self._records.over_time(members, self.risk.times) if self.horizon else None
-        return self._profiler.profile(members), curve
-
-    def _bits(self, halfspace: Clause | Sparse) -> Words:
-        if isinstance(halfspace, Clause):
-            return self._records.meeting(halfspace)
-        return self._remember((halfspace,), lambda: self._records.pack(self.rows.holds(halfspace)))
-
-    def _remember(self, key: Hashable, work: Callable[..., T], *arguments: Any) -> T:
-        """Many patients share a rule and a class, whose record and words are worked out once."""
-        found: T | None = self._remembered.get(key)
-        if found is None:
-            if len(self._remembered) >= MOST_REMEMBERED:
-                self._remembered.clear()
-            found = self._remembered[key] = work(*arguments)
-        return found
-
-    def _drivers(self, cells: Floats, parts: Breakdown) -> list[list[int]]:
-        """Return each patient's few given columns with the most influence."""
-        by_name = self.features.by_name
-        sizes = (cells * 0 - parts.influences).take(by_name, axis=1)  # NaN sorts last
-        return list(by_name.take(sizes.argsort(kind="stable")[:, :TIPPED_DRIVERS]).tolist())
 
     def _tipping_points(
         self, patient: Floats, drivers: list[int], points: Floats, margin: float
     ) -> Iterator[TippingPoint]:
         for index in drivers:
-            column, value = self.features.columns[index], float(patient[index])
+            column, value = self.features.columns[index], patient.item(index)
             if column.type == "number" and not math.isnan(value):
-                for low, high in self._sweeper.windows(
-                    index, patient, float(points[index]), margin
-                ):
-                    whole = value.is_integer() and self.rows.is_whole(index)
+                for low, high in self._sweeper.windows(index, patient, points.item(index), margin):
+                    whole = value.is_integer() and self.rows.is_whole[index]
                     if found := tipping_point(column, low, high, whole):
                         yield found
+
+    def _first_shown(self, pairs: list[Pair], patient: Floats, positive: bool) -> Shown:
+        """Return the first pair whose record may be shown, since the search saw only a sample.
+
+        If none will do, the rule says the same of everyone, by a term of weight 0.
+        """
+        for pair in pairs:
+            shown = self._show(pair, patient, positive)
+            if not shown.table.too_few and shown.table.size >= LEAST_CLASS_SHARE * len(self.cells):
+                return shown
+        given = ~np.isnan(patient)[self.features.sources]
+        rule = Sparse([int(given.argmax())], np.zeros(1), 0.0 if positive else 0.5)
+        shown = self._show(Pair(rule, Clause(())), patient, positive)
+        rule_text = replace(shown.rule, text=NO_RULE)
+        return replace(shown, rule=rule_text, whole_numbers=(), reaches_threshold=False)
+
+    def _count(self, pair: Pair, members: Words) -> tuple[Table, str]:
+        """A side falls short of the threshold if its record and the model's risks both say so."""
+        table, opening = super()._count(pair, members)
+        in_records = expit(self._cut + math.log(self.case_weight))
+        for alerts, words in OUT_OF_REACH.items() if isinstance(pair.rule, Clause) else ():
+            rate = table.side(alerts).rate
+            if rate is not None and (rate >= in_records) != alerts:
+                rule = self._bits(pair.rule)
+                mean = self._ranked.mean_risk(members & (rule if alerts else ~rule))
+                opening = opening if (mean >= self.decision_threshold) == alerts else words
+        return table, opening
+
+    def _over_time(self, members: Words) -> tuple[RiskAt, ...] | None:
+        return self._records.over_time(members, self.risk.times) if self.horizon else None
 
     def _order(self) -> Ints:
         return np.argsort(self._training_risks, kind="stable")
 
     @cached_property
-    def _remembered(self) -> dict[Hashable, Any]:
-        return {}
-
-    @cached_property
-    def _cut(self) -> float:
-        """The decision threshold, in log odds."""
-        return float(logit(self.decision_threshold))
+    def _curves(self) -> tuple[Curve, ...]:
+        found = self.risk.additive.curves(self.features)
+        return tuple(sorted(found, key=lambda curve: (-curve.importance, curve.feature)))
 
     @cached_property
     def _training_risks(self) -> Floats:
@@ -292,15 +201,8 @@ class TunedModel(PersonalizedModel):
     def _search(self) -> PairSearch:
         strata = Strata.of(self._training_risks, self._learnt.weights)
         patients = self._learnt.take(self._learnt.weights > 0).n_patients
-        return PairSearch(
-            self.listed,
-            self.options,
-            self.risk,
-            self.cells,
-            strata,
-            self.decision_threshold,
-            patients,
-        )
+        sample = self.cells, strata, self.decision_threshold, patients
+        return PairSearch(self.listed, self.options, self.risk, *sample)
 
     @cached_property
     def _local(self) -> LocalPairs:
@@ -312,4 +214,4 @@ class TunedModel(PersonalizedModel):
 
     @cached_property
     def _ranked(self) -> RankedRows:
-        return RankedRows(self._records, self._training_risks[self._records.order])
+        return RankedRows(self._records, self._training_risks, self.outcome.weights)

@@ -1,26 +1,23 @@
 """A personalized model of format 1, and how it words one patient's answer."""
 
+import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from refclass.core.data.arrays import Bools, Floats
-from refclass.core.data.outcome import Outcome
-from refclass.core.explain import cautions
-from refclass.core.explain.answer import Answer, ReferenceClass
-from refclass.core.explain.model import Model
-from refclass.core.explain.optimism import Optimism
-from refclass.core.explain.profile import Profiler
-from refclass.core.explain.record import Records
-from refclass.core.format1.census import Census
+from refclass.core.data.arrays import Floats
+from refclass.core.explain import cautions, personalized
+from refclass.core.explain.answer import Answer
+from refclass.core.explain.pairs import Pair, Sparse
 from refclass.core.format1.notices import value_notices
 from refclass.core.format1.search import PaperSearch, TunedSearch
-from refclass.core.linear.baseline import LogisticBaseline
-from refclass.core.linear.halfspace import describe, excesses
+from refclass.core.linear.halfspace import describe, margin_of
 from refclass.core.notices import Notice
 from refclass.core.paper.search import Verdict
+
+CLEARANCE = 2e-7  # standard deviations between a class's edge and its last member
+CANCELLATION = 2e-13  # of the terms' sizes; how far two orders of summing may differ
 
 
 @dataclass(frozen=True)
@@ -30,32 +27,28 @@ class Cautions:
 
 
 @dataclass(frozen=True)
-class PersonalizedModel(Model):
-    cells: Floats
-    """(n_rows, n_columns): every training row, screened out or not. Classes are counted on them."""
-    outcome: Bools
-    """(n_rows,)"""
-    trusted: Bools
-    """(n_rows,): false for rows that were screened out, which new patients will not resemble."""
+class PersonalizedModel(personalized.PersonalizedModel):
     search: TunedSearch | PaperSearch
-    optimism: Optimism
     cautions: Cautions
-    logistic: LogisticBaseline
-    case_weight: float = 1.0
 
     def explain(self, cells: Floats) -> Answer:
-        search, values = self.search, self.features.values(cells)
-        verdict = self._decide(cells)
-        weights, threshold = search.shown.dense(verdict.rule, len(values))
-        rule = describe(self.features, weights, threshold, cells, self.rule_prefix)
-        group, class_warnings = self._reference_class(verdict, cells, values)
+        verdict, features = self._decide(cells), self.features
+        pair = self._pair(verdict, cells)
+        shown = self._show(pair, cells, verdict.positive)
+        line = self.search.shown.dense(verdict.rule, len(features.features))
+        rule = describe(features, *line, cells, self.rule_prefix)
+        weights, _ = self.search.scaling.in_units(verdict.normal)
+        shown.group = describe(features, weights, pair.members.threshold, cells)
         warnings = (
-            *value_notices(self.features, cells, [term.feature for term in rule.terms]),
+            *value_notices(features, cells, [term.feature for term in rule.terms]),
             *self._of_missing_cells(cells, verdict),
-            *cautions.of_dissent(verdict.dissent),
-            *class_warnings,
+            *cautions.of_pair(shown.table, verdict.positive, verdict.dissent),
         )
+        group = shown.reference_class()
         return self._answer(verdict.risk, rule=rule, reference_class=group, warnings=warnings)
+
+    def pairs(self, cells: Floats) -> list[Pair]:
+        return [self._pair(self._decide(row), row) for row in cells]
 
     def risks(self, cells: Floats) -> Floats:
         return np.array([self._decide(row).risk for row in cells])
@@ -64,18 +57,8 @@ class PersonalizedModel(Model):
         search = replace(self.search, threshold=threshold)
         return replace(self, decision_threshold=threshold, search=search)
 
-    def training_rows(self) -> tuple[Floats, Outcome]:
-        return self.cells, Outcome.of(self.outcome, np.where(self.outcome, self.case_weight, 1.0))
-
-    def reweighted(self, factor: float) -> Self:
-        return replace(self, case_weight=self.case_weight * factor)
-
-    def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
-        values = self.features.values(cells)
-        return {
-            "logistic_regression": self.logistic.risks(values),
-            "best_sparse_rule": self.search.single_rule_risks(values),
-        }
+    def single_rule_risks(self, cells: Floats) -> Floats:
+        return self.search.single_rule_risks(self.features.values(cells))
 
     def _decide(self, cells: Floats) -> Verdict:
         return self.search.verdict(self.features.values(cells), self.features.assumed(cells))
@@ -97,30 +80,13 @@ class PersonalizedModel(Model):
             for column in (self.features.columns[index] for index in tipping)
         ]
 
-    def _reference_class(
-        self, verdict: Verdict, cells: Floats, values: Floats
-    ) -> tuple[ReferenceClass, list[Notice]]:
-        members = self._census.members(verdict.normal, values, self.search.least_share)
-        inside = self._records.pack(members.inside)
-        table = self._records.table(inside, self._records.pack(self._says_yes(verdict.rule)))
-        halfspace = describe(self.features, members.weights, members.threshold, cells)
-        group = table.reference_class(halfspace, verdict.positive, self._profiler.profile(inside))
-        return group, cautions.of_class(table, verdict.positive)
-
-    def _says_yes(self, rule: int) -> Bools:
-        """Return a rule's output on every training row."""
-        shown = self.search.shown
-        columns = [self.features.values_of(feature, self.cells) for feature in shown.supports[rule]]
-        return excesses(shown.weights[rule], -shown.offsets[rule], np.array(columns).T) >= 0
-
-    @cached_property
-    def _census(self) -> Census:
-        return Census(self.features, self.cells, self.search.scaling)
-
-    @cached_property
-    def _records(self) -> Records:
-        return Records(*self.training_rows(), self.trusted, self.optimism)
-
-    @cached_property
-    def _profiler(self) -> Profiler:
-        return Profiler(self.features, self.cells, self._records)
+    def _pair(self, verdict: Verdict, cells: Floats) -> Pair:
+        """The class normal · x ≥ 0 is widened to hold the patient and a share of the rows."""
+        scaling = self.search.scaling
+        weights, centre = scaling.in_units(verdict.normal)
+        sums = self.rows.sums(group := Sparse.of(weights, centre))
+        least = math.ceil(self.search.least_share * len(sums))
+        own = margin_of(weights, 0.0, self.features.values(cells))
+        edge = min(centre, own, float(np.partition(sums, -least)[-least]))
+        edge -= CLEARANCE + CANCELLATION * (abs(edge) + np.abs(weights * scaling.centres).sum())
+        return Pair(self.search.sparse(verdict.rule), replace(group, threshold=float(edge)))

@@ -28,21 +28,13 @@ class Cone:
         patient = self.patient
         normals = normals if self.usable is None else normals * self.usable
         if self.terms is not None and self.terms < len(patient):
-            kept = largest(normals, self.terms)
+            kept = (-np.abs(normals)).argsort(kind="stable").argsort() < self.terms
             normals, patient = normals * kept, unit(patient * kept)
         return self._turned(normals, patient)
 
     def _turned(self, normals: Floats, patient: Floats) -> Floats:
         """Algorithm 2's projection: take away the part that points away from the patient."""
         return unit(normals - np.minimum(np.vecdot(normals, patient), 0)[:, None] * patient)
-
-
-def largest(normals: Floats, terms: int) -> Bools:
-    """Return which weights of each normal, (n_rules, n_features), are its `terms` largest."""
-    kept = np.zeros(normals.shape, bool)
-    ranked = (-np.abs(normals)).argsort(kind="stable")
-    kept[np.arange(len(normals))[:, None], ranked[:, :terms]] = True
-    return kept
 
 
 def unit(vectors: Floats) -> Floats:

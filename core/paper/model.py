@@ -10,15 +10,14 @@ from scipy.special import expit, logit
 from refclass.core.additive.blanks import Blanks, IfKnown, Imputer
 from refclass.core.additive.points import RiskTerm, RiskTerms, risk_intervals
 from refclass.core.data.arrays import Bools, Floats
-from refclass.core.explain import cautions, sentence
+from refclass.core.explain import sentence
 from refclass.core.explain.answer import Answer
 from refclass.core.explain.pairs import Pair, Sparse
 from refclass.core.explain.personalized import PersonalizedModel
-from refclass.core.linear.halfspace import excess
 from refclass.core.paper.lines import errors_of
 from refclass.core.paper.search import PaperSearch, Verdict
 
-LEAST_MARGIN = 0.01  # in log odds from the decision threshold, so that a rule can be scaled to it
+LEAST_MARGIN = 0.01  # in log odds from the decision threshold, so that no risk sits on it
 
 
 @dataclass(frozen=True)
@@ -26,8 +25,6 @@ class PaperModel(PersonalizedModel):
     search: PaperSearch
     blanks: Blanks
     method: Literal["paper"] = "paper"
-
-    rule_gives_risk = True
 
     def risks(self, cells: Floats) -> Floats:
         return expit([self._log_odds(self._decide(row)) for row in cells])
@@ -43,14 +40,12 @@ class PaperModel(PersonalizedModel):
         return self.blanks.too_many(cells)
 
     def pairs(self, cells: Floats) -> list[Pair]:
-        return [Pair(*self._pair(self._decide(row), row)) for row in cells]
+        return [self._pair(self._decide(row), row) for row in cells]
 
     def explain(self, cells: Floats) -> Answer:
-        verdict, records, outcome = self._decide(cells), self._records, self.outcome
-        (rule, group), log_odds = self._pair(verdict, cells), self._log_odds(verdict)
-        inside = records.pack(self.rows.holds(group))
-        table = records.table(inside, records.pack(self.rows.holds(rule)))
-        shown = self._summed_class(group, table.size == len(self.cells), cells)
+        verdict, outcome = self._decide(cells), self.outcome
+        shown = self._show(self._pair(verdict, cells), cells, verdict.positive)
+        log_odds = self._log_odds(verdict)
         members = verdict.normal @ self.search.sample.columns >= 0
         if_known = self._if_known(cells, log_odds, members)
         variance = sum(1 / self.search.side_counts(verdict.rule, members, verdict.positive))
@@ -60,24 +55,16 @@ class PaperModel(PersonalizedModel):
         text = "The record of the class's members on this side of the rule"
         return self._answer(
             float(expit(log_odds)),
-            rule=self._summed_rule(rule, cells),
-            reference_class=table.reference_class(
-                shown, verdict.positive, self._profiler.profile(inside)
-            ),
-            warnings=(
-                *self.features.notices(cells),
-                *if_known.warnings,
-                *cautions.of_dissent(verdict.dissent),
-                *cautions.of_class(table, verdict.positive),
-                *self.notices,
-            ),
+            rule=shown.rule,
+            reference_class=shown.reference_class(),
+            warnings=self._warnings(cells, if_known, verdict.dissent, shown),
             risk_interval=if_known.widen(interval),
             risk_if_known=if_known.risks,
             risk_terms=RiskTerms(
                 baseline, (RiskTerm(None, None, log_odds - baseline, False, text),)
             ),
             worth_measuring=if_known.worth_measuring,
-            whole_numbers=self._whole_numbers(rule),
+            whole_numbers=shown.whole_numbers,
         )
 
     def _decide(self, cells: Floats) -> Verdict:
@@ -87,19 +74,13 @@ class PaperModel(PersonalizedModel):
         size = max(abs(float(logit(verdict.risk)) - self._cut), LEAST_MARGIN)
         return self._cut + (size if verdict.positive else -size)
 
-    def _pair(self, verdict: Verdict, cells: Floats) -> tuple[Sparse, Sparse]:
-        """Scaling leaves the rule's line where it is, and makes its sum the log odds."""
-        values, shown = self.features.values(cells), self.search.shown
-        used, weights = shown.supports[verdict.rule].tolist(), shown.weights[verdict.rule]
-        margin = self._log_odds(verdict) - self._cut
-        if weights.any():
-            own = abs(excess(weights, -shown.offsets[verdict.rule], values[used]))
-            weights = weights * (abs(margin) / max(own, 1e-9))
-        else:
-            used, weights = [int(self._usable(cells).argmax())], np.zeros(1)
+    def _pair(self, verdict: Verdict, cells: Floats) -> Pair:
+        rule = self.search.sparse(verdict.rule)
+        if not rule.weights.any():  # its one term must not be a blank's
+            rule = Sparse([int(self._usable(cells).argmax())], np.zeros(1), rule.threshold)
         slopes, centre = self.search.scaling.in_units(verdict.normal)
         group = sentence.in_units_of_lead(self.features, verdict.normal, Sparse.of(slopes, centre))
-        return Sparse.through(used, weights, values, margin), self.rows.widened(group, values)
+        return Pair(rule, self.rows.widened(group, self.features.values(cells)))
 
     def _if_known(self, cells: Floats, log_odds: float, members: Bools) -> IfKnown:
         """With the blanks measured, the class could take the list's best rule on any columns."""
@@ -125,7 +106,3 @@ class PaperModel(PersonalizedModel):
     @cached_property
     def _imputer(self) -> Imputer:
         return Imputer(self.blanks, self.features, np.nan_to_num)
-
-    @cached_property
-    def _cut(self) -> float:
-        return float(logit(self.decision_threshold))

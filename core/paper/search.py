@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from refclass.core.additive.sample import Sample
 from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.explain.pairs import Sparse
 from refclass.core.linear.rules import Rules
 from refclass.core.linear.scaling import Scaling
 from refclass.core.paper.descent import Cone, descend, direction_of, membership
@@ -55,17 +56,21 @@ class ListSearch:
         """The decision threshold in log odds."""
         return math.log(self.threshold / (1 - self.threshold))
 
+    @cached_property
+    def shown(self) -> Rules:
+        """The rules that may be shown, in original units."""
+        return self.rules.in_units(self.scaling)
+
+    def sparse(self, rule: int) -> Sparse:
+        shown = self.shown
+        return Sparse(shown.supports[rule].tolist(), shown.weights[rule], -shown.offsets.item(rule))
+
 
 @dataclass(frozen=True)
 class PaperSearch(ListSearch):
     descent_rows: int
     """How many of the sample's first rows the descent uses. The rest choose among its results."""
     method: Literal["paper"] = "paper"
-
-    @cached_property
-    def shown(self) -> Rules:
-        """The list in original units."""
-        return self.rules.in_units(self.scaling)
 
     def decide(self, values: Floats, usable: Bools) -> Verdict:
         """usable: (n_features,), those that the rule and the class may rest on."""

@@ -22,8 +22,8 @@ from refclass.core.linear.halfspace import (
     Condition,
     describe,
     describe_condition,
-    excess,
-    excesses,
+    margin_of,
+    margins_of,
 )
 from refclass.core.metrics.intervals import Z
 from refclass.core.screening.scale import Scale
@@ -32,7 +32,7 @@ KNOTS = 9  # a line needs two, but its band bends
 
 
 @dataclass(frozen=True)
-class RobustModel(Model):
+class LinearModel(Model):
     """Predicts the positive label when Σ weight × value ≥ threshold."""
 
     weights: Floats
@@ -41,6 +41,41 @@ class RobustModel(Model):
     """The sum at which the risk equals `decision_threshold`."""
     baseline: LogisticBaseline
     """Fitted with no screening, for comparison on new tables."""
+
+    def log_odds(self, cells: Floats) -> Floats:
+        rows = zip(cells, self.features.values(cells), strict=True)
+        beyond = [margin_of(*self._rule(row, values), values) for row, values in rows]
+        return np.array(beyond) + self._log_odds_at_threshold
+
+    def whole_rule(self) -> Condition:
+        return describe_condition(self.features, self.weights, self.threshold, self.rule_prefix)
+
+    def with_threshold(self, threshold: float) -> Self:
+        """Move the rule's threshold with the decision's, so that no risk changes."""
+        shift = float(logit(threshold)) - self._log_odds_at_threshold
+        return replace(self, decision_threshold=threshold, threshold=self.threshold + shift)
+
+    def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
+        return {"logistic_regression": self.baseline.risks(self.features.values(cells))}
+
+    def _rule(self, cells: Floats, values: Floats) -> tuple[Floats, float]:
+        """Return the weights and the threshold for one patient."""
+        return self.weights, self.threshold
+
+    def _risk(self, beyond: float) -> float:
+        risk = float(expit(beyond + self._log_odds_at_threshold))
+        # Rounding must not put the risk and the rule on different sides.
+        if beyond >= 0:
+            return max(risk, self.decision_threshold)
+        return min(risk, math.nextafter(self.decision_threshold, 0))
+
+    @cached_property
+    def _log_odds_at_threshold(self) -> float:
+        return float(logit(self.decision_threshold))
+
+
+@dataclass(frozen=True)
+class RobustModel(LinearModel):
     scale: Scale
     covariance: Floats
     """(n_features + 1, n_features + 1): of the slopes on that scale, and the intercept."""
@@ -48,12 +83,10 @@ class RobustModel(Model):
     importances: Floats
     """(n_columns,): the mean size of the trusted training rows' points."""
 
-    rule_gives_risk = True
-
     def explain(self, cells: Floats) -> Answer:
         features, values = self.features, self.features.values(cells)
         weights, threshold = self._rule(cells, values)
-        beyond = excess(weights, threshold, values)
+        beyond = margin_of(weights, threshold, values)
         risk, log_odds = self._risk(beyond), beyond + self._log_odds_at_threshold
         points = column_points(features, weights, cells)
         own = np.array([log_odds])
@@ -76,49 +109,26 @@ class RobustModel(Model):
 
     def risks(self, cells: Floats) -> Floats:
         values = self.features.values(cells)
-        beyond = excesses(self.weights, self.threshold, values)
+        beyond = margins_of(self.weights, self.threshold, values)
         risks = expit(beyond + self._log_odds_at_threshold)
         odd = self.blanks.too_many(cells) | _unseen(self.features, cells).any(axis=1)
         # At the threshold, only the exact sum gives the side that `explain` gives.
         for row in np.flatnonzero(odd | (np.abs(beyond) < 1e-9 * (1 + abs(self.threshold)))):
-            risks[row] = self._risk(excess(*self._rule(cells[row], values[row]), values[row]))
+            risks[row] = self._risk(margin_of(*self._rule(cells[row], values[row]), values[row]))
         return risks
-
-    def log_odds(self, cells: Floats) -> Floats:
-        rows = zip(cells, self.features.values(cells), strict=True)
-        beyond = [excess(*self._rule(row, values), values) for row, values in rows]
-        return np.array(beyond) + self._log_odds_at_threshold
 
     def too_many_blanks(self, cells: Floats) -> Bools:
         return self.blanks.too_many(cells)
 
-    def whole_rule(self) -> Condition:
-        return describe_condition(self.features, self.weights, self.threshold, self.rule_prefix)
-
     def curves(self) -> tuple[Curve, ...]:
         curves = map(self._curve, np.unique(self.features.sources).tolist())
         return tuple(sorted(curves, key=lambda curve: (-curve.importance, curve.feature)))
-
-    def with_threshold(self, threshold: float) -> Self:
-        """Move the rule's threshold with the decision's, so that no risk changes."""
-        shift = float(logit(threshold)) - self._log_odds_at_threshold
-        return replace(self, decision_threshold=threshold, threshold=self.threshold + shift)
-
-    def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
-        return {"logistic_regression": self.baseline.risks(self.features.values(cells))}
 
     def _rule(self, cells: Floats, values: Floats) -> tuple[Floats, float]:
         """An unseen level earns no points, nor do the blanks of a form that was left unfilled."""
         weights = np.where(self._flags & self.blanks.too_many(cells), 0.0, self.weights)
         unseen = _unseen(self.features, cells)
         return weights, self.threshold + float(weights[unseen] @ (values - self._typical)[unseen])
-
-    def _risk(self, beyond: float) -> float:
-        risk = float(expit(beyond + self._log_odds_at_threshold))
-        # Rounding must not put the risk and the rule on different sides.
-        if beyond >= 0:
-            return max(risk, self.decision_threshold)
-        return min(risk, math.nextafter(self.decision_threshold, 0))
 
     def _curve(self, index: int) -> Curve:
         features, column = self.features, self.features.columns[index]
@@ -150,17 +160,13 @@ class RobustModel(Model):
 
     @cached_property
     def _typical_log_odds(self) -> float:
-        return excess(self.weights, self.threshold, self._typical) + self._log_odds_at_threshold
+        return margin_of(self.weights, self.threshold, self._typical) + self._log_odds_at_threshold
 
     @cached_property
     def _imputer(self) -> Imputer:
         return Imputer(
             self.blanks, self.features, partial(column_points, self.features, self.weights)
         )
-
-    @cached_property
-    def _log_odds_at_threshold(self) -> float:
-        return float(logit(self.decision_threshold))
 
 
 def column_points(features: FeatureMap, weights: Floats, cells: Floats) -> Floats:

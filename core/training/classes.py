@@ -8,14 +8,15 @@ import numpy as np
 from refclass.core.data.arrays import Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import Fold, spread
-from refclass.core.explain.optimism import learn_optimism
 from refclass.core.explain.pairs import Pair, Rows
 from refclass.core.explain.personalized import PersonalizedModel
+from refclass.core.explain.record import WORTH, Optimism
 from refclass.core.explain.subgroups import Subgroup, class_errors, find_subgroups
 from refclass.core.explain.tuned import TunedModel
 from refclass.core.training.options import PersonalizedOptions
 
 SHOWN_PATIENTS = 50  # a fold; their pairs measure the optimism
+GAP_SHARE = 0.8  # the folds learn from two thirds of the rows, so their gap is the larger
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,8 @@ def measure_classes(
             own = own.with_threshold(model.decision_threshold)
         shown.append(own.pairs(one.cohort.cells[one.patients[:SHOWN_PATIENTS]]))
         gaps += _gaps(one, shown[-1])
-    outcome = cohort.outcome
-    optimism = learn_optimism(float(np.mean(gaps or 0)), outcome.n_patients / len(outcome))
+    gap, outcome = GAP_SHARE * max(float(np.mean(gaps or 0)), 0.0), cohort.outcome
+    optimism = Optimism(gap, WORTH * outcome.n_patients / len(outcome))
     subgroups = find_subgroups(folds[0].cohort, folds[0].fold, shown[0], model.rule_prefix)
     if isinstance(model, TunedModel):
         model = replace(model, candidates=model.listed)

@@ -13,9 +13,9 @@ from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.sampling import some_rows
 from refclass.core.explain.descent import STEP_SIZE, SearchOptions
-from refclass.core.explain.optimism import Optimism
 from refclass.core.explain.pairs import LEAST_CLASS_SHARE
 from refclass.core.explain.personalized import PersonalizedModel
+from refclass.core.explain.record import Optimism
 from refclass.core.explain.tuned import TunedModel
 from refclass.core.linear.scaling import learn_scaling
 from refclass.core.metrics.performance import fit_logistic_baseline
@@ -45,7 +45,7 @@ def learn_model(
     given, trust = cohort.outcome, np.ones(len(cohort.cells)) if trust is None else trust
     cohort = cohort.with_weights(given.weights * trust)
     features, cells = cohort.features, cohort.cells
-    outcome, weights = cohort.outcome.positive, cohort.outcome.weights
+    outcome, weights = cohort.outcome, cohort.outcome.weights
     random = np.random.default_rng(options.seed)
     some = some_rows(np.flatnonzero(weights), BASELINE_CELLS // len(features.features), random)
     shared: dict[str, Any] = {
@@ -59,7 +59,7 @@ def learn_model(
         "target": cohort.target,
         "horizon": given.follow_up and given.follow_up.horizon,
         "optimism": Optimism(gap=0.0, worth=1.0),
-        "logistic": fit_logistic_baseline(features.values(cells[some]), outcome[some]),
+        "logistic": fit_logistic_baseline(features.values(cells[some]), outcome.take(some)),
     }
     if options.method == "paper":
         typical = cells[random.permutation(some)[:COPULA_ROWS]]

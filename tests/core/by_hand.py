@@ -12,8 +12,8 @@ TERM = re.compile(r"(?:^|if |(?<= )([-+]) )(-?[\d.]+(?:e[-+]?\d+)?) × ")
 
 def holds(halfspace, table):
     """Return whether a printed halfspace holds on each row."""
-    total = sum(term.weight * _values(term, table[term.feature]) for term in halfspace.terms)
-    return total >= halfspace.threshold
+    parts = (term.weight * _values(term, table[term.feature]) for term in halfspace.terms)
+    return sum(parts, np.zeros(len(table))) >= halfspace.threshold
 
 
 def text_holds(halfspace):

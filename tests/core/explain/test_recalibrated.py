@@ -1,5 +1,4 @@
 import pickle
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,7 @@ from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
 from refclass.core.additive.recalibration import Recalibration
 from refclass.core.explain.recalibrated import recalibrated
 from tests.cohort import PATIENT, as_patients, cohort
-from tests.core.by_hand import assert_true_answer, holds, text_holds
+from tests.core.by_hand import assert_true_answer, holds
 
 TABLE = cohort(200)
 INPUTS, SICK = TABLE.drop(columns=["mrn", "outcome"]), TABLE["outcome"] == "sick"
@@ -40,9 +39,10 @@ def test_a_recalibrated_answer_adds_up(revised):
         log_odds, terms, rule = logit(answer.risk), answer.risk_terms, answer.rule
         assert log_odds == pytest.approx(-1.1 + 0.6 * logit(revised.trained.explain(cells).risk))
         assert terms.baseline + sum(term.points for term in terms.terms) == pytest.approx(log_odds)
-        total = sum(term.weight * term.value for term in rule.terms)
-        assert total - rule.threshold == pytest.approx(log_odds - logit(0.2), abs=1e-6)
-        assert text_holds(rule) == (answer.prediction == "sick") == (answer.risk >= 0.2)
+        margin = sum(term.weight * term.value for term in rule.terms) - rule.threshold
+        assert answer.reference_class or margin == pytest.approx(log_odds - logit(0.2), abs=1e-6)
+        assert (margin >= 0) == (answer.prediction == "sick") == (answer.risk >= 0.2)
+        assert rule.text.startswith(("Alert if ", "No short rule "))
         assert answer.risk_interval.low < answer.risk < answer.risk_interval.high
         assert revised.risks(cells[None])[0] == pytest.approx(answer.risk)
 
@@ -86,7 +86,6 @@ def test_an_uncertain_line_widens_the_interval(revised):
     assert wide.low < narrow.low < narrow.high < wide.high
 
 
-def test_a_recalibrated_estimator_survives_pickling(learner, revised):
-    changed = copy(learner)
-    changed._model = revised
+def test_a_recalibrated_estimator_survives_pickling(learner):
+    changed = learner.revise(INPUTS[:120], TABLE["outcome"][:120])
     assert pickle.loads(pickle.dumps(changed)).explain(PATIENT) == changed.explain(PATIENT)

@@ -32,8 +32,6 @@ AGE, PULSE, MALE, A, B = range(5)
         ({MALE: -1}, -0.5, "sex is f"),
         ({A: 1, B: 0.8}, 0.5, "ward is either a or b"),
         ({A: -1, B: -0.8}, -0.5, "ward is neither a nor b"),
-        ({A: 1, B: -1, MALE: 0.6}, 1.5, "ward is a and sex is m"),
-        ({A: 1, B: -1, MALE: 0.6}, 0.5, "ward is a, or ward is not b and sex is m"),
     ],
 )
 def test_a_class_reads_as_a_sentence(weights, threshold, words):
@@ -56,7 +54,6 @@ FEVER, SEX, VESSELS = range(3)
         ({VESSELS: 1}, 1234.5, 9000, "vessels is at least 1235"),
         ({VESSELS: 1}, 0.69, 0.8, "vessels is at least 0.69"),
         ({FEVER: 1}, 0.3, 0, "fever is 1"),
-        ({FEVER: -1, SEX: 1}, 0.5, 0, "fever is 0 and sex is m"),
         ({VESSELS: 1, FEVER: 2}, 2.5, 1, "vessels, plus 2 if fever is 1, comes to at least 2.5"),
     ],
 )

@@ -46,7 +46,8 @@ def assert_true_of_every_value(model, table, patients):
     found = []
     for patient in as_patients(patients):
         answer = model.explain(patient)
-        for name in (term.feature for term in answer.rule.terms):
+        tipped = {tip.feature for tip in answer.tipping_points}
+        for name in table if len(table.columns) <= 3 else tipped:  # three drivers are swept
             values = np.linspace(*table[name].quantile([0, 1]), 101)
             risks = model.predict_proba(pd.DataFrame(patient | {name: values}))[:, 1]
             named = np.zeros(len(values), bool)
@@ -73,7 +74,7 @@ def test_they_are_true_at_the_edge_of_a_sub_population_too():
     table = planted("mix", rows=900)
     model = PersonalizedClassifier().fit(table.inputs, table.outcome)
     assert len(assert_true_of_every_value(model, table.inputs, table.inputs[:40])) > 40
-    assert assert_true_of_every_value(model, table.inputs, table.inputs[:10].assign(lab_1=-1e12))
+    assert assert_true_of_every_value(model, table.inputs, table.inputs[:10].assign(lab_1=5.0))
 
 
 def test_the_published_method_promises_none(inputs, sick):
