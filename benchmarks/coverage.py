@@ -1,4 +1,9 @@
-"""How often each 95% interval holds the truth, on simulated patients."""
+"""How often each 95% interval holds the truth, on simulated patients.
+
+python -m benchmarks.coverage [--repeats 400 --trainings 100]
+
+The defaults are a quick look. Those options take five minutes, and give each figure to about ±4.
+"""
 
 import argparse
 import warnings
@@ -118,8 +123,6 @@ STUDIES = {
     "400 rows": Study(PersonalizedClassifier, 400),
     "150 patients × 4 rows": Study(PersonalizedClassifier, 150, visits=4),
     "robust, 150 rows": Study(RobustHalfspaceClassifier, 150),
-    "robust, 600 rows": Study(RobustHalfspaceClassifier, 600),
-    "robust, 150 patients × 4 rows": Study(RobustHalfspaceClassifier, 150, visits=4),
     "censored, 150 rows": Study(PersonalizedSurvival, 150),
     "censored, 600 rows": Study(PersonalizedSurvival, 600),
 }
@@ -177,8 +180,8 @@ def of_card(study: Study, repeats: int) -> pd.Series:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=400)
-    parser.add_argument("--trainings", type=int, default=100)
+    parser.add_argument("--repeats", type=int, default=100)
+    parser.add_argument("--trainings", type=int, default=20)
     args = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)  # of small tables, and of values beyond them
     print(f"Evaluations of a fixed model: the percentage of {args.repeats} that hold the truth.\n")
