@@ -131,12 +131,8 @@ def _notes(
     watch: Watch, history: History, followed: Followed, whole: dict[str, Any], keep_days: int | None
 ) -> Iterator[str]:
     timed = watch.card.follow_up
-    if (
-        keep_days
-        and timed
-        and timed.time_unit
-        and keep_days < timed.horizon * DAYS[timed.time_unit]
-    ):
+    needed = timed.horizon * DAYS[timed.time_unit] if timed and timed.time_unit else 0
+    if keep_days and keep_days < needed:
         yield "The ledger deletes its answers before they reach the horizon. Keep them for longer."
     if sum(block.patients for block in history.blocks) < SHORTEST:
         yield f"The columns are checked once this version has given {SHORTEST} answers."
