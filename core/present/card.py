@@ -62,7 +62,7 @@ def card_summary(model: Json) -> list[Block]:
 
 
 def card_blocks(model: Json, findings: Json | None = None) -> Iterator[Block]:
-    card, threshold = model["card"], model["decision_threshold"]
+    card = model["card"]
     yield purpose(model)
     if leaks := [said(one) for one in card["warnings"] if one["code"] == LEAK]:
         flattery = Line("If so, the figures are far better than it will do on a new patient.")
@@ -71,12 +71,7 @@ def card_blocks(model: Json, findings: Json | None = None) -> Iterator[Block]:
     if findings:
         yield findings_section(findings)
     yield from (Caution(said(w)) for w in other_warnings(card, findings) if w["code"] != LEAK)
-    yield performance_section(model, "How well it predicts")
-    if has_figures(card):
-        yield from score_section(card.get("existing_score"), card["performance"], threshold)
-        yield from gains_section(card)
-        yield from validation_section(card)
-        yield from decision_section(rivals_of(card), threshold)
+    yield from figure_sections(model, "How well it predicts")
     if was_set_aside(card["screening"]):
         yield screening_section(card["screening"])
     if model["rule"]:
@@ -108,15 +103,25 @@ def measured_on(model: Json) -> Line:
     return Line(f"{who_was_measured(card['performance'], outcome_of(model))} {source}")
 
 
-def performance_section(model: Json, title: str) -> Section:
-    card = model["card"]
+def figure_sections(model: Json, title: str) -> Iterator[Block]:
+    card, threshold = model["card"], model["decision_threshold"]
     if not has_figures(card):
-        return Section(title, [NO_FIGURES], kind="panel")
-    blocks = [measured_on(model), *performance_blocks(rivals_of(card), notes=card["notes"])]
-    return Section(title, blocks, kind="panel")
+        yield Section(title, [NO_FIGURES], kind="panel")
+        return
+    figures = performance_blocks(rivals_of(card), notes=card["notes"])
+    yield Section(title, [measured_on(model), *figures], kind="panel")
+    yield from score_section(card["existing_score"], card["performance"], threshold)
+    yield from _gains(card)
+    if found := card["validation"]:
+        where = "over time" if found["in_time"] else f"at another {found['by']}"
+        table = groups_blocks(found["by"], found["groups"], card["performance"], "The whole card")
+        yield Section(
+            f"How it holds up {where}", [*map(Line, found["notes"]), *table], kind="panel"
+        )
+    yield from decision_section(rivals_of(card), threshold)
 
 
-def gains_section(card: Json) -> Iterator[Block]:
+def _gains(card: Json) -> Iterator[Block]:
     """Yield what each further column adds, for a model that was kept to a few."""
     rows: list[list[Text]] = []
     before = 0.5
@@ -134,15 +139,6 @@ def gains_section(card: Json) -> Iterator[Block]:
         )
         table = Table(header, rows, (2,), "column gains")
         yield Section("What each further column adds", [table, how], kind="panel")
-
-
-def validation_section(card: Json) -> Iterator[Block]:
-    if (found := card.get("validation")) and card["performance"]:
-        where = "over time" if found["in_time"] else f"at another {found['by']}"
-        table = groups_blocks(found["by"], found["groups"], card["performance"], "The whole card")
-        yield Section(
-            f"How it holds up {where}", [Line(" ".join(found["notes"])), *table], kind="panel"
-        )
 
 
 def other_warnings(card: Json, findings: Json | None) -> list[Json]:

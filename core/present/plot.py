@@ -81,11 +81,8 @@ class Plot:
     def place(self, x: float, y: float) -> Point:
         return self.width * self.x.share(x), self.height * (1 - self.y.share(y))
 
-    def line(
-        self, points: Iterable[Point], style: Style = MAIN, name: str = "", steps: bool = False
-    ) -> None:
-        """steps: each value holds until the next point, as in a Kaplan–Meier curve."""
-        self.shapes.append(stroke(self._path(_stepped(points) if steps else points), style))
+    def line(self, points: Iterable[Point], style: Style = MAIN, name: str = "") -> None:
+        self.shapes.append(stroke(self._path(points), style))
         self._name(stroke("M-10 0H10", style), name)
 
     def band(self, spans: Iterable[tuple[float, float, float]], colour: str = BLUE) -> None:
@@ -108,11 +105,6 @@ class Plot:
             outline = self._path(((x0, y0), (x1, y0), (x1, y1), (x0, y1)))
             self.shapes.append(el("path", d=f"{outline}z", **style))
         self._name(el("rect", x=-8, y=-5, width=16, height=10, **style), name)
-
-    def label(self, point: Point, text: str, anchor: str = "start") -> None:
-        x, y = self.place(*point)
-        nudge = {"start": 4, "middle": 0, "end": -4}[anchor]
-        self.shapes.append(lettering(text, x + nudge, y + 4, anchor))
 
     def picture(
         self, alternative: str, title: str = "", caption: Text = "", repeats: bool = False
@@ -160,13 +152,6 @@ def stroke(path: str, style: Style) -> Element:
 
 def lettering(text: str, x: float, y: float, anchor: str = "start") -> Element:
     return el("text", text, x=x, y=y, text_anchor=anchor, fill="currentColor")
-
-
-def _stepped(points: Iterable[Point]) -> list[Point]:
-    corners: list[Point] = []
-    for x, y in points:
-        corners += [(x, corners[-1][1]), (x, y)] if corners else [(x, y)]
-    return corners
 
 
 def _cut(label: str, most: int = 20) -> str:

@@ -27,7 +27,7 @@ from refclass.core.present.blocks import (
 from refclass.core.present.chart import chart_blocks
 from refclass.core.present.cohort import cohort_section, flow_section, size_blocks
 from refclass.core.present.curves import curves_section
-from refclass.core.present.decisions import PATIENTS, decision_section, score_section, worth
+from refclass.core.present.decisions import PATIENTS, worth
 from refclass.core.present.disclosure import LEAST
 from refclass.core.present.evaluation import evaluation_blocks, evaluations_table
 from refclass.core.present.figures import Json, count, interval
@@ -36,7 +36,7 @@ from refclass.core.present.formula import WITHIN, formula_blocks
 from refclass.core.present.layout import elements, stylesheet
 from refclass.core.present.markup import el, html_of
 from refclass.core.present.naming import threshold_text
-from refclass.core.present.performance import MEASURES, estimate, groups_blocks, rivals_of
+from refclass.core.present.performance import MEASURES, estimate, groups_blocks
 from refclass.core.present.wording import by_when, day, gap, hundredths, outcome_of, rate_of
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
@@ -306,18 +306,13 @@ def _performance(subject: Subject) -> Iterator[Block]:
     if revision and revision["measured_at"] != model["decision_threshold"]:
         yield gap("Not measured at this threshold.", "Evaluate this version on a table.")
     held_out = "held-out rows of the training table"
-    yield cards.performance_section(model, f"On {'the local table' if is_local else held_out}")
-    if figures:
-        yield from decision_section(rivals_of(card), model["decision_threshold"])
-        yield from score_section(card["existing_score"], figures, model["decision_threshold"])
-        yield from cards.gains_section(card)
-        for name, groups in subject.strata.items():
-            yield Section(f"By {name}", list(groups_blocks(name, groups, figures, "All rows")))
+    yield from cards.figure_sections(model, f"On {'the local table' if is_local else held_out}")
+    for name, groups in subject.strata.items() if figures else ():
+        yield Section(f"By {name}", list(groups_blocks(name, groups, figures, "All rows")))
     if figures and not subject.strata:
         yield gap("No subgroups.", "Evaluate this version by a column such as sex or site.")
     if is_local:
-        yield cards.performance_section(trained, f"Before the revision, on {held_out}")
-    yield from cards.validation_section(card if card["validation"] else trained["card"])
+        yield Section("Before the revision", list(cards.figure_sections(trained, f"On {held_out}")))
 
 
 def _evaluations(subject: Subject, dossier: Dossier) -> Iterator[Block]:

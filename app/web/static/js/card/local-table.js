@@ -13,7 +13,7 @@ const UNDECIDED = " "; // nor blank
 export const percentField = (name, hint, required = false) =>
   field(name, `${OPTIONS[name]} (%)`, h("input", { name, type: "number", min: 0, max: 100, step: "any", required }), hint);
 
-export const shareOf = (control) => (control.value && !control.disabled ? rounded(control.value / 100, 12) : null);
+export const shareOf = (control) => (control?.value && !control.disabled ? rounded(control.value / 100, 12) : null);
 
 /** One of the model's columns: its name in the table, and then its levels or its unit there. */
 function columnRow(own, place, dataset, guess) {
@@ -56,7 +56,6 @@ function columnRow(own, place, dataset, guess) {
 export function localTable(model) {
   const timed = Boolean(model.horizon);
   const [target, label, patient, time, start] = ["target", "positive_label", "group_column", "time_column", "start_column"].map((id) => select(id));
-  const rate = percentField("outcome_rate", "Only if the rows were sampled by outcome");
   const [competing, columns] = [h("fieldset", { hidden: !timed }), h("div")];
   let [dataset, rows] = [null, []];
 
@@ -87,7 +86,6 @@ export function localTable(model) {
     target: target.value || null,
     positive_label: label.value || null,
     group_column: patient.value || null,
-    outcome_rate: shareOf(rate.querySelector("input")),
     columns: Object.fromEntries(rows.map((row) => [row.name, row.mapping()]).filter(([, mapping]) => mapping)),
     ...(timed && {
       time_column: time.value || null,
@@ -109,8 +107,7 @@ export function localTable(model) {
       field("positive_label", OPTIONS.positive_label, label, `The table’s label for “${model.positive_label}”`),
       timed && field("time_column", OPTIONS.time_column, time, `In ${model.time_unit ?? "the model’s unit"}, or a date`),
       timed && field("start_column", OPTIONS.start_column, start, "If follow-up is a date"),
-      field("group_column", OPTIONS.group_column, patient, "If one patient can have several rows"),
-      !timed && rate),
+      field("group_column", OPTIONS.group_column, patient, "If one patient can have several rows")),
     competing,
     columns);
   return { element, offer, request, controlOf };

@@ -1,7 +1,7 @@
 // The form that starts an evaluation.
 
 import { call, get, modelPath } from "../api.js";
-import { localTable } from "../card/local-table.js";
+import { localTable, percentField, shareOf } from "../card/local-table.js";
 import { breakable, fill, h } from "../dom.js";
 import { field, onSubmit } from "../forms.js";
 import { later } from "../later.js";
@@ -23,6 +23,7 @@ export async function evaluateScreen({ name, version, isCurrent, kept }) {
   const order = h("form.panel", { autocomplete: "off", hidden: true },
     h("h2", "2. Say what to measure"),
     mapping,
+    !model.horizon && percentField("outcome_rate", "Only if the rows were sampled by outcome"),
     h("h3", "Comparisons"),
     h("div.grid",
       field("existing_score", OPTIONS.existing_score, score, "A column with a score to beat"),
@@ -50,6 +51,7 @@ export async function evaluateScreen({ name, version, isCurrent, kept }) {
     const job = await call("POST", modelPath(model.name, null, "/evaluate"), {
       ...table.request(),
       by: [...new Set(new FormData(order).getAll("by").filter(Boolean))],
+      outcome_rate: shareOf(order.elements.outcome_rate),
       existing_score: score.value || null,
       compare_with: Number(rival.value) || null,
       dataset_id: kept.datasetId,
