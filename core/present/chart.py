@@ -24,7 +24,7 @@ from refclass.core.present.figures import Json, percent
 from refclass.core.present.markup import el
 from refclass.core.present.naming import risk_text, threshold_text
 from refclass.core.present.performance import figures_table
-from refclass.core.present.wording import outcome_of, tally
+from refclass.core.present.wording import gap, outcome_of, tally
 
 COMPARED = ("auc", "brier", "sensitivity", "specificity")
 LONGEST_POPULATION = 500  # characters, so that the chart stays on one sheet
@@ -62,6 +62,8 @@ def chart_blocks(chart: Json, model: Json, population: str | None = None) -> lis
             figures_table(rivals, COMPARED),
             Note(f"On held-out patients, alerting from {alert}, with 95% intervals."),
         ]
+    else:
+        steps.append(gap("No figures.", "Nothing here shows how well this chart predicts."))
     possible = _possible_totals(chart["lines"])
     totals = [total for total in chart["totals"] if total["points"] in possible]
     kind = "beside chart" + " large" * (len(lines) <= USUAL_LINES)

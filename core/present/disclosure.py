@@ -16,7 +16,7 @@ from refclass.core.present.figures import Json
 
 LEAST = 5
 # These warnings quote only figures that the card or the evaluation has too.
-OF_FIGURES = ("worse_than_card", "miscalibrated", "worse_in_group")
+OF_FIGURES = ("worse_than_card", "miscalibrated", "worse_in_group", "few_outcomes")
 
 
 def is_small(count: float | None, least: int = LEAST) -> bool:

@@ -57,7 +57,9 @@ def evaluation_blocks(evaluation: Json, model: Json) -> Iterator[Block]:
             "Look first at the columns that differ. If the file is sound, recalibrate the model "
             "or train on patients like these."
         )
-        title = "It does clearly worse here than its card says"
+        title = "Its risks are miscalibrated here"
+        if any(one["code"] == "worse_than_card" for one in warnings):
+            title = "It does clearly worse here than its card says"
         yield Section(title, [Bullets(shortfalls), advice], kind="alarm")
     yield from (Caution(said(one)) for one in warnings if one["code"] not in SHORTFALLS)
     if (differences := evaluation.get("differences")) is not None:

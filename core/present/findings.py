@@ -38,15 +38,16 @@ def findings_section(findings: Json) -> Section:
     items = findings["items"]
     sought = Section("What was looked for", [Bullets(findings["looked_for"])], folded=True)
     if not items:
+        title = "No accident was found in the training table"
         proof = Line("That is no proof that the table is sound.")
-        return Section("No accident was found in the table", [proof, sought], kind="panel audit")
+        return Section(title, [proof, sought], kind="panel audit")
     advice: Text = "Nothing was converted or corrected: have the table mended at its source."
     if any(found.get("remedy") == "none" for found in items):
         advice = (advice, say(" With {it}, training sets aside what it can.", it=option("remedy")))
     blocks: list[Block] = [Line(advice), *map(_finding, items[:SHOWN])]
     if rest := items[SHOWN:]:
         blocks.append(Section(f"{len(rest)} more", list(map(_finding, rest)), folded=True))
-    title = f"{count(len(items), 'likely accident')} in the table"
+    title = f"{count(len(items), 'likely accident')} in the training table"
     return Section(title, [*blocks, sought], kind="panel audit found")
 
 

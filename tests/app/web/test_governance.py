@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.cohort import cohort
+from tests.cohort import cohort, followed
 
 
 def test_a_revision_is_made_promoted_and_reported(tab, server, dataset, tmp_path):
@@ -51,3 +51,16 @@ def test_a_revision_is_made_promoted_and_reported(tab, server, dataset, tmp_path
         tab.press("Save and download the report")
     assert download.value.suggested_filename == f"{name}-2-report.html"
     assert "Triage at admission" in download.value.path().read_text(encoding="utf-8")
+
+
+def test_a_horizon_that_is_too_long_is_refused_in_the_form(tab, server):
+    options = {"time_column": "months", "time_unit": "months", "horizon": 24, "target": "status"}
+    options |= {"positive_label": "relapse", "competing_labels": ["death"]}
+    name = server.train(server.upload(followed()), **options)
+    tab.open(f"revise/{name}/1", "Revise").enter({"Horizon": 500})
+    tab.press("Add the version")
+    tab.page.locator(".revise .problem", has_text="within 500 months").wait_for()
+    tab.enter({"Horizon": 12})
+    tab.press("Add the version")
+    tab.wait_for("Follow-up").check_access()
+    assert "relapse within 12 months" in tab.text(".lead")

@@ -72,7 +72,7 @@ def test_an_audit_that_finds_nothing_says_what_it_looked_for(shell, server, mode
     audit = server.get(f"/models/{model}/findings")
     assert shell.json("models", "findings", model) == audit
     shown = shell.text("models", "findings", model)
-    assert "No accident was found in the table\n  That is no proof" in shown
+    assert "No accident was found in the training table\n  That is no proof" in shown
     assert shown.count("\n  - ") == len(audit["looked_for"])
 
 

@@ -23,7 +23,7 @@ export async function evaluateScreen({ name, version, isCurrent, kept }) {
   const order = h("form.panel", { autocomplete: "off", hidden: true },
     h("h2", "2. Say what to measure"),
     mapping,
-    !model.horizon && percentField("outcome_rate", "Only if the rows were sampled by outcome"),
+    !model.horizon && h("div.grid", percentField("outcome_rate", "Only if the rows were sampled by outcome")),
     h("h3", "Comparisons"),
     h("div.grid",
       field("existing_score", OPTIONS.existing_score, score, "A column with a score to beat"),

@@ -34,11 +34,17 @@ function forecast(stops, wanted) {
   return warning(text, ` The field takes a percentage: for ${threshold(100 * wanted.decision_threshold)}, type ${number(1e4 * wanted.decision_threshold)}.`);
 }
 
-/** Measure a version on a table, and ask whether its share of alerts is the one that was meant. */
-async function isMeant(name, local, wanted, recalibrate, isCurrent) {
-  let job = await call("POST", modelPath(name, null, "/evaluate"), local);
+/** Run a job to its end, so that a failure is shown in the form that asked for it. */
+async function done(name, route, body) {
+  let job = await call("POST", modelPath(name, null, route), body);
   while (["queued", "running"].includes(job.status)) job = await get(`jobs/${job.id}?wait=10`);
   if (job.status !== "succeeded") throw new Refusal({ ...job.error, detail: job.error?.message ?? "The job was cancelled." });
+  return job;
+}
+
+/** Measure a version on a table, and ask whether its share of alerts is the one that was meant. */
+async function isMeant(name, local, wanted, recalibrate, isCurrent) {
+  const job = await done(name, "/evaluate", local);
   const path = `jobs/${job.id}/evaluation`;
   const { stops } = await get(`${path}/view`).finally(() => remove(path));
   const [now, after] = ["now", "recalibrated"].map((part) => stops.map((stop) => stop[part]).filter(Boolean));
@@ -114,10 +120,9 @@ export async function reviseScreen({ name, version, isCurrent, kept }) {
     const local = { version: model.version, outcome_rate: changes().outcome_rate, ...(!order.hidden && { dataset_id: kept.datasetId, ...table.request() }) };
     const recalibrate = controls.recalibrate.checked;
     if (!order.hidden && !changes().horizon && !(await isMeant(model.name, local, wanted(), recalibrate, isCurrent))) return;
-    const job = await call("POST", modelPath(model.name, null, "/revise"),
-      { ...changes(), ...local, recalibrate, reason: controls.reason.value, promote: controls.promote.checked });
+    const job = await done(model.name, "/revise", { ...changes(), ...local, recalibrate, reason: controls.reason.value, promote: controls.promote.checked });
     dropDraft(draft);
-    if (isCurrent()) location.hash = `#/jobs/${job.id}`;
+    if (isCurrent()) location.hash = `#/models/${model.name}/${job.model.version}`;
   }, { busy: "Working…", controlOf: (path) => table.controlOf(path) ?? controls.namedItem(path) });
   return h("div", { oninput: showWhatApplies, onchange: showWhatApplies, onsubmit: showWhatApplies },
     h("h1", "Revise ", breakable(model.name), `, version ${model.version}`),
