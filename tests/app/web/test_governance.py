@@ -53,7 +53,7 @@ def test_a_revision_is_made_promoted_and_reported(tab, server, dataset, tmp_path
     assert "Triage at admission" in download.value.path().read_text(encoding="utf-8")
 
 
-def test_a_horizon_that_is_too_long_is_refused_in_the_form(tab, server):
+def test_a_horizon_is_refused_in_the_form_then_changed_and_deleted(tab, server):
     options = {"time_column": "months", "time_unit": "months", "horizon": 24, "target": "status"}
     options |= {"positive_label": "relapse", "competing_labels": ["death"]}
     name = server.train(server.upload(followed()), **options)
@@ -64,3 +64,10 @@ def test_a_horizon_that_is_too_long_is_refused_in_the_form(tab, server):
     tab.press("Add the version")
     tab.wait_for("Follow-up").check_access()
     assert "relapse within 12 months" in tab.text(".lead")
+
+    tab.press("Delete version 2")
+    tab.press("Delete the version")
+    tab.wait_for(f"{name}, version 1").press("Delete this model")
+    tab.press("Delete the model")
+    tab.wait_for(re.compile("^Models$|no model yet"))
+    server.get(f"/models/{name}", 404)

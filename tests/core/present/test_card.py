@@ -1,6 +1,10 @@
+from dataclasses import replace
+
+from refclass import PersonalizedClassifier
 from refclass.core.present.chart import chart_blocks
 from refclass.core.present.findings import set_aside
 from refclass.core.present.layout import as_frames
+from tests.cohort import cohort
 
 
 def test_the_counts_of_suspect_rows_are_said_to_add_up():
@@ -36,3 +40,16 @@ def test_a_chart_leaves_out_the_totals_that_nested_lines_cannot_reach():
     model = {"target": "death", "positive_label": "1", "decision_threshold": 0.5, "options": {}}
     blocks = chart_blocks({"lines": lines, "totals": totals, "performance": None}, model)
     assert list(as_frames(blocks)["totals"]["Total"]) == [0, 2, 3, 4, 5, 6, 7, 9]
+
+
+def test_a_stored_evaluation_by_record_number_names_no_patient():
+    """An earlier release gave figures by any column, and did not count a group's patients."""
+    (X, y), (later, outcomes) = (
+        (table.drop(columns=["mrn", "outcome"]), table["outcome"])
+        for table in (cohort(), cohort(seed=1))
+    )
+    model = PersonalizedClassifier(positive_label="sick").fit(X, y)
+    found = model.evaluate(later, outcomes, by="sex")
+    groups = [replace(one, level=f"P-{one.level}", by=None) for one in found.groups]
+    assert "P-female" in model.report(evaluations=[replace(found, groups=groups)])
+    assert "P-female" not in model.report(evaluations=[replace(found, groups=groups, by="mrn")])

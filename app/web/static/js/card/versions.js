@@ -30,27 +30,19 @@ export function versions(model, isAdmin, refresh) {
     });
   }
 
-  const deleteVersion = (version) =>
-    version !== model.live_version && askingButton(["Delete", h("span.unseen", ` version ${version}`)], {
-      question: `Delete version ${version} of ${model.name}?`,
-      consequence: "It goes for good, with the training rows that it holds.",
-      verb: "Delete the version",
-      asksWhy: true,
-    }, async (reason) => {
+  /** With no version, the whole model. */
+  function deletion(label, version, consequence, next) {
+    const what = version ? `version ${version} of ${model.name}` : model.name;
+    const verb = `Delete the ${version ? "version" : "model"}`;
+    return askingButton(label, { question: `Delete ${what}?`, consequence, verb, asksWhy: true }, async (reason) => {
       await remove(withQuery(modelPath(model.name, version), { reason }));
-      await goTo(`#/models/${model.name}${version === model.version ? "" : `/${model.version}`}`, `Deleted version ${version}.`);
+      await goTo(next, `Deleted ${what}.`);
     });
+  }
 
-  const deleteModel = () =>
-    askingButton("Delete this model", {
-      question: `Delete ${model.name}?`,
-      consequence: `That removes its ${plural(model.versions.length, "version")} for good. Software that asks this model will get errors.`,
-      verb: "Delete the model",
-      asksWhy: true,
-    }, async (reason) => {
-      await remove(withQuery(modelPath(model.name), { reason }));
-      await goTo("#/models", `Deleted ${model.name}.`);
-    });
+  const deleteVersion = (version) =>
+    version !== model.live_version && deletion(["Delete", h("span.unseen", ` version ${version}`)], version,
+      "It goes for good, with the training rows that it holds.", `#/models/${model.name}${version === model.version ? "" : `/${model.version}`}`);
 
   const newestFirst = model.versions.toSorted((one, other) => other.version - one.version);
   const headings = ["Version", "State", "Kind", "Made", ...(isAdmin ? [h("span.unseen", "Delete")] : [])];
@@ -65,7 +57,8 @@ export function versions(model, isAdmin, refresh) {
       moment(created_at),
       ...(isAdmin ? [deleteVersion(version)] : []),
     ]), [4]),
-    isAdmin && h("div.actions", deleteModel()));
+    isAdmin && h("div.actions", deletion("Delete this model", null,
+      `That removes its ${plural(model.versions.length, "version")} for good. Software that asks this model will get errors.`, "#/models")));
 }
 
 const eventTable = (name, events) =>
