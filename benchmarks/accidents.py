@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
-from refclass.core.training.robust_estimator import RobustHalfspaceClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.markdown import show
 from benchmarks.robust_training import draw
 from benchmarks.tables import Table, data_parser, load_tables
+from refclass import RobustHalfspaceClassifier
 from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
@@ -60,8 +60,11 @@ def trials(table: Table, seed: int) -> Iterator[dict[str, object]]:
 
     days = np.datetime64("2020-01-01") + random.integers(1000, size=len(sites))
     for groups, by in {"honest sites": sites, "random dates": days}.items():
-        alarm = any(finding.group for finding in found(inputs, by=by))
+        honest = found(inputs, by=by)
+        alarm = any(finding.group for finding in honest)
         yield {"accident": f"None: a false alarm among {groups}", "share": alarm}
+    alarm = any(one.code in ("other_unit", "decimal_slip") for one in honest if not one.group)
+    yield {"accident": "None: scattered cells are named", "share": alarm}
     for words, factor in FACTORS.items():
         yield row(f"A site's unit: {words}", found(changed(at_site, column * factor)), name, site)
     for words, factor in FACTORS.items():

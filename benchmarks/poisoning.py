@@ -26,11 +26,10 @@ from refclass.core.data.features import learn_features
 from refclass.core.data.outcome import Outcome
 from refclass.core.robust.fit import TrainingRows
 from refclass.core.robust.tuned import TunedMethod
-from refclass.core.screening.audit import audit
-from refclass.core.screening.remedy import mend, whole_table
-from refclass.core.screening.weights import Screening
+from refclass.core.screening.screen import screen
 
 RATES = (0.1,)
+TABLES = ("pima", "wdbc", "heart_cleveland")
 RATE_IF_CLEAN = 0.1  # what a learner is told to expect of a table that has no poison
 MOST_ROWS = 1000  # to train on; the adaptive attack trains each learner many times
 
@@ -50,16 +49,15 @@ def refclass(values: Floats, outcome: Bools, rate: float) -> Trained:
     given = Cohort(
         *learn_features(pd.DataFrame(values).add_prefix("x"), {}), Outcome.of(outcome), "no", "yes"
     )
-    found = audit(given, None, 0)
-    cohort = mend(given, found)
-    fit = TunedMethod(rate, 0).learn(TrainingRows.of(cohort).take(np.flatnonzero(found.kept)))
-    flags = Screening(fit.flags.weights, fit.flags.suspicion, ("",) * found.kept.sum(), 0, 0, None)
+    screened = screen(given, None, None, 0)
+    cohort = screened.cohort
+    fit = TunedMethod(rate, 0).learn(TrainingRows.of(cohort.take(screened.kept)))
 
     def scores(new: Floats) -> Floats:
         cells = cohort.features.read_table(pd.DataFrame(new).add_prefix("x"))
         return fit.log_odds(cohort.features.values(cells))
 
-    return Trained(scores, whole_table(flags, found).suspicion)
+    return Trained(scores, screened.weighed(fit.flags, rate, None).screening.suspicion)
 
 
 def unscreened(make: Callable[[], object], values: Floats, outcome: Bools, rate: float) -> Trained:
@@ -149,7 +147,7 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=1)
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
     parser.add_argument("--rates", type=float, nargs="+", default=RATES)
-    parser.add_argument("--tables", nargs="+", help="by default, all")
+    parser.add_argument("--tables", nargs="+", default=TABLES)
     options = parser.parse_args()
     report(
         pd.DataFrame(

@@ -76,11 +76,11 @@ def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int, remedy: bool =
     originals = find_originals(table)
     record(repeated_rows(table, originals))
     record(missing_codes(table))
-    record(masked_ages(table))
     if grouping is not None:
         record(zero_filled(table, grouping))
         record(name_shifts(table, group_shifts(table, grouping)))
     record(name_shifts(table, scattered_shifts(table)))
+    record(masked_ages(table))  # after the units, which make impossible ages too
     by_group = [NO_GROUPS]
     if grouping is not None:
         record(never_filled(table, grouping))

@@ -66,7 +66,7 @@ def test_rows_are_pruned_exactly_at_the_papers_length(failure_probability):
     limit = RADIUS + math.log(9 * len(values) / failure_probability)
     values[:2] = np.eye(WIDTH)[1:3] * [[0.999 * limit], [1.001 * limit]]
     model = paper(failure_probability=failure_probability).fit(values, outcome)
-    pruned = [reason.startswith("far from all") for reason in model.screening_.reasons]
+    pruned = ["far from all" in reason for reason in model.screening_.reasons]
     assert np.flatnonzero(pruned).tolist() == [1]
 
 

@@ -303,3 +303,8 @@ def test_a_site_that_sampled_its_cases_is_honest_if_its_weights_say_so():
     sample = TABLE[rows], OUTCOME[rows], SITES[rows], None
     assert named(screened(*sample))[0][:3] == ("outcomes_lost", "died", "D")
     assert named(screened(*sample, weights=np.where(AT_D & OUTCOME, 5.0, 1)[rows])) == []
+
+
+def test_a_site_that_gives_ages_in_months_has_not_masked_them():
+    age = np.random.default_rng(0).integers(20, 90, ROWS) * np.where(AT_D, 12, 1)
+    assert named(screened(TABLE.assign(age=age), rate=None)) == [("other_unit", "age", "D", 150)]
