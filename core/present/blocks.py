@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from refclass.core.notices import Message, Part
 from refclass.core.present.figures import Json, percent
 from refclass.core.present.markup import Element
-from refclass.core.present.markup import spelt_out as spelt_out
 
 
 @dataclass(frozen=True)
@@ -161,15 +160,3 @@ def walk(blocks: Iterable[Block]) -> Iterator[Block]:
         yield block
         if isinstance(block, Group | Section):
             yield from walk(block.blocks)
-
-
-def as_text(blocks: Iterable[Block]) -> str:
-    from refclass.core.present import layout
-
-    return layout.as_text(blocks)
-
-
-def as_html(blocks: Iterable[Block]) -> str:
-    from refclass.core.present import layout
-
-    return layout.as_html(blocks)
