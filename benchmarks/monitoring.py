@@ -6,6 +6,7 @@ The model, the ledger's blocks and the alerts are the service's own. Only HTTP i
 """
 
 import argparse
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -133,6 +134,7 @@ def main() -> None:
     parser.add_argument("--monthly", type=int, default=3000, help="patients, all with outcomes")
     parser.add_argument("--ordinary", type=int, default=100_000, help="patients before a change")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", UserWarning)  # of the rare ward
     results = []
     for rows in options.rows:
         raised, units, rates = [], [], []
