@@ -10,7 +10,7 @@ LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 # A counter that first appears at 1 shows no rise, so an alert would miss that event. These start
 # at 0. So do the workers' restarts, each when its pool is made.
 SUCCESSES, FAILURES = (200, 201, 202, 204), (500, 503, 507)
-REFUSALS = (400, 401, 403, 404, 405, 409, 413, 415, 422, 429, 499)
+REFUSALS = (400, 401, 403, 404, 405, 409, 412, 413, 415, 422, 429, 499)
 JOB_KINDS = ("train", "robust-train", "revise", "score", "evaluate")
 JOB_ENDINGS = ("succeeded", "failed", "cancelled")
 PREDICTION_ROUTES = ("/predict", "/predict/batch", "/predict/picture", "/predict/sheet")
