@@ -48,7 +48,7 @@ def back_up(url: str | None, root: Path, file: Path) -> None:
         raise _no_service(root)
     with (
         closing(Database(url, root)) as database,
-        TemporaryDirectory(prefix=f".{file.name}.", dir=file.parent) as scratch,
+        TemporaryDirectory(prefix=f".{file.name}.", dir=file.parent.resolve()) as scratch,
     ):
         partial, records = Path(scratch, "partial"), Path(scratch, SQLITE_FILE)
         partial.touch(mode=0o600)
@@ -73,7 +73,7 @@ def restore(url: str | None, root: Path, file: Path) -> None:
     members, existed = _checked_members(file, file), root.exists()
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        with ZipFile(file) as archive, TemporaryDirectory(dir=root) as scratch:
+        with ZipFile(file) as archive, TemporaryDirectory(dir=root.resolve()) as scratch:
             members.remove(SQLITE_FILE)
             archive.extractall(root, members)
             archive.extract(SQLITE_FILE, scratch)

@@ -157,7 +157,7 @@ def _beyond_the_end(values: Floats, counts: Ints, level: float) -> list[float]:
             whole and codes.max() < 0 <= rest[0] and counts[:size].sum() < counts.sum() / 2
         )
         far = gap >= span / 2 if np.isin(codes, NINES).any() else gap >= span and _measured(counts)
-        steps = max(gap / _step(rest), 2 if only_negatives else 1)
+        steps = max(float(gap) / _step(rest), 2 if only_negatives else 1)
         unlikely = (counts[:size] - 1).sum() * math.log(steps) > -math.log(level)
         if (far or only_negatives) and (unlikely or nines) and 0 not in codes:
             return list(codes.tolist())
@@ -168,7 +168,7 @@ def _false_zero(values: Floats, counts: Ints, level: float) -> bool:
     """A true zero, as of a count or a dose, has small values next to it."""
     if values[0] != 0 or len(values) <= 2 * MANY_VALUES or not _measured(counts):
         return False
-    steps, totals = values[1] / _step(values[1:]), counts[1:].cumsum()
+    steps, totals = float(values[1]) / _step(values[1:]), counts[1:].cumsum()
     median = values[1:][totals.searchsorted(totals[-1] / 2)]
     apart = steps >= ZERO_STEPS and values[1] >= ZERO_SHARE * median
     return bool(apart and counts[0] * math.log(steps) > -math.log(level))

@@ -308,3 +308,22 @@ def test_a_site_that_sampled_its_cases_is_honest_if_its_weights_say_so():
 def test_a_site_that_gives_ages_in_months_has_not_masked_them():
     age = np.random.default_rng(0).integers(20, 90, ROWS) * np.where(AT_D, 12, 1)
     assert named(screened(TABLE.assign(age=age), rate=None)) == [("other_unit", "age", "D", 150)]
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_whatever_the_columns_hold_only_what_a_finding_names_is_changed(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.choice([12, 40, 300])
+    shapes = [rng.normal, rng.lognormal, rng.standard_cauchy, rng.exponential]
+    table = pd.DataFrame({name: rng.choice(shapes)(size=size) for name in "abcd"})
+    table = table.round(rng.choice([0, 1, 6])) * rng.choice([1, -1, 1e-300, 1e300], 4)
+    sites = pd.Series(rng.integers(rng.integers(1, 6), size=size), name="site")
+    for name in "abc":
+        rows = rng.choice([sites == 0, rng.random(size) < rng.choice([0.05, 0.5])])
+        odd = [0, 999, -1.7e308, np.nan, table[name] / 50]
+        table[name] = table[name].mask(rows, odd[rng.integers(len(odd))])
+    given = learn_features(table, {})[1]
+    result = screened(table, np.arange(size) % 3 == 0, sites, rng.choice([None, 0.1]))
+    blanked = np.isnan(result.cohort.cells) & ~np.isnan(given)
+    assert blanked.sum() <= sum(found.rows for found in result.findings)
+    assert 0 <= result.screening.weights.min() <= result.screening.weights.max() <= 1
