@@ -168,3 +168,12 @@ def test_the_report_holds_the_statement_and_the_evaluations(model):
     assert f"{evaluation.performance.auc.estimate:.3f}" in report
     with pytest.raises(ValueError, match="purpose"):
         model.report(statement={"purpose": "On admission"})
+
+
+@pytest.mark.filterwarnings("ignore:.*creatinine")
+def test_an_accident_in_training_does_not_make_clean_patients_look_different():
+    site = np.arange(len(X)) % 4
+    table = X.assign(creatinine=X["creatinine"].where(site > 0, X["creatinine"] * 88.4))
+    model = PersonalizedClassifier(positive_label="sick").fit(table, Y, report_by=site)
+    assert model.findings_.items
+    assert model.evaluate(NEW_X, NEW_Y).differences == ()

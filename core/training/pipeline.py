@@ -195,7 +195,7 @@ def _version(study: Study, fitted: _Fitted, learner: Learner) -> Version:
     table = study.cohort.read_by(model.features)
     description = Description.of(model, whole, **origin)
     return replace(
-        Version.from_table(model, description, table, study.without_outcome),
+        Version.from_table(model, description, table, cohort, study.without_outcome),
         held_out=held_out,
         findings=screened.findings,
         chart=measured(distil(model, cohort, options.chart_lines), card),

@@ -12,7 +12,7 @@ from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import Fold
 from refclass.core.data.sampling import enough_rows, some_rows
 from refclass.core.explain.model import Model
-from refclass.core.linear.halfspace import excess
+from refclass.core.linear.halfspace import margin_of
 from refclass.core.metrics.performance import fit_logistic_baseline
 from refclass.core.robust.fit import LinearFit, TrainingRows
 from refclass.core.robust.model import RobustModel, column_points
@@ -101,7 +101,7 @@ class RobustLearner(Learner):
             cohort.positive_label,
             threshold,
             weights,
-            excess(weights, fit.intercept - float(logit(threshold)), fit.scale.centres),
+            margin_of(weights, fit.intercept - float(logit(threshold)), fit.scale.centres),
             fit_logistic_baseline(features.values(some.cells), some.outcome),
             fit.scale,
             fit.covariance,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from refclass.core.data.arrays import Floats
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.characteristics import Stratum, TrainingTable, describe_table
 from refclass.core.data.cohort import Cohort
 from refclass.core.drift.bins import Bins, bins_without_rows, learn_bins
@@ -45,21 +45,31 @@ class Version:
             bins = bins_without_rows(model.features, description.card.performance.rows, model.risks)
             return cls(model, description, bins)
         cohort = Cohort(model.features, *rows, model.negative_label, model.positive_label)
-        made = cls.from_table(model, description, cohort, None)
+        made = cls.from_table(model, description, cohort, cohort, None)
         return replace(made, chart=distil(model, cohort, LINES))
 
     @classmethod
     def from_table(
-        cls, model: Model, description: Description, cohort: Cohort, without_outcome: int | None
+        cls,
+        model: Model,
+        description: Description,
+        given: Cohort,
+        mended: Cohort,
+        without_outcome: int | None,
     ) -> "Version":
-        """cohort: the training table as it came, with the model's columns."""
-        features, cells, outcome = model.features, cohort.cells, cohort.outcome
+        """given: the training table as it came. mended: after the remedy. Both as the model reads.
+
+        New patients are compared with the mended table, or a clean feed would seem to have drifted.
+        """
+        rows = np.flatnonzero(mended.outcome.weights)
+        usual = mended.take(rows)
+        _refill(usual.cells, ~np.isnan(given.cells)[rows])
         return cls(
             model,
             description,
-            learn_bins(features, cells, quick_risks(model), outcome.n_patients),
-            table=describe_table(cohort, without_outcome),
-            seen_rows={"trained": row_hashes(features, cells, outcome)},
+            learn_bins(model.features, usual.cells, quick_risks(model), usual.outcome.n_patients),
+            table=describe_table(given, without_outcome),
+            seen_rows={"trained": row_hashes(model.features, given.cells, given.outcome)},
         )
 
     @property
@@ -69,3 +79,12 @@ class Version:
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
         charted = {POINTS_CHART: self.chart.risks(self.model.features, cells)} if self.chart else {}
         return self.model.baseline_risks(cells) | charted
+
+
+def _refill(cells: Floats, measured: Bools) -> None:
+    """Give each cell that the remedy blanked another row's value, so blanks keep their share."""
+    random = np.random.default_rng(0)
+    for own, before in zip(cells.T, measured.T, strict=True):
+        known, lost = own[~np.isnan(own)], np.isnan(own) & before
+        if len(known):
+            own[lost] = random.choice(known, lost.sum())

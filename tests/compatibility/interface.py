@@ -58,6 +58,8 @@ def _changes(was, now):
     for fact, said in was.items():
         if fact == "choices":
             kept = set(said) <= set(now.get(fact, said))
+        elif (said, now.get(fact)) == ("a value", "values"):  # one value is still taken
+            kept = True
         else:
             kept = said in (now.get(fact), REQUIRED)
         if not kept:
@@ -66,7 +68,7 @@ def _changes(was, now):
 
 def _settings(settings):
     for name, field in settings.model_fields.items():
-        default = REQUIRED if field.is_required() else str(field.default)
+        default = REQUIRED if field.is_required() else str(field.default).removeprefix("()")
         variable = f"{settings.model_config['env_prefix']}{name.upper()}"
         yield variable, {} if field.default_factory else {"default": default}
 

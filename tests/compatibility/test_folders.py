@@ -40,6 +40,10 @@ def without_what_changed(answer, folder):
     if folder not in ("format-1", "format-2"):
         return answer
     del answer["rule"]["text"]
+    if group := answer["reference_class"]:
+        del group["profile"]  # its means are now of more rows
+        if not 5 <= group["same_side"]["size"] <= group["size"] - 5:
+            del group["same_side"], answer["warnings"]  # withheld, for standing for too few
     has_new_rule = answer.get("risk_terms") and answer["reference_class"]
     changed = OF_BLANKS | EXPLAINED_ANEW if has_new_rule else OF_BLANKS
     return {name: part for name, part in answer.items() if name not in changed}

@@ -78,8 +78,9 @@ def test_groups_keep_repeated_admissions_from_flattering_the_card():
     rng = np.random.default_rng(0)
     patient = np.repeat(np.arange(60), 4)
     inputs, outcome = rng.normal(size=(60, 25))[patient], (np.arange(60) % 2)[patient]
-    leaky = PersonalizedClassifier(remedy=False).fit(inputs, outcome)
-    honest = PersonalizedClassifier(remedy=False).fit(inputs, outcome, groups=patient)
+    inputs += rng.normal(0, 0.3, inputs.shape)
+    leaky = PersonalizedClassifier().fit(inputs, outcome)
+    honest = PersonalizedClassifier().fit(inputs, outcome, groups=patient)
 
     assert leaky.card_.performance.auc.estimate > 0.75
     assert honest.card_.performance.auc.estimate < 0.65
