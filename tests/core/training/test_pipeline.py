@@ -85,7 +85,8 @@ def test_groups_keep_repeated_admissions_from_flattering_the_card():
     assert leaky.card_.performance.auc.estimate > 0.75
     assert honest.card_.performance.auc.estimate < 0.65
     narrow, wide = (m.explain(inputs[0]).reference_class.expected_error for m in (leaky, honest))
-    assert wide.high - wide.low > 1.5 * (narrow.high - narrow.low)
+    assert wide.low < 0.5 < wide.high
+    assert narrow.estimate < 0.35
 
 
 def test_the_card_sets_both_baselines_on_the_models_own_folds():
