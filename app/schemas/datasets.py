@@ -23,6 +23,7 @@ class Upload(Strict):
     separator: Text | None = None
     """The character between a text file's cells. `tab` and `space` name those two."""
     decimal: Literal[".", ","] | None = None
+    """The decimal mark of numbers that are written as text."""
     header_row: Annotated[int, Field(ge=0, le=LARGEST_INTEGER)] | None = None
     """The line with the column names, from 1. With 0 there is none: they are `column_1`, ..."""
     sheet: Text | None = None

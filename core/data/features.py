@@ -26,7 +26,7 @@ from refclass.core.data.values import values_of
 from refclass.core.notices import InputError, Notice, unknown_column
 
 TermKind = Literal["number", "level", "missing"]
-_AsGiven = tuple[float, float, dict[str, float]]
+_Range = tuple[float, float]
 
 MOST_UNKNOWN_NAMES = 20  # each costs a search for the nearest known one
 
@@ -65,8 +65,8 @@ class FeatureMap:
         unknown = [str(name) for name in patient if name not in known and name not in ignored]
         unread = [unknown_column(name, known, name[:80]) for name in unknown[:MOST_UNKNOWN_NAMES]]
         cells, forbidden = [], []
-        for column, (low, high, levels), (least, most) in self._readers:
-            cell = patient.get(column.name)
+        for column, (low, high), levels, (least, most) in self._readers:
+            cell: Any = patient.get(column.name)
             if type(cell) in (float, int) and low <= cell <= high:
                 cells.append(cell)
                 continue
@@ -230,19 +230,21 @@ class FeatureMap:
         return np.array(ends).T.copy()
 
     @cached_property
-    def _readers(self) -> list[tuple[Column, _AsGiven, tuple[float, float]]]:
+    def _readers(self) -> list[tuple[Column, _Range, dict[str, float], _Range]]:
         """Each column, the numbers and the texts that need no reading, and its plausible range."""
-        as_given = [
+        each = zip(self.columns, self._usual.T.tolist(), self._limits, strict=True)
+        return [
             (
-                *(ends if one.takes_any_number else (1, 0)),
-                {own: one.read(own) for own in one.levels},
+                one,
+                usual if one.takes_any_number else (1, 0),
+                {x: one.read(x) for x in one.levels},
+                ends,
             )
-            for one, ends in zip(self.columns, self._usual.T.tolist(), strict=True)
+            for one, usual, ends in each
         ]
-        return list(zip(self.columns, as_given, self._limits, strict=True))
 
     @cached_property
-    def _limits(self) -> list[tuple[float, float]]:
+    def _limits(self) -> list[_Range]:
         """Each column's plausible range. A declared limit takes the place of that end."""
         limits = [(-math.inf, math.inf)] * len(self.columns)
         for feature in self.features:
@@ -302,7 +304,7 @@ def without_rare_levels(
     Its cells become `UNSEEN`, as a new patient's will, and earn no points.
     patients: a number for each row's patient, (n_rows,).
     """
-    columns, notices = list(features.columns), []
+    columns, notices = list(features.columns), list[Notice]()
     for index, column in enumerate(features.columns):
         if not (size := len(column.levels)):
             continue

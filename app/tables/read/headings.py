@@ -87,7 +87,7 @@ def name_columns(written: Sequence[Heading]) -> tuple[list[Heading], list[Notice
                 "The name of column {position} is not text. Export the table as CSV or xlsx, "
                 "or give its {encoding}."
             )
-            message = say(text, position=position, encoding=option("encoding"))
+            message: str = say(text, position=position, encoding=option("encoding"))
             raise InputError("unreadable_file", message, "file")
         unique = name = _shortened(whole)
         seen[name] += 1

@@ -110,7 +110,7 @@ def _warnings(column: ColumnSummary) -> Iterator[Notice]:
         yield Notice("maybe_missing_code", about(column.name, text, codes=codes), column.name)
     if column.problems:
         first = column.problems[0]
-        message = describe_not_a_number(column.name, first.line, first.is_word)
+        message: str = describe_not_a_number(column.name, first.line, first.is_word)
         yield Notice("not_a_number", message, column.name)
     seen: dict[str, Level] = {}
     for level in column.levels if column.type == "category" else ():

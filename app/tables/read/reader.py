@@ -137,7 +137,7 @@ def _summarise(path: Path, source: Source) -> TableSummary:
     if len(names) == 1 and source.format == "csv":
         text = "The file was read as one column. If it has more, give its {mark}, such as space."
         warnings.append(Notice("one_column", say(text, mark=option("separator"))))
-    columns, origins = [], []
+    columns, origins = [], list[int]()
     with StoredTable(path) as table:
         lines, ragged = table.lines(), table.ragged_rows()
         if not len(lines):

@@ -35,7 +35,7 @@ def choose_encoding(path: Path, given: str | None) -> str:
         content = _telling_bytes(path)
         found = chardet.detect(content, include_encodings=_DETECTED, max_bytes=len(content) + 1)
         if (given := found["encoding"]) is None:
-            message = say(
+            message: str = say(
                 "The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or Parquet. "
                 "Export it as one of these, or upload it with {encoding}.",
                 encoding=option("encoding"),

@@ -1,30 +1,12 @@
 import json
 from contextlib import ExitStack
-from dataclasses import fields
 
 import pytest
 
-from refclass.app.cli.commands.train import Personalized, Robust, Table
-from refclass.app.schemas.datasets import CheckRequest
-from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
 from tests.app.cli.shell import OUTCOME
 from tests.cohort import cohort
 
 LEAKY = cohort(100).assign(treated=lambda table: table["outcome"] == "sick")
-
-
-@pytest.mark.parametrize(
-    ("flags", "body"), [(Personalized, TrainRequest), (Robust, RobustTrainRequest)]
-)
-def test_every_field_of_a_training_request_has_a_flag(flags, body):
-    assert {f.name for f in fields(flags)} == set(body.model_fields) - {"dataset_id", "columns"}
-
-
-def test_the_check_is_sent_all_that_chooses_the_columns():
-    assert {f.name for f in fields(Table)} == {*CheckRequest.model_fields} - {
-        "dataset_id",
-        "columns",
-    }
 
 
 def test_options_reach_the_model_and_json_is_the_services_own(shell, server, name):

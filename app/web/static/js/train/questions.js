@@ -6,15 +6,17 @@ import { h } from "../dom.js";
 import { list, moment } from "../format.js";
 import { worded } from "../plain.js";
 
+const STOP = /\.(?: |$)/;
+
 /** A notice may be about several columns, as a leak of a pair is. */
 export const columnsOf = ({ feature, parts = [] }) =>
   [...new Set([feature, ...parts.filter(({ kind }) => kind === "column").map(({ name }) => name)])];
 
 /** A notice's first sentence says what was found. Where buttons offer the remedies, the rest would only repeat them. */
 export function finding(notice) {
-  const last = notice.parts.findIndex(({ kind, text }) => kind === "text" && text.includes(". "));
+  const last = notice.parts.findIndex(({ kind, text }) => kind === "text" && STOP.test(text));
   if (last < 0) return worded(notice);
-  return `${worded({ parts: notice.parts.slice(0, last), message: "" })}${notice.parts[last].text.split(". ")[0]}.`;
+  return `${worded({ parts: notice.parts.slice(0, last), message: "" })}${notice.parts[last].text.split(STOP)[0]}.`;
 }
 
 /** Resolves to "untick", "known", "follow-up", or null if the user only wants to go back. */
