@@ -66,13 +66,18 @@ def bodies() -> Iterator[Body]:
     yield batch("One text of 30 MB", [PATIENT | {"ward": "icu " * 7_500_000}])
     yield tensors("The largest tensors, compressed", ["age", *CARRIED])
     yield tensors("Tensors of 8 million values, compressed", [f"u{at}" for at in range(4_000)])
+    flags = {"shape": [PATIENTS], "datatype": "INT8", "data": [1] * PATIENTS}
+    inputs = [flags | {"name": name} for name in ("creatinine", *CARRIED)]
+    yield Body("Dense tensors, as JSON", "/v2/models/heart/infer", compact({"inputs": inputs}))
     patient, *results = chart()
     route = "/models/heart/risk-assessment"
     yield Body(
         "A large Bundle", route, compact(bundle(patient, *results * (30_000 // len(results))))
     )
-    faulty = results[0] | {"component": [0] * 1_000_000}
-    yield Body("A resource with a million faults", route, compact(bundle(patient, faulty)))
+    faults = [1_000_000] * 240_000
+    faulty = results[0] | {"component": faults}
+    yield Body("A resource with 240,000 faults", route, compact(bundle(patient, faulty)))
+    yield Body("A training with 240,000 faults", "/train", compact({"exclude": faults}))
     yield Body("A training with a million faults", "/train", compact({"exclude": [0] * 1_000_000}))
 
 

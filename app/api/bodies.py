@@ -31,8 +31,11 @@ UPLOAD = re.compile(r"/datasets|/models/[^/]+/outcomes/file")
 SHORT_BYTES = 2**14  # whatever they hold, so few are read in milliseconds
 MAX_VALUES = 1_100_000  # the largest batch again; the parser holds the GIL for all of them
 MAX_KEYS = 10_000  # of one object, each of which may be an error
-# An empty list or object takes 3 bytes to send and up to 200 to hold. FHIR has one in 35 or more.
-CONTAINER_BYTES, FREE_CONTAINERS, MAX_CONTAINERS = 32, 70_000, 400_000
+MAX_NAMES = 50_000  # different keys: equal ones share their memory
+# An empty list or object takes 3 bytes to send and up to 200 to hold. FHIR has one in 30 or more.
+CONTAINER_BYTES, FREE_CONTAINERS, MAX_CONTAINERS = 25, 70_000, 400_000
+# An item of a list takes 2 bytes to send and 20 to parse. One with a key takes 6 to send.
+VALUE_BYTES, FREE_VALUES = 5, 250_000
 
 _one_at_a_time = asyncio.Lock()
 
@@ -78,28 +81,31 @@ async def aside(size: int, read: Callable[..., T], *args: Any) -> T:
         return await asyncio.to_thread(read, *args)
 
 
-def parse_json(body: bytes) -> Any:
+def parse_json(body: bytes, value_bytes: int = VALUE_BYTES) -> Any:
     """Unlike the standard library's, this parser refuses deep nesting and broken Unicode."""
     if is_long := len(body) > SHORT_BYTES:
         # Commas and brackets within texts are counted too. No honest body has enough to matter.
         containers = body.count(b"[") + body.count(b"{")
         allowed = min(max(len(body) // CONTAINER_BYTES, FREE_CONTAINERS), MAX_CONTAINERS)
         check_count(containers, allowed, "lists and objects for its size")
-        check_count(containers + body.count(b","), MAX_VALUES, "values")
+        allowed = min(max(len(body) // value_bytes, FREE_VALUES), MAX_VALUES)
+        check_count(containers + body.count(b","), allowed, "values for its size")
     try:
         parsed = from_json(body.removeprefix(codecs.BOM_UTF8))
     except ValueError as error:
         cause = str(error).replace("recursion limit exceeded", "nested over 200 deep")
         raise Invalid("invalid_json", f"The body is not valid JSON in UTF-8: {cause}.") from None
     if is_long:
-        _check_keys([parsed])
+        _check_keys([parsed], set())
     return parsed
 
 
-def _check_keys(values: Any) -> None:
+def _check_keys(values: Any, names: set[str]) -> None:
     for value in values:
         if type(value) is dict:
             check_count(len(value), MAX_KEYS, "keys in one object")
-            _check_keys(value.values())
+            names.update(value)
+            check_count(len(names), MAX_NAMES, "different keys")
+            _check_keys(value.values(), names)
         elif type(value) is list:
-            _check_keys(value)
+            _check_keys(value, names)

@@ -77,7 +77,7 @@ def read_request(body: bytes, header: int | None) -> tuple[InferRequest, Patient
     """Return the request and its patients. header: how many of the bytes are JSON, if not all."""
     at = len(body) if header is None else header
     try:
-        request = InferRequest.model_validate(parse_json(body[:at]))
+        request = InferRequest.model_validate(parse_json(body[:at], value_bytes=1))
     except ValidationError as error:
         faults = [fault | {"loc": ("body", *fault["loc"])} for fault in error.errors()]
         raise RequestValidationError(faults) from None

@@ -65,10 +65,12 @@ def test_no_shape_of_body_gets_a_500_or_a_long_refusal(server, model, route, bod
     ("patients", "limit"),
     [
         (built("[]", [(True, 3_000)]) * 30, "70,000 lists and objects"),
-        ("0," * 1_100_000, "1,100,000 values"),
+        ("0," * 300_000, "250,000 values"),
+        ("0.125," * 1_100_000, "1,100,000 values"),
+        (",".join(f'{{"k{at}":0}}' for at in range(50_000)), "50,000 different keys"),
         (built("0", [(False, 10_001)]), "10,000 keys"),
     ],
-    ids=["containers", "values", "keys"],
+    ids=["containers", "dense", "values", "names", "keys"],
 )
 def test_past_a_limit_the_refusal_names_it(server, model, patients, limit):
     body = f'{{"model": "{model}", "patients": [{patients}]}}'
