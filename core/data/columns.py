@@ -28,6 +28,7 @@ from refclass.core.notices import InputError, Notice
 UNSEEN = -1.0  # the code of a level that training never saw, or saw in too few patients to keep
 SELDOM_MISSING = 0.05  # under this share, training says little about patients who lack the value
 MANY_LEVELS = 20  # past this, a column with slips or no use is refused, if it seldom repeats
+LONGEST_CELL = 10_000  # characters; reading a far longer one would hold up other patients
 
 _TRUTH_KEYS = {True: ("true", "yes", "y", "t", "1"), False: ("false", "no", "n", "f", "0")}
 
@@ -60,6 +61,12 @@ class Column(Declaration):
     def cell_of(self, patient: Mapping[str, Any]) -> Any:
         """Return what a patient gives for this column, by its name or within a blood pressure."""
         cell = patient.get(self.name)
+        for given in (cell, patient.get(self.part_of or self.name)):
+            if isinstance(given, str) and len(given) > LONGEST_CELL:
+                text = "{name} has over {most:,} characters, which no value has. Check it."
+                raise InputError(
+                    "text_too_long", about(self.name, text, most=LONGEST_CELL), self.name
+                )
         if self.part_of and is_missing(cell):
             return part(patient.get(self.part_of), self.name)
         return cell

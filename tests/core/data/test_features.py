@@ -141,3 +141,10 @@ def test_several_numbers_as_one_missing_value_are_refused(mark):
 def test_a_model_of_fractions_reads_a_percentage():
     features, _ = learn_features(pd.DataFrame({"ejection": [0.25, 0.4, 0.65]}), {})
     assert features.read_patient({"ejection": "35%"}).tolist() == [0.35]
+
+
+@pytest.mark.parametrize("name", ["ward", "bp"])
+def test_an_endless_text_is_refused_by_its_column(name):
+    features, _ = learn_features(pd.DataFrame({"ward": ["a", "b"], "bp": ["120/80", "140/90"]}), {})
+    with pytest.raises(InputError, match=f"'{name}.* has over 10,000 characters"):
+        features.read_patient({name: "x" * 10_001})

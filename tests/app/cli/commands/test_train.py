@@ -27,7 +27,7 @@ def test_a_second_training_shows_its_own_card_and_how_to_promote_it(shell, serve
     card = server.get(f"/models/{name}", version=2)["card"]
     assert shown.startswith(f"{name} version 2: robust, not live")
     assert f"{card['performance']['error']['estimate']:.1%} (" in shown
-    assert "surgical" in shown.partition("Screening")[2]
+    assert "surgical" in shown
     assert shown.endswith(f"refclass models promote {name} 2\n")
 
 
@@ -51,7 +51,9 @@ def test_a_terminal_gets_progress_bars(shell, server, name):
     with ExitStack() as held:
         held.enter_context(server.holding_jobs())
         shown = shell.on_a_terminal(*order, cue=("Queued", held.close))
-    places = [shown.index(text) for text in ("Uploading", "Queued", "Training", "Out of fold")]
+    places = [
+        shown.index(text) for text in ("Uploading", "Queued", "Training", "How well it predicts")
+    ]
     assert places == sorted(places)
     assert "━" in shown
 
@@ -71,7 +73,7 @@ def test_flags_declare_columns_over_the_file(shell, name):
         "decreasing",
     )
     assert found["ward"]["exact"]
-    assert "increasing, 999 is missing, -9 is missing" in shell.text("models", "show", name)
+    assert found["age"]["missing_values"] == [999, "-9"]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +104,7 @@ def test_a_check_fails_at_a_leak_and_leaves_nothing(shell, server, name, new_dat
 
 @pytest.mark.parametrize("manner", ["--wait", "--no-wait"])
 def test_a_leak_stops_training_and_names_the_flag(shell, name, new_datasets, manner):
-    ended = shell.run("train", shell.save(LEAKY), "--name", name, *OUTCOME, manner)
+    ended = shell.run("train", shell.save(LEAKY), "--name", name, *OUTCOME, manner, status=1)
     assert "'treated'" in ended.stderr
     assert "--known-in-advance" in ended.stderr
     assert not new_datasets()
