@@ -3,10 +3,10 @@
 import argparse
 import resource
 import time
+from concurrent.futures import ProcessPoolExecutor
 
 import pandas as pd
 import psutil
-from loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from benchmarks.markdown import show
@@ -41,7 +41,7 @@ def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     found = []
     for size in SIZES:
-        with ProcessPoolExecutor(1) as fresh:
+        with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
             found.append(fresh.submit(measure, *size).result())
     show(pd.DataFrame(found), 1)
 

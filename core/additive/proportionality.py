@@ -34,7 +34,7 @@ def check_proportional_odds(risk: Risk, cohort: Cohort) -> Notice | None:
     seen, points = Sightings.of(outcome), risk.points(cells)
     tested = np.argsort(-points.std(axis=0), kind="stable")[:MOST_TESTED]
     tested = tested[points[:, tested].std(axis=0) > 1e-9]
-    had = np.asarray(seen.loss.targets)
+    had = np.asarray(seen.loss.targets, bool)
     if had.sum() < LEAST_EVENTS or len(seen.events) < 2 or not len(tested):
         return None
 
