@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
 
@@ -14,7 +15,7 @@ from refclass.core.explain.conditions import Condition
 RULE_DRIVERS, CLASS_DRIVERS = 4, 6  # with more, answers change more on retraining, and gain little
 IMPORTANCE = 2  # of a column's mean size of points, beside the patient's own; it steadies the order
 LEAST_DRIVER = 0.25  # of that part of the first driver's size; a column with less hardly matters
-CLEAR_POINTS = 0.15  # in log odds; a condition may not point against so many
+CLEAR_POINTS = (-0.15, 0.15)  # in log odds; a condition may not point against so many
 CLASS_SHARES = (0.12, 0.9)  # of all patients, that a class's condition may admit
 OPTIONS = 7  # for a class on one column: no condition, or one of the six narrowest
 AGAINST = 4  # more than a rule has terms
@@ -38,59 +39,55 @@ class Chooser:
 
     def __init__(self, listed: CandidateList, importances: Floats, shares: Floats) -> None:
         """shares: of all patients, that meet each of the list's `numbered` conditions."""
-        owned: dict[int, list[int]] = {}
-        for place, condition in listed.numbered.items():
-            owned.setdefault(condition.column, []).append(place)
-        self._columns, self._importances = np.array([*owned]), IMPORTANCE * importances[[*owned]]
-        self._cuts: list[list[float] | None] = []
-        self._views: list[dict[float, int]] = []
-        views: list[list[int]] = [[]]
-        for places in owned.values():
-            cuts, values = _telling_values([listed.numbered[place] for place in places])
-            self._cuts.append(cuts)
-            self._views.append({})
-            for index, value in enumerate(values):
-                self._views[-1][index if cuts else value] = len(views)
-                views.append([at for at in places if listed.numbered[at].admits(value)])
-        self._options = np.zeros((len(views), OPTIONS), np.intp)
-        width = max(map(len, views))
-        self._met = np.array([met + [0] * (width - len(met)) for met in views])
-        for options, met in zip(self._options, views, strict=True):
-            usable = [at for at in met if CLASS_SHARES[0] <= shares[at] <= CLASS_SHARES[1]]
-            narrowest = sorted(usable, key=shares.__getitem__)[: OPTIONS - 1]
-            options[1 : len(narrowest) + 1] = narrowest
-        places = {column: place for place, column in enumerate(owned)}
-        self._owners = np.array([0, *(places[one.column] for one in listed.numbered.values())])
+        owned: dict[int, dict[int, Condition]] = {}
+        for number, condition in listed.numbered.items():
+            owned.setdefault(condition.column, {})[number] = condition
+        self._importances, self._width = IMPORTANCE * importances, 1 + len(listed.numbered)
+        self._views: dict[int, tuple[list[float], dict[float, int]]] = {}
+        views: list[dict[int, bool]] = [{}]
+        for column, own in owned.items():
+            cuts, values = _telling_values([*own.values()])
+            keys = range(len(values)) if cuts else values
+            self._views[column] = cuts, {key: view for view, key in enumerate(keys, len(views))}
+            views += [{at: one.admits(value) for at, one in own.items()} for value in values]
+        self._options = _padded([_options(view, shares) for view in views], OPTIONS)
+        self._numbers = _padded([[*view] for view in views], 1 + max(map(len, views)))
+        met = _padded([[*view.values()] for view in views], self._numbers.shape[1])
+        # By a driver's points: clearly below 0, near 0, or clearly above. Number 0 bars a rule.
+        against = np.array([met, np.zeros_like(met), 1 - met]) | (self._numbers == 0)
+        self._counts = [(met + by * against).astype(np.int8) for by in (AGAINST, -AGAINST)]
         self._terms, self._needed = listed.flat_terms, listed.needed.ravel()
-        firsts = self._owners[self._terms[:, :-RULES_A_SET:RULES_A_SET]].T.tolist()
-        self._sets = {sum(1 << at for at in {*own}): place for place, own in enumerate(firsts)}
+        firsts = enumerate(listed.terms[:-1, 0].tolist())
+        self._sets = {sum({1 << listed.numbered[n].column for n in own}): at for at, own in firsts}
         self._sizes, self._slots = range(1, len(self._terms) + 1), np.arange(RULES_A_SET)
         self._masks = np.repeat(self._subsets([*range(RULE_DRIVERS)]), RULES_A_SET)
 
     def choices(self, cells: Floats, points: Floats, positive: bool) -> Choices:
         """cells, points: (n_patients, n_columns), of patients who all have one prediction."""
-        values, points = cells.take(self._columns, axis=1), points.take(self._columns, axis=1)
-        sizes = self._importances + np.abs(points)
-        ranked, sets, views = (-sizes).argsort(kind="stable"), [], []
-        for row in zip(*(part.tolist() for part in (ranked, sizes, values, points)), strict=True):
-            drivers, spare = self._drivers(*row, positive), [len(self._views)] * RULE_DRIVERS
-            subsets = self._subsets([*drivers, *spare][:RULE_DRIVERS])
-            sets.append([self._sets.get(own, -1) for own in subsets])
-            views.append([*drivers.values(), *[0] * (CLASS_DRIVERS - len(drivers))])
-        rules = (np.array(sets)[..., None] * RULES_A_SET + self._slots).reshape(len(sets), -1)
-        met, seen = np.zeros((len(sets), len(self._owners)), np.intp), np.array(views)
-        starts = np.arange(0, met.size, met.shape[1])[:, None]
-        met.put(self._met.take(seen, axis=0) + starts[..., None], 1)
-        against = points.take(self._owners, axis=1) * (1 - 2 * met) > CLEAR_POINTS
-        met += against * (-AGAINST if positive else AGAINST)
-        counts = np.add.reduce(met.take(self._terms.take(rules, axis=1) + starts))
-        needed = self._needed.take(rules)
-        allowed = ((counts >= needed) == positive) & (needed > 0)
-        options = self._options.take(seen, axis=0).reshape(len(sets), -1)
-        return Choices(rules, self._masks * allowed, options)
+        sizes, spare = self._importances + np.abs(points), [cells.shape[1]] * RULE_DRIVERS
+        table, sets, views, signs = (
+            ((-sizes).argsort(kind="stable"), sizes, cells, points),
+            [],
+            [],
+            [],
+        )
+        for ranked, size, values, earned in zip(*map(np.ndarray.tolist, table), strict=True):
+            drivers = self._drivers(ranked, size, values, earned, positive)
+            none = [0] * (CLASS_DRIVERS - len(drivers))
+            sets += [self._sets.get(own, -1) for own in self._subsets([*drivers, *spare])]
+            views += [*drivers.values(), *none]
+            signs += [*(bisect_right(CLEAR_POINTS, earned[at]) for at in drivers), *none]
+        shape, seen = (len(cells), -1), np.array(views)
+        rules = np.add.outer(np.array(sets) * RULES_A_SET, self._slots).reshape(shape)
+        counts = np.zeros((len(cells), self._width), np.int8)
+        numbers = flat(self._numbers.take(seen, axis=0).reshape(shape), counts)
+        counts.put(numbers, self._counts[positive][signs, seen])
+        met = np.add.reduce(counts.take(flat(self._terms.take(rules, axis=1), counts)))
+        masks = self._masks * ((met >= self._needed.take(rules)) == positive)
+        return Choices(rules, masks, self._options.take(seen, axis=0).reshape(shape))
 
     def _subsets(self, drivers: list[int]) -> list[int]:
-        bits = [1 << driver for driver in drivers]
+        bits = [1 << driver for driver in drivers[:RULE_DRIVERS]]
         return [sum(own) for size in self._sizes for own in combinations(bits, size)]
 
     def _drivers(
@@ -105,20 +102,37 @@ class Chooser:
 
         Two come first: the one with the most points, and the first that agrees with the prediction.
         """
-        given = [at for at in ranked if values[at] == values[at]]
+        given = [at for at in ranked if values[at] == values[at] and at in self._views]
         least, drivers = LEAST_DRIVER * self._importances.item(given[0]) if given else 0, {}
-        given = [at for at in given if sizes[at] >= least]
-        main = sorted(given, key=lambda at: -abs(points[at]))[:1]
+        given = given[: bisect_right(given, -least, key=lambda at: -sizes[at])]
+        main = sorted(given, key=[*map(abs, points)].__getitem__, reverse=True)[:1]
         agreeing = islice((at for at in given if (points[at] > 0) == positive), 1)
-        for at in *main, *agreeing, *given[:CLASS_DRIVERS]:
-            cuts = self._cuts[at]
-            if view := self._views[at].get(bisect_right(cuts, values[at]) if cuts else values[at]):
+        for at in dict.fromkeys([*main, *agreeing, *given[:CLASS_DRIVERS]]):
+            cuts, views = self._views[at]
+            view = views.get(bisect_right(cuts, values[at]) if cuts else values[at])
+            if view and len(drivers) < CLASS_DRIVERS:
                 drivers[at] = view
-        return dict(islice(drivers.items(), CLASS_DRIVERS))
+        return drivers
 
 
-def _telling_values(conditions: list[Condition]) -> tuple[list[float] | None, list[float]]:
+def flat(places: Ints, table: np.ndarray) -> Ints:
+    """Return places within each row of a table as places in all of it, for a quick `take`."""
+    if len(table) == 1:
+        return places
+    return places + np.arange(0, table.size, table.shape[1])[:, None]
+
+
+def _options(view: dict[int, bool], shares: Floats) -> list[int]:
+    usable = [at for at in view if view[at] and CLASS_SHARES[0] <= shares[at] <= CLASS_SHARES[1]]
+    return [0, *sorted(usable, key=shares.__getitem__)][:OPTIONS]
+
+
+def _padded(rows: Sequence[Sequence[int]], width: int) -> Ints:
+    return np.array([[*row, *[0] * (width - len(row))] for row in rows])
+
+
+def _telling_values(conditions: list[Condition]) -> tuple[list[float], list[float]]:
     """Return a number's cuts, and a value for each view. conditions: both sides of each cut."""
     if cuts := sorted(one.low for one in conditions if one.low is not None):
         return cuts, [-math.inf, *cuts]
-    return None, [*conditions[0].levels, *conditions[0].others]
+    return [], [*conditions[0].levels, *conditions[0].others]

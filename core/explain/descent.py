@@ -6,7 +6,7 @@ which keeps the patient inside, and its members are the rows that meet each cond
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -14,7 +14,14 @@ import numpy as np
 from refclass.core.additive.risk import Risk
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.explain.candidates import CandidateList, alerted, pack_conditions
-from refclass.core.explain.choices import CLASS_DRIVERS, CLASS_SHARES, OPTIONS, Choices, Chooser
+from refclass.core.explain.choices import (
+    CLASS_DRIVERS,
+    CLASS_SHARES,
+    OPTIONS,
+    Choices,
+    Chooser,
+    flat,
+)
 from refclass.core.explain.costs import BARRED, DISTANCE, PENALTIES, Costs
 from refclass.core.explain.pairs import Clause, Pair
 from refclass.core.explain.strata import Strata, Words, totals
@@ -23,6 +30,7 @@ STEPS, STEP_SIZE = 1, 1.0  # a second step measures no better
 MOST_CLASS_TERMS = 3
 SHORTLIST = 20  # of a patient's rules, the best on the whole table, are tried with each condition
 DESCENTS = 6  # the best of those are descended for
+MOST_REMEMBERED = 1024  # pairs, classes and terms, of about a kilobyte each
 BLOCK = 8  # patients at a time, so that their bits stay in the processor's cache
 REACH = 0.8  # of the way from the mean risk to the most that a rule reaches; see `_within_reach`
 LEAST_ALERTED = 0.04  # of all patients; a rule's mean risk among fewer is luck
@@ -83,6 +91,7 @@ class PairSearch:
         self._whole = np.array(
             [own.shared(totals(own.of_side, side) + sums[:, :1]) for own, side, sums in sides]
         )
+        self._pair = lru_cache(MOST_REMEMBERED)(self._pair_of)
         most_terms = min(options.class_terms or MOST_CLASS_TERMS, MOST_CLASS_TERMS)
         self._subsets = np.array([*product((0, 1), repeat=most_terms)][1:]).T
 
@@ -101,13 +110,13 @@ class PairSearch:
             descents, starts = self._start(shortlist, own, positive)
             iterates = starts, *self._descend(descents, own, self._costs[positive])
             for rule, *found in zip(shortlist.rules[:, 0].tolist(), *iterates, strict=True):
-                cost, *best = min(found)
-                yield [self._pair(*best), self._pair(rule, [])] if cost < BARRED / 2 else []
+                cost, best, numbers = min(found)
+                yield [self._pair(best, *numbers), self._pair(rule)] if cost < BARRED / 2 else []
 
     def _shortlist(self, choices: Choices, risks: Floats, positive: bool) -> Choices:
         prices, means = self._whole[int(positive)].take(choices.rules, axis=1)
         prices = np.where(choices.masks, prices + np.abs(means - risks), np.inf)
-        slots = _flat(prices.argsort(kind="stable")[:, :SHORTLIST], prices)
+        slots = flat(prices.argsort(kind="stable")[:, :SHORTLIST], prices)
         return Choices(choices.rules.take(slots), choices.masks.take(slots), choices.options)
 
     def _start(self, choices: Choices, risks: Floats, positive: bool) -> tuple[_Descents, Iterates]:
@@ -120,8 +129,8 @@ class PairSearch:
         masks = masks.reshape(rules.size, -1)
         prices = costs.of(sums, masks, risks).reshape(masks.shape)
         firsts = prices.argmin(axis=1, keepdims=True)
-        least = prices.take(_flat(firsts, prices)).reshape(rules.shape)
-        kept = _flat(least.argsort(kind="stable")[:, :DESCENTS], least)
+        least = prices.take(flat(firsts, prices)).reshape(rules.shape)
+        kept = flat(least.argsort(kind="stable")[:, :DESCENTS], least)
         every, best = kept.ravel(), kept[:, 0]
         descents = _Descents(
             rules.take(every),
@@ -130,7 +139,7 @@ class PairSearch:
             masks.take(every, axis=0),
             firsts.take(every, axis=0),
         )
-        classes = options.take(_flat(firsts.take(best, axis=0), options))
+        classes = options.take(flat(firsts.take(best, axis=0), options))
         return descents, _iterates(least.take(best), rules.take(best), classes)
 
     def _descend(self, descents: _Descents, risks: Floats, costs: Costs) -> Iterator[Iterates]:
@@ -141,19 +150,19 @@ class PairSearch:
         options, masks = descents.options, descents.masks
         marks = self._marks.repeat(len(options), axis=2)[..., None]
         marks[2, ..., 0] = descents.sides
-        bits, support = self._bits.take(options, axis=1), _flat(descents.firsts, options)
-        usable = (options > 0) & (PENALTIES.take(masks) < BARRED)
-        weights, members = options.take(support) > 0, self._bits.take(options.take(support), axis=1)
+        bits, support = self._bits.take(options, axis=1), flat(descents.firsts, options)
+        usable, first = PENALTIES.take(masks) < BARRED, options.take(support)
+        weights, members, rule_masks = first > 0, self._bits.take(first, axis=1), masks[:, :1]
         for step, size in enumerate(self._step_sizes, 1):
             moved = size * _downhill(costs, (members & marks) & bits, usable)
             moved.put(support, moved.take(support) + weights)
             support = _project(moved, len(self._subsets))
             tried = options.take(support)[..., None] * self._subsets
             inside = np.bitwise_and.reduce(self._bits.take(tried, axis=1), axis=2)
-            named = (masks.take(support) - masks[:, :1]) @ self._subsets + masks[:, :1]
+            named = (masks.take(support) - rule_masks) @ self._subsets + rule_masks
             sums = totals(costs.values, (inside & marks).reshape(-1, *named.shape))
             prices = costs.of(sums, named, risks)
-            best = _flat(prices.argmin(axis=1, keepdims=True), prices).ravel()
+            best = flat(prices.argmin(axis=1, keepdims=True), prices).ravel()
             rows, subsets = np.divmod(best, named.shape[1])
             yield _iterates(prices.take(best), descents.rules.take(rows), tried[rows, :, subsets])
             if step < len(self._step_sizes):
@@ -163,23 +172,13 @@ class PairSearch:
         listed = self._listed
         return alerted(self._bits, listed.flat_terms.take(rules, axis=1), listed.needed.take(rules))
 
-    def _pair(self, rule: int, numbers: list[int]) -> Pair:
-        members = (self._listed.numbered[number] for number in numbers if number)
+    def _pair_of(self, rule: int, *numbers: int) -> Pair:
+        members = (self._listed.numbered[number] for number in sorted(numbers) if number)
         return Pair(self._listed.rule(rule), Clause(tuple(members)))
 
 
-def _flat(places: Ints, table: np.ndarray) -> Ints:
-    """Return places within each row of a table as places in all of it, for a quick `take`."""
-    return places + _starts(*table.shape)
-
-
-@cache
-def _starts(n_rows: int, width: int) -> Ints:
-    return np.arange(n_rows)[:, None] * width
-
-
 def _iterates(costs: Floats, rules: Ints, classes: Ints) -> Iterates:
-    return zip(costs.tolist(), rules.tolist(), map(sorted, classes.tolist()), strict=True)
+    return zip(costs.tolist(), rules.tolist(), classes.tolist(), strict=True)
 
 
 def _downhill(costs: Costs, sets: Words, usable: Bools) -> Floats:
@@ -200,8 +199,8 @@ def _project(weights: Floats, most: int) -> Ints:
     A column's first option is no condition, with a weight of 0, so it wins where none is above.
     """
     columns = weights.reshape(-1, OPTIONS)
-    places = _flat(columns.argmax(axis=1, keepdims=True), columns).reshape(len(weights), -1)
-    return places.take(_flat((-weights.take(places)).argsort(kind="stable")[:, :most], places))
+    places = flat(columns.argmax(axis=1, keepdims=True), columns).reshape(len(weights), -1)
+    return places.take(flat((-weights.take(places)).argsort(kind="stable")[:, :most], places))
 
 
 def _within_reach(threshold: float, shares: Floats, risks: Floats) -> float:

@@ -10,9 +10,12 @@ from refclass.core.explain.record import Records
 from refclass.core.explain.strata import WORD, Words
 
 FEWEST, MOST = 15, 200  # patients, and rows; more than 200 only stray further
+NEAR_WORDS = 32  # of bits, on each side; they hold 200 members of most classes
 COUNTS = np.arange(1.0, MOST + 1)
 STRAYING = 0.5  # of the members' own squared distances; at 0, far ones could cancel each other
 RESOLUTION = 0.1  # of the range; its ends are rounded outward by less, so they quote no patient
+
+accumulate = np.add.accumulate
 
 
 class RankedRows:
@@ -27,10 +30,13 @@ class RankedRows:
     def similar(self, members: Words, risk: float) -> Similar | None:
         """None if they would be under five patients."""
         records, members = self._records, members & self._records.trusted
-        place, reached = int(self._risks.searchsorted(risk)), np.bitwise_count(members).cumsum()
-        before = int(reached[min(place // WORD, len(reached) - 1)])
-        first, last = reached.searchsorted((max(before - MOST - WORD, 1), before + MOST)).tolist()
-        distances = self._risks.take(records.rows(members, first, last + 1)) - risk
+        word = int(self._risks.searchsorted(risk)) // WORD
+        rows = records.rows(members, max(word - NEAR_WORDS, 0), word + NEAR_WORDS)
+        if len(rows) < MOST and len(members) > NEAR_WORDS:
+            rows = records.rows(members)
+        distances = self._risks.take(rows) - risk
+        place = int(distances.searchsorted(0))
+        distances = distances[max(place - MOST, 0) : place + MOST]
         distances = distances.take(np.abs(distances).argsort(kind="stable")[:MOST])
         nearest = distances[: self._best_count(distances, risk)].tolist() or [0.0]
         low, high = _outward(risk + min(nearest), risk + max(nearest))
@@ -53,10 +59,9 @@ class RankedRows:
         if len(distances) <= self._fewest:
             return len(distances)
         counts = COUNTS[: len(distances)]
-        errors = distances.cumsum() ** 2 / counts + STRAYING * (distances**2).cumsum()
-        return self._fewest + int(
-            ((errors + risk * (1 - risk)) / counts)[self._fewest - 1 :].argmin()
-        )
+        errors = accumulate(distances) ** 2 / counts + STRAYING * accumulate(distances**2)
+        errors = (errors + risk * (1 - risk)) / counts
+        return self._fewest + int(errors[self._fewest - 1 :].argmin())
 
 
 def _outward(low: float, high: float) -> tuple[float, float]:
