@@ -6,8 +6,8 @@ import pandas as pd
 def show(frame: pd.DataFrame, digits: int = 3) -> None:
     """Print a table, with its index as the first column if that has a name."""
     frame = frame.reset_index(drop=not any(frame.index.names))
-    rows = [list(frame.columns), ["---"] * frame.shape[1], *frame.to_dict("split")["data"]]
-    for row in rows:
+    print("|", " | ".join(map(str, frame.columns)), "|\n" + "|---" * frame.shape[1] + "|")
+    for row in frame.to_dict("split")["data"]:
         print("|", " | ".join(_cell(value, digits) for value in row), "|")
     print(flush=True)
 
