@@ -27,6 +27,8 @@ class Cohort:
     positive_label: str
     target: str = "outcome"
     """The name of the outcome's column."""
+    target_label: str | None = None
+    """What that column was declared to mean."""
 
     def with_weights(self, weights: Floats) -> Self:
         return replace(self, outcome=self.outcome.with_weights(weights))

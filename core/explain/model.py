@@ -37,7 +37,7 @@ class Model(ABC):
     positive_label: str
     decision_threshold: float
     target: str = field(default="outcome", kw_only=True)
-    """The name of the outcome's column."""
+    """The outcome's column, by its declared label or else its name."""
     horizon: Horizon | None = field(default=None, kw_only=True)
     """The time by which the risk is given, if the model learnt from follow-up."""
 

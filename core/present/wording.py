@@ -18,9 +18,9 @@ _DEEDS = {
 
 def outcome_of(model: Json) -> str:
     """Return what follows "the risk of". model: a version's description."""
-    return outcome_name(
-        model["target"], model["positive_label"], model.get("horizon"), model.get("time_unit")
-    )
+    declared = (model["options"].get("columns") or {}).get(model["target"], {})
+    name = declared.get("label") or model["target"]
+    return outcome_name(name, model["positive_label"], model.get("horizon"), model.get("time_unit"))
 
 
 def by_when(figures: Json) -> str:

@@ -97,7 +97,6 @@ class Description:
     def of(cls, model: Model, card: ModelCard, **origin: Any) -> Self:
         """origin: the fields that the model does not know, such as its file's `fingerprint`."""
         own: dict[str, Any] = {
-            "target": model.target,
             "positive_label": model.positive_label,
             "negative_label": model.negative_label,
             "decision_threshold": model.decision_threshold,
@@ -107,4 +106,5 @@ class Description:
             "horizon": model.horizon and model.horizon.time,
             "time_unit": model.horizon and model.horizon.unit,
         }
-        return cls(**{"ignored_columns": (), "fingerprint": "", **origin, **own})
+        usual = {"target": model.target, "ignored_columns": (), "fingerprint": ""}
+        return cls(**usual | origin | own)

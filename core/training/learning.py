@@ -56,7 +56,7 @@ def learn_model(
         "cells": cells[counted],
         "outcome": given.take(counted),
         "trusted": ((given.weights > 0) & (trust >= 0.5))[counted],
-        "target": cohort.target,
+        "target": cohort.target_label or cohort.target,
         "horizon": given.follow_up and given.follow_up.horizon,
         "optimism": Optimism(gap=0.0, worth=1.0),
         "logistic": fit_logistic_baseline(features.values(cells[some]), outcome.take(some)),

@@ -107,7 +107,7 @@ class RobustLearner(Learner):
             fit.covariance,
             blanks,
             np.abs(points / len(points)).sum(axis=0),
-            target=cohort.target,
+            target=cohort.target_label or cohort.target,
         )
 
 

@@ -34,6 +34,7 @@ class TrainingSet:
     """By these a model reads a patient as training did."""
     outcome: Outcome
     outcome_columns: OutcomeColumns
+    target_label: str | None
     patient_column: str | None
     rows: Ints
     """Each row's position in the upload, from 0."""
@@ -55,7 +56,7 @@ class TrainingSet:
 
     def study(self) -> Study:
         found = self.outcome_columns
-        origin: dict[str, object] = {"ignored_columns": self.ignored}
+        origin: dict[str, object] = {"ignored_columns": self.ignored, "target": found.target}
         other = next(iter(found.labels(CENSORED)), None)
         if found.horizon is not None:
             origin |= {"censored_label": other, "competing_labels": found.labels(COMPETING)}
@@ -64,7 +65,7 @@ class TrainingSet:
             self.features, self.declarations, self.outcome, *labels, found.target
         )
         return Study(
-            cohort,
+            replace(cohort, target_label=self.target_label),
             self.report_groups,
             self.validation_groups,
             self.existing_score,
@@ -113,6 +114,7 @@ def training_set(path: Path, summary: TableSummary, selection: Selection) -> Tra
         declarations=declared,
         outcome=outcome,
         outcome_columns=planned.outcome,
+        target_label=columns[selection.target].label if selection.target in columns else None,
         patient_column=planned.patient_column,
         rows=kept.positions,
         lines=kept.lines,

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.app.cli.shell import OUTCOME
-from tests.cohort import cohort
+from tests.cohort import PATIENT, cohort
 
 LEAKY = cohort(100).assign(treated=lambda table: table["outcome"] == "sick")
 
@@ -165,3 +165,14 @@ def test_a_dataset_that_the_user_named_survives_a_refusal(shell, server, dataset
 )
 def test_a_source_that_cannot_be_used_is_named(shell, name, source, status, cause):
     assert cause in shell.failure("train", *source.split(), "--name", name, *OUTCOME, status=status)
+
+
+def test_the_outcomes_label_names_the_risk_in_every_text(shell, name):
+    table = cohort().assign(outcome=lambda rows: (rows["outcome"] == "sick").astype(int))
+    (shell.folder / "columns.json").write_text('{"outcome": {"label": "sepsis"}}')
+    order = ["--target", "outcome", "--positive-label", 1, "--columns", "columns.json"]
+    assert "risk of sepsis," in shell.text("train", shell.save(table), "--name", name, *order)
+    revised = shell.json("revise", name, "--outcome-rate", 0.1, "--promote")
+    assert revised["target"] == "outcome"
+    values = (f"{column}={value}" for column, value in PATIENT.items())
+    assert shell.text("predict", name, *values).startswith("Risk of sepsis: ")
