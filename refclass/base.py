@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from refclass.app.schemas.statement import Statement
-from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.data.cohort import read_cohort
 from refclass.core.data.frames import read_patients, to_pandas
-from refclass.core.data.outcome import FollowUp, Outcome
+from refclass.core.data.outcome import Outcome
 from refclass.core.data.patients import patient_column
 from refclass.core.explain.answer import Answer
 from refclass.core.explain.model import Model, Progress, unwatched
@@ -33,7 +33,7 @@ from refclass.core.training.pipeline import Study, train
 from refclass.core.training.report import report_of
 from refclass.core.training.strata import find_strata, stratum_names
 from refclass.core.training.version import Version
-from refclass.inputs import TableInputs, column_of, read_local, read_score, read_weights
+from refclass.inputs import TableInputs, column_of, read_local, read_outcome, read_score
 from refclass.results import (
     CardResult,
     ChartResult,
@@ -71,37 +71,41 @@ class Estimator(TableInputs):
     ) -> Self:
         """Audit the table, learn the model, and measure it out of fold.
 
-        groups: (n_rows,), each row's patient. No split parts a patient's rows.
         progress: called with the share of the work that is done.
-        sample_weight: (n_rows,), how many patients each row stands for.
-        report_by: (n_rows,), such as each row's site or date, by which the table is audited.
-        validate_by: (n_rows,), each row's site or date. `card_.validation` then has each site, or
-            each later period, as scored by a model that was built without it.
-        existing_score: (n_rows,), or a column of X: a score to compare with, and not learn from.
+
+        Each of the others is (n_rows,), or names a column of X.
+
+        groups: each row's patient. No split parts a patient's rows.
+        sample_weight: how many patients each row stands for.
+        report_by: such as each row's site or date, by which the table is audited.
+        validate_by: each row's site or date. `card_.validation` then has each site, or each later
+            period, as scored by a model that was built without it.
+        existing_score: a score to compare with, and not learn from.
         """
         options = self._read_options()
         if y is None:
             raise ValueError("This estimator requires y to be passed, but the target y is None.")
         table = self._table(X, reset=True)
         seen, labels, origin = self._learn_outcome(y)
-        check_consistent_length(table, seen.times if isinstance(seen, FollowUp) else seen)
+        groups = patient_column(table) if groups is None else groups
+        outcome, left_out = read_outcome(table, seen, groups, sample_weight)
         score = read_score(table, existing_score)
-        patients = patient_column(table) if groups is None else None
-        groups = groups if patients is None else table[patients]
-        aside = [name for name in (patients, score and score.name) if name in table.columns]
-        outcome = Outcome.of(seen, patients=groups)
-        outcome = outcome.with_weights(read_weights(sample_weight, outcome.positive))
+        roles = groups, sample_weight, validate_by, score and score.name
+        aside = [name for name in table if name in [one for one in roles if isinstance(one, str)]]
+        report_by, validate_by = (
+            column_of(table, one, "by") if isinstance(one, str) else one
+            for one in (report_by, validate_by)
+        )
         inputs, declared = table.drop(columns=aside), self._declarations()
         declared = {name: said for name, said in declared.items() if name not in aside}
         cohort, notices = read_cohort(inputs, declared, outcome, *labels)
-        leaks = find_leaks(cohort)
+        leaks, notices = find_leaks(cohort), [*notices, *left_out]
         _warn(one.message for one in (*cohort.features.training_notices(inputs), *notices, *leaks))
-        asked: dict[str, Any] = options.model_dump(mode="json") | {
-            "columns": {},
-            "group_column": patients,
-        }
+        patients = groups if isinstance(groups, str) else None
+        asked = options.model_dump(mode="json") | {"columns": {}, "group_column": patients}
         origin |= {"options": asked, "ignored_columns": tuple(aside)}
-        study = Study(cohort, report_by, validate_by, score, {}, (*leaks, *notices), 0, origin)
+        lacking, said = int(np.sum(seen.weights == 0)), (*leaks, *notices)
+        study = Study(cohort, report_by, validate_by, score, {}, said, lacking, origin)
         version, self.screening_ = train(study, options, progress)
         self._version = _with_strata(version, table)
         return self
@@ -140,14 +144,17 @@ class Estimator(TableInputs):
         """Return the card's figures on other patients.
 
         by: a column of X or a series, or a list of those, for each level of which to give them.
-        existing_score: (n_rows,), or a column of X.
+        existing_score: (n_rows,), or a column of X. By default training's, if X has it.
         compare_with: another fitted estimator, to measure on the same rows.
         outcome_rate: the population's, if these patients were sampled by outcome.
-        table: `groups` and `sample_weight` as in `fit`; `positive_label` and `columns` as in the
-            API, if y and X are not written as in training.
+        table: `groups` and `sample_weight` as in `fit`; `positive_label`, `competing_labels` and
+            `columns` as in the API, if y and X are not written as in training.
         """
         rate = checked(RevisionOptions, outcome_rate=outcome_rate).outcome_rate
         frame, local = self._local(X, y, **table)
+        trained = self._version.as_trained.card.existing_score
+        if existing_score is None and trained and trained.column in frame.select_dtypes("number"):
+            existing_score = trained.column if frame[trained.column].nunique() > 1 else None
         if (score := read_score(frame, existing_score)) is not None:
             local = replace(local, existing_score=replace(score, values=score.values[local.rows]))
         asked = [] if by is None else by if isinstance(by, list | tuple) else [by]
@@ -279,14 +286,12 @@ class Estimator(TableInputs):
     def _shown(self, kind: type[Shown], value: object) -> Shown | None:
         return None if value is None else kind.of(value, self._version.description)
 
-    def _learn_outcome(
-        self, y: Any
-    ) -> tuple[Bools | FollowUp, tuple[str, str, str], dict[str, Any]]:
+    def _learn_outcome(self, y: Any) -> tuple[Outcome, tuple[str, str, str], dict[str, Any]]:
         """Return the outcome; its negative label, positive label and name; and more to describe."""
         raise NotImplementedError
 
-    def _read_outcome(self, y: Any, positive_label: Any) -> Bools | FollowUp:
-        """Return other patients' outcome, by the fitted model's labels unless one is given."""
+    def _read_outcome(self, y: Any, positive_label: Any = None) -> Outcome:
+        """Return other patients' outcome, by the fitted model's labels unless others are given."""
         raise NotImplementedError
 
     def _read_options(self) -> Options:
@@ -304,22 +309,27 @@ class Estimator(TableInputs):
         y: Any,
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
-        positive_label: Any = None,
         columns: Mapping[str, Mapping[str, Any]] | None = None,
+        **labels: Any,
     ) -> tuple[pd.DataFrame, LocalRows]:
         features, frame = self._model.features, to_pandas(X)
         if X is None or y is None:
             raise InputError("missing_outcome", "Give both the patients, X, and their outcomes, y.")
         if not (isinstance(frame, pd.DataFrame) and hasattr(self, "feature_names_in_")):
             frame = self._table(X, reset=False)
-        seen = self._read_outcome(y, positive_label)
-        check_consistent_length(frame, seen.times if isinstance(seen, FollowUp) else seen)
-        if groups is None and (patients := patient_column(frame)) is not None:
-            groups = frame[patients]
-        outcome = Outcome.of(seen, patients=groups)
-        if sample_weight is not None:
-            outcome = outcome.with_weights(read_weights(sample_weight, outcome.positive))
-        return frame, read_local(features, frame, outcome, columns or {})
+        groups = patient_column(frame) if groups is None else groups
+        outcome, said = read_outcome(frame, self._read_outcome(y, **labels), groups, sample_weight)
+        return frame, read_local(features, frame, outcome, columns or {}, said)
+
+    def _table(self, X: Any, reset: bool) -> pd.DataFrame:
+        """New patients may lack the columns that the model does not use."""
+        X = to_pandas(X)
+        if not reset and isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
+            used = {
+                name for one in self._model.features.columns for name in (one.name, one.part_of)
+            }
+            X = X.assign(**dict.fromkeys(set(self._names()) - used - set(X), np.nan))
+        return super()._table(X, reset)
 
     def _read_patients(self, X: Any) -> Floats:
         cells, notices = read_patients(self._model.features, self._table(X, reset=False))

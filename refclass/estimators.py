@@ -12,15 +12,14 @@ from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from refclass.base import Estimator
-from refclass.core.data.arrays import Bools, Floats
+from refclass.core.data.arrays import Floats
 from refclass.core.data.cells import count_levels, is_missing, level_key
 from refclass.core.data.cohort import NO_EVENT, Cohort
-from refclass.core.data.follow_up import follow_up_of
-from refclass.core.data.outcome import EVENT, FollowUp, Horizon, Outcome, TimeUnit
+from refclass.core.data.outcome import EVENT, Horizon, Outcome, TimeUnit
 from refclass.core.metrics.discrimination import c_index
-from refclass.core.notices import InputError, Part, on_line
+from refclass.core.notices import InputError
 from refclass.core.training.options import PersonalizedOptions, RobustOptions, TimeOptions, checked
-from refclass.survival import SurvivalCurve, read_ends, read_follow_up
+from refclass.survival import SurvivalCurve, label_list, outcome_of, read_ends, read_follow_up
 
 
 class _Classifier(ClassifierMixin, Estimator):
@@ -42,7 +41,7 @@ class _Classifier(ClassifierMixin, Estimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _learn_outcome(self, y: Any) -> tuple[Bools, tuple[str, str, str], dict[str, Any]]:
+    def _learn_outcome(self, y: Any) -> tuple[Outcome, tuple[str, str, str], dict[str, Any]]:
         name = getattr(y, "name", None)
         y = column_or_1d(y, warn=True)
         codes, distinct = _labelled(y)
@@ -65,21 +64,21 @@ class _Classifier(ClassifierMixin, Estimator):
         self._positive = int(wanted == level_key(labels[1]))
         target = name if name and isinstance(name, str) else Cohort.target
         named = labels[1 - self._positive], labels[self._positive], target
-        return (keys == wanted)[codes], named, {}
+        return Outcome.of((keys == wanted)[codes]), named, {}
 
-    def _read_outcome(self, y: Any, positive_label: Any) -> Bools:
+    def _read_outcome(self, y: Any, positive_label: Any = None) -> Outcome:
         codes, distinct = _labelled(column_or_1d(y, warn=True))
         keys, model = [level_key(label) for label in distinct], self._model
         wanted = level_key(model.positive_label if positive_label is None else positive_label)
-        others = set(keys) - {wanted}
-        ours = others <= {level_key(model.negative_label)}
-        if not (ours if positive_label is None else wanted in keys and len(others) <= 1):
+        rest = set(keys) - {wanted}
+        ours = rest <= {level_key(model.negative_label)}
+        if not (ours if positive_label is None else wanted in keys and len(rest) <= 1):
             message = (
                 f"y must hold '{model.positive_label}' and '{model.negative_label}', or two other "
                 "labels of which positive_label names one."
             )
             raise InputError("unknown_label", message, "positive_label")
-        return (np.array(keys) == wanted)[codes]
+        return Outcome.of((np.array(keys) == wanted)[codes])
 
 
 @dataclass(repr=False, eq=False)
@@ -189,7 +188,7 @@ class PersonalizedSurvival(Estimator):
     ----------
     horizon : the time by which the risk is given. By default, about the events' median time.
     time_unit : "days", "months" or "years", if that is what the times count.
-    positive_label : the status that is the event. By default True, or 1.
+    positive_label : the status that is the event. By default True or 1, beside False or 0.
     competing_labels : the statuses after which the event cannot happen. The one left is censored.
 
     The others are those of `PersonalizedClassifier`.
@@ -231,7 +230,7 @@ class PersonalizedSurvival(Estimator):
 
     def score(self, X: Any, y: Any) -> float:
         """Return Uno's C index, up to the horizon."""
-        found = c_index(Outcome.of(self._read_outcome(y, None)), self.predict(X))
+        found = c_index(self._read_outcome(y), self.predict(X))
         return found.estimate if found else np.nan
 
     @property
@@ -240,30 +239,39 @@ class PersonalizedSurvival(Estimator):
         assert rows is not None and rows[1].follow_up is not None
         return np.unique(rows[1].follow_up.times)
 
-    def _learn_outcome(self, y: Any) -> tuple[FollowUp, tuple[str, str, str], dict[str, Any]]:
+    def _learn_outcome(self, y: Any) -> tuple[Outcome, tuple[str, str, str], dict[str, Any]]:
         asked = checked(TimeOptions, horizon=self.horizon, time_unit=self.time_unit)
-        event = True if self.positive_label is None else self.positive_label
         status, times = read_follow_up(y)
-        ends, censored = read_ends(status, event, self.competing_labels)
+        competing, named = label_list(self.competing_labels), self.positive_label
+        event, censored = (True, False) if named is None else (named, None)
+        ends, left = read_ends(status, event, competing, censored)
         if EVENT not in ends:
             message = "No row of y has the event. Name its status as positive_label."
             raise InputError("unknown_label", message, "positive_label")
         time = asked.horizon or float(f"{np.median(times[ends == EVENT]):.2g}")
-        seen = follow_up_of(times, ends, Horizon(time, asked.time_unit), _row)
+        if time == 0:
+            raise InputError(
+                "invalid_option", "Most events are at time 0: give horizon.", "horizon"
+            )
         labels = NO_EVENT, str(status.iloc[np.argmax(ends == EVENT)]), str(status.name)
-        competing = tuple(map(str, self.competing_labels))
-        return seen, labels, {"censored_label": censored, "competing_labels": competing}
+        origin = {"censored_label": left, "competing_labels": tuple(map(str, competing))}
+        return outcome_of(status, times, ends, Horizon(time, asked.time_unit)), labels, origin
 
-    def _read_outcome(self, y: Any, positive_label: Any) -> FollowUp:
-        model, (status, times) = self._model, read_follow_up(y)
-        event = model.positive_label if positive_label is None else positive_label
-        ends, _ = read_ends(status, event, self._version.description.competing_labels)
+    def _read_outcome(
+        self, y: Any, positive_label: Any = None, competing_labels: Any = None
+    ) -> Outcome:
+        model, trained, (status, times) = self._model, self._version.description, read_follow_up(y)
+        competing = trained.competing_labels if competing_labels is None else competing_labels
+        event, censored = positive_label, None
+        if positive_label is None:
+            event, censored = model.positive_label, trained.censored_label
+        ends, _ = read_ends(status, event, label_list(competing), censored)
+        if positive_label is not None and EVENT not in ends:
+            raise InputError(
+                "unknown_label", "No row of y has that positive_label.", "positive_label"
+            )
         assert model.horizon is not None
-        return follow_up_of(times, ends, model.horizon, _row)
-
-
-def _row(place: int) -> Part:
-    return on_line(place, "row {}")
+        return outcome_of(status, times, ends, model.horizon)
 
 
 def _labelled(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

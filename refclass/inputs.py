@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import check_array, check_consistent_length, validate_data
 
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.declarations import ColumnDeclaration, Declaration, check_declaration
@@ -109,7 +109,11 @@ def _declared(name: str, said: Any) -> Declaration:
 
 
 def read_local(
-    features: FeatureMap, table: pd.DataFrame, outcome: Outcome, columns: Mapping[str, Any]
+    features: FeatureMap,
+    table: pd.DataFrame,
+    outcome: Outcome,
+    columns: Mapping[str, Any],
+    notices: list[Notice],
 ) -> LocalRows:
     """Return the rows that `explain` would take. columns: how the table holds the model's."""
     try:
@@ -125,7 +129,6 @@ def read_local(
     }
     cells = features.read_table(pd.DataFrame(mapped))
     refused = features.implausible(cells).any(axis=1) | np.isnan(cells).all(axis=1)
-    notices = []
     if refused.any():
         template = "{rows} left out, for an implausible value or for having none."
         rows = counted(refused.sum(), "row was", "rows were")
@@ -164,7 +167,24 @@ def read_score(table: pd.DataFrame, given: Any) -> ScoreColumn | None:
     return ScoreColumn(str(cells.name), values)
 
 
-def read_weights(sample_weight: Any, outcome: Bools) -> Floats:
+def read_outcome(
+    table: pd.DataFrame, seen: Outcome, groups: Any, sample_weight: Any
+) -> tuple[Outcome, list[Notice]]:
+    """Return the outcome with its patients and weights. seen: a row that has none weighs 0."""
+    check_consistent_length(table, seen.positive)
+    if isinstance(groups, str):
+        groups = column_of(table, groups, "groups")
+    if isinstance(sample_weight, str):
+        sample_weight = column_of(table, sample_weight, "sample_weight")
+    weights, notices = seen.weights * _weights(sample_weight, seen.positive), []
+    if blank := int(np.sum(seen.weights == 0)):
+        rows = counted(blank, "row was", "rows were")
+        message = say("{rows} left out, for a blank time or status.", rows=rows)
+        notices.append(Notice("rows_without_outcome", message))
+    return seen.with_weights(weights).with_patients(groups), notices
+
+
+def _weights(sample_weight: Any, outcome: Bools) -> Floats:
     """Return the rows' weights, (n_rows,)."""
     if sample_weight is None or np.isscalar(sample_weight):
         sample_weight = np.full(len(outcome), 1.0 if sample_weight is None else sample_weight)

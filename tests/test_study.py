@@ -177,3 +177,24 @@ def test_an_accident_in_training_does_not_make_clean_patients_look_different():
     model = PersonalizedClassifier(positive_label="sick").fit(table, Y, report_by=site)
     assert model.findings_.items
     assert model.evaluate(NEW_X, NEW_Y).differences == ()
+
+
+def test_columns_play_their_parts_by_name_and_new_patients_need_only_the_models():
+    table = X.assign(score=X["age"] // 10, person=X.index // 2, weight=1 + X.index % 2)
+    roles = {"groups": "person", "sample_weight": "weight", "validate_by": "ward"}
+    model = PersonalizedClassifier(positive_label="sick", max_columns=2)
+    card = model.fit(table, Y, existing_score="score", **roles).card_
+    assert (card.performance.patients, card.performance.weighted) == (300, True)
+    assert card.validation.by == "ward"
+    assert list(risks(model, table[["creatinine", "age"]])) == list(risks(model, table))
+    with pytest.raises(ValueError, match="age"):
+        model.predict(table.drop(columns="age"))
+    later = model.evaluate(NEW_X.assign(score=NEW["age"] // 10), NEW_Y).existing_score
+    assert later.auc.estimate == pytest.approx(roc_auc_score(NEW_Y == "sick", NEW["age"] // 10))
+
+
+@BOTH
+def test_an_evaluations_baselines_are_at_the_populations_rate_too(learner):
+    model = learner(positive_label="sick", outcome_rate=0.05).fit(X, Y)
+    for baseline in model.evaluate(NEW_X, NEW_Y, outcome_rate=0.05).baselines:
+        assert abs(baseline.performance.calibration.observed_less_expected.estimate) < 0.02

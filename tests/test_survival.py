@@ -3,7 +3,9 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sksurv import metrics
 from sksurv.nonparametric import cumulative_incidence_competing_risks, kaplan_meier_estimator
@@ -16,6 +18,7 @@ from tests.cohort import PATIENT, followed
 pytestmark = pytest.mark.filterwarnings("ignore:.*outside the training range")
 TABLE, NEW = followed(600), followed(400, seed=1)
 INPUTS = list(PATIENT)
+R_CODES = TABLE[["status", "months"]].assign(status=1 + (TABLE["status"] == "relapse"))
 
 
 def y_of(table):
@@ -98,8 +101,9 @@ def test_another_horizon_needs_no_training(model):
     assert later.card_.performance.rate.estimate > model.card_.performance.rate.estimate + 0.1
     assert later.chart_.lines == model.chart_.lines
     assert later.chart_.totals[3].risk > model.chart_.totals[3].risk
-    with pytest.raises(ValueError, match="horizon"):
-        model.revise(horizon=500)
+    for time, words in (500, "longest horizon"), (1e-3, "had the event"):
+        with pytest.raises(ValueError, match=words):
+            model.revise(horizon=time)
 
 
 def test_a_censored_table_recalibrates(model):
@@ -123,9 +127,10 @@ def test_without_a_horizon_it_is_near_the_events_median():
         (TABLE["months"], {}, "status, and then time"),
         (TABLE[["months", "status"]], {}, "status, and then time"),
         (TABLE[["status", "months"]], {"positive_label": "relapse"}, "row .* is neither"),
-        (TABLE[["status", "months"]].assign(status="alive"), {}, "No row of y has the event"),
+        (TABLE[["status", "months"]].assign(status=0), {}, "No row of y has the event"),
         (TABLE[["status", "months"]].assign(status=True, months=-1), {}, "negative on row 0"),
-        (TABLE[["status", "months"]].assign(months=np.nan), {}, "blank in row 0"),
+        (R_CODES, {}, "row .* is neither"),
+        (R_CODES, {"positive_label": 2, "competing_labels": 2}, "cannot be one of competing"),
         (y_of(TABLE), {"horizon": 200}, "longest horizon"),
         (y_of(TABLE), {"horizon": 0.01}, "had the event"),
         (y_of(TABLE), {"time_unit": "weeks"}, "time_unit"),
@@ -134,3 +139,59 @@ def test_without_a_horizon_it_is_near_the_events_median():
 def test_bad_follow_up_is_refused_with_the_cause(y, options, words):
     with pytest.raises(ValueError, match=words):
         PersonalizedSurvival(**options).fit(TABLE[INPUTS], y)
+
+
+def test_another_tables_statuses_must_be_mapped(model):
+    own = model.evaluate(TABLE[INPUTS], y_of(TABLE)).performance.rate
+    with pytest.raises(ValueError, match="is neither"):
+        model.evaluate(TABLE[INPUTS], R_CODES)
+    assert model.evaluate(TABLE[INPUTS], R_CODES, positive_label=2).performance.rate == own
+    labels = {"positive_label": "relapse", "competing_labels": "death"}
+    found = model.evaluate(TABLE[INPUTS], TABLE[["status", "months"]], **labels).performance
+    died = (TABLE["status"] == "death") & (TABLE["months"] <= 24)
+    assert found.follow_up.competing == died.sum()
+
+
+def test_a_blank_time_or_status_is_left_out_and_counted():
+    y = R_CODES.astype(float)
+    y.iloc[:7, 0] = y.iloc[7:12, 1] = np.nan
+    with pytest.warns(UserWarning, match="12 rows were left out"):
+        model = PersonalizedSurvival(24, positive_label=2).fit(TABLE[INPUTS], y)
+    times, survival = kaplan_meier_estimator(y["status"][12:] == 2, y["months"][12:])
+    for found in model.card_, model.evaluate(TABLE[INPUTS], y):
+        assert found.performance.rows == len(y) - 12
+        assert found.performance.rate.estimate == pytest.approx(1 - survival[times <= 24][-1])
+        assert "rows_without_outcome" in [warning.code for warning in found.warnings]
+
+
+@pytest.mark.parametrize("factor", [30.4, 7])
+def test_follow_up_in_another_unit_is_named_and_not_recalibrated_on(model, factor):
+    y = y_of(NEW.assign(months=NEW["months"] * factor))
+    assert "other_time_unit" in [one.code for one in model.evaluate(NEW[INPUTS], y).warnings]
+    with pytest.raises(ValueError, match="another unit"):
+        model.revise(NEW[INPUTS], y)
+
+
+def test_another_horizon_drops_the_gains_that_were_measured_at_the_first():
+    model = PersonalizedSurvival(24, max_columns=2).fit(NEW[INPUTS], y_of(NEW))
+    assert model.card_.column_gains
+    assert not model.revise(horizon=12).card_.column_gains
+
+
+def test_a_case_cohort_table_gives_the_populations_risks_at_every_time():
+    random = np.random.default_rng(0)
+    inputs = pd.DataFrame(random.normal(size=(20_000, 2)), columns=["a", "b"])
+    hazards = 0.008 * np.exp(inputs.to_numpy() @ [0.9, 0.6])
+    times, left = random.exponential(1 / hazards), random.uniform(0, 15, len(inputs))
+    y = Surv.from_arrays(times < left, np.minimum(times, left))
+    drawn = (times < left) | (random.random(len(inputs)) < 0.06)
+    truth = {time: np.mean(-np.expm1(-hazards * time)) for time in (1, 3, 8)}
+    trained = PersonalizedSurvival(3, outcome_rate=truth[3]).fit(inputs[drawn], y[drawn])
+    sampled = PersonalizedSurvival(3).fit(inputs[drawn], y[drawn])
+    for model in trained, sampled.revise(outcome_rate=truth[3]):
+        auc = roc_auc_score(times <= 3, model.predict(inputs))
+        assert model.card_.performance.auc.estimate == pytest.approx(auc, abs=0.025)
+        for time, risk in truth.items():
+            moved = model.revise(horizon=time)
+            assert moved.predict(inputs).mean() == pytest.approx(risk, rel=0.12)
+            assert moved.card_.performance.rate.estimate == pytest.approx(risk, rel=0.12)

@@ -18,11 +18,12 @@ import numpy as np
 from refclass.core.additive.basis import Basis, Family
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.logistic import INTERCEPT_RIDGE, LogLoss, Ridge
-from refclass.core.linear.newton import Penalty, newton, newton_step
+from refclass.core.linear.newton import NotConverged, Optimum, Penalty, newton, newton_step
 
 NEWTON_STEPS = 10
 SETTLED = 0.02  # a step that moves the log odds less, on average, is the last
 LARGEST_GAP = 2.0  # in log likelihood: a last step of two standard errors was no small correction
+STALLED = 1e-3  # of the objective; a whole step as small as `SETTLED` gains under a fifth of that
 VARIANCES = np.array([0.1, 0.1, 0.02])  # of a coefficient, by family, before any row is seen
 FAMILY_WEIGHT = 10  # k for a family: coefficients' worth of evidence for those variances
 COLUMN_WEIGHT = 5  # k for a column: for its being like its family
@@ -61,11 +62,11 @@ def fit_by_evidence(
         prior = prior_of(Ridge(np.append(1 / variances[groups], others), nonnegative=bounded))
         optimum = newton_step(design, loss, prior, found)
         found = optimum.coefficients
-        covariance = prior.covariance(optimum.hessian, found)
         if step and np.average((optimum.scores - scores) ** 2, weights=loss.weights) < SETTLED**2:
             break
         scores = optimum.scores
         if step:  # the first step falls too short to judge by
+            covariance = prior.covariance(optimum.hessian, found)
             squares = np.bincount(groups, found[own] ** 2)
             determined = np.bincount(groups, 1 - covariance.diagonal()[own] / variances[groups])
             usual = (np.bincount(families, squares, len(Family)) + FAMILY_WEIGHT * VARIANCES) / (
@@ -75,6 +76,14 @@ def fit_by_evidence(
     else:
         if optimum.gap > LARGEST_GAP:  # the variances stay, and the coefficients must converge
             optimum = newton(design, loss, prior, found, tolerance=SETTLED)
-            found = optimum.coefficients
-            covariance = prior.covariance(optimum.hessian, found)
-    return Posterior(found, covariance)
+    if _has_stalled(optimum):
+        optimum = newton(design, loss, prior, optimum.coefficients)
+    if _has_stalled(optimum):
+        message = "The fit did not converge. Look for weights that differ a thousandfold or more."
+        raise NotConverged("not_converged", message)
+    return Posterior(optimum.coefficients, prior.covariance(optimum.hessian, optimum.coefficients))
+
+
+def _has_stalled(optimum: Optimum) -> bool:
+    """A step may be small only because it was halved, or because a few rows have all the weight."""
+    return not optimum.gap <= max(LARGEST_GAP, STALLED * optimum.objective)

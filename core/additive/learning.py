@@ -15,7 +15,7 @@ from refclass.core.additive.local_search import MOST_SUBPOPULATIONS, find_subpop
 from refclass.core.additive.risk import Additive, Risk
 from refclass.core.additive.sample import SAMPLE_ROWS, draw_rows, sample_of
 from refclass.core.additive.survival import fit_follow_up
-from refclass.core.additive.timing import vouched_horizons
+from refclass.core.additive.timing import latest_horizon
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import FeatureMap
@@ -82,9 +82,9 @@ def _learn_curves(cohort: Cohort, sparsity: int, random: np.random.Generator) ->
         fitted = fit_by_evidence(design, basis, loss, bounded, start)
         oversampling = math.log(kept[1] / kept[0])
     else:  # sampling by outcome moves more than the intercept here, so weights undo it
-        outcome = outcome.with_weights(population * _sampling_efficiency(outcome, population))
-        span, oversampling = vouched_horizons(cohort.outcome), 0.0
-        fitted, loss, timing = fit_follow_up(design, basis, outcome, bounded, span)
+        outcome = outcome.with_weights(population * sampling_efficiency(outcome, population))
+        latest, oversampling = latest_horizon(cohort.outcome), 0.0
+        fitted, loss, timing = fit_follow_up(design, basis, outcome, bounded, latest)
 
     blend, straight = Blend(fitted.coefficients, fitted.coefficients), _straight(features, basis)
     if len(straight):
@@ -139,7 +139,7 @@ def _case_control(
     return np.concatenate(drawn), np.array(kept)
 
 
-def _sampling_efficiency(sample: Outcome, population: Floats) -> float:
+def sampling_efficiency(sample: Outcome, population: Floats) -> float:
     """Return the variance of the log odds from the whole table, over that from its sample.
 
     Each is 1 / cases + 1 / controls (Woolf, 1955).

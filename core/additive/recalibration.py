@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from refclass.core.data.arrays import Floats
 from refclass.core.data.outcome import Outcome
 from refclass.core.metrics.calibration import calibration_slope, log_odds_of
-from refclass.core.metrics.censoring import censoring_strata, uncensored
+from refclass.core.metrics.censoring import judged_beside
 from refclass.core.metrics.intervals import Estimate, Z
 from refclass.core.notices import InputError, counted, say
 
@@ -32,6 +32,9 @@ class Recalibration:
     """The line's variance there."""
     slope_variance: float = 0.0
     """What it gains with each squared unit of distance from there."""
+
+    def apply(self, risks: Floats | float) -> Floats:
+        return np.asarray(expit(self.intercept + self.slope * logit(risks)))
 
     def variance(self, revised: float) -> float:
         return self.centre_variance + self.slope_variance * (revised - self.centre) ** 2
@@ -70,24 +73,31 @@ def learn_recalibration(outcome: Outcome, risks: Floats) -> Recalibration:
     are taken to tell no more than one of them does.
     """
     check_recalibration(outcome)
-    judged = uncensored(outcome, censoring_strata(outcome, risks))
+    judged = judged_beside(outcome, risks)
     slope = _usable_slope(calibration_slope(judged, risks), _rarer_patients(outcome))
     rise, shares = slope.estimate if slope else 1.0, judged.weights / judged.weights.sum()
     scores, rate = rise * log_odds_of(risks), shares @ judged.positive
-    reach = np.abs(scores).max() + abs(logit(rate)) + 1
-    intercept = scipy.optimize.brentq(
-        lambda by: np.average(expit(by + scores), weights=outcome.weights) - rate, -reach, reach
-    )
+    intercept = intercept_for(rate, scores, outcome.weights)
     revised = intercept + scores
     information = shares * expit(revised) * expit(-revised)
     variance = shares @ information / information.sum() ** 2 * len(outcome) / outcome.n_patients
     return Recalibration(
-        float(intercept),
+        intercept,
         rise,
         float(np.average(revised, weights=information)),
         float(variance),
         ((slope.high - slope.low) / (2 * Z * rise)) ** 2 if slope else 0.0,
     )
+
+
+def intercept_for(rate: float, log_odds: Floats, weights: Floats) -> float:
+    """Return the a for which the mean of σ(a + log odds) is the rate."""
+    reach = np.abs(log_odds).max() + abs(logit(rate)) + 1
+
+    def gap(intercept: float) -> float:
+        return float(np.average(expit(intercept + log_odds), weights=weights)) - rate
+
+    return float(scipy.optimize.brentq(gap, -reach, reach))
 
 
 def _usable_slope(slope: Estimate | None, fewer: int) -> Estimate | None:

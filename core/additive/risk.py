@@ -141,10 +141,9 @@ class Risk:
         return self.timing.times if self.timing else np.zeros(0)
 
     def at(self, horizon: Horizon) -> "Risk":
-        """Return the risk by another time, or refuse one that the follow-up did not reach."""
+        """Return the risk by another time, which the follow-up must have reached."""
         curves, timing = self.additive, self.timing
         assert timing is not None
-        timing.check(horizon)
         shift, covariance = float(timing.shifts([horizon.time])[0]), curves.covariance.copy()
         covariance[-1] = covariance[:, -1] = timing.covariances([horizon.time])[0]
         moved = replace(

@@ -112,7 +112,7 @@ class RisingBaseline:
 
 
 def fit_follow_up(
-    design: Floats, basis: Basis, outcome: Outcome, nonnegative: Bools, span: tuple[float, float]
+    design: Floats, basis: Basis, outcome: Outcome, nonnegative: Bools, latest: float
 ) -> tuple[Posterior, LogLoss, Timing]:
     """Return the fit at the horizon, each row's chance of the event by then, and the baseline.
 
@@ -121,7 +121,7 @@ def fit_follow_up(
     and the two are averaged. Their disagreement adds to the covariance (Buckland et al., 1997).
 
     design: (n_rows, n_functions). Functions that must go unused are set to 0 in it.
-    span: `Timing.earliest` and `latest`.
+    latest: as in `Timing`.
     """
     assert outcome.follow_up is not None
     horizon, width = outcome.follow_up.horizon, design.shape[1]
@@ -130,7 +130,7 @@ def fit_follow_up(
         design[:, unproven] = 0
         knots, joint = _fit_proportional_odds(design, basis, outcome, nonnegative)
         joint.covariance[np.flatnonzero(unproven)] = joint.covariance[:, :width][:, unproven] = 0
-    timing = Timing(horizon, knots, joint.coefficients[width:], joint.covariance[width:], *span)
+    timing = Timing(horizon, knots, joint.coefficients[width:], joint.covariance[width:], latest)
     odds = np.append(joint.coefficients[:width], timing.baseline([horizon.time]))
 
     free, until, shares = _last_seen_free(outcome)

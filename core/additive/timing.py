@@ -2,20 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_FLOOR, Context
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from refclass.core.data.arrays import Floats
-from refclass.core.data.outcome import EVENT, Horizon, Outcome
+from refclass.core.data.outcome import Horizon, Outcome
 from refclass.core.metrics.censoring import LEAST_FOLLOWED
-from refclass.core.notices import InputError, option, say
 
 MOST_PIECES = 12  # with half as many, the mean risk at a late horizon can be a point off
 EVENTS_A_PIECE = 15
-LEAST_EVENTS = 10  # by a new horizon; with fewer, the odds are not known to a factor of two
 LEAST_TIMES = 8  # on a patient's curve
 
 
@@ -28,9 +26,8 @@ class Timing:
     """(n_knots,): the baseline at each."""
     covariance: Floats
     """(n_knots, n_functions + n_knots): of the levels, with the coefficients and themselves."""
-    earliest: float
     latest: float
-    """With `earliest`, the range of horizons that the table could vouch for."""
+    """The longest horizon that the table could vouch for."""
 
     def baseline(self, times: ArrayLike) -> Floats:
         """Return the log odds of a patient with no points, (n_times,).
@@ -51,22 +48,6 @@ class Timing:
         shares, width = self._interpolation(times), -len(self.knots)
         rows = np.vecmat(shares, self.covariance)
         return np.column_stack([rows[:, :width], np.vecdot(rows[:, width:], shares)])
-
-    def check(self, horizon: Horizon) -> None:
-        """Refuse a horizon that the table could not vouch for."""
-        if self.earliest <= horizon.time <= self.latest:
-            return
-        late = horizon.time > self.latest
-        message = say(
-            "Too few training patients {cause} by that time. Give a {horizon} from {low:g} to "
-            "{high:g}{unit}.",
-            cause="were still being followed" if late else "had had the event",
-            horizon=option("horizon"),
-            low=self.earliest,
-            high=self.latest,
-            unit=f" {self.horizon.unit}" if self.horizon.unit else "",
-        )
-        raise InputError("horizon_too_far" if late else "too_few_events", message, "horizon")
 
     @cached_property
     def times(self) -> Floats:
@@ -100,15 +81,12 @@ def ramps(knots: Floats, times: ArrayLike) -> Floats:
     return np.log1p((within - knots[:-1]) / starts) / np.log1p(np.diff(knots) / starts)
 
 
-def vouched_horizons(outcome: Outcome) -> tuple[float, float]:
-    """Return `Timing.earliest` and `latest`, rounded inward so that neither is a patient's time."""
+def latest_horizon(outcome: Outcome) -> float:
+    """Return `Timing.latest`, rounded down so that it is no patient's time."""
     outcome = outcome.take(outcome.weights > 0)
     assert outcome.follow_up is not None
-    times, horizon = outcome.follow_up.times, outcome.follow_up.horizon.time
     followed = np.zeros(outcome.n_patients)
-    np.maximum.at(followed, outcome.patient_codes, times)
-    events = np.append(np.sort(times[outcome.follow_up.ends == EVENT]), [horizon] * LEAST_EVENTS)
-    first, last = events[LEAST_EVENTS - 1], np.sort(followed)[-LEAST_FOLLOWED:][0]
-    earliest = Context(2, ROUND_CEILING).create_decimal(repr(float(first)))
-    latest = Context(3, ROUND_FLOOR).create_decimal(repr(float(last)))
-    return min(float(earliest), horizon), max(float(latest), horizon)
+    np.maximum.at(followed, outcome.patient_codes, outcome.follow_up.times)
+    last = float(np.sort(followed)[-LEAST_FOLLOWED:][0])
+    rounded = float(Context(3, ROUND_FLOOR).create_decimal(repr(last)))
+    return max(rounded, outcome.follow_up.horizon.time)

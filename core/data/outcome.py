@@ -96,6 +96,11 @@ class Outcome:
         return np.ones(len(self), bool) if self.follow_up is None else ~self.follow_up.left_early
 
     @property
+    def cases(self) -> Bools:
+        """The rows that sampling by outcome favours. With follow-up, an event at any time."""
+        return self.positive if self.follow_up is None else self.follow_up.ends == EVENT
+
+    @property
     def patient_codes(self) -> Ints:
         """`patients`, or a number of its own for each row."""
         return np.arange(len(self)) if self.patients is None else self.patients

@@ -11,7 +11,7 @@ from refclass.core.data.outcome import Outcome
 from refclass.core.drift.decay import AUC_FALL, OUTCOME_ODDS_RATIO
 from refclass.core.drift.evidence import odds_differ
 from refclass.core.metrics.card import Performance
-from refclass.core.metrics.censoring import censoring_strata, uncensored
+from refclass.core.metrics.censoring import judged_beside
 from refclass.core.metrics.discrimination import auc_difference
 from refclass.core.metrics.held_out import Scored
 from refclass.core.metrics.intervals import (
@@ -45,7 +45,7 @@ def difference(
     scored: Scored, threshold: float, other_risks: Floats, other_threshold: float
 ) -> Difference:
     """The intervals are paired: what makes a row hard for both models cancels."""
-    judged = uncensored(scored.outcome, censoring_strata(scored.outcome, scored.risks))
+    judged = judged_beside(scored.outcome, scored.risks)
     positive = judged.positive
     right = ((scored.risks >= threshold) == positive).astype(float)
     gains = right - ((other_risks >= other_threshold) == positive)

@@ -8,7 +8,7 @@ from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.outcome import Outcome
 from refclass.core.drift.evidence import evidence, needed, odds_differ, strongest
 from refclass.core.metrics.card import Performance
-from refclass.core.metrics.censoring import can_judge, censoring_strata, uncensored
+from refclass.core.metrics.censoring import can_judge, judged_beside
 from refclass.core.metrics.discrimination import concordance
 from refclass.core.metrics.intervals import Estimate, Z, independent_units, rarer_units, wilson
 
@@ -103,11 +103,7 @@ def auc_fell(
 def _judged(outcome: Outcome, risks: Floats, lengths: Ints) -> list[Outcome]:
     """Return the windows in which enough patients were followed to the horizon, uncensored."""
     windows = (outcome.take(slice(length)) for length in lengths)
-    return [
-        uncensored(one, censoring_strata(one, risks[: len(one)]))
-        for one in windows
-        if can_judge(one)
-    ]
+    return [judged_beside(one, risks[: len(one)]) for one in windows if can_judge(one)]
 
 
 def _worth(card: Performance) -> float:

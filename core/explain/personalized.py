@@ -84,7 +84,7 @@ class PersonalizedModel(Model):
         return replace(self, case_weight=self.case_weight * factor)
 
     def training_rows(self) -> tuple[Floats, Outcome]:
-        weights = self.outcome.weights * np.where(self.outcome.positive, self.case_weight, 1)
+        weights = self.outcome.weights * np.where(self.outcome.cases, self.case_weight, 1)
         return self.cells, self.outcome.with_weights(weights)
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:

@@ -200,11 +200,6 @@ def recalibrated(model: Model, line: Recalibration) -> RecalibratedModel:
     return revised.with_threshold(threshold)
 
 
-def shifted(model: Model, log_odds: float) -> RecalibratedModel:
-    """Return a model for a population in which the outcome's log odds are so much higher."""
-    return recalibrated(model.reweighted(math.exp(log_odds)), Recalibration(log_odds))
-
-
 def as_trained(model: Model) -> Model:
     """Return the learner's own model, which holds the rule or the training rows."""
     return model.trained if isinstance(model, RecalibratedModel) else model

@@ -160,6 +160,11 @@ def uncensored(outcome: Outcome, strata: Ints | None = None) -> Outcome:
     return replace(outcome, weights=weights, follow_up=None)
 
 
+def judged_beside(outcome: Outcome, risks: Floats) -> Outcome:
+    """Return the outcome `uncensored`, within strata of these risks if censoring goes with them."""
+    return uncensored(outcome, censoring_strata(outcome, risks))
+
+
 def can_judge(outcome: Outcome) -> bool:
     """Return whether enough patients were followed to the horizon to stand for those who left."""
     counted = outcome.weights > 0

@@ -12,7 +12,7 @@ from refclass.core.linear.logistic import LogLoss, Ridge
 from refclass.core.linear.newton import newton
 from refclass.core.metrics.calibration import log_odds_of
 from refclass.core.metrics.card import ExistingScore
-from refclass.core.metrics.censoring import can_judge, censoring_strata, uncensored
+from refclass.core.metrics.censoring import can_judge, judged_beside
 from refclass.core.metrics.decisions import decision_curve
 from refclass.core.metrics.discrimination import auc, auc_difference, concordance
 from refclass.core.metrics.intervals import Estimate, rarer_units
@@ -39,7 +39,7 @@ def compare(
     given = np.isfinite(score.values)
     outcome, risks, values = outcome.take(given), risks[given], score.values[given]
     facts = score.name, len(values), int(np.sum(~given))
-    judged = uncensored(outcome, censoring_strata(outcome, risks))
+    judged = judged_beside(outcome, risks)
     if not (can_judge(outcome) and rarer_units(judged) >= 2):
         verdict = f"Too few rows have both '{score.name}' and each outcome to compare the two."
         return ExistingScore(*facts, False, None, None, None, (), (), None, verdict)

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.outcome import Horizon, Outcome
 from refclass.core.metrics.card import Baseline, Card, Performance
-from refclass.core.metrics.censoring import can_judge, censoring_strata, uncensored
+from refclass.core.metrics.censoring import can_judge, judged_beside
 from refclass.core.metrics.existing import ScoreColumn, compare
 from refclass.core.metrics.performance import headline, performance
 from refclass.core.metrics.variation import FIXED, Variation
@@ -72,16 +72,27 @@ class HeldOut:
     def at(self, horizon: Horizon, shift: float) -> Self:
         """Judge the same follow-up at another time, by which the log odds are `shift` higher."""
         moved = self._each(lambda part: replace(part, outcome=part.outcome.at(horizon)))
-        return moved._shifted(shift)
+        return moved.shifted(shift)
 
-    def reweighted(self, cases: float, controls: float, shift: float = 0.0) -> Self:
-        """Multiply the weights of each outcome's rows, and add `shift` to all log odds."""
+    def reweighted(self, factor: float) -> Self:
+        """Count each case `factor` times as much."""
 
         def weighed(part: Scored) -> Scored:
-            weights = part.outcome.weights * np.where(part.outcome.positive, cases, controls)
+            weights = part.outcome.weights * np.where(part.outcome.cases, factor, 1)
             return replace(part, outcome=part.outcome.with_weights(weights))
 
-        return self._each(weighed)._shifted(shift)
+        return self._each(weighed)
+
+    def shifted(self, shift: float, slope: float = 1.0) -> Self:
+        """Put `shift` + `slope` × log odds in place of every model's log odds."""
+
+        def moved(risks: Floats) -> Floats:
+            return expit(shift + slope * logit(risks))
+
+        baselines = {name: moved(risks) for name, risks in self.baselines.items()}
+        own = self._each(lambda part: replace(part, risks=moved(part.risks)))
+        refits = None if self.refits is None else moved(self.refits)
+        return replace(own, baselines=baselines, refits=refits)
 
     def card(self, folds: int, threshold: float, notes: tuple[str, ...]) -> Card:
         outcome, own = self.scored.outcome, self.scored.risks
@@ -101,7 +112,7 @@ class HeldOut:
         if self.refits is None or not common.outcome.weights.any():
             return {}
         outcome, share = common.outcome, len(common.rows) / len(self.scored.rows)
-        judged = uncensored(outcome, censoring_strata(outcome, common.risks))
+        judged = judged_beside(outcome, common.risks)
         sets = [headline(outcome, judged, one, threshold) for one in (common.risks, *self.refits)]
         return {name: Variation.of([one[name] for one in sets], share) for name in sets[0]}
 
@@ -109,15 +120,6 @@ class HeldOut:
         return replace(
             self, scored=change(self.scored), validation=tuple(map(change, self.validation))
         )
-
-    def _shifted(self, shift: float) -> Self:
-        def moved(risks: Floats) -> Floats:
-            return expit(logit(risks) + shift) if shift else risks
-
-        baselines = {name: moved(risks) for name, risks in self.baselines.items()}
-        own = self._each(lambda part: replace(part, risks=moved(part.risks)))
-        refits = None if self.refits is None else moved(self.refits)
-        return replace(own, baselines=baselines, refits=refits)
 
 
 def at_threshold(card: AnyCard, held_out: HeldOut, threshold: float) -> AnyCard:

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from scipy.special import expit, logit
-
+from refclass.core.additive.recalibration import Recalibration
 from refclass.core.data.arrays import Floats
 from refclass.core.data.cohort import Cohort
 from refclass.core.explain.chart import Chart, learn_chart
@@ -33,11 +32,11 @@ def measured(chart: Chart, card: Card) -> Chart:
     return replace(chart, performance=next(figures, None))
 
 
-def shifted_chart(chart: Chart, log_odds: float) -> Chart:
-    """Return the chart for a population in which the outcome's log odds are so much higher."""
+def shifted_chart(chart: Chart, line: Recalibration) -> Chart:
+    """Return the chart with its risks, and its totals' observed rates, moved by a line."""
 
     def moved(share: float) -> float:
-        return float(expit(logit(share) + log_odds))
+        return float(line.apply(share))
 
     totals = (replace(t, risk=moved(t.risk), rate=t.rate and moved(t.rate)) for t in chart.totals)
     return replace(chart, totals=tuple(totals))

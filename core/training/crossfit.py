@@ -14,7 +14,7 @@ from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import Fold, split_folds, spread
 from refclass.core.explain.model import Model
 from refclass.core.explain.subgroups import Subgroup
-from refclass.core.metrics.censoring import censoring_strata, uncensored
+from refclass.core.metrics.censoring import judged_beside
 from refclass.core.metrics.held_out import HeldOut, Scored
 from refclass.core.metrics.performance import headline
 from refclass.core.notices import Notice
@@ -123,7 +123,7 @@ def column_gains(
 ) -> Iterator[ColumnGain]:
     """Yield each step of the whole table's ranking, with the AUC of the folds' at that step."""
     folds = [one.ranking.risks(cohort.cells[one.patients]) for one in results if one.ranking]
-    judged = uncensored(scored.outcome, censoring_strata(scored.outcome, scored.risks))
+    judged = judged_beside(scored.outcome, scored.risks)
     for step, (column, risks) in enumerate(zip(ranking.columns, np.hstack(folds), strict=True)):
         auc = headline(scored.outcome, judged, risks, 0.5)["auc"]
         yield ColumnGain(cohort.features.columns[column].name, auc, step < most)

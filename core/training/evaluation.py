@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from refclass.core.additive.recalibration import learn_recalibration
 from refclass.core.data.arrays import Floats, Ints
@@ -13,11 +12,15 @@ from refclass.core.data.cells import level_key
 from refclass.core.data.outcome import Outcome
 from refclass.core.data.parallel import fan_out
 from refclass.core.drift.comparison import Difference, difference, shortfalls
+from refclass.core.drift.evidence import odds_differ
 from refclass.core.drift.wording import ColumnDifference, differences
 from refclass.core.explain.model import Model, Progress, unwatched
-from refclass.core.metrics.calibration import log_odds_of
 from refclass.core.metrics.card import Baseline, DecisionPoint, ExistingScore, Performance
-from refclass.core.metrics.censoring import can_judge, censoring_strata, uncensored
+from refclass.core.metrics.censoring import (
+    can_judge,
+    judged_beside,
+    rate,
+)
 from refclass.core.metrics.decisions import decision_curve
 from refclass.core.metrics.existing import ScoreColumn
 from refclass.core.metrics.held_out import HeldOut, Scored
@@ -31,6 +34,7 @@ from refclass.core.training.seen_rows import count_seen, row_hashes
 from refclass.core.training.validation import MOST_LEVELS, natural
 from refclass.core.training.version import Version
 
+TIME_RATIO, TIME_ODDS_RATIO = 4, 2.5  # the nearest units, days and weeks, differ sevenfold
 SEARCHED_ROWS = 500  # a task, for a model that searches for each risk: Dask cannot stop a task
 
 
@@ -55,12 +59,7 @@ class LocalRows:
             raise InputError("no_usable_rows", say("No row can be used. {why}", why=causes))
 
     def in_population(self, rate: float | None) -> "LocalRows":
-        if rate is None:
-            return self
-        if self.outcome.positive.all() or not self.outcome.positive.any():
-            message = say("{rate} needs rows of both outcomes.", rate=option("outcome_rate"))
-            raise InputError("too_few_outcomes", message, "outcome_rate")
-        return replace(self, outcome=in_population(self.outcome, rate))
+        return replace(self, outcome=in_population(self.outcome, rate)) if rate else self
 
     @property
     def as_given(self) -> tuple[Floats, int]:
@@ -124,6 +123,7 @@ def evaluate(
     held_out, threshold = score_rows(version, local, progress), version.model.decision_threshold
     figures = held_out.card(0, threshold, ())
     warnings = [*flattery(version, local, "The model", "training_data"), *local.warnings]
+    warnings += other_time_unit(version, held_out.scored)
     warnings += shortfalls(version.description.card.performance, figures.performance)
     warnings += perfection(figures.performance)
     groups = []
@@ -158,8 +158,8 @@ def _recalibrated_curve(scored: Scored) -> tuple[DecisionPoint, ...]:
         line = learn_recalibration(scored.outcome, scored.risks)
     except InputError:
         return ()
-    judged = uncensored(scored.outcome, censoring_strata(scored.outcome, scored.risks))
-    return decision_curve(judged, expit(line.intercept + line.slope * log_odds_of(scored.risks)))
+    judged = judged_beside(scored.outcome, scored.risks)
+    return decision_curve(judged, line.apply(scored.risks))
 
 
 def compared(
@@ -243,6 +243,29 @@ def flattery(version: Version, local: LocalRows, who: str, code: str) -> Iterato
             )
             yield Notice(code, message)
             return
+
+
+def other_time_unit(version: Version, scored: Scored) -> Iterator[Notice]:
+    """Warn if the events come far later than training's, and far too few by the horizon.
+
+    Either alone could be a longer study, or healthier patients. So could the reverse of either.
+    """
+    rows, local = version.model.training_rows(), scored.outcome
+    if rows is None or not (rows[1].follow_up and local.follow_up and local.cases.any()):
+        return
+    own = np.median(local.follow_up.times[local.cases])
+    usual = np.median(rows[1].follow_up.times[rows[1].cases])
+    observed, expected = rate(local), np.average(scored.risks, weights=local.weights)
+    later = own > TIME_RATIO * usual and observed.estimate < expected
+    sooner = usual > TIME_RATIO * own and observed.estimate > expected
+    if (later or sooner) and odds_differ(observed.estimate, expected, TIME_ODDS_RATIO):
+        message = say(
+            "The follow-up seems to be in another unit than in training: the events' times are far "
+            "{way}. Convert it. If the unit is right, {remedy}.",
+            way="larger" if later else "smaller",
+            remedy="end the follow-up at the horizon" if later else "train on this table",
+        )
+        yield Notice("other_time_unit", message)
 
 
 def identifies(name: str) -> InputError:

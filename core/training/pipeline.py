@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit
 
+from refclass.core.additive.recalibration import Recalibration
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import Fold
 from refclass.core.data.follow_up import check_horizon
-from refclass.core.data.outcome import Outcome
 from refclass.core.data.parallel import fan_out, one_thread
 from refclass.core.explain.model import Model, Progress, unwatched
 from refclass.core.explain.subgroups import Subgroup
@@ -39,7 +38,7 @@ from refclass.core.training.crossfit import (
 from refclass.core.training.description import ColumnGain, Description, ModelCard
 from refclass.core.training.options import Options, PersonalizedOptions, RobustOptions
 from refclass.core.training.personalized import PersonalizedLearner
-from refclass.core.training.population import at_rate, in_population, log_odds_ratio
+from refclass.core.training.population import at_rate, case_shift, in_population
 from refclass.core.training.robust import RobustLearner
 from refclass.core.training.threshold import threshold_on, unassured
 from refclass.core.training.validation import design_validation, validated
@@ -83,10 +82,21 @@ def train(
             options.remedy,
             study.others,
         )
-        fitted = _cross_fit(study, screened, learner, progress)
-        made = _version(study, fitted, learner)
+        rate = options.outcome_rate  # to which the fitted model must still be moved
+        if rate and screened.cohort.outcome.follow_up:
+            screened, rate = _weighted_to(rate, screened), None
+        fitted = _cross_fit(study, screened, learner, rate, progress)
+        made = _version(study, fitted, learner, rate)
     progress(1.0)
     return made, fitted.screened.screening
+
+
+def _weighted_to(rate: float, screened: Screened) -> Screened:
+    weights = screened.cohort.outcome.weights.copy()
+    weights[screened.kept] = in_population(
+        screened.cohort.outcome.take(screened.kept), rate
+    ).weights
+    return replace(screened, cohort=screened.cohort.with_weights(weights))
 
 
 def _learner(options: Options, cohort: Cohort) -> Learner:
@@ -108,7 +118,9 @@ class _Fitted:
     gains: tuple[ColumnGain, ...]
 
 
-def _cross_fit(study: Study, screened: Screened, learner: Learner, progress: Progress) -> _Fitted:
+def _cross_fit(
+    study: Study, screened: Screened, learner: Learner, rate: float | None, progress: Progress
+) -> _Fitted:
     """Fit and measure the table as it was sampled. The rows that were set aside are not scored."""
     cohort, trust, options = screened.cohort, screened.screening.weights, learner.options
     kept = cohort.with_weights(cohort.outcome.weights * screened.kept)
@@ -130,7 +142,11 @@ def _cross_fit(study: Study, screened: Screened, learner: Learner, progress: Pro
     held_out = held_out_of(cohort, results, screened, options.chart_lines)
     most = options.max_columns or 0
     gains = tuple(column_gains(cohort, ranking, most, results, held_out.scored)) if ranking else ()
-    threshold = _sampled_threshold(options, kept.outcome, held_out)
+    threshold = options.threshold
+    if options.sensitivity:
+        threshold = threshold_on(held_out.scored, held_out.trusted, options.sensitivity)
+    elif rate:  # on the table's own risks, this decides as the population's will
+        threshold = float(Recalibration(-case_shift(kept.outcome, rate)).apply(threshold))
     results = [replace(one, model=one.model.with_threshold(threshold)) for one in results]
     model, subgroups = learner.finish(model.with_threshold(threshold), results, kept, held_out)
     # A row that was not trusted must not widen what counts as a usual value.
@@ -151,26 +167,17 @@ def _cross_fit(study: Study, screened: Screened, learner: Learner, progress: Pro
     return _Fitted(model, screened, held_out, card, subgroups, gains)
 
 
-def _sampled_threshold(options: Options, outcome: Outcome, held_out: HeldOut) -> float:
-    """Return the threshold on the table's own risks, which decides as the population's will."""
-    if sensitivity := options.sensitivity:
-        return threshold_on(held_out.scored, held_out.trusted, sensitivity)
-    if options.outcome_rate is None:
-        return options.threshold
-    return float(expit(logit(options.threshold) - log_odds_ratio(outcome, options.outcome_rate)))
-
-
-def _version(study: Study, fitted: _Fitted, learner: Learner) -> Version:
+def _version(study: Study, fitted: _Fitted, learner: Learner, rate: float | None) -> Version:
     model, screened, held_out, card = fitted.model, fitted.screened, fitted.held_out, fitted.card
     options, cohort = learner.options, screened.cohort.read_by(model.features)
     outcome = cohort.outcome.take(screened.kept)
     trusted = within(screened.screening.trusted, np.flatnonzero(screened.kept))
     cohort = cohort.with_weights(cohort.outcome.weights * trusted)
     doubts = tuple(learner.warnings(model, cohort))
-    if (rate := options.outcome_rate) is not None:
-        moved = expit(logit(model.decision_threshold) + log_odds_ratio(outcome, rate))
-        threshold = float(moved) if options.sensitivity else options.threshold
-        model, held_out = at_rate(model, held_out, outcome, rate)
+    if rate:
+        model, held_out, line = at_rate(model, held_out, outcome, rate)
+        found = float(line.apply(model.decision_threshold))
+        threshold = found if options.sensitivity else options.threshold
         model, card = model.with_threshold(threshold), at_threshold(card, held_out, threshold)
         cohort = replace(cohort, outcome=in_population(cohort.outcome, rate))
     warnings = (

@@ -24,9 +24,15 @@ from refclass.core.present.figures import count, percent
 from refclass.core.training import caveats
 from refclass.core.training.charts import measured, quick_risks, shifted_chart
 from refclass.core.training.description import Description, ModelCard, Revision
-from refclass.core.training.evaluation import LocalRows, flattery, risks_of, score_rows
+from refclass.core.training.evaluation import (
+    LocalRows,
+    flattery,
+    other_time_unit,
+    risks_of,
+    score_rows,
+)
 from refclass.core.training.options import RevisionOptions
-from refclass.core.training.population import at_rate, log_odds_ratio
+from refclass.core.training.population import at_rate
 from refclass.core.training.seen_rows import row_hashes
 from refclass.core.training.threshold import threshold_on, unassured
 from refclass.core.training.version import Version
@@ -102,6 +108,8 @@ def revise(
         local = replace(local, outcome=local.outcome.at(horizon)) if horizon else local
         local = local.in_population(options.outcome_rate)
         version, card = _on_table(version, options, revision, local, progress)
+    if options.horizon:  # they were measured at the earlier one
+        card = replace(card, column_gains=())
     model, line = version.model, line_of(version.model)
     assert card.revision is not None
     card = replace(
@@ -170,10 +178,12 @@ def _on_stored_risks(
         card = replace(card, performance=figures, baselines=tuple(rivals), validation=None)
     else:
         if options.outcome_rate:
-            outcome, chart = held_out.scored.outcome, version.chart
-            shift = log_odds_ratio(outcome, options.outcome_rate)
-            version = replace(version, chart=chart and shifted_chart(chart, shift))
-            model, held_out = at_rate(model, held_out, outcome, options.outcome_rate)
+            sampled = held_out.scored.outcome
+            model, held_out, line = at_rate(model, held_out, sampled, options.outcome_rate)
+            version = replace(version, chart=version.chart and shifted_chart(version.chart, line))
+            notes += [_what_was_fitted(line.slope != 1)] * bool(model.horizon)
+            if model.horizon and card.folds and (training := model.training_rows()):
+                version = _with_totals(replace(version, model=model), *training)
         if options.min_sensitivity:
             threshold = threshold_on(held_out.scored, held_out.trusted, options.min_sensitivity)
         card = at_threshold(card, held_out, threshold)
@@ -201,8 +211,10 @@ def _on_table(
     local: LocalRows,
     progress: Progress,
 ) -> tuple[Version, ModelCard]:
-    check_recalibration(local.outcome)
     before, sensitivity = score_rows(version, local, progress), options.min_sensitivity
+    for doubt in other_time_unit(version, before.scored):
+        raise InputError(doubt.code, doubt.message, "time_column")
+    check_recalibration(local.outcome)
     model, scored, threshold = version.model, before.scored, options.decision_threshold
     # A model without curves picks each patient's rule by its threshold, so risks move with it.
     for _ in range(1 if model.curves() else ROUNDS):

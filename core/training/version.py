@@ -10,6 +10,7 @@ from refclass.core.data.cohort import Cohort
 from refclass.core.drift.bins import Bins, bins_without_rows, learn_bins
 from refclass.core.explain.chart import LINES, Chart
 from refclass.core.explain.model import Model
+from refclass.core.explain.recalibrated import line_of
 from refclass.core.explain.subgroups import Subgroup
 from refclass.core.metrics.held_out import HeldOut
 from refclass.core.screening.findings import Findings
@@ -68,7 +69,7 @@ class Version:
             model,
             description,
             learn_bins(model.features, usual.cells, quick_risks(model), usual.outcome.n_patients),
-            table=describe_table(given, without_outcome),
+            table=describe_table(given.take(given.outcome.weights > 0), without_outcome),
             seen_rows={"trained": row_hashes(model.features, given.cells, given.outcome)},
         )
 
@@ -77,8 +78,12 @@ class Version:
         return self.trained or self.description
 
     def baseline_risks(self, cells: Floats) -> dict[str, Floats]:
+        """A population's rate moves the baselines with the model, as it does on the card."""
+        risks, revision = self.model.baseline_risks(cells), self.description.card.revision
+        if self.description.options.get("outcome_rate") or (revision and revision.outcome_rate):
+            risks = {name: line_of(self.model).apply(own) for name, own in risks.items()}
         charted = {POINTS_CHART: self.chart.risks(self.model.features, cells)} if self.chart else {}
-        return self.model.baseline_risks(cells) | charted
+        return risks | charted
 
 
 def _refill(cells: Floats, measured: Bools) -> None:

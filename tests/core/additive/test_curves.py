@@ -1,5 +1,7 @@
 """The curves, on tables whose true risk is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from refclass import PersonalizedClassifier
 from refclass.core.additive.learning import learn_risk
 from refclass.core.data.cohort import read_cohort
 from refclass.core.data.outcome import Outcome
+from refclass.core.linear.newton import newton_step
 from tests.cohort import as_patients
 from tests.planted import planted, population
 
@@ -110,3 +113,13 @@ def test_repeating_each_patient_does_not_narrow_the_interval_if_groups_say_so(fi
         for model in (fitted, repeated)
     )
     assert 0.9 < four_times / once < 1.5
+
+
+def test_a_fit_that_stalls_is_refused(monkeypatch):
+    def stalled(design, loss, prior, here, **_):
+        return replace(newton_step(design, loss, prior, here), gap=1e6)
+
+    for name in ("newton", "newton_step"):
+        monkeypatch.setattr(f"refclass.core.additive.evidence.{name}", stalled)
+    with pytest.raises(ValueError, match="did not converge"):
+        PersonalizedClassifier().fit(*vital_signs(200, seed=0)[:2])

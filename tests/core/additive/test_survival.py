@@ -12,7 +12,6 @@ from refclass.core.additive.proportionality import check_proportional_odds
 from refclass.core.data.cohort import read_cohort
 from refclass.core.data.outcome import FollowUp, Horizon, Outcome
 from refclass.core.metrics.intervals import Z
-from refclass.core.notices import InputError
 from tests.planted_times import HORIZON, planted_times
 
 
@@ -110,13 +109,6 @@ def test_another_horizon_gives_that_point_of_the_curve(table, risk):
         moved = risk.at(Horizon(time)).breakdown(cells)
         np.testing.assert_allclose(moved.log_odds, log_odds[:, place])
         np.testing.assert_allclose(moved.variance, variance[:, place], rtol=1e-4)
-
-
-@pytest.mark.parametrize(("time", "code"), [(12.5, "horizon_too_far"), (1e-4, "too_few_events")])
-def test_a_horizon_that_the_table_cannot_vouch_for_is_refused(risk, time, code):
-    with pytest.raises(InputError) as refusal:
-        risk.at(Horizon(time))
-    assert refusal.value.code == code
 
 
 def test_a_table_too_large_to_fit_whole_is_sampled_without_bias(table, risk, monkeypatch):

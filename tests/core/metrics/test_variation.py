@@ -47,7 +47,7 @@ def test_models_that_all_agree_add_nothing():
 def test_weighing_the_cases_down_gives_the_populations_card():
     _, held_out = trained(0)
     sampled = held_out.card(3, 0.5, ()).performance
-    found = held_out.reweighted(0.1, 1, np.log(0.1)).card(3, 1 / 11, ()).performance
+    found = held_out.reweighted(0.1).shifted(np.log(0.1)).card(3, 1 / 11, ()).performance
     odds = 0.1 * sampled.positives / (150 - sampled.positives)
     assert found.rate.estimate == pytest.approx(odds / (1 + odds))
     assert found.sensitivity.estimate == pytest.approx(sampled.sensitivity.estimate)

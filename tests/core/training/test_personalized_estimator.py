@@ -16,6 +16,7 @@ from tests.planted import planted
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.filterwarnings("ignore:.*gives? the outcome away")
 @pytest.mark.slow
 def test_the_estimator_passes_scikit_learns_checks():
     results = check_estimator(PersonalizedClassifier(steps=1))
