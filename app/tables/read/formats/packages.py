@@ -6,7 +6,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,6 @@ import pyreadstat
 from refclass.app.schemas.limits import check_shape
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.formats.calendars import Calendar, Duration, meaning_of
-from refclass.app.tables.read.formats.text import ASSUMED_ENCODING
 from refclass.app.tables.read.headings import Heading
 from refclass.app.tables.read.source import Source, unreadable
 from refclass.app.tables.stored import BLOCK_CELLS, Block
@@ -38,16 +37,13 @@ class Package:
     start: bytes
     """The pattern of a file's first bytes."""
     read: Callable[..., Any]
-    states_encoding: bool = True
 
 
-_OLD_STATA = rb"<stata_dta>.{17}117|[h-s][\x01\x02]\x01"
 _PACKAGES = (
     Package("spss", "an SPSS file", rb"\$FL[23]", pyreadstat.read_sav),
-    Package("stata", "a Stata file", _OLD_STATA, pyreadstat.read_dta, states_encoding=False),
-    Package("stata", "a Stata file", rb"<stata_dta>", pyreadstat.read_dta),
+    Package("stata", "a Stata file", rb"<stata_dta>|[h-s][\x01\x02]\x01", pyreadstat.read_dta),
     Package("sas", "a SAS file", rb"\x00{12}\xc2\xea\x81\x60", pyreadstat.read_sas7bdat),
-    Package("sas", "a SAS transport file", rb"HEADER RECORD\*{7}LIB", pyreadstat.read_xport, False),
+    Package("sas", "a SAS transport file", rb"HEADER RECORD\*{7}LIB", pyreadstat.read_xport),
 )
 
 
@@ -57,19 +53,7 @@ def find_package(start: bytes) -> Package | None:
 
 def open_package(path: Path, package: Package, options: ReadOptions) -> Source:
     """Open a file. The values that it declares missing are blank, and codes give their labels."""
-    if options.encoding or package.states_encoding:
-        return _open(path, package, options)
-    try:
-        return _open(path, package, replace(options, encoding="utf-8"))
-    except InputError as error:
-        if error.code != "wrong_encoding":
-            raise
-    source = _open(path, package, replace(options, encoding="cp1252"))
-    source.warnings.append(ASSUMED_ENCODING)
-    return source
 
-
-def _open(path: Path, package: Package, options: ReadOptions) -> Source:
     def read(**part: Any) -> tuple[Columns, Any]:
         try:
             table, about = package.read(
@@ -139,8 +123,11 @@ class _Variable:
 
 
 def _variable(package: Package, about: Any, name: str, cells: Sequence[Any]) -> _Variable:
-    labels = about.variable_value_labels.get(name, {})
+    labels = dict(about.variable_value_labels.get(name, {}))
     numeric = about.readstat_variable_types[name] != "string"
+    # Stata and SAS mark a kind of missing number by a letter, as in .a, which may have a label.
+    letters = [code for code in labels if numeric and isinstance(code, str)]
+    lettered = [text for code in letters for text in (f".{code}", labels.pop(code))]
     time = meaning_of(package.format, about.original_variable_types[name]) if numeric else None
     levels = {} if time else _level_names(labels, cells)
     spans = [(one["lo"], one["hi"]) for one in about.missing_ranges.get(name, ()) if not time]
@@ -157,7 +144,7 @@ def _variable(package: Package, about: Any, name: str, cells: Sequence[Any]) -> 
         codes=()
         if doubtful & set(map(level_key, levels))
         else tuple((spelling(code), level) for code, level in levels.items()),
-        missing_values=(*(low for low, high in spans if low == high), *named),
+        missing_values=(*(low for low, high in spans if low == high), *named, *lettered),
         missing_ranges=tuple(
             (max(-sys.float_info.max, low), min(sys.float_info.max, high))
             for low, high in spans

@@ -32,7 +32,7 @@ ASSUMED_ENCODING = Notice(
 def choose_encoding(path: Path, given: str | None) -> str:
     """Return the standard name of the encoding that was given, or else of the file's own."""
     if given is None:
-        content = _telling_bytes(path)
+        content = path.read_bytes()  # whole, since the first accent may be on the last line
         found = chardet.detect(content, include_encodings=_DETECTED, max_bytes=len(content) + 1)
         if (given := found["encoding"]) is None:
             message: str = say(
@@ -50,14 +50,6 @@ def choose_encoding(path: Path, given: str | None) -> str:
         message = "This encoding is not known. Give one such as utf-8, utf-16 or cp1252."
         raise InputError("invalid_option", message, "encoding")
     return name
-
-
-def _telling_bytes(path: Path) -> bytes:
-    """Return the whole file, as its first accent may be on the last line, or its start if none."""
-    with path.open("rb") as file:
-        plain = all(piece.isascii() for piece in iter(partial(file.read, _PIECE), b""))
-        file.seek(0)
-        return file.read(_PIECE if plain else -1)
 
 
 @contextmanager

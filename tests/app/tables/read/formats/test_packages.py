@@ -172,13 +172,33 @@ def test_an_impossible_date_is_blank_and_named(saved, write, format, stored, sho
     assert "1 row, first in row 2" in warning(read.summary, "impossible_date").message
 
 
-@pytest.mark.parametrize(
-    "write", [partial(pyreadstat.write_dta, version=13), pyreadstat.write_xport]
-)
-def test_a_file_that_states_no_encoding_keeps_its_accents(saved, write):
-    content = saved(write, {"site": ["Malmö"]})
+def test_a_transport_file_in_a_code_page_is_read_once_that_is_given(saved):
+    content = saved(pyreadstat.write_xport, {"site": ["Malmö"]})
     assert upload(content).cells("site") == ["Malmö"]
     older = content.replace("ö".encode(), "öe".encode("cp1252"))
-    assert (
-        upload(older).cells("site") == upload(older, encoding="latin-1").cells("site") == ["Malmöe"]
+    with refused("wrong_encoding", "cp1252"):
+        upload(older)
+    assert upload(older, encoding="latin-1").cells("site") == ["Malmöe"]
+
+
+def test_a_stata_file_from_before_unicode_keeps_its_accents(saved):
+    content = saved(pd.DataFrame.to_stata, {"site": ["Malmö"]}, write_index=False)
+    assert upload(content).cells("site") == ["Malmö"]
+
+
+def test_statas_lettered_missing_value_is_a_blank_in_a_new_patient(saved):
+    content = saved(
+        pyreadstat.write_dta,
+        ward(smoker=[1, 2, 2, "a"] * 10)[["age", "smoker", "died"]],
+        variable_value_labels={"smoker": {1: "smokes", 2: "never", "a": "refused"}},
+        missing_user_values={"smoker": ["a"]},
     )
+    features = upload(content).training().study().cohort.features
+    assert features.columns[1].levels == ("never", "smokes")
+    assert np.isnan([features.columns[1].read(cell) for cell in (".a", "refused")]).all()
+
+
+def test_hours_that_count_up_are_no_row_numbers(saved):
+    stays = {"stay": np.arange(60) * 3600.0}
+    read = upload(saved(pyreadstat.write_sav, stays, variable_format={"stay": "TIME8"}))
+    assert (read.summary.column("stay").type, read.summary.column("stay").high) == ("number", 59)
