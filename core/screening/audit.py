@@ -14,6 +14,7 @@ from refclass.core.screening.accidents.missing import (
     masked_ages,
     missing_codes,
     never_filled,
+    stray_negatives,
     zero_filled,
 )
 from refclass.core.screening.accidents.repeats import find_originals, repeated_rows
@@ -76,6 +77,7 @@ def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int, remedy: bool =
     originals = find_originals(table)
     record(repeated_rows(table, originals))
     record(missing_codes(table))
+    record(stray_negatives(table))
     if grouping is not None:
         record(zero_filled(table, grouping))
         record(name_shifts(table, group_shifts(table, grouping)))

@@ -17,6 +17,8 @@ from refclass.core.screening.giveaways import giveaways
 BY_CHANCE = 1e-6  # a leak stops training, so luck must not raise one in a thousand columns
 SLIPS = 0.05  # of what chance would give: a few wrong rows do not excuse a column
 SAME_ORDER = 0.95  # a rank correlation with the time of the event
+PLACEHOLDERS = [0, -1, *(sign * (10**digits - 1) for digits in range(1, 7) for sign in (1, -1))]
+LEAST_VALUES = 10  # with fewer, a column is a flag or a grade, and its 0 is a finding
 MOST_LEVELS = 30  # as in a list of ways to be discharged
 SAMPLE = 10_000  # rows that are ranked
 
@@ -24,22 +26,28 @@ _UNIT = r"(days?|weeks?|wks?|months?|mos?|mths?|years?|yrs?|time|duration|length
 _END = (
     r"(follow ?up|f ?up?|surv(ival)?|overall survival|os|dfs|pfs|rfs|efs|dss|tte|ttp|event|death|"
     r"censor(ing|ed)?|relapse|recurrence|progression|observation|obs|at risk|person|"
-    r"last (contact|follow ?up|seen|visit)|len ?fol)"
+    r"last (contact|follow ?up|seen|visit)|len ?fol|outcome|endpoint|exit)"
 )
 # Such as "futime", "os_months" and "days_to_death". "Time since relapse" is a patient's history.
 _FOLLOW_UP_HEADING = re.compile(
     rf"({_UNIT} ?)+((to|until|of) ?)?{_END}( ?{_UNIT})*|(\w+ )?{_END}( ?(in )?{_UNIT})+|"
-    r"follow ?up|fup?|tte|len ?fol"
+    r"follow ?up|fup?|tte|len ?fol|(nachbeobacht|beobachtungs|uberleben|seguimiento|suivi|survie).*"
 )
 # These may as well be how long a patient has been ill, so the outcomes must bear them out.
-_TIME_HEADING = re.compile(rf"([drst] ?)?time( (in )?{_UNIT})?|{_UNIT}|stop|{_END}|{_UNIT} to .+")
+_TIME_HEADING = re.compile(
+    rf"([drst] ?)?time( (in )?{_UNIT}| \d)?|{_UNIT}( to .+| (followed|observed|in study))?|"
+    rf"{_END}( end)?|t|t? ?(stop|end)|zeit|tiempo|temps|tempo"
+)
 # Headings that only seem to match those: osmolality, a size, and the wait for care.
 _MEASURED_HEADING = re.compile(
     r"(\w+ )?osmos?|length|.* to (treat|therap|surg|operat|admi|antibio|diagno|present|arriv).*"
 )
 _OUTCOME_WORD = re.compile(
     r"^(status|event)$|\b(outcome|vital status|\w*(death|dead)|died|deceased|expired|mortuary|"
-    r"alive|survived|follow ?up|discharged?|disposition)\b"
+    r"alive|survived|follow ?up|discharged?|disposition|autopsy|post ?mortem|morgue|readmi\w+)\b"
+)
+_UNMEASURED_LEVEL = re.compile(
+    r"unk(nown)?|missing|nd|not (done|known|applicable|available|\w+ed)|unable.*|no data"
 )
 
 
@@ -81,6 +89,9 @@ def _labels(outcome: Outcome) -> list[Bools]:
 def _claims(column: Column, cells: Floats, outcome: Outcome) -> Iterator[str]:
     """Yield the ways in which a column shows its origin, though it may predict only modestly."""
     words, filled = heading_words(column.name), ~np.isnan(cells)
+    blanks = {"blank": ~filled}
+    if (coded := _placeholders(column, cells)).any():
+        blanks["blank, or a stand-in such as 0, 999 or unknown,"] = ~filled | coded
     if column.type == "number" and outcome.follow_up is not None:
         events = filled & (outcome.follow_up.ends == EVENT)
         if _in_one_order(cells[events][:SAMPLE], outcome.follow_up.times[events][:SAMPLE]):
@@ -88,16 +99,28 @@ def _claims(column: Column, cells: Floats, outcome: Outcome) -> Iterator[str]:
     for cases in _labels(outcome):
         if column.type == "number" and _is_follow_up(words, cells[filled], cases[filled]):
             yield _follow_up_claim(outcome)
-        if _shun(filled, cases):
-            yield "is blank for all or nearly all who had the outcome, but filled for others."
-        if _shun(filled, ~cases):
-            yield "is filled only, or nearly only, for patients who had the outcome."
-        if _shun(~filled, ~cases) and (~filled)[cases].mean() > 0.5:
-            yield "is blank only, or nearly only, for patients who had the outcome."
+        for word, blank in blanks.items():
+            if _shun(~blank, cases):
+                yield f"is {word} for all or nearly all who had the outcome, but filled for others."
+            if _shun(~blank, ~cases):
+                yield "is filled only, or nearly only, for patients who had the outcome."
+            if _shun(blank, ~cases) and blank[cases].mean() > 0.5:
+                yield f"is {word} only, or nearly only, for patients who had the outcome."
         if any(
             _shun(rows, cases) or _shun(rows, ~cases) for rows in _outcome_levels(column, cells)
         ):
             yield "looks like another outcome: one of its values all but settles this one."
+
+
+def _placeholders(column: Column, cells: Floats) -> Bools:
+    """Return the cells that an export may have written in place of a blank."""
+    if column.type == "category":
+        levels = enumerate(map(heading_words, column.levels))
+        codes = [code for code, level in levels if _UNMEASURED_LEVEL.fullmatch(level)]
+        return np.isin(cells, codes if len(codes) < len(column.levels) - 1 else [])
+    ends = [end for end in (column.low, column.high) if end in PLACEHOLDERS]
+    measured = ends and len(np.unique(cells[:: len(cells) // SAMPLE + 1])) > LEAST_VALUES
+    return np.isin(cells, ends if measured else [])
 
 
 def _outcome_levels(column: Column, cells: Floats) -> list[Bools]:

@@ -18,14 +18,19 @@ from refclass.core.screening.grouping import LEAST_GROUP
 _PLACE = (
     "site|hospital|hosp|hopital|centre|center|centro|zentrum|clinic|klinik|krankenhaus|"
     "ziekenhuis|ospedale|standort|facility|institution|institute|inst|practice|campus|lab|"
-    "laboratory|registry|cohort|study|trial|dataset|database|country|region|organi[sz]ation"
+    "laboratory|registry|cohort|study|trial|dataset|database|country|region|organi[sz]ation|"
+    "data access group|dag|data source|trust"
 )
 _QUALIFIER = (
     "care|recruiting|recruitment|enrolling|enrolment|enrollment|treating|participating|medical|"
     "clinical|research|source|data|of|gp|nhs|redcap|id|code|name|no|nr|num|number|key|source value"
 )
-_SITE_HEADING = re.compile(
-    rf"(({_QUALIFIER}) ?)*(({_PLACE}|data access group|data source|trust)s? ?)+(({_QUALIFIER}) ?)*"
+_SITE_HEADING = re.compile(rf"(({_QUALIFIER}) ?)*(({_PLACE})s? ?)+(({_QUALIFIER}) ?)*")
+# These also head kinds of admission, so they count only if their levels' names can show otherwise.
+_VAGUE_HEADING = re.compile(r"(location|source|origin|provider|city|place)( name)?")
+_KIND_OF_CARE = re.compile(
+    r"(?i)\b(\d+|emergency|e[dr]|\w?icu|ward|floor|theatre|home|elective|transfer|referral|gp|"
+    r"(in|out)patient|community|hospital|urban|rural|other|unknown|hispanic|white|asian)\b"
 )
 _PLACE_NAME = re.compile(
     r"(?i)\b(hospital|infirmary|klinik\w*|h[oô]pital|cent(re|er)|clinic|site)\b"
@@ -50,6 +55,8 @@ def find_sites(cohort: Cohort, others: Mapping[str, ArrayLike]) -> pd.Series | N
 def _candidates(cohort: Cohort, others: Mapping[str, ArrayLike]) -> Iterator[pd.Series]:
     for column, cells in zip(cohort.features.columns, cohort.cells.T, strict=True):
         named = column.levels and all(map(_PLACE_NAME.search, column.levels))
+        if column.levels and _VAGUE_HEADING.fullmatch(heading_words(column.name)):
+            named = named or not any(map(_KIND_OF_CARE.search, column.levels))
         if not (named or is_site_heading(column.name) or is_site_heading(column.title)):
             continue
         if column.type == "category":

@@ -10,7 +10,7 @@ from scipy.special import bdtrc
 
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cells import spelling
-from refclass.core.data.kinds import heading_words
+from refclass.core.data.kinds import is_age
 from refclass.core.notices import counted, say
 from refclass.core.screening.accidents.table import (
     FALSE_ALARMS,
@@ -30,6 +30,7 @@ ZERO_STEPS, ZERO_SHARE = 4, 0.1  # the least gap above a false zero: in steps, a
 TELLING_ZERO = 2  # an odds ratio of the outcome
 USUAL_ZERO = 0.25  # of the rows: so common a zero may mean "none", and a curve can learn it
 RARE_ZERO = 0.05  # of the other groups' values; where more are 0, a whole ward's may truly be
+STRAY_SHARE, FLOOR_SHARE = 0.01, 0.2  # of the rows; and the least true value, of the median
 OLD_AGE, OLDEST_AGE, MASKED_AGE = 60, 120, 150  # years; ages in months leave no such gap
 SPARING = 3  # an honest group may order a test this many times less often than the others
 RELATED, LOW_END = 0.5, 0.2  # a rank correlation, and a share of the related column's values
@@ -52,10 +53,24 @@ def missing_codes(table: Table) -> Iterator[Accident]:
                 yield replace(accident, code=code if shown else None)
 
 
+def stray_negatives(table: Table) -> Iterator[Accident]:
+    """One negative glucose would make a model take every new patient's for true."""
+    for column in table.measurements():
+        ordered, rows = table.ordered(column), table.cells[:, column] < 0
+        negative, rest = np.split(ordered, [ordered.searchsorted(0)])
+        if not 0 < len(negative) <= max(1, STRAY_SHARE * len(rest)):
+            continue
+        # A bell that merely reaches below zero has values just on each side of it.
+        apart = -negative[-1] >= rest[0] or not negative[-1] % 1
+        if apart and rest[0] >= FLOOR_SHARE * rest[len(rest) // 2] > 0:
+            claim, cause = "is negative, unlike its other values", "That may be a code for missing."
+            yield table.bad_cells("missing_code", column, rows, None, claim, cause)
+
+
 def masked_ages(table: Table) -> Iterator[Accident]:
     """De-identified exports move the birth of the very old back, so that they seem about 300."""
     for column in table.numbers:
-        if not {"age", "alter", "edad"} & {*heading_words(table.columns[column].name).split()}:
+        if not is_age(table.columns[column].name):
             continue
         values = table.cells[:, column]
         rows, rest = values >= MASKED_AGE, values[values < MASKED_AGE]
@@ -165,8 +180,10 @@ def _beyond_the_end(values: Floats, counts: Ints, level: float) -> list[float]:
 
 
 def _false_zero(values: Floats, counts: Ints, level: float) -> bool:
-    """A true zero, as of a count or a dose, has small values next to it."""
+    """A true zero, as of a count or a dose, has small values next to it, or common ones."""
     if values[0] != 0 or len(values) <= 2 * MANY_VALUES or not _measured(counts):
+        return False
+    if counts[1] > max(LEAST_GROUP, HEAPING**2 * counts[1:].mean()):
         return False
     steps, totals = float(values[1]) / _step(values[1:]), counts[1:].cumsum()
     median = values[1:][totals.searchsorted(totals[-1] / 2)]

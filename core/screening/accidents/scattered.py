@@ -15,6 +15,7 @@ from refclass.core.data.kinds import heading_words
 from refclass.core.screening.accidents.related import Relatives, log_sizes
 from refclass.core.screening.accidents.table import FALSE_ALARMS, Table, quartile_spread
 from refclass.core.screening.accidents.units import Shift
+from refclass.core.screening.grouping import LEAST_GROUP
 
 LEAST_VALUES = 30
 BIN, BINS = 0.25, 64  # in standard deviations, from the median outwards
@@ -23,7 +24,7 @@ REAL_RATIO = 8.5  # real subgroups lie less far apart, so a nearer copy must pas
 # Honest columns have humps too, such as a slow pulse, or a blocked duct's phosphatase. They are
 # common below the median, which logarithms stretch, and where the logarithms' spread is over this.
 WIDEST = {1: 0.35, -1: 0.15}
-SHARES = np.array([0.01, 0.025, 0.06, 0.15, 0.3, 0.6])  # of the cells beyond the median
+SHARES = np.array([0.01, 0.025, 0.06, 0.15, 0.3, 0.6, 0.8])  # of the cells beyond the median
 MISFIT = 0.03  # nats a suspect cell; without it, enough rows would convict any imperfect family
 FEW, TAIL, LEAST_GAP = 8, 50, 3  # lone cells; the cells that show the tail; a ratio
 _SEX_HEADING = re.compile(r"\b(sexe?|sexo|gender|geschlecht|(fe)?male|pregnan\w+|menopaus\w+)\b")
@@ -73,8 +74,16 @@ def _find_copy(
         # If the cells themselves have not moved so far, it is a relative that is wrong.
         moved = abs(np.median(copy) - np.median(rest) - offset) < offset / 3
         rounded = side < 0 and _is_rounding(np.abs(cells[rows]).max(), np.exp(-rest))
-        may_be_real = offset < math.log(REAL_RATIO) and (
-            _is_coarse(ordered) or relatives.differ(column, rows) or table.outcomes_differ(rows, 2)
+        # A handful of cells cannot be checked, and beside true zeros any small value may be true.
+        few = len(copy) < LEAST_GROUP
+        may_be_real = (few and side < 0 and ordered[0] == 0) or (
+            offset < math.log(REAL_RATIO)
+            and (
+                few
+                or _is_coarse(ordered)
+                or relatives.differ(column, rows)
+                or table.outcomes_differ(rows, 2)
+            )
         )
         if moved and _as_wide(copy, rest) and not rounded and not may_be_real:
             return rows, offset
@@ -89,7 +98,7 @@ def _mixture_edge(logs: Floats, side: int, level: float) -> float | None:
     honest tail f. The ratio must pass 1 / level. In a wide column, a valley of half the copy's
     height must also come before it.
     """
-    median, spread = logs[len(logs) // 2], max(quartile_spread(logs), 0.1)
+    median, spread = logs[len(logs) // 2], max(_own_spread(logs), 0.1)
     nearest = math.log(LEAST_RATIO if spread <= WIDEST[side] else REAL_RATIO)
     nearest = max(min(nearest, 6 * spread), math.log(LEAST_RATIO), LEAST_DISTANCE * spread)
     if logs[-5] - median < nearest:
@@ -115,6 +124,14 @@ def _mixture_edge(logs: Floats, side: int, level: float) -> float | None:
     if not likely or not (valley or spread <= WIDEST[side]):
         return None
     return float(median + edge * width)
+
+
+def _own_spread(logs: Floats) -> float:
+    """A copy of over a quarter of the cells holds the upper quartile, so look below its gap."""
+    middle = len(logs) // 2
+    gaps = np.diff(logs[middle : len(logs) * 4 // 5])
+    own = logs[: middle + gaps.argmax() + 1]
+    return quartile_spread(own if gaps.max() > quartile_spread(own) > 0 else logs)
 
 
 @cache

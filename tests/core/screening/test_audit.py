@@ -196,6 +196,23 @@ def test_results_at_a_limit_of_detection_are_no_slip(rows):
     assert named(screened(changed("creatinine", np.arange(ROWS) % (ROWS // rows) == 0, 0.01))) == []
 
 
+def test_one_result_at_a_sixth_of_the_usual_is_no_slip():
+    assert named(screened(changed("weight", np.arange(ROWS) == 7, 12.5), rate=None)) == []
+
+
+def test_a_few_small_bills_beside_true_zeros_are_in_no_other_unit():
+    bills = np.random.default_rng(0).lognormal(9, 0.5, ROWS).round()
+    bills[:7] = 0, 0, 0, 1, 35, 60, 90
+    assert named(screened(TABLE.assign(bill=bills), rate=None)) == []
+
+
+def test_the_zero_of_a_score_whose_next_value_is_common_is_no_code():
+    rng = np.random.default_rng(0)
+    imputed = rng.uniform(1, 7, ROWS).round(2)
+    scores = np.where(rng.random(ROWS) < 0.5, imputed, rng.integers(4, size=ROWS))
+    assert named(screened(TABLE.assign(score=scores), rate=None)) == []
+
+
 def test_a_site_that_lost_most_of_its_outcomes_is_named():
     found = named(screened(outcome=OUTCOME & ~(AT_D & (np.arange(ROWS) % 4 > 0))))
     assert found == [("outcomes_lost", "died", "D", 150)]
@@ -259,6 +276,28 @@ def test_a_column_of_sites_is_found_whether_or_not_it_is_learnt_from(heading):
     lost, expected = OUTCOME & ~AT_D, [("outcomes_lost", "died", "D", 150)]
     assert named(screened(TABLE.assign(**{heading: SITES}), lost, None, None)) == expected
     assert named(screened(TABLE, lost, None, None, others={heading: SITES})) == expected
+
+
+def test_under_a_vague_heading_places_are_sites_and_kinds_of_admission_are_not():
+    lost, kinds = OUTCOME & ~AT_D, SITES.replace({"A": "emergency", "D": "elective"})
+    found = named(screened(TABLE.assign(source=SITES), lost, None, None))
+    assert found == [("outcomes_lost", "died", "D", 150)]
+    assert named(screened(TABLE.assign(source=kinds), lost, None, None)) == []
+
+
+@pytest.mark.parametrize("share", [0.25, 0.4])
+@pytest.mark.parametrize("factor", [1 / 18, 88])
+def test_a_large_share_in_another_unit_is_found_with_no_sites(share, factor):
+    rows = np.random.default_rng(1).random(ROWS) < share
+    result = screened(changed("glucose", rows, TABLE["glucose"] * factor), by=None, rate=None)
+    assert [found[1:] for found in named(result)] == [("glucose", None, rows.sum())]
+
+
+def test_a_stray_negative_is_blanked_but_the_tail_of_a_bell_is_not():
+    bell = np.random.default_rng(0).normal(3, 1, ROWS).round(2)
+    result = screened(changed("glucose", np.arange(ROWS) == 7, -9).assign(bell=bell), rate=None)
+    assert bell.min() < 0
+    assert named(result) == [("missing_code", "glucose", None, 1)]
 
 
 def test_the_site_of_a_tumour_is_no_hospital():

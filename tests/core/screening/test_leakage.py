@@ -112,6 +112,23 @@ def test_blanks_on_one_side_of_the_outcome_are_a_leak(blank):
     assert names(find_leaks(table, outcome)) == ["x1"]
 
 
+@pytest.mark.parametrize("stand_in", [0, -1, 999, "unknown", "Not done"])
+@pytest.mark.parametrize("only_cases_filled", [False, True])
+def test_a_stand_in_for_a_blank_hides_no_leak(stand_in, only_cases_filled):
+    table, outcome, random = cohort()
+    some = random.random(600) < 0.5
+    kinds = ["good", "fair", "poor"] if isinstance(stand_in, str) else range(200, 400)
+    blank = ~(outcome & some) if only_cases_filled else outcome | some
+    table["later"] = np.where(blank, stand_in, random.choice(kinds, 600))
+    assert names(find_leaks(table, outcome)) == ["later"]
+
+
+def test_a_grade_that_only_cases_reach_is_no_leak():
+    table, outcome, random = cohort()
+    table["grade"] = random.integers(4, size=600) * (outcome & (random.random(600) < 0.5))
+    assert find_leaks(table, outcome) == []
+
+
 def test_a_test_that_is_ordered_more_often_for_the_sick_is_no_leak():
     table, outcome, random = cohort()
     table["x1"] = table["x1"].where(random.random(600) < np.where(outcome, 0.8, 0.15))
@@ -130,7 +147,10 @@ def study():
     return table, np.minimum(times, ends), times < ends
 
 
-@pytest.mark.parametrize("heading", ["time", "d.time", "futime", "OS_months", "Follow-up (days)"])
+@pytest.mark.parametrize(
+    "heading",
+    ["time", "d.time", "futime", "OS_months", "Follow-up (days)", "t", "obs_end", "Überlebenszeit"],
+)
 def test_follow_up_is_a_leak_and_the_refusal_offers_to_learn_from_it_rightly(heading):
     table, times, events = study()
     [notice] = find_leaks(table.assign(**{heading: times}), events)
