@@ -21,12 +21,13 @@ from refclass.core.data.columns import SELDOM_MISSING, UNSEEN, Column, Declarati
 from refclass.core.data.declarations import about
 from refclass.core.data.kinds import is_age
 from refclass.core.data.people import LEAST_PATIENTS
-from refclass.core.data.ranges import plausible_range, usual_range
+from refclass.core.data.ranges import plausible_range, smallest_plausible, usual_range
 from refclass.core.data.values import values_of
 from refclass.core.notices import InputError, Notice, unknown_column
 
 TermKind = Literal["number", "level", "missing"]
 _Range = tuple[float, float]
+_Limits = tuple[float, float, float]  # the least value, the least above 0, and the greatest
 
 MOST_UNKNOWN_NAMES = 20  # each costs a search for the nearest known one
 
@@ -65,7 +66,7 @@ class FeatureMap:
         unknown = [str(name) for name in patient if name not in known and name not in ignored]
         unread = [unknown_column(name, known, name[:80]) for name in unknown[:MOST_UNKNOWN_NAMES]]
         cells, forbidden = [], []
-        for column, (low, high), levels, (least, most) in self._readers:
+        for column, (low, high), levels, (least, smallest, most) in self._readers:
             cell: Any = patient.get(column.name)
             if type(cell) in (float, int) and low <= cell <= high:
                 cells.append(cell)
@@ -84,7 +85,7 @@ class FeatureMap:
             except InputError as fault:
                 forbidden.append(fault)
             else:
-                if value < least or value > most:
+                if value < least or 0 < value < smallest or value > most:
                     forbidden.append(_implausible(column, value > most))
         if unread or forbidden:
             raise InputError.of_all(unread + forbidden)
@@ -96,8 +97,8 @@ class FeatureMap:
 
     def implausible(self, cells: Floats) -> Bools:
         """Return which cells `read_patient` would refuse as implausible, (..., n_columns)."""
-        least, most = np.array(self._limits).T
-        return (cells < least) | (cells > most)
+        least, smallest, most = np.array(self._limits).T
+        return (cells < least) | ((cells > 0) & (cells < smallest)) | (cells > most)
 
     def unusual(self, cells: Floats) -> Bools:
         """Return which given cells earn a warning or a refusal, (..., n_columns)."""
@@ -218,7 +219,7 @@ class FeatureMap:
     def _usual(self) -> Floats:
         """The least and the greatest cell of each column that earns no word, (2, n_columns)."""
         ends = []
-        for one, (least, most) in zip(self.columns, self._limits, strict=True):
+        for one, (least, _, most) in zip(self.columns, self._limits, strict=True):
             low, high = (0.0, math.inf) if one.type == "category" else (-math.inf, math.inf)
             if one.low is not None and one.high is not None:
                 low, high = usual_range(one.low, one.high)
@@ -230,7 +231,7 @@ class FeatureMap:
         return np.array(ends).T.copy()
 
     @cached_property
-    def _readers(self) -> list[tuple[Column, _Range, dict[str, float], _Range]]:
+    def _readers(self) -> list[tuple[Column, _Range, dict[str, float], _Limits]]:
         """Each column, the numbers and the texts that need no reading, and its plausible range."""
         each = zip(self.columns, self._usual.T.tolist(), self._limits, strict=True)
         return [
@@ -244,15 +245,16 @@ class FeatureMap:
         ]
 
     @cached_property
-    def _limits(self) -> list[_Range]:
+    def _limits(self) -> list[_Limits]:
         """Each column's plausible range. A declared limit takes the place of that end."""
-        limits = [(-math.inf, math.inf)] * len(self.columns)
+        limits = [(-math.inf, 0.0, math.inf)] * len(self.columns)
         for feature in self.features:
             one = self.columns[feature.column]
             if feature.kind == "number" and one.low is not None and one.high is not None:
                 least, most = plausible_range(one.low, feature.fill, one.high, is_age(one.name))
                 limits[feature.column] = (
                     least if one.min is None else -math.inf,
+                    smallest_plausible(one.low, feature.fill) if one.min is None else 0,
                     most if one.max is None else math.inf,
                 )
         return limits

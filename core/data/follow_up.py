@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from refclass.core.data.arrays import Floats, Ints
-from refclass.core.data.outcome import COMPETING, FollowUp, Horizon, Outcome
+from refclass.core.data.outcome import COMPETING, EVENT, FollowUp, Horizon, Outcome
 from refclass.core.notices import InputError, Part, counted, option, say
 from refclass.core.present.figures import number
 from refclass.core.present.naming import within
@@ -50,6 +50,17 @@ def check_horizon(outcome: Outcome) -> None:
     assert follow_up is not None
     times, horizon = follow_up.times, follow_up.horizon
     by = within(horizon.time, horizon.unit)
+    first_events = np.sort(times[follow_up.ends == EVENT])[:LEAST_EVENTS]
+    if len(first_events) < LEAST_EVENTS:
+        message = say(
+            "{rows} both a time and the event, and at least {least} must. Check {time} and "
+            "{event}, or add patients.",
+            rows=counted(len(first_events), "row has", "rows have"),
+            least=LEAST_EVENTS,
+            time=option("time_column"),
+            event=option("positive_label"),
+        )
+        raise InputError("too_few_events", message, "horizon")
     followed = outcome.take(times >= horizon.time).n_patients
     # Where nobody left early, every outcome is known, however few are still followed.
     spared = outcome.take((follow_up.ends == COMPETING) | (times >= horizon.time)).n_patients
@@ -66,11 +77,12 @@ def check_horizon(outcome: Outcome) -> None:
         raise InputError("horizon_too_long", message, "horizon")
     if (events := outcome.take(outcome.positive).n_patients) < LEAST_EVENTS:
         message = say(
-            "{patients} the event {by}, and at least {least} must have. Choose a later {horizon}, "
-            "check its unit, or add patients.",
+            "{patients} the event {by}, and at least {least} must have. Check the unit: the "
+            "shortest {horizon} that the table allows is about {shortest}.",
             patients=counted(events, "patient had", "patients had"),
             by=by,
             least=LEAST_EVENTS,
             horizon=option("horizon"),
+            shortest=number(max(first_events[-1], horizon.time) * 1.05, 2),
         )
         raise InputError("too_few_events", message, "horizon")

@@ -32,7 +32,7 @@ _NUMBERED_NAME = re.compile(
     r"|serial|account|nhs|hospital|study) ?(id|no|nr|num|nbr|number|nummer|key)$"
 )
 _IDENTIFIER_NAME = re.compile(
-    r"\b(id|ids|identifier|mrn|uuid|guid|ssn|eid|seqn|pid|csn|uhid|rownames?"
+    r"\b(id(s|no|nr|num|number)?|identifier|mrn|uuid|guid|ssn|eid|seqn|pid|csn|uhid|rownames?"
     r"|index level \d+|unnamed \d+)\b"
     r"|^(row|index|idx|key|no|nr|x|patient|subject|case|record|encounter|(u?subj|pat|pt)id)$"
     f"|{_NUMBERED_NAME.pattern}"
@@ -47,9 +47,9 @@ _CODE_NAME = re.compile(
     r"\b(icd|dx|diag|diagnos[eit]\w*|procedure|drg|atc|cpt|hcpcs|opcs|ops|loinc|snomed|ndc)\b"
 )
 _CODED_NAME = re.compile(
-    r"\b(concept ?id|item id|code|cd|(icd|snomed|cpt|drg|rxnorm|rxcui|loinc)( ?(ct|\d+))?)$"
+    r"\b(concept( ?id)?|item id|code|cd|(icd|snomed|cpt|drg|rxnorm|rxcui|loinc)( ?(ct|\d+))?)$"
 )
-_ID_NAME = re.compile(r"\b(id|identifier)$|^id ")
+_ID_NAME = re.compile(r"\b(id|identifier|id(no|nr|num|number))$|^id ")
 _CODE = r"[\pL.-]{0,3}\d[\pL\d.*+†-]{0,9}"
 _ICD_10 = r"[A-Z]\d[\dAB](\.?[\dA-Z]{1,4})?"
 _ICD_9 = r"(\d{3}|V\d\d|E\d{3})(\.?\d\d?)?"
@@ -128,7 +128,7 @@ def is_headed_as_code(name: str) -> bool:
 
 
 def is_age(name: str) -> bool:
-    return heading_words(name).split()[:1] in (["age"], ["alter"], ["edad"])
+    return not {"age", "alter", "edad"}.isdisjoint(heading_words(name).split())
 
 
 def heading_words(name: str) -> str:

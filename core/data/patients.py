@@ -27,11 +27,11 @@ def choose_patient_column(identifiers: Iterable[Identifier]) -> str | None:
     A column that is headed as the patients' settles it, even if it does not repeat. Among several,
     the one with fewest values is the patient's, and the others are those of admissions or samples.
     """
-    found = [one for one in identifiers if one.distinct >= FEW]
-    found = [one for one in found if names_patients(heading_words(one.name))] or [
+    headed = [(one, heading_words(one.name)) for one in identifiers]
+    found = [one for one, words in headed if names_patients(words) and one.distinct > 2] or [
         one
-        for one in found
-        if not names_others(heading_words(one.name)) and one.cells <= MOST_ROWS_EACH * one.distinct
+        for one, words in headed
+        if not names_others(words) and one.distinct >= max(FEW, one.cells / MOST_ROWS_EACH)
     ]
     repeated = [one for one in found if one.distinct < one.cells]
     return min(repeated, key=lambda one: one.distinct / one.cells).name if repeated else None

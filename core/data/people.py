@@ -34,10 +34,11 @@ _THING_HEADING = re.compile(
 )
 _KIND_HEADING = re.compile(r"\b(type|class|group|category|status|source|disposition)\b")
 _PATIENT_HEADING = re.compile(
-    r"\b(mrn|e?mpi|ssn|seqn|uhid|eid|u?subjid|patid|ptid|(full|patient) ?name)\b"
+    r"\b(mrn|e?mpi|ssn|seqn|uhid|eid|u?subjid|patid|ptid|randid|lopnr|(full|patient) ?name)\b"
     r"|\b(patient(en|in)?|paciente|pat|pt|subj(ect)?|person|participant|member|client|nhs"
-    r"|medical record) ?(id|identifier|no|nr|num|nbr|number|nummer|key|code)\b"
-    r"|^((id|no|nr|num) (du |de |del )?)?(patient(in)?|pa[cz]iente|subject|person|participant|pid)$"
+    r"|medical record) ?(id|identifier|no|nr|num|nbr|number|nummer|key|code|sk|ref|g?u?uid|hash)\b"
+    r"|^((id|no|nr|num) (du |de |del )?)?(patient(in)?|pa[cz]iente|subject|person|participant)$"
+    r"|^([prs]id|pnr|pseudonym)$"
 )
 _STAFF_HEADING = re.compile(r"\b(provider|caregiver|doctor|physician|surgeon|clinician|nurse|gp)\b")
 _WORD = r"\p{Lu}[\pL'’-]*\.?"

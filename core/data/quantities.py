@@ -56,7 +56,7 @@ _OTHER_SPELLINGS = {
 _USUAL_SPELLING = {
     other: key for key, others in _OTHER_SPELLINGS.items() for other in others.split()
 }
-_LAST_WORD = re.compile(r"[(\[]([^(\[]+)[)\]]$|[ _]([^ _]{2,})$")
+_LAST_WORD = re.compile(r"[(\[]([^(\[]+)[)\]]$|[ _]([^ _(\[]{2,})$")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,10 @@ LEAST_FACTOR, MOST_FACTOR = 2, 100  # °F are over twice °C; a unit with a pref
 SIGNED_WIDTHS = 10  # a column with both signs has no ratios, so its reach is in widths of its range
 MOST_COUNTED = 5  # a column of 0 and 1 may be a count whose higher values training never met
 MEASURED_DIGITS = 4  # instruments and scores seldom give more
+NEAR_ZERO = 0.2  # of the range's width
 OLDEST = 130
+LARGE_VALUES = 20  # a column that starts lower may be a count or a test that runs down to nothing
+LEAST_DROP = 10  # a true value may be several times under the lowest, as platelets are
 
 
 def plausible_range(low: float, median: float, high: float, is_age: bool) -> tuple[float, float]:
@@ -41,10 +44,20 @@ def plausible_range(low: float, median: float, high: float, is_age: bool) -> tup
         # A bell of worked-out values, such as logarithms, may cross zero in the next patient.
         may_cross = not skewed and float(f"{high:.{MEASURED_DIGITS}g}") != high
         least = min(low / 3, low - width) if low > width else 0
-        least = min(least, 2 * low - median - width / 4) if may_cross and low < width else least
+        least = low - width / 2 if may_cross and low < NEAR_ZERO * width else least
         if is_age:
             return 0, min(_one_digit(most, ROUND_CEILING), max(OLDEST, round(1.5 * high, -1)))
     return _one_digit(least, ROUND_FLOOR), _one_digit(most, ROUND_CEILING)
+
+
+def smallest_plausible(low: float, median: float) -> float:
+    """Return the least true value other than 0, which refuses kilograms among grams.
+
+    It is low / (median / low) ^ 2.5, and at most a tenth of `low`. Zero is zero in any unit.
+    """
+    if low < LARGE_VALUES or not low < median < MOST_FACTOR * low:
+        return 0
+    return _one_digit(low / max((median / low) ** TAIL_POWER, LEAST_DROP), ROUND_FLOOR)
 
 
 def _one_digit(number: float, rounding: str) -> float:

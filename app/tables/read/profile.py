@@ -37,8 +37,9 @@ def summarise_column(
         kind = "number" if distinct else "empty"
     elif heading.nominal:
         kind = kind_of_levels(name, values, distinct)
-    else:
-        kind = kind_of(name, values, measures, distinct)
+    else:  # Hours that happen to count up are no row numbers.
+        titled = f"{name} ({heading.unit})" if heading.unit else name
+        kind = kind_of(titled, values, measures, distinct)
     read = measures.values
     column = ColumnSummary(
         name=name,
@@ -125,11 +126,12 @@ def _warnings(column: ColumnSummary) -> Iterator[Notice]:
 
 def describe_not_a_number(name: str, line: int, is_word: bool) -> Message:
     text = (
-        "{cell} is not a finite number, in a column of numbers. Correct the file; or, when "
-        "training, {blank}, set its {type} to category, or leave it out with {exclude}."
+        "{cell} is {what}, in a column of numbers. Correct the file; or, when training, {blank}, "
+        "set its {type} to category, or leave it out with {exclude}."
     )
+    what = "a word" if is_word else "not a plain number, or has a unit that the others lack"
     blank = "read it as blank with {words_missing}" if is_word else "list it in {missing_values}"
-    return about(name, text, cell=cell_at(line, name), blank=about(name, blank))
+    return about(name, text, cell=cell_at(line, name), what=what, blank=about(name, blank))
 
 
 def describe_outside(name: str, line: int, limit: str) -> Message:

@@ -19,7 +19,7 @@ _OF_NO_FORM = re.compile(
     r"redcap_\w+|\w+_timestamp|(Event Name|Repeat Instrument|Repeat Instance|Data Access Group"
     r"|Survey Identifier|Survey Timestamp)(_\d+)?"
 )
-_INCOMPLETE, _UNTICKED = ("0", "Incomplete", ""), ("0", "Unchecked", "")
+_INCOMPLETE, _UNTICKED = ("0", "0.0", "Incomplete", ""), ("0", "0.0", "Unchecked", "")
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,9 @@ from refclass.core.data.values import Values, read_values
 from refclass.core.notices import InputError, Notice, counted, on_line, say
 
 MISSING_GROUP = "(missing)"
+# Databases write 9999-12-31 for "not yet", and their day zero for "not known".
+_LAST_DAY = np.datetime64("2300-01-01")
+_ZERO_DAYS = np.array(["1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01"], "datetime64[D]")
 Declarations = Mapping[str, ColumnDeclaration]
 
 
@@ -120,8 +123,9 @@ class TypedRows:
         """Return each row's day, or NaT for a blank. Refuse any other cell under `field`."""
         values = self._values(name)
         days = self._days(values, name, field)
-        if (unread := np.isnat(days) & values.present[values.codes]).any():
-            text = "{cell} is no date. Write it as 2024-12-31, or leave it blank."
+        unread = np.isnat(days) | (days > _LAST_DAY) | np.isin(days, _ZERO_DAYS)
+        if (unread := unread & values.present[values.codes]).any():
+            text = "{cell} is no real date. Write it as 2024-12-31, or leave it blank."
             message = say(text, cell=cell_at(self.lines[unread][0], name))
             raise InputError("dates_unread", message, field)
         return days

@@ -92,6 +92,30 @@ def test_every_implausible_cell_is_refused_by_name():
     assert [fault.field for fault in caught.value.faults] == list(patient)
 
 
+@pytest.mark.parametrize(
+    ("name", "cells", "wrong", "true"),
+    [
+        ("birth_weight", [700, 2900, 3300, 3600, 5000], 3.2, 450),
+        ("cholesterol", [126, 200, 240, 280, 560], 5.2, 60),
+        ("pulse", [38, 70, 84, 110, 190], 1.2, 0),
+        ("patient_age", [1, 12, 30, 55, 88], 630, 104),
+        ("bmi", [15.123456, 24.1, 28.2, 33.3, 48.654321], -2, 12),
+    ],
+)
+def test_a_value_in_another_unit_is_refused_and_a_true_extreme_is_not(name, cells, wrong, true):
+    features, _ = learn_features(pd.DataFrame({name: cells}), {})
+    with pytest.raises(InputError, match=name):
+        features.read_patient({name: wrong})
+    assert features.read_patient({name: true}).tolist() == [true]
+    assert features.implausible(np.array([[wrong], [true]])).tolist() == [[True], [False]]
+
+
+@pytest.mark.parametrize("name", ["weight_kg", "Weight (kg)", "Weight [kg]"])
+def test_a_value_may_carry_the_unit_that_its_columns_name_gives(name):
+    features, _ = learn_features(pd.DataFrame({name: [60, 75, 90]}), {})
+    assert features.read_patient({name: "70 kg"}).tolist() == [70]
+
+
 def test_true_extremes_are_read_and_earn_warnings():
     features = ward_features()
     patient = {"age": 112, "weight": 260, "height": 120, "temperature": 27, "glucose": 1_500}

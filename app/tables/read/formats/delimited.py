@@ -21,6 +21,7 @@ from refclass.app.tables.read.formats.text import count_ends, from_start, next_l
 from refclass.app.tables.read.header import HEAD_ROWS, Row, is_blank, is_number
 from refclass.app.tables.read.source import Source, source_of_rows
 from refclass.app.tables.stored import BLOCK_CELLS, Block, trimmed, whole
+from refclass.core.data.cells import is_missing
 from refclass.core.data.values import matches
 from refclass.core.notices import InputError, Notice, on_line, say
 
@@ -162,13 +163,17 @@ def _without_blank_rows(block: Block) -> Block:
 def _are_rows(lines: list[str], separator: str, width: int) -> bool:
     """Return whether lines that a pair of quotes joins are each a row of the table.
 
-    They are if most have its width, and numbers where the first has them. A note's lines do not.
+    They are if most have its width, and numbers or blanks where the first has them. A note's lines
+    do not.
     """
     mark = re.escape(separator)
     whole_cell = re.compile(rf'(?:^|(?<={mark})) *"(?:[^"]|"")*"(?={mark}|$)')
     bare = (whole_cell.sub("text", line.strip("\r\n")) for line in lines if line.strip())
     rows = [line.split(None if separator == " " else separator) for line in bare]
-    numeric = [{at for at, cell in enumerate(row) if is_number(cell)} for row in rows[:HEAD_ROWS]]
+    numeric = [
+        {at for at, cell in enumerate(row) if is_number(cell) or is_missing(cell)}
+        for row in rows[:HEAD_ROWS]
+    ]
     alike = [
         len(row) == width and bool(own & numeric[0] or own == numeric[0] or at > 1)
         for at, (row, own) in enumerate(zip(rows, numeric, strict=False))

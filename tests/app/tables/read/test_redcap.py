@@ -8,7 +8,11 @@ LABELLED = "Record ID,Age,Complete?,Note,Drug (choice=A),Drug (choice=B),Complet
 
 @pytest.mark.parametrize(
     ("header", "no", "yes", "incomplete", "complete"),
-    [(RAW, 0, 1, 0, 2), (LABELLED, "Unchecked", "Checked", "Incomplete", "Complete")],
+    [
+        (RAW, 0, 1, 0, 2),
+        (RAW, 0.0, 1.0, 0.0, 2.0),
+        (LABELLED, "Unchecked", "Checked", "Incomplete", "Complete"),
+    ],
 )
 def test_only_the_checkboxes_of_a_form_that_was_never_opened_are_blank(
     header, no, yes, incomplete, complete

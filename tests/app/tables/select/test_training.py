@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from refclass.core.data.columns import Declaration
 from tests.app.tables.uploads import assert_is_ward, refused, upload, ward, ward_rows, warning
@@ -84,3 +85,25 @@ def test_a_patient_is_read_as_the_training_file_was():
     features = training.study().cohort.features
     cells = features.read_patient({"age": "-1", "größe": " 1,85 ", "site": "MALMÖ"})
     np.testing.assert_array_equal(cells, [np.nan, 1.85, 0])
+
+
+FOLLOWED = {"time_column": "end", "horizon": 30}
+
+
+def test_a_table_with_no_times_is_refused_for_its_lack_of_events():
+    with refused("too_few_events", "0 rows have both a time and the event"):
+        upload(ward(end="")).training(**FOLLOWED)
+
+
+def test_too_early_a_horizon_is_refused_with_the_shortest_that_would_do():
+    read = upload(ward(end=range(100, 500, 10), died=["yes", "no"] * 20))
+    with refused("too_few_events", "about 290"):  # the tenth event is on day 280
+        read.training(**FOLLOWED)
+
+
+@pytest.mark.parametrize(("column", "day"), [("end", "9999-12-31"), ("start", "1900-01-01")])
+def test_a_databases_stand_in_for_a_date_is_refused_by_its_line(column, day):
+    table = ward(start="2020-01-01", end=["2020-01-20", "2020-06-01"] * 20)
+    table.loc[7, column] = day
+    with refused("dates_unread", f"Line 9, column '{column}'"):
+        upload(table).training(start_column="start", **FOLLOWED)

@@ -105,6 +105,8 @@ def test_an_open_quote_does_not_swallow_the_rows_below_it():
     [
         ('2,"b,no', '9,c",no', 4),
         ('2,"b,no', '9,c",no', 45),
+        (',"b,no', '9,c",no', 4),
+        ('2,"b,no', 'NA,c",no', 4),
         ('2,"b,no', '9,c,no"', 45),
         ('2,",no', '9,",no', 300),
     ],
