@@ -11,9 +11,9 @@ from typing import IO, Any, Self, TypeVar
 
 import httpx
 
-from refclass.app.cli.failure import Failure, Misuse, NoAnswer, Refusal
-from refclass.app.cli.terminal import Json, note
+from refclass.app.cli.terminal import Failure, Misuse, note
 from refclass.app.cli.wording import flag, in_terminal
+from refclass.core.present.figures import Json
 
 T = TypeVar("T")
 
@@ -24,6 +24,18 @@ PATIENCE_SECONDS = 60  # outlasts a restart of the service or of its database
 PAUSE_SECONDS = 1
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 PASSING_CODES = ("queue_full", "database_unavailable")
+
+
+class Refusal(Failure):
+    """The service answered, and said no."""
+
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class NoAnswer(Failure):
+    """The service did not answer, so what became of the request is unknown."""
 
 
 class Client:
@@ -50,10 +62,6 @@ class Client:
 
     def get(self, path: str, **params: Any) -> Json:
         return self.call("GET", path, **params)
-
-    def model(self, name: str, version: int | None) -> Json:
-        """Return that version, or the live one. Ask before sending a file: a misspelling fails."""
-        return self.get(f"/models/{name}", version=version)
 
     def call(
         self,

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from refclass.app.cli.failure import Failure, Misuse
 from refclass.app.cli.options import read_object
-from refclass.app.cli.terminal import Json
+from refclass.app.cli.terminal import Failure, Misuse
+from refclass.core.present.figures import Json
 
 Texts = list[str] | None
 

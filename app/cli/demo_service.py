@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from refclass.app.cli.commands.serve import serve
-from refclass.app.cli.failure import Failure
-from refclass.app.cli.interrupts import handled_by
+from refclass.app.cli.progress import handled_by
+from refclass.app.cli.terminal import Failure
 
 HOST = "127.0.0.1"
 POLL_SECONDS = 0.05

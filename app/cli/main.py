@@ -8,25 +8,22 @@ from typing import Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from refclass.app.cli.commands.backup import backup, restore
 from refclass.app.cli.commands.datasets import datasets
 from refclass.app.cli.commands.demo import demo
 from refclass.app.cli.commands.evaluations import evaluate, evaluations
-from refclass.app.cli.commands.governance import report, revise
 from refclass.app.cli.commands.hook import hook
 from refclass.app.cli.commands.jobs import jobs
-from refclass.app.cli.commands.ledger import ledger
-from refclass.app.cli.commands.models import models
-from refclass.app.cli.commands.monitor import monitor, outcomes
+from refclass.app.cli.commands.models import models, report
+from refclass.app.cli.commands.monitor import ledger, monitor, outcomes
 from refclass.app.cli.commands.predict import predict, score
-from refclass.app.cli.commands.serve import serve
-from refclass.app.cli.commands.train import robust_train, train
-from refclass.app.cli.failure import Failure, Misuse
-from refclass.app.cli.interrupts import handled_by
-from refclass.app.cli.terminal import note
+from refclass.app.cli.commands.serve import backup, restore, serve
+from refclass.app.cli.commands.train import revise, robust_train, train
+from refclass.app.cli.options import Commands
+from refclass.app.cli.progress import handled_by
+from refclass.app.cli.terminal import Failure, Misuse, note
 
 
-class _Commands(TyperGroup):
+class _Guarded(TyperGroup):
     """Whatever a user can put right ends in one line, with no traceback."""
 
     def invoke(self, ctx: Any) -> Any:
@@ -52,24 +49,12 @@ def _fail(message: str, status: int = 1) -> NoReturn:
     raise typer.Exit(status)
 
 
-cli = typer.Typer(
-    cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+cli = Commands(
+    cls=_Guarded, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for command in (
-    demo,
-    serve,
-    train,
-    robust_train,
-    revise,
-    predict,
-    score,
-    evaluate,
-    report,
-    monitor,
-    outcomes,
-    backup,
-    restore,
-):
+MAKING = (demo, serve, train, robust_train, revise)
+USING = (predict, score, evaluate, report, monitor, outcomes)
+for command in (*MAKING, *USING, backup, restore):
     cli.command()(command)
 for group in (models, evaluations, jobs, datasets, hook, ledger):
     cli.add_typer(group)

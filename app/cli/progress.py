@@ -1,13 +1,17 @@
-"""Progress bars, for a terminal only, and following a job with one."""
+"""Waiting for the service: progress bars, following a job, and holding back Ctrl-C."""
 
+import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from refclass.app.cli.client import Client
-from refclass.app.cli.failure import Failure
-from refclass.app.cli.terminal import Json, console, note, warn_of
+from refclass.app.cli.terminal import Failure, console, note, warn_of
 from refclass.app.cli.wording import in_terminal
+from refclass.core.present.figures import Json
 
+STOPPING = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
 ACTIVE = ("queued", "running")
 DOING = {"revise": "Revising", "score": "Scoring", "evaluate": "Evaluating"}
 BAR_SECONDS = 0.5  # between a bar's steps
@@ -49,3 +53,37 @@ def follow(client: Client, job: Json) -> Json:
         raise Failure(f"Job {job['id']} failed: {in_terminal(job['error'])}")
     warn_of(job["warnings"])
     return job
+
+
+@contextmanager
+def handled_by(handler: Callable[..., None]) -> Iterator[None]:
+    """A signal that is ignored, as under nohup, stays so."""
+    heeded = [number for number in STOPPING if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, handler) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
+
+
+@contextmanager
+def postponed() -> Iterator[Callable[[], None]]:
+    """Hold back one interrupt until the block ends, or calls the function that it is given."""
+    pending = False
+
+    def hold(*_: object) -> None:
+        nonlocal pending
+        stop_if_asked()
+        pending = True
+        # The terminal may be gone, or this may have cut into another write.
+        with suppress(OSError, RuntimeError):
+            note("Stopping once the service has answered. Press Ctrl-C again to leave at once.")
+
+    def stop_if_asked() -> None:
+        if pending:
+            raise KeyboardInterrupt
+
+    with handled_by(hold):
+        yield stop_if_asked
+    stop_if_asked()

@@ -1,24 +1,28 @@
 """A job on a user's file. It leaves no rows on the service that nobody asked to keep."""
 
+import os
+import shutil
+import sys
+import tempfile
 import uuid
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import IO, Annotated, ClassVar
 
 import typer
 
-from refclass.app.cli.client import Client
-from refclass.app.cli.failure import Failure, Misuse, NoAnswer, Refusal
-from refclass.app.cli.interrupts import postponed
-from refclass.app.cli.terminal import Json, note, warn, warn_of
-from refclass.app.cli.uploads import FORMATS, Reading, upload
+from refclass.app.cli.client import Client, NoAnswer, Refusal
+from refclass.app.cli.options import STANDARD_STREAM, Chosen, Fields
+from refclass.app.cli.progress import bar, postponed
+from refclass.app.cli.terminal import Failure, Misuse, note, warn, warn_of
 from refclass.app.cli.wording import flag
+from refclass.core.present.figures import Json
 
+FORMATS = "CSV, TSV, xlsx, Parquet, ARFF, SPSS, Stata or SAS; - is standard input."
+Reading = Annotated[Json, Fields("Upload", "file", "keep_ragged")]
 JOBS_TELL = ("ragged_row", "not_a_number")  # a job that these affect says so itself
-# Training repeats these, unless a declaration has dealt with them.
-TRAINING_TELLS = (*JOBS_TELL, "levels_merged", "maybe_missing_code", "read_as_bound")
 
 
 class _Unfollowed(NoAnswer):
@@ -46,6 +50,45 @@ class Source:
 
 class OptionalSource(Source):
     TABLES = (0, 1)
+
+
+class _Watched:
+    """A file that says how much of it has been read."""
+
+    def __init__(self, file: IO[bytes], on_read: Callable[[float], None]) -> None:
+        self._file, self._on_read = file, on_read
+        self._size = file.seek(0, os.SEEK_END)
+        self.seek, self.tell = file.seek, file.tell
+
+    def read(self, size: int) -> bytes:
+        block = self._file.read(size)
+        if block:
+            self._on_read(self.tell() / self._size)
+        return block
+
+
+def upload(
+    client: Client,
+    path: Path,
+    fields: Json,
+    stop_if_asked: Callable[[], None],
+    route: str = "/datasets",
+) -> Json:
+    """Return the dataset. stop_if_asked: called only while stopping would leave none behind."""
+    with ExitStack() as stack:
+        piped = path == STANDARD_STREAM
+        file: IO[bytes] = sys.stdin.buffer if piped else stack.enter_context(path.open("rb"))
+        if not file.seekable():  # a request states its length first
+            pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(pipe, file)
+        move = stack.enter_context(bar("Uploading"))
+
+        def on_read(share: float) -> None:
+            stop_if_asked()
+            move("Uploading" if share < 1 else "Reading", share)
+
+        name = os.fsencode(path.name).decode(errors="replace")
+        return client.upload(name, _Watched(file, on_read), fields, route)
 
 
 @contextmanager
@@ -100,12 +143,13 @@ def running(client: Client, route: str, body: Json) -> Iterator[Json]:
 
 @contextmanager
 def submitted(
-    client: Client, source: Source, route: str, order: Json, **reading: object
+    chosen: Chosen, part: str, source: Source, order: Json, **reading: object
 ) -> Iterator[Json]:
-    """Give the accepted job on a table, as `available` and `running` do. No upload stays."""
+    """Give a version's job on a table, as `available` and `running` do. No upload stays."""
+    client, order = chosen.client, order | {"version": chosen.get()["version"]}
     with (
         available(client, source, False, JOBS_TELL, **reading) as dataset_id,
-        running(client, route, order | {"dataset_id": dataset_id}) as job,
+        running(client, chosen.path(part), order | {"dataset_id": dataset_id}) as job,
     ):
         yield job
 

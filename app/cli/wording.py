@@ -12,7 +12,6 @@ FLAGS = {
     "competing_labels": "--competing-label",
     "direction": "--increasing or --decreasing",
     **{name: f"{name} in --columns" for name in ("type", "min", "max", "unit", "label")},
-    "mapping": "--map",
     "dataset_id": "the file",
     "file": "the file",
 }
@@ -20,15 +19,8 @@ COMMANDS = {
     "GET /models": "refclass models",
     "GET /jobs": "refclass jobs",
     "GET /datasets": "refclass datasets",
-    "POST /datasets": "refclass datasets upload",
-    "GET /models/{name}/row-weights": "refclass models row-weights",
-    "POST /models/{name}/score": "refclass score",
-    "POST /models/{name}/evaluate": "refclass evaluate",
-    "POST /models/{name}/outcomes": "refclass outcomes",
-    "PUT /models/{name}/live": "refclass models promote",
     "PUT /models/{name}/hook": "refclass hook set",
     "POST /train": "refclass train",
-    "POST /robust-train": "refclass robust-train",
     "POST /models/{name}/revise": "refclass revise",
     "PUT /models/{name}/ledger": "refclass ledger on",
 }
@@ -44,6 +36,8 @@ def flag(option: str) -> str:
 
 
 def word(part: Part) -> str:
+    if (part.kind, part.name) == ("option", "columns"):
+        return "the mapping (--map, --level, --factor or --absent)"
     if part.kind == "option" and part.name:
         return flag(part.name) + ("" if part.value is None else f" {part.value:g}")
     if part.kind == "route" and part.name in COMMANDS:

@@ -5,31 +5,21 @@ import json
 import shlex
 import socket
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Annotated
 from urllib.request import getproxies
 
 import typer
 
-from refclass.app.cli import demo_service
 from refclass.app.cli.client import DEFAULT_PORT, Client
-from refclass.app.cli.commands.predict import show_answer
-from refclass.app.cli.demo_service import HOST
-from refclass.app.cli.failure import Failure
+from refclass.app.cli.commands.predict import answered
+from refclass.app.cli.demo_service import HOST, started
 from refclass.app.cli.progress import follow
-from refclass.app.cli.terminal import Json, heading, note, say, say_unbroken
-from refclass.core.present.figures import interval
+from refclass.app.cli.terminal import Failure, note, show
+from refclass.core.present.blocks import Block, Heading
+from refclass.core.present.figures import Json, interval
 
 MODEL, TARGET, POSITIVE_LABEL = "breast-cancer", "diagnosis", "malignant"
 HELD_OUT_ROW = 10  # a tumour of middling size, where the table's first is an extreme one
-
-
-@dataclass(frozen=True)
-class Example:
-    csv: bytes
-    """Every row but the patient's."""
-    patient: Json
-    outcome: str
 
 
 def demo(
@@ -42,23 +32,25 @@ def demo(
 ) -> None:
     """Start a throwaway service, train on a public table, and explain one patient."""
     note("Starting a service with a temporary data folder.")
-    with demo_service.started(choose_port(port, DEFAULT_PORT)) as service:
-        example = _example()
+    with started(choose_port(port, DEFAULT_PORT)) as service:
+        table, patient, outcome = _example()
         client = Client(service.url())
-        _train(client, example)
-        question = {"model": MODEL, "patient": example.patient}
-        heading(f"A patient who was held out of training, and whose tumour was {example.outcome}")
-        say()
-        show_answer(client.call("POST", "/predict", question))
-        heading("Ask it yourself")
-        say_unbroken(_curl(client.url, question))
-        say()
-        say_unbroken(f"The page:          {client.url}/")
-        say_unbroken(f"The API:           {client.url}/docs")
-        say_unbroken(f"The command line:  REFCLASS_URL={client.url} refclass models show {MODEL}")
-        say()
+        error = interval(_train(client, table, patient)["performance"]["error"])
+        question = {"model": MODEL, "patient": patient}
+        tour: list[Block | str] = [
+            f"Trained {MODEL}. Its error out of fold is {error}.",
+            Heading(f"A patient who was held out of training, and whose tumour was {outcome}"),
+            *answered(client.call("POST", "/predict", question)),
+            Heading("Ask it yourself"),
+            _curl(client.url, question),
+            "",
+            f"The page:          {client.url}/",
+            f"The API:           {client.url}/docs",
+            f"The command line:  REFCLASS_URL={client.url} refclass models show {MODEL}",
+            Heading("Serving until Ctrl-C. All that you upload or train here is then deleted."),
+        ]
         with suppress(KeyboardInterrupt):
-            say("Serving until Ctrl-C. All that you upload or train here is then deleted.", "bold")
+            show(tour)
             service.wait()
 
 
@@ -74,7 +66,8 @@ def choose_port(asked: int | None, usual: int) -> int:
     return 0
 
 
-def _example() -> Example:
+def _example() -> tuple[bytes, Json, str]:
+    """Return the table without one patient, that patient, and their outcome."""
     from sklearn.datasets import load_breast_cancer  # slow, and the service starts meanwhile
 
     source = load_breast_cancer(as_frame=True)
@@ -82,19 +75,19 @@ def _example() -> Example:
     outcomes = source.target_names[source.target]
     past = measures.assign(**{TARGET: outcomes}).drop(index=HELD_OUT_ROW)
     patient = measures.loc[HELD_OUT_ROW].to_dict()
-    return Example(past.to_csv(index=False).encode(), patient, str(outcomes[HELD_OUT_ROW]))
+    return past.to_csv(index=False).encode(), patient, str(outcomes[HELD_OUT_ROW])
 
 
-def _train(client: Client, example: Example) -> None:
-    dataset = client.upload(f"{MODEL}.csv", io.BytesIO(example.csv), {})
+def _train(client: Client, table: bytes, patient: Json) -> Json:
+    """Return the card."""
+    dataset = client.upload(f"{MODEL}.csv", io.BytesIO(table), {})
     note(f"Training on {dataset['rows']} patients of the Wisconsin diagnostic breast cancer table.")
     order: Json = {"name": MODEL, "target": TARGET, "positive_label": POSITIVE_LABEL}
-    order["columns"] = {name: {"label": name.replace("_", " ")} for name in example.patient}
-    job = client.call(
-        "POST", "/train", order | {"dataset_id": dataset["id"]}, headers={"Idempotency-Key": MODEL}
-    )
-    card = client.get(follow(client, job)["result_url"])["card"]
-    say(f"Trained {MODEL}. Its error out of fold is {interval(card['performance']['error'])}.")
+    order["columns"] = {name: {"label": name.replace("_", " ")} for name in patient}
+    order["dataset_id"] = dataset["id"]
+    job = client.call("POST", "/train", order, {"Idempotency-Key": MODEL})
+    card: Json = client.get(follow(client, job)["result_url"])["card"]
+    return card
 
 
 def _curl(url: str, question: Json) -> str:

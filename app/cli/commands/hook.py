@@ -1,105 +1,82 @@
 """`refclass hook`: how a FHIR record fills a model's columns."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from refclass.app.cli import terminal
 from refclass.app.cli.client import Client
-from refclass.app.cli.options import AsJson, EveryVersion, Model, Version, Yes, read_object
-from refclass.app.cli.terminal import (
-    Json,
-    conclude,
-    confirm,
-    heading,
-    note,
-    print_json,
-    say,
-    table,
-    warn_of,
-)
-from refclass.core.present.blocks import Block, Caution, Heading, Line, Table
-from refclass.core.present.figures import count, number, version_name
+from refclass.app.cli.options import Chosen, Commands, EveryVersion, Model, Yes, read_object
+from refclass.app.cli.terminal import Result, confirm, note, table, warn_of
+from refclass.core.present.blocks import Block, Caution, Heading, Line, Note, Table
+from refclass.core.present.figures import Json, count, number, version_name
 
-hook = typer.Typer(name="hook", help="Answer record systems: set, show, try or remove a hook.")
-
-TEXTS: dict[str, Any] = {"heading": Heading, "line": Line, "caution": Caution}
+hook = Commands(name="hook", help="Answer record systems: set, show, try or remove a hook.")
 
 
 @hook.command("set")
 def set_hook(
-    model: Model,
+    chosen: Chosen,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The hook, as JSON. - is stdin.")],
-    version: Version = None,
     if_match: Annotated[
         str | None,
         typer.Option(metavar="ETAG", help="Fail if the hook has changed since `show` gave this."),
     ] = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Result:
     """Say how a FHIR record fills the model's columns."""
-    client, path = Client.from_environment(), f"/models/{model}/hook"
-    found = client.call("PUT", path, read_object(file), {"If-Match": if_match}, version=version)
-    (print_json if as_json else _show)(found)
+    path, headers = chosen.path("/hook"), {"If-Match": if_match}
+    found = chosen.client.call("PUT", path, read_object(file), headers, version=chosen.version)
+    return Result(found, _described(found))
 
 
 @hook.command()
-def show(model: Model, version: Version = None, as_json: AsJson = False) -> None:
+def show(chosen: Chosen) -> Result:
     """Show the hook. What --json prints can be edited and set again."""
-    found = Client.from_environment().get(f"/models/{model}/hook", version=version)
-    (print_json if as_json else _show)(found)
+    found = chosen.get("/hook")
+    return Result(found, _described(found))
 
 
 @hook.command()
 def preview(
-    model: Model,
+    chosen: Chosen,
     record: Annotated[Path, typer.Argument(metavar="RECORD", help="A FHIR Bundle. - is stdin.")],
     draft: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Try this hook, without setting it.")
     ] = None,
-    version: Version = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Result:
     """Show the card that a clinician would get for a record."""
-    question = {"record": read_object(record), "hook": draft and read_object(draft)}
-    path = f"/models/{model}/hook/preview"
-    found = Client.from_environment().call("POST", path, question, version=version)
-    if as_json:
-        return print_json(found)
+    asked = {"record": read_object(record), "hook": draft and read_object(draft)}
+    found = chosen.client.call("POST", chosen.path("/hook/preview"), asked, version=chosen.version)
     if not found["shown"]:
         note("A record system would get no card: the hook asks for cards only above the threshold.")
-    terminal.show([Heading(found["card"]["summary"]), *map(_block, found["blocks"])])
-    say()
-    say(found["card"]["source"]["label"], "dim")
+    card, parts = found["card"], map(_block, found["blocks"])
+    return Result(found, [Heading(card["summary"]), *parts, "", Note(card["source"]["label"])])
 
 
 @hook.command()
-def remove(
-    model: Model, version: EveryVersion = None, yes: Yes = False, as_json: AsJson = False
-) -> None:
+def remove(client: Client, model: Model, version: EveryVersion = None, yes: Yes = False) -> Result:
     """Stop answering record systems for this model."""
     removed = {"name": model, "version": version}
     confirm(f"Remove the hook of {version_name(removed)}?", yes)
-    Client.from_environment().call("DELETE", f"/models/{model}/hook", version=version)
-    conclude(removed, as_json, f"Removed the hook of {version_name(removed)}.")
+    client.call("DELETE", f"/models/{model}/hook", version=version)
+    return Result(removed, f"Removed the hook of {version_name(removed)}.")
 
 
-def _show(found: Json) -> None:
-    say(f"{found['title']}: the hook of {version_name(found['model'])}", "bold")
-    when = (
-        "only at or above the threshold" if found["only_above_threshold"] else "for every patient"
-    )
-    say(f"It gives a card {when}, at /cds-services/{found['model']['name']}.", indent=2)
-    say(f"Its ETag is {found['etag']}.", indent=2)
-    heading("Columns")
-    rows = (
-        [name, source["source"], ", ".join(source.get("codes", [])), "; ".join(_terms(source))]
+def _described(found: Json) -> Iterator[Block]:
+    above = found["only_above_threshold"]
+    when = "only at or above the threshold" if above else "for every patient"
+    yield Heading(f"{found['title']}: the hook of {version_name(found['model'])}")
+    yield Line(f"It gives a card {when}, at /cds-services/{found['model']['name']}.")
+    yield Line(f"Its ETag is {found['etag']}.")
+    yield Heading("Columns")
+    yield table(
+        {"name": name, "from": source["source"], "codes": ", ".join(source.get("codes", []))}
+        | {"read as": "; ".join(_terms(source))}
         for name, source in found["columns"].items()
     )
-    table(["name", "from", "codes", "read as"], rows)
-    heading("Prefetch")
-    table(["key", "query"], found["prefetch"].items())
+    yield Heading("Prefetch")
+    yield Table(["key", "query"], list(found["prefetch"].items()))
     warn_of(found["warnings"])
 
 
@@ -117,7 +94,9 @@ def _terms(source: Json) -> list[str]:
 
 
 def _block(part: Json) -> Block:
-    if part["kind"] in TEXTS:
-        text: Block = TEXTS[part["kind"]](part["text"])
-        return text
-    return Table(part["header"], part["rows"], part["numbers"])
+    match part["kind"]:
+        case "table":
+            return Table(part["header"], part["rows"], part["numbers"])
+        case "heading":
+            return Heading(part["text"])
+    return Caution(part["text"]) if part["kind"] == "caution" else Line(part["text"])

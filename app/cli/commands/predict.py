@@ -5,29 +5,18 @@ from typing import Annotated
 
 import typer
 
-from refclass.app.cli.client import Client
-from refclass.app.cli.downloads import destination
-from refclass.app.cli.failure import Failure, Misuse
-from refclass.app.cli.fields import Fields, with_groups
-from refclass.app.cli.options import (
-    STANDARD_STREAM,
-    AsJson,
-    Model,
-    Output,
-    Version,
-    each_once,
-    read_object,
-)
-from refclass.app.cli.progress import follow
-from refclass.app.cli.results import check_output, save_scores, show_scored
+from refclass.app.cli import options
+from refclass.app.cli.options import STANDARD_STREAM, Chosen, Fields, each_once, read_object
+from refclass.app.cli.results import destination, scored
 from refclass.app.cli.submission import Source, submitted
-from refclass.app.cli.terminal import Json, print_json, say, show
+from refclass.app.cli.terminal import Failure, Misuse, Result
 from refclass.core.present.answer import answer_blocks
-from refclass.core.present.figures import version_name
+from refclass.core.present.blocks import Block
+from refclass.core.present.figures import Json, version_name
 
 
 def predict(
-    model: Model,
+    chosen: Chosen,
     values: Annotated[
         list[str] | None,
         typer.Argument(metavar="COLUMN=VALUE...", help="What is left out or empty is missing."),
@@ -41,45 +30,35 @@ def predict(
     reference: Annotated[
         str | None, typer.Option(help="Your name for the encounter, for the model's ledger.")
     ] = None,
-    version: Version = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Result:
     """Explain one patient's prediction."""
     if not values and not patient:
         raise Misuse("Give the patient, as COLUMN=VALUE or with --patient FILE.")
     known = (read_object(patient) if patient else {}) | _typed(values or [])
-    question = {"model": model, "version": version, "patient": known, "reference": reference}
-    answer = Client.from_environment().call("POST", "/predict", question)
-    (print_json if as_json else show_answer)(answer)
+    question = {"model": chosen.model, "version": chosen.version, "reference": reference}
+    answer = chosen.client.call("POST", "/predict", question | {"patient": known})
+    return Result(answer, answered(answer))
 
 
-@with_groups
 def score(
-    model: Model,
+    chosen: Chosen,
     source: Source,
     order: Annotated[Json, Fields("ScoreRequest", "dataset_id", "version")],
-    output: Output = STANDARD_STREAM,
-    version: Version = None,
-    as_json: AsJson = False,
-) -> None:
+    output: options.Output = STANDARD_STREAM,
+    as_json: options.AsJson = False,
+) -> Result:
     """Answer every row of a file. A bad row is reported, and does not fail the rest."""
-    check_output(output, as_json)
     if source.file and output.exists() and source.file.exists() and output.samefile(source.file):
         raise Failure(f"The scores would replace the patients in {output}. Choose another -o.")
-    client = Client.from_environment()
-    order["version"] = client.model(model, version)["version"]
     with (
-        destination(output) as file,
-        submitted(client, source, f"/models/{model}/score", order, keep_ragged=True) as job,
+        destination(output, as_json) as file,
+        submitted(chosen, "/score", source, order, keep_ragged=True) as job,
     ):
-        summary = save_scores(client, follow(client, job), file)
-    show_scored(summary, output, as_json)
+        return scored(chosen.client, job, file, output)
 
 
-def show_answer(answer: Json) -> None:
-    show(answer_blocks(answer))
-    say()
-    say(f"Answered by {version_name(answer['model'])}.", "dim")
+def answered(answer: Json) -> list[Block | str]:
+    return [*answer_blocks(answer), "", f"Answered by {version_name(answer['model'])}."]
 
 
 def _typed(values: list[str]) -> Json:

@@ -1,11 +1,14 @@
-"""`refclass serve`, which is no HTTP client: it works on the data folder and the database."""
+"""`refclass serve`, `backup` and `restore`: they work on the data folder and the database."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from refclass.app.cli.terminal import Failure, show
 
 if TYPE_CHECKING:
     from refclass.app.operations.settings import Settings
@@ -32,6 +35,34 @@ def serve(
         from refclass.app.api import main
 
         main.serve(settings, host, port)
+
+
+def backup(file: Annotated[Path, typer.Argument(help="A new file, such as backup.zip.")]) -> None:
+    """Write all that the service keeps to one checked archive. The service may be running."""
+    from refclass.app.store.backup import back_up
+
+    root = _run(back_up, file)
+    show([f"Backed up {root} to {file}, and checked it. It holds patients' rows: guard it."])
+
+
+def restore(file: Annotated[Path, typer.Argument(help="What `refclass backup` wrote.")]) -> None:
+    """Restore a backup into an empty data folder and an empty database."""
+    from refclass.app.store.backup import restore
+
+    show([f"Restored {file} into {_run(restore, file)}. Start the service."])
+
+
+def _run(work: Callable[[str | None, Path, Path], None], file: Path) -> Path:
+    """Return the data folder."""
+    with local_settings() as settings:
+        url = settings.database_url.get_secret_value() if settings.database_url else None
+        try:
+            work(url, settings.data_dir, file)
+        except OSError as error:
+            raise Failure(
+                f"{error.filename or file}: {error.strerror}. Nothing was changed."
+            ) from None
+    return settings.data_dir
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from refclass.app.cli.commands.demo import choose_port
-from refclass.app.cli.failure import Failure
+from refclass.app.cli.terminal import Failure
 from tests.app.cli.shell import Demo
 from tests.harness import is_gone, program, until
 
