@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
-import numpy as np
-
 from refclass.core.present.blocks import Drawn, Picture
 from refclass.core.present.figures import Json, bar, percent
 from refclass.core.present.markup import Element, el
@@ -140,11 +138,12 @@ def _in_words(answer: Json, own: Sequence[Json], theirs: Sequence[Json]) -> str:
     """Give both curves at the horizon, and at their times that are nearest to round ones."""
     rounds = [time for time, _ in Axis(0, own[-1]["time"]).ticks(4) if time] + [answer["horizon"]]
     observed = {at["time"]: f" (class {percent(at['risk'], 0)})" for at in theirs}
-    times = np.array([at["time"] for at in own])
+    nearest = [min(own, key=lambda at: abs(at["time"] - one)) for one in rounds]
     parts = (
         f"{risk_text(at['risk'], answer['decision_threshold'])} "
         f"{within(at['time'], answer['time_unit'])}{observed.get(at['time'], '')}"
-        for at in (own[place] for place in sorted({abs(times - one).argmin() for one in rounds}))
+        for at in own
+        if at in nearest
     )
     return f"This patient's risk is {', '.join(parts)}."
 
