@@ -1,115 +1,148 @@
-"""Whether the rule and the class explain the risk, stay put, and hold on new patients."""
+"""How each patient's rule does on new members of its class, and what the descent adds to that."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 
 from benchmarks.markdown import show
+from benchmarks.peers import encoded
 from benchmarks.tables import Table, data_parser, load_tables
 from refclass import PersonalizedClassifier
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.explain.answer import Answer
+from refclass.core.explain.tuned import TunedModel
 from tests.core.by_hand import holds
 from tests.planted import planted
 
 PATIENTS = 40
 MOST_ROWS = 2000
+LEAST_NEW_MEMBERS = 10
+PAIRED_FEATURES = 8  # the strongest, among which the best pair is sought
 JITTER = 0.03  # of a column's standard deviation
-ORDINARY = 20  # training rows, whose values stand in for a column's
+DESCENTS = {"The descent": 1, "Its start": 0, "Four steps": 4}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """New patients, and the alerts that a rule is compared with."""
+
+    test: Table
+    threshold: float
+    by_model: Bools
+    by_best_pair: Bools
+
+    def cost(self, alerts: Bools | bool, members: Bools) -> float:
+        """A miss costs 1 / 2t and a false alert 1 / (2 − 2t), so at t = 0.5 this is the error."""
+        sick, threshold = self.test.outcome, self.threshold
+        prices = np.where(sick, 1 / (2 * threshold), 1 / (2 - 2 * threshold))
+        return float(np.mean((prices * (alerts != sick))[members]))
+
+    def of(self, answer: Answer) -> dict[str, float]:
+        """Try an answer's printed rule on the new members of its printed class."""
+        group = answer.reference_class
+        assert group is not None
+        members, alerts = holds(group, self.test.inputs), holds(answer.rule, self.test.inputs)
+        if members.sum() < LEAST_NEW_MEMBERS:
+            return {}
+        cost = self.cost(alerts, members)
+        one_answer = min(self.cost(True, members), self.cost(False, members))
+        return {
+            "Cost saved on the best pair": self.cost(self.by_best_pair, members) - cost,
+            "Cost saved on one answer for all": one_answer - cost,
+            "Cost over the model's": cost - self.cost(self.by_model, members),
+            "Decides as the model does": np.mean((alerts == self.by_model)[members]),
+            "The rule's error": np.mean((alerts != self.test.outcome)[members]),
+            "`expected_error`": group.expected_error.estimate,
+            "Share of the patients in the class": members.mean(),
+            "Terms in rule and class": len(answer.rule.terms) + len(group.terms),
+        }
+
+
+def best_pair_risks(train: Table, test: Table) -> Floats:
+    """Return the new rows' risks by the best logistic regression on two features."""
+    encoding = encoded().fit(train.inputs)
+    old, new = encoding.transform(train.inputs), encoding.transform(test.inputs)
+    strengths = np.abs((train.outcome - train.outcome.mean()) @ old.clip(-4, 4))
+    fits = []
+    for pair in combinations(np.argsort(-strengths)[:PAIRED_FEATURES], 2):
+        fit = LogisticRegression().fit(old[:, pair], train.outcome)
+        fits.append((log_loss(train.outcome, fit.predict_proba(old[:, pair])), pair, fit))
+    _, pair, fit = min(fits)
+    return np.asarray(fit.predict_proba(new[:, pair])[:, 1])
+
+
+def explained(fitted: PersonalizedClassifier, steps: int, patients: pd.DataFrame) -> list[Answer]:
+    """Answer with another number of steps, which needs no new training."""
+    model = fitted._model
+    assert isinstance(model, TunedModel)
+    sizes = tuple(1 / np.sqrt(np.arange(1, steps + 1)))
+    model = replace(model, options=replace(model.options, step_sizes=sizes))
+    return model.explain_all(model.features.read_table(patients))
 
 
 def columns_of(answer: Answer) -> set[str]:
-    return {term.feature for term in answer.rule.terms}
+    assert answer.reference_class is not None
+    return {term.feature for term in (*answer.rule.terms, *answer.reference_class.terms)}
 
 
-def main_drivers(model: PersonalizedClassifier, train: Table, patients: pd.DataFrame) -> pd.Series:
-    """Return each patient's given column whose ordinary values would move the risk most."""
-
-    def log_odds(table: pd.DataFrame) -> np.ndarray:
-        return logit(model.predict_proba(table)[:, 1].clip(1e-12, 1 - 1e-12))
-
-    repeated, own, moves = patients.loc[patients.index.repeat(ORDINARY)], log_odds(patients), {}
-    for name, cells in train.inputs.dropna(axis=1, how="all").items():
-        ranked = cells.dropna().sort_values().to_numpy()
-        ordinary = ranked[((np.arange(ORDINARY) + 0.5) / ORDINARY * len(ranked)).astype(int)]
-        changed = repeated.assign(**{str(name): np.tile(ordinary, len(patients))})
-        moves[name] = np.abs(log_odds(changed).reshape(-1, ORDINARY).mean(axis=1) - own)
-    return pd.DataFrame(moves, patients.index).where(patients.notna(), -1).idxmax(axis=1)
+def jittered(patients: pd.DataFrame, train: Table, seed: int) -> pd.DataFrame:
+    random, moved = np.random.default_rng(seed), patients.copy()
+    for name, cells in train.inputs.select_dtypes("number").items():
+        if cells.nunique() > 10:
+            moved[name] = patients[name] + random.normal(0, JITTER * cells.std(), len(patients))
+    return moved
 
 
-def flips(model: PersonalizedClassifier, train: Table, patient: pd.Series, answer: Answer) -> float:
-    """Return the share of the rule's cut-offs, inside the training range, that are true ones."""
-    excess = sum(term.weight * term.value for term in answer.rule.terms) - answer.rule.threshold
-    found = []
-    for term in answer.rule.terms:
-        if term.kind == "number" and term.weight:
-            past, cells = term.value - 1.02 * excess / term.weight, train.inputs[term.feature]
-            if cells.min() <= past <= cells.max():
-                moved = model.explain(dict(patient) | {term.feature: past})
-                found.append(moved.prediction != answer.prediction)
-    return float(np.mean(found)) if found else np.nan
-
-
-def records(table: Table, seed: int, steps: int | None = None) -> Iterator[dict[str, float]]:
+def records(table: Table, seed: int) -> Iterator[dict[str, object]]:
+    """The threshold is the outcome's rate, at which a rule is of most use."""
     train, test = (part.take(slice(MOST_ROWS)) for part in table.split(seed))
-    model = PersonalizedClassifier(steps=steps).fit(train.inputs, train.outcome)
-    fewer = train.take(slice(len(train.outcome) // 20, None))
-    again = PersonalizedClassifier(steps=steps, random_state=1).fit(fewer.inputs, fewer.outcome)
-    patients, random = test.inputs[:PATIENTS], np.random.default_rng(seed)
-    measured = train.inputs.select_dtypes("number").loc[:, lambda cells: cells.nunique() > 10]
-    noise = {
-        name: random.normal(0, JITTER * cells.std(), PATIENTS) for name, cells in measured.items()
-    }
-    jittered = patients.assign(**{name: patients[name] + noise[name] for name in noise})
-    cells = model._model.features.read_table(test.inputs)
-    rival_wrong = (model._model.baseline_risks(cells)["best_sparse_rule"] >= 0.5) != test.outcome
-    for (_, patient), answer, shaken, retrained, driver in zip(
-        patients.iterrows(),
-        model.explain_all(patients),
-        model.explain_all(jittered),
-        again.explain_all(patients),
-        main_drivers(model, train, patients),
-        strict=True,
-    ):
-        group = answer.reference_class
-        assert group is not None and group.similar is not None
-        inside, wrong = holds(group, test.inputs), holds(answer.rule, test.inputs) != test.outcome
-        rate = group.similar.positives / max(group.similar.size, 1)
-        yield {
-            "The rule holds the main driver": driver in columns_of(answer),
-            "Crossing a cut-off flips the prediction": flips(model, train, patient, answer),
-            "The same columns after slight noise": columns_of(shaken) == columns_of(answer),
-            "The same columns after retraining": columns_of(retrained) == columns_of(answer),
-            "Terms in a class": len(group.terms),
-            "Share of the rows in a class": inside.mean(),
-            "The rule says the same of every member": group.same_side.size in (0, group.size),
-            "`similar` is 20 points off the risk": abs(rate - answer.risk) > 0.2,
-            "`expected_error`": group.expected_error.estimate,
-            "The rule's error on new members": wrong[inside].mean(),
-            "The best whole-table rule's, on them": rival_wrong[inside].mean(),
-        }
+    threshold, fewer = (
+        float(train.outcome.mean()),
+        train.take(slice(len(train.outcome) // 20, None)),
+    )
+    fitted, again = (
+        PersonalizedClassifier(decision_threshold=threshold, random_state=state).fit(
+            rows.inputs, rows.outcome
+        )
+        for state, rows in enumerate((train, fewer))
+    )
+    by_pair = best_pair_risks(train, test) >= threshold
+    trial = Trial(test, threshold, fitted.predict(test.inputs), by_pair)
+    patients = test.inputs[:PATIENTS]
+    asked = (fitted, patients), (fitted, jittered(patients, train, seed)), (again, patients)
+    for search, steps in DESCENTS.items():
+        answers = (explained(model, steps, rows) for model, rows in asked)
+        for answer, shaken, retrained in zip(*answers, strict=True):
+            own, other = columns_of(answer), columns_of(retrained)
+            yield {
+                "search": search,
+                **trial.of(answer),
+                "The same columns after slight noise": columns_of(shaken) == own,
+                "Columns shared after retraining": len(own & other) / len(own | other),
+            }
+
+
+def means(tables: list[Table], splits: int) -> pd.DataFrame:
+    rows = (row for table in tables for seed in range(splits) for row in records(table, seed))
+    return pd.DataFrame(rows).groupby("search", sort=False).mean().T
 
 
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--tables", nargs="+")
-    parser.add_argument("--splits", type=int, default=2)
+    parser.add_argument("--splits", type=int, default=1)
     args = parser.parse_args()
-    drawn = {kind: planted(kind, rows=3000, width=10) for kind in ("mix", "xor")}
     real = load_tables(args.data, args.tables)
-    runs = {
-        f"{len(real)} real tables": (real, None),
-        "The same, with no descent": (real, 0),
-        "Planted tables": ([Table(k, t.inputs, t.outcome) for k, t in drawn.items()], None),
-    }
-    means = {
-        title: pd.DataFrame(
-            row for table in tables for s in range(args.splits) for row in records(table, s, steps)
-        ).mean()
-        for title, (tables, steps) in runs.items()
-    }
-    show(pd.DataFrame(means).astype(float).rename_axis("Mean over patients"))
+    drawn = {kind: planted(kind, rows=3000, width=10) for kind in ("mix", "xor")}
+    hidden = [Table(kind, table.inputs, table.outcome) for kind, table in drawn.items()]
+    found = means(real, args.splits)
+    found["Planted tables"] = means(hidden, 1)["The descent"]
+    show(found.astype(float).rename_axis(f"Mean over patients of {len(real)} real tables"))
 
 
 if __name__ == "__main__":
