@@ -20,6 +20,7 @@ from refclass.core.explain.strata import Strata, Words, totals
 BANDS = np.array([0.03, 0.06, 0.1, 0.15, 0.22, 0.3, 0.4, 0.5, 0.6, 0.72, 0.85])
 RULES_A_SET = len(BANDS) + 1
 MOST_JOINED = {2: 48, 3: 16}  # columns, the most important, among which rules of so many are made
+LEAST_CHANGE = 0.005  # of all patients; a part of a rule that decides for fewer only lengthens it
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,9 @@ class _Joiner:
         further = self._bits[:, None, added]
         flips = np.where(parent[:, -1:] == 1, ~np.uint64(0), np.uint64(0))  # De Morgan's law
         shares, surplus = totals(self._values, (before ^ flips) & (further ^ flips) ^ flips)
-        usable = np.flatnonzero(np.minimum(shares, 1 - shares) >= self._least)
+        changes = (np.abs(shares - totals(self._values[:1], part)[0]) for part in (before, further))
+        matters = np.minimum(*changes) >= LEAST_CHANGE
+        usable = np.flatnonzero(matters & (np.minimum(shares, 1 - shares) >= self._least))
         shares, surplus = shares.take(usable), surplus.take(usable)
         rules, places = np.divmod(usable, len(added))
         slots = ranks[added[places]] * RULES_A_SET + BANDS.searchsorted(shares)

@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.data.columns import Column
+from refclass.core.data.columns import SELDOM_MISSING, Column
 from refclass.core.data.features import FeatureMap
 from refclass.core.data.outcome import Outcome
 from refclass.core.data.people import LEAST_PATIENTS
@@ -109,9 +109,13 @@ class Condition:
         return 0 if column.low == 0 and self.high == 1 else None
 
     def _named(self, column: Column) -> tuple[list[str], bool]:
-        """Return the shorter list of levels, and whether it is of those that do not meet it."""
-        excluded = len(self.levels) > len(self.others)
-        return [column.levels[at] for at in (self.others if excluded else self.levels)], excluded
+        """Return the shorter list of levels, and whether it is of those that do not meet it.
+
+        A reader would take "is not coma" to hold of a blank, so common blanks are listed too.
+        """
+        levels, others = ([column.levels[at] for at in side] for side in (self.levels, self.others))
+        others += ["blank"] * (column.missing_share >= SELDOM_MISSING)
+        return (others, True) if len(levels) > len(others) else (levels, False)
 
 
 def learn_conditions(

@@ -19,7 +19,7 @@ NARROWNESS = 0.012  # over the root of the class's share of all patients
 RULE_TERM, CLASS_TERM = 0.001, 0.003  # each condition
 NO_MAIN_DRIVER = 0.02  # neither the rule nor the class names it
 # Fines are powers of two, so that they add up exactly.
-NO_BETTER = 2**-5  # than one answer for the whole class
+NO_BETTER = 2**-4  # than one answer for the whole class
 LOPSIDED, LEAST_SIDE = 2**-4, 0.07  # one side of the rule has under this share of the members
 SHORT_RECORD, LEAST_RECORDS = 1, (20, 5.5)  # fewer patients on their own side, or on the other
 BARRED = 2**10

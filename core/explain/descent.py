@@ -6,7 +6,6 @@ which keeps the patient inside, and its members are the rows that meet each cond
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -30,7 +29,6 @@ STEPS, STEP_SIZE = 1, 1.0  # a second step measures no better
 MOST_CLASS_TERMS = 3
 SHORTLIST = 20  # of a patient's rules, the best on the whole table, are tried with each condition
 DESCENTS = 6  # the best of those are descended for
-MOST_REMEMBERED = 1024  # pairs, classes and terms, of about a kilobyte each
 BLOCK = 8  # patients at a time, so that their bits stay in the processor's cache
 REACH = 0.8  # of the way from the mean risk to the most that a rule reaches; see `_within_reach`
 LEAST_ALERTED = 0.04  # of all patients; a rule's mean risk among fewer is luck
@@ -91,7 +89,6 @@ class PairSearch:
         self._whole = np.array(
             [own.shared(totals(own.of_side, side) + sums[:, :1]) for own, side, sums in sides]
         )
-        self._pair = lru_cache(MOST_REMEMBERED)(self._pair_of)
         most_terms = min(options.class_terms or MOST_CLASS_TERMS, MOST_CLASS_TERMS)
         self._subsets = np.array([*product((0, 1), repeat=most_terms)][1:]).T
 
@@ -172,7 +169,7 @@ class PairSearch:
         listed = self._listed
         return alerted(self._bits, listed.flat_terms.take(rules, axis=1), listed.needed.take(rules))
 
-    def _pair_of(self, rule: int, *numbers: int) -> Pair:
+    def _pair(self, rule: int, *numbers: int) -> Pair:
         members = (self._listed.numbered[number] for number in sorted(numbers) if number)
         return Pair(self._listed.rule(rule), Clause(tuple(members)))
 

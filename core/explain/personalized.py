@@ -16,7 +16,6 @@ from refclass.core.data.outcome import Outcome
 from refclass.core.explain import cautions, sentence
 from refclass.core.explain.answer import Contrast, ReferenceClass, Similar
 from refclass.core.explain.conditions import Condition
-from refclass.core.explain.descent import MOST_REMEMBERED
 from refclass.core.explain.model import Model
 from refclass.core.explain.pairs import EVERYONE, Clause, Pair, Rows, Sparse
 from refclass.core.explain.profile import Profiler
@@ -27,6 +26,8 @@ from refclass.core.linear.halfspace import Halfspace, Term, formula, terms_of
 from refclass.core.notices import Notice
 
 T = TypeVar("T")
+
+MOST_REMEMBERED = 1024  # pairs, classes and terms, of about a kilobyte each
 
 
 @dataclass(slots=True)

@@ -52,6 +52,12 @@ class Table:
     too_few: bool
     """Whether a side has some patients, but under five. It could be worked out from the other."""
 
+    @property
+    def is_reversed(self) -> bool:
+        """Whether the members on whom the rule alerts fared better than the others."""
+        alert, no_alert = self.alert.rate, self.no_alert.rate
+        return alert is not None and no_alert is not None and alert < no_alert
+
     def side(self, alerts: bool) -> SameSide:
         return WITHHELD if self.too_few else self.alert if alerts else self.no_alert
 

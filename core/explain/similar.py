@@ -15,8 +15,6 @@ COUNTS = np.arange(1.0, MOST + 1)
 STRAYING = 0.5  # of the members' own squared distances; at 0, far ones could cancel each other
 RESOLUTION = 0.1  # of the range; its ends are rounded outward by less, so they quote no patient
 
-accumulate = np.add.accumulate
-
 
 class RankedRows:
     """A row that the screen did not trust is like no patient."""
@@ -30,16 +28,9 @@ class RankedRows:
     def similar(self, members: Words, risk: float) -> Similar | None:
         """None if they would be under five patients."""
         records, members = self._records, members & self._records.trusted
-        word = int(self._risks.searchsorted(risk)) // WORD
-        rows = records.rows(members, max(word - NEAR_WORDS, 0), word + NEAR_WORDS)
-        if len(rows) < MOST and len(members) > NEAR_WORDS:
-            rows = records.rows(members)
-        distances = self._risks.take(rows) - risk
-        place = int(distances.searchsorted(0))
-        distances = distances[max(place - MOST, 0) : place + MOST]
-        distances = distances.take(np.abs(distances).argsort(kind="stable")[:MOST])
-        nearest = distances[: self._best_count(distances, risk)].tolist() or [0.0]
-        low, high = _outward(risk + min(nearest), risk + max(nearest))
+        distances = self._nearest(members, risk)
+        chosen = distances[: self._best_count(distances, risk)].tolist() or [0.0]
+        low, high = _outward(risk + min(chosen), risk + max(chosen))
         start, stop = self._risks.searchsorted((low, math.nextafter(high, 2))).tolist()
         rows = records.rows(members, start // WORD, stop // WORD + 1)
         rows = rows[slice(*rows.searchsorted((start, stop)).tolist())]
@@ -51,6 +42,20 @@ class RankedRows:
         rows = self._records.rows(members)
         return float(np.average(self._risks[rows], weights=self._weights[rows]))
 
+    def _nearest(self, members: Words, risk: float) -> Floats:
+        """Return the nearest members' risks less the patient's, the nearest first.
+
+        Only the rows about the patient's place are read, unless they hold too few members.
+        """
+        word = int(self._risks.searchsorted(risk)) // WORD
+        rows = self._records.rows(members, max(word - NEAR_WORDS, 0), word + NEAR_WORDS)
+        if len(rows) < MOST and len(members) > NEAR_WORDS:
+            rows = self._records.rows(members)
+        distances = self._risks.take(rows) - risk
+        place = int(distances.searchsorted(0))
+        distances = distances[max(place - MOST, 0) : place + MOST]
+        return distances.take(np.abs(distances).argsort(kind="stable")[:MOST])
+
     def _best_count(self, distances: Floats, risk: float) -> int:
         """Return the n whose rate is expected to lie nearest the risk. No outcome is seen.
 
@@ -59,7 +64,7 @@ class RankedRows:
         if len(distances) <= self._fewest:
             return len(distances)
         counts = COUNTS[: len(distances)]
-        errors = accumulate(distances) ** 2 / counts + STRAYING * accumulate(distances**2)
+        errors = distances.cumsum() ** 2 / counts + STRAYING * (distances**2).cumsum()
         errors = (errors + risk * (1 - risk)) / counts
         return self._fewest + int(errors[self._fewest - 1 :].argmin())
 

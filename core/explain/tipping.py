@@ -43,9 +43,9 @@ class Sweeper:
             places = np.arange((len(knots) - 1) * SUBDIVISIONS + 1) / SUBDIVISIONS
             values = np.interp(places, range(len(knots)), knots.clip(-FARTHEST, FARTHEST)).tolist()
             margins = self._margins(column, patient, values)
-        else:
+        elif min(earned) - points + margin < 0 <= max(earned) - points + margin:
             margins = [one - points + margin for one in earned]
-        if min(margins) >= 0 if margin >= 0 else max(margins) < 0:  # as for most
+        else:
             return
         own = min(max(patient.item(column), -FARTHEST), FARTHEST)
         at = bisect_left(values, own)
@@ -82,12 +82,15 @@ def tipping_point(
 
 
 def _whole(column: Column, low: float | None, high: float | None, unit: str) -> str | None:
-    first = 0 if low is None else math.ceil(low)
-    last = 1 if high is None else math.floor(high)
-    if low is None and not column.spans_0_to_1:
-        return f"{last}{unit} or less"
-    if high is None and not column.spans_0_to_1:
-        return f"{first}{unit} or more"
+    """A code of two values is named, as in "sex 2", and so is the 0 of a count."""
+    least, greatest = int(column.low or 0), int(column.high or 0)
+    first = least if low is None else math.ceil(low)
+    last = greatest if high is None else math.floor(high)
+    if greatest - least != 1:
+        if low is None and not least == last == 0:
+            return f"{last}{unit} or less"
+        if high is None:
+            return f"{first}{unit} or more"
     if first == last:
         return f"{first}{unit}"
     return f"{first} to {last}{unit}" if first < last else None

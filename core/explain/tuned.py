@@ -150,13 +150,14 @@ class TunedModel(PersonalizedModel):
                         yield found
 
     def _first_shown(self, pairs: list[Pair], patient: Floats, positive: bool) -> Shown:
-        """Return the first pair whose record may be shown, since the search saw only a sample.
+        """Return the first pair whose record will do: the search saw a sample, and no outcomes.
 
         If none will do, the rule says the same of everyone, by a term of weight 0.
         """
         for pair in pairs:
             shown = self._show(pair, patient, positive)
-            if not shown.table.too_few and shown.table.size >= LEAST_CLASS_SHARE * len(self.cells):
+            table, least = shown.table, LEAST_CLASS_SHARE * len(self.cells)
+            if table.size >= least and not (table.too_few or table.is_reversed):
                 return shown
         given = ~np.isnan(patient)[self.features.sources]
         rule = Sparse([int(given.argmax())], np.zeros(1), 0.0 if positive else 0.5)

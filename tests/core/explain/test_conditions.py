@@ -46,6 +46,11 @@ def test_a_list_of_levels_is_the_shorter_one():
     ]
 
 
+def test_where_blanks_are_common_a_negation_does_not_seem_to_admit_them():
+    levels = [*np.repeat(list("abcd"), 10), *[None] * 10]
+    assert texts(levels, np.repeat([0, 1, 2, 3, 0], 10))[0] == "x is none of (a, blank)"
+
+
 def test_no_cut_sets_apart_under_five_patients():
     counts = np.repeat([0, 1, 2], [20, 20, 8])
     assert texts(counts) == ["x ≥ 1", "x ≥ 2"]

@@ -61,6 +61,30 @@ def test_with_a_rare_outcome_the_rule_keeps_to_what_matters_and_owns_up():
     assert all(answer.rule.text.startswith("No short rule") for answer in answers)
 
 
+def test_no_rule_has_a_condition_that_another_of_its_conditions_implies():
+    random = np.random.default_rng(0)
+    disease = random.integers(6, size=1500)
+    table = pd.DataFrame({"disease": disease, "family": disease // 2}).map("abcdef".__getitem__)
+    model = PersonalizedClassifier().fit(table, random.random(1500) < expit(disease - 2.5))
+    for answer in model.explain_all(table.drop_duplicates()):
+        alerts, terms = holds(answer.rule, table), answer.rule.terms
+        for term in terms if len(terms) > 1 else ():
+            assert (table[term.feature].isin(term.levels) != alerts).any()
+
+
+def test_no_rule_is_shown_beside_a_record_that_goes_against_it():
+    random, shown = np.random.default_rng(0), 0
+    for _ in range(6):
+        table = pd.DataFrame(random.normal(size=(120, 6))).add_prefix("lab_")
+        sick = random.random(120) < expit(0.2 * table.sum(axis=1))
+        for answer in PersonalizedClassifier().fit(table, sick).explain_all(table):
+            inside, alerts = holds(answer.reference_class, table), holds(answer.rule, table)
+            if answer.rule.terms[0].weight:
+                shown += 1
+                assert sick[inside & alerts].mean() >= sick[inside & ~alerts].mean()
+    assert shown > 600
+
+
 def test_the_descent_finds_classes_in_which_the_rule_follows_the_model_better():
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(1500, 5))).add_prefix("lab_")

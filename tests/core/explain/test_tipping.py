@@ -13,6 +13,8 @@ from tests.planted import planted
 
 AGE = Column(name="age", type="number", unit="years", low=20, high=90)
 FEVER = Column(name="fever", type="number", low=0, high=1)
+SEX = Column(name="sex", type="number", low=1, high=2)
+NODES = Column(name="nodes", type="number", low=0, high=30)
 SHARE = Column(name="ef", type="number", label="Ejection", unit="%", low=10, high=80)
 
 
@@ -34,6 +36,10 @@ SHARE = Column(name="ef", type="number", label="Ejection", unit="%", low=10, hig
         (AGE, 40.2, 40.8, True, None),
         (FEVER, None, 0.31, True, "fever 0"),
         (FEVER, 0.31, None, True, "fever 1"),
+        (SEX, None, 1.4, True, "sex 1"),
+        (SEX, 1.4, None, True, "sex 2"),
+        (NODES, None, 0.6, True, "nodes 0"),
+        (NODES, None, 1.6, True, "nodes 1 or less"),
     ],
 )
 def test_the_words_name_no_value_outside_the_range(column, low, high, whole, text):
