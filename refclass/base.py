@@ -15,7 +15,7 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from refclass.app.schemas.statement import Statement
+from refclass.app.schemas.models import Statement
 from refclass.core.data.arrays import Floats
 from refclass.core.data.cohort import read_cohort
 from refclass.core.data.frames import read_patients, to_pandas

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from joblib.numpy_pickle import NumpyUnpickler, _validate_fileobject_and_memmap
 
-from refclass.app.schemas.descriptions import DESCRIPTION, ROW_WEIGHTS
 from refclass.app.schemas.errors import Damaged, Unavailable
-from refclass.app.store.folders import MANIFEST, Folder
+from refclass.app.store.folders import DESCRIPTION, MANIFEST, ROW_WEIGHTS, Folder
 from refclass.app.store.model_files import STRUCTURE, kind_of, load_model
 from refclass.app.store.versions import load_version
 from refclass.base import Estimator

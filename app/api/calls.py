@@ -1,10 +1,10 @@
-"""The request that every route is given, and the routers that give it."""
+"""The request that every route is given, the parameters that routes share, and their routers."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
-from fastapi import APIRouter, Request, Response, params
+from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response, params
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
@@ -13,7 +13,9 @@ from refclass.app.api.bodies import aside, parse_json
 from refclass.app.api.observe import Trace
 from refclass.app.api.problems import problems
 from refclass.app.api.service import Service
-from refclass.app.schemas.errors import WrongMediaType
+from refclass.app.schemas.base import LARGEST_INTEGER, NAME_PATTERN
+from refclass.app.schemas.errors import Damaged, WrongMediaType
+from refclass.app.store.folders import Folder
 from refclass.app.store.history import Author
 from refclass.app.store.models import VersionRecord
 from refclass.app.store.store import Store
@@ -44,6 +46,9 @@ class Call(Request):
     @property
     def is_admin(self) -> bool:
         return bool(self.state.role == "admin")
+
+    def files(self, record: VersionRecord) -> Folder:
+        return self.store.models.folder(record)
 
     def author(self, reason: str | None = None) -> Author:
         return Author(self.trace.key, reason)
@@ -103,7 +108,11 @@ class Route(APIRoute):
                 raise WrongMediaType("wrong_media_type", f"Send Content-Type: {wanted}.")
             if field and not is_form and (body := await call.body()):
                 call.parsed = await aside(len(body), read, body)
-            return await handler(call)
+            try:
+                return await handler(call)
+            except Damaged:
+                # Files that vanish under a request have mostly been deleted. A second try says so.
+                return await handler(call)
 
         return handle
 
@@ -113,3 +122,33 @@ def guarded_router(tag: str, error: type | None = None) -> APIRouter:
     return APIRouter(
         tags=[tag], route_class=Route, responses=problems(401, 403, 422, 503, shape=error)
     )
+
+
+Id = Annotated[str, Path(pattern=NAME_PATTERN)]
+ModelName = Annotated[str, Path(pattern=NAME_PATTERN, examples=["heart"])]
+Cursor = Annotated[
+    str | None, Query(pattern=NAME_PATTERN, description="The last page's `next_cursor`.")
+]
+Limit = Annotated[int, Query(ge=1, le=500)]
+WhichVersion = Annotated[
+    int | None, Query(ge=1, le=LARGEST_INTEGER, description="Without it, the live version.")
+]
+EveryVersion = Annotated[
+    int | None, Query(ge=1, le=LARGEST_INTEGER, description="Without it, every version.")
+]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        min_length=1,
+        max_length=255,
+        description="A retry with the same key and body gets the first try's job.",
+    ),
+]
+
+
+def _chosen(call: Call, name: ModelName, version: WhichVersion = None) -> VersionRecord:
+    return call.version(name, version)
+
+
+Chosen = Annotated[VersionRecord, Depends(_chosen)]

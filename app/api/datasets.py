@@ -4,20 +4,20 @@ from typing import Annotated
 
 from fastapi import File
 
-from refclass.app.api.calls import Call, guarded_router
-from refclass.app.api.parameters import (
+from refclass.app.api.calls import (
+    Call,
     Cursor,
     Id,
     Limit,
+    guarded_router,
 )
 from refclass.app.api.problems import problems
-from refclass.app.api.replies import cut_page
+from refclass.app.api.replies import paged
 from refclass.app.schemas.datasets import (
     Check,
     CheckRequest,
     Dataset,
     DatasetDeletion,
-    DatasetEntry,
     DatasetPage,
     Upload,
 )
@@ -46,15 +46,14 @@ async def upload_dataset(call: Call, upload: Annotated[Upload, File()]) -> Datas
 def list_datasets(call: Call, cursor: Cursor = None, limit: Limit = 100) -> DatasetPage:
     """List the datasets, newest first."""
     found = call.store.datasets.page(cursor, limit + 1)
-    records, after = cut_page(found, limit, lambda record: record.id)
-    return DatasetPage(items=[DatasetEntry(**vars(one)) for one in records], next_cursor=after)
+    return DatasetPage(**paged(found, limit, "id", vars))
 
 
 @router.get("/datasets/{id}")
 def get_dataset(call: Call, id: Id) -> Dataset:
     """Say how a dataset was read."""
     datasets = call.store.datasets
-    return _dataset(datasets.get(id), datasets.summary(id, TableSummary))
+    return _dataset(datasets.get(id), datasets.folder(id).summary())
 
 
 @router.post("/datasets/{id}/check", responses=problems(429))
@@ -68,7 +67,7 @@ async def check_dataset(call: Call, id: Id, choice: CheckRequest) -> Check:
 @router.delete("/datasets/{id}", responses=problems(409))
 def delete_dataset(call: Call, id: Id) -> DatasetDeletion:
     """Remove a dataset's files, and the scores and evaluations made from it."""
-    holders = [held.named for held in call.store.datasets.delete(id)]
+    holders = call.store.datasets.delete(id)
     call.trace.dataset_id = id
     return DatasetDeletion(id=id, versions_holding_rows=holders)
 

@@ -5,21 +5,17 @@ from typing import Annotated
 
 from fastapi import Query
 from fastapi.responses import HTMLResponse
+from sqlalchemy import Row
 
-from refclass.app.api.calls import Call, guarded_router
-from refclass.app.api.parameters import (
+from refclass.app.api.calls import (
+    Call,
     Chosen,
     Limit,
     ModelName,
+    guarded_router,
 )
-from refclass.app.api.replies import cut_page, moment
-from refclass.app.jobs.evaluation import EVALUATION
-from refclass.app.schemas.errors import Damaged
-from refclass.app.schemas.history import Event, EventPage
-from refclass.app.schemas.scoring import Evaluation
-from refclass.app.schemas.statement import Statement
-from refclass.app.store.evaluations import evaluations_of
-from refclass.app.store.history import EventRecord
+from refclass.app.api.replies import moment, paged
+from refclass.app.schemas.models import Event, EventPage, Statement
 from refclass.app.store.jobs import JobRecord
 from refclass.app.store.store import Store
 from refclass.app.store.versions import load_version
@@ -40,9 +36,8 @@ def get_history(
     limit: Limit = 100,
 ) -> EventPage:
     """Say who trained, revised, promoted or deleted which version, when and why. Newest first."""
-    found = call.store.history.page(name, int(cursor) if cursor else None, limit + 1)
-    records, after = cut_page(found, limit, lambda record: str(record.number))
-    return EventPage(items=list(map(_event, records)), next_cursor=after)
+    found = call.store.models.history(name, int(cursor) if cursor else None, limit + 1)
+    return EventPage(**paged(found, limit, "number", _event))
 
 
 @router.get("/models/{name}/statement")
@@ -67,31 +62,27 @@ def get_report(call: Call, chosen: Chosen) -> HTMLResponse:
         "Content-Disposition": f'inline; filename="{chosen.name}-{chosen.version}-report.html"',
     }
     store, name = call.store, chosen.name
-    with store.models.opened(chosen) as folder:
-        version = load_version(folder)
+    version = load_version(call.files(chosen))
     made = "revised" if version.description.card.revision else "trained"
     live = store.models.get(name).live_version
     state = "it was live" if live == chosen.version else f"version {live} was live in its place"
-    jobs = reversed(evaluations_of(store.database, name))
+    jobs = reversed(store.jobs.evaluations(name))
     dossier = replace(
         dossier_of(f"{name}, version {chosen.version}"),
         standing=f"On that day {state}. It was {made} on {day(moment(chosen.created_at))}.",
         statement=store.models.statement(name).model_dump(),
         evaluations=[_evaluated(store, job, chosen.version) for job in jobs],
-        history=[dict(_event(one)) for one in store.history.page(name, None, None)[::-1]],
+        history=[dict(_event(one)) for one in store.models.history(name, None, None)[::-1]],
     )
     return HTMLResponse(full_report(version, dossier), headers=headers)
 
 
-def _event(record: EventRecord) -> Event:
-    return Event(**vars(record), by=record.key, text=deed(vars(record)))
+def _event(row: Row) -> Event:
+    return Event(**row._asdict(), by=row.key, text=deed(row._asdict()))
 
 
 def _evaluated(store: Store, job: JobRecord, version: int) -> Evaluated:
     who = f" by {job.submitted_by}" if job.submitted_by else ""
     run = f"Run on {day(moment(job.created_at))}{who}, on dataset {job.dataset_id}."
-    try:
-        result = asdict(store.jobs.folder(job).read(EVALUATION, Evaluation))
-    except Damaged:
-        result = None
+    result = asdict(found) if (found := store.jobs.figures(job)) else None
     return Evaluated(result, run, None if job.version == version else job.version)

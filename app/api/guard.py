@@ -10,7 +10,7 @@ from refclass.app.operations.issuers import verify
 from refclass.app.operations.keys import Key, find_key, is_loopback
 from refclass.app.operations.settings import Settings
 from refclass.app.schemas.errors import Forbidden, Unauthenticated
-from refclass.app.store.tokens import spend
+from refclass.app.store.cds import spend
 
 PUBLIC = re.compile(
     r"(GET|HEAD) /(|docs|openapi\.json|favicon\.ico|health(/\w+)?|static/.+|static-offline-docs/.+)"

@@ -8,9 +8,10 @@ from pydantic import ValidationError
 
 from refclass.app.api import tensors
 from refclass.app.api.bodies import aside
-from refclass.app.api.calls import Call, guarded_router
-from refclass.app.api.parameters import (
+from refclass.app.api.calls import (
+    Call,
     ModelName,
+    guarded_router,
 )
 from refclass.app.api.problems import problems
 from refclass.app.monitoring.entries import Encounter
@@ -63,7 +64,7 @@ async def get_server_metadata(call: Call) -> ServerMetadata:
 @router.get(VERSION, name="get_version_metadata")
 def get_model_metadata(call: Call, served: Served) -> ModelMetadata:
     """List the input tensors, one for each column, and the outputs."""
-    columns = call.store.hooks.columns(served.name, served.version)
+    columns = call.files(served).description().columns
     inputs = {column.name: "FP64" if column.type == "number" else "BYTES" for column in columns}
     return ModelMetadata(
         name=served.name,
@@ -114,7 +115,7 @@ def _take_references(
     """Take the input that names the encounters out of the patients, unless it is a column."""
     if REFERENCE not in patients.columns:
         return [None] * len(patients)
-    if REFERENCE in (one.name for one in call.store.hooks.columns(served.name, served.version)):
+    if REFERENCE in (one.name for one in call.files(served).description().columns):
         return [None] * len(patients)
     given = patients.columns.pop(REFERENCE).tolist()
     try:

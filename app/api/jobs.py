@@ -1,28 +1,39 @@
 """Starting, following and cancelling jobs, and fetching what they made."""
 
+from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import Query
 
-from refclass.app.api.calls import Call, guarded_router
-from refclass.app.api.parameters import (
+from refclass.app.api.calls import (
+    Call,
+    Chosen,
     Cursor,
+    EveryVersion,
     Id,
     IdempotencyKey,
     Limit,
     ModelName,
+    guarded_router,
 )
 from refclass.app.api.problems import problems
-from refclass.app.api.replies import CsvFile, csv_file, cut_page
-from refclass.app.jobs.evaluation import EVALUATION
-from refclass.app.jobs.scoring import SCORES
-from refclass.app.jobs.submissions import JobRequest
-from refclass.app.schemas.base import Name
+from refclass.app.api.replies import CsvFile, csv_file, paged
+from refclass.app.jobs import local
+from refclass.app.jobs.submissions import JobRequest, submit
+from refclass.app.schemas.base import ModelVersion, Name
 from refclass.app.schemas.jobs import Job, JobError, JobModel, JobPage, Status
-from refclass.app.schemas.revision import ReviseRequest
-from refclass.app.schemas.scoring import EvaluateRequest, Evaluation, ScoreRequest
+from refclass.app.schemas.scoring import (
+    EvaluateRequest,
+    EvaluationEntry,
+    EvaluationPage,
+    ReviseRequest,
+    ScoreRequest,
+    SuggestedMapping,
+)
 from refclass.app.schemas.training import RobustTrainRequest, TrainRequest
+from refclass.app.store.folders import EVALUATION, SCORES
 from refclass.app.store.jobs import JobRecord
+from refclass.core.training.evaluation import Evaluation
 
 router = guarded_router("jobs")
 
@@ -73,8 +84,7 @@ def list_jobs(
 ) -> JobPage:
     """List the jobs, newest first."""
     found = call.store.jobs.page(cursor, limit + 1, status, name=model, kind=kind)
-    records, after = cut_page(found, limit, lambda record: record.id)
-    return JobPage(items=list(map(_job, records)), next_cursor=after)
+    return JobPage(**paged(found, limit, "id", _job))
 
 
 @router.get("/jobs/{id}")
@@ -99,19 +109,62 @@ def cancel_job(call: Call, id: Id) -> Job:
 @router.get("/jobs/{id}/scores", response_class=CsvFile, responses=problems(409))
 def get_scores(call: Call, id: Id) -> CsvFile:
     """Give a scoring job's CSV file, with a line for each row of the dataset."""
-    with call.store.jobs.result(id, "score") as folder:
-        return csv_file(folder.open(SCORES), SCORES)
+    return csv_file(call.store.jobs.result(id, "score"), SCORES)
 
 
 @router.get("/jobs/{id}/evaluation", responses=problems(409))
 def get_evaluation(call: Call, id: Id) -> Evaluation:
     """Give an evaluation job's figures."""
-    with call.store.jobs.result(id, "evaluate") as folder:
-        return folder.read(EVALUATION, Evaluation)
+    return call.store.jobs.result(id, "evaluate").read(EVALUATION, Evaluation)
+
+
+@router.get("/models/{name}/evaluations")
+def list_evaluations(
+    call: Call,
+    name: ModelName,
+    version: EveryVersion = None,
+    cursor: Cursor = None,
+    limit: Limit = 100,
+) -> EvaluationPage:
+    """List a model's evaluations, newest first."""
+    call.version(name, version)
+    jobs = call.store.jobs
+    older = (job for job in jobs.evaluations(name, version) if cursor is None or job.id < cursor)
+    entries = (_entry(job, found) for job in older if (found := jobs.figures(job)))
+    return EvaluationPage(**paged(list(islice(entries, limit + 1)), limit, "job_id", dict))
+
+
+@router.get("/models/{name}/mapping")
+def suggest_mapping(call: Call, chosen: Chosen, dataset_id: Name) -> SuggestedMapping:
+    """Guess how another hospital's dataset holds a model's columns and its outcome."""
+    summary = call.store.datasets.files(dataset_id).summary()
+    return local.suggest_mapping(summary, call.files(chosen).description())
+
+
+@router.delete("/jobs/{id}/evaluation", status_code=204, responses=problems(409))
+def remove_evaluation(call: Call, id: Id) -> None:
+    """Delete an evaluation, and so take it out of the version's report."""
+    call.store.jobs.delete_evaluation(id)
+
+
+def _entry(job: JobRecord, found: Evaluation) -> EvaluationEntry:
+    assert job.version is not None
+    return EvaluationEntry(
+        job_id=job.id,
+        model=ModelVersion(job.name, job.version),
+        created_at=job.created_at,
+        filename=found.filename,
+        rows=found.performance.rows,
+        auc=found.performance.auc,
+        compared_with=found.comparison.version if found.comparison else None,
+        warnings=found.warnings,
+    )
 
 
 def _submit(call: Call, request: JobRequest, name: str, key: str | None) -> Job:
-    return _traced(call, call.service.submissions.submit(request, name, key, call.trace.key))
+    job = submit(call.store, request, name, key, call.trace.key)
+    call.service.wake_runners()
+    return _traced(call, job)
 
 
 def _traced(call: Call, record: JobRecord) -> Job:

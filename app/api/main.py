@@ -13,9 +13,7 @@ from fastapi_offline import FastAPIOffline
 
 from refclass.app.api import (
     datasets,
-    evaluations,
     governance,
-    hooks,
     inference,
     jobs,
     models,
@@ -53,9 +51,18 @@ def create_app(settings: Settings) -> FastAPI:
         # A tracer would export what validation saw: patients' values.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for part in (predictions, datasets, jobs, models, evaluations, governance, monitoring, status):
-        app.include_router(part.router)
-    for part in (views, hooks, records, inference):
+    for part in (
+        predictions,
+        datasets,
+        jobs,
+        models,
+        governance,
+        monitoring,
+        status,
+        views,
+        records,
+        inference,
+    ):
         app.include_router(part.router)
     app.include_router(records.fhir_router)
     add_page(app, needs_key=bool(settings.api_keys))

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from fastapi import Depends, File, Query, Response
+from fastapi import Depends, File, Query
 from sqlalchemy import Row
 
-from refclass.app.api.calls import Call, guarded_router
-from refclass.app.api.parameters import (
+from refclass.app.api.calls import (
+    Call,
     Chosen,
     ModelName,
+    guarded_router,
 )
 from refclass.app.api.problems import problems
 from refclass.app.api.replies import CsvFile, moment
@@ -75,7 +76,7 @@ def set_ledger(call: Call, live: Live, request: LedgerRequest) -> Ledger:
     return get_ledger(call, live)
 
 
-@router.delete("/models/{name}/ledger", status_code=204, response_class=Response)
+@router.delete("/models/{name}/ledger", status_code=204)
 def delete_ledger(call: Call, live: Live) -> None:
     """Turn the ledger off, and remove its entries, outcomes and counts."""
     call.store.ledgers.turn_off(live.name, call.author())

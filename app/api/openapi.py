@@ -11,15 +11,15 @@ from pydantic import TypeAdapter
 from refclass.app.api.guard import PUBLIC
 from refclass.app.api.problems import MEANINGS
 from refclass.app.schemas.base import Reply
-from refclass.app.schemas.descriptions import ModelCard
 from refclass.app.schemas.inference import InferRequest
 from refclass.app.schemas.predictions import ClassPicture, Prediction
-from refclass.app.schemas.problems import Problem
-from refclass.app.schemas.scoring import Evaluation
+from refclass.app.schemas.status import Problem
 from refclass.core.explain.answer import Answer, ReferenceClass
 from refclass.core.explain.picture import Picture
 from refclass.core.linear.halfspace import Halfspace
 from refclass.core.metrics.card import Card
+from refclass.core.training.description import ModelCard
+from refclass.core.training.evaluation import Evaluation
 
 SUMMARY = (
     "Explainable clinical prediction: for each patient, a risk, a two-variable rule, and the "

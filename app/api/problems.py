@@ -1,5 +1,10 @@
-"""Errors as RFC 9457 problem documents. This is the one place where they get a status."""
+"""Errors as RFC 9457 problem documents, or as FHIR and the Open Inference Protocol write them.
 
+This is the one place where they get a status.
+"""
+
+import json
+import re
 from collections.abc import Mapping
 from http import HTTPMethod, HTTPStatus
 from typing import Any
@@ -10,14 +15,14 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Match, Mount
 
 from refclass.app.api.bodies import body_too_large
-from refclass.app.api.dialects import in_dialect
 from refclass.app.schemas import errors
-from refclass.app.schemas.errors import FieldError, ServiceError
-from refclass.app.schemas.problems import Problem
+from refclass.app.schemas.errors import MOST_ERRORS, FieldError, ServiceError
+from refclass.app.schemas.fhir import CodeableConcept, Issue, OperationOutcome
+from refclass.app.schemas.status import Problem
 from refclass.core.notices import Part, option, parts_of, say
+from refclass.core.present.markup import spelt_out
 
 MEDIA_TYPE = "application/problem+json"
-MOST_ERRORS = 20
 FIELD_CHARACTERS = 400
 
 STATUSES: dict[type[ServiceError], int] = {
@@ -47,6 +52,21 @@ MEANINGS = {
     429: "A queue is full. Try again later.",
     503: "The database, a worker or a stored file is not available.",
     507: "The disk is full.",
+}
+FHIR_JSON = "application/fhir+json"
+ISSUE_TYPES = {
+    400: "structure",
+    401: "login",
+    403: "forbidden",
+    404: "not-found",
+    405: "not-supported",
+    409: "conflict",
+    413: "too-long",
+    415: "not-supported",
+    422: "invalid",
+    429: "throttled",
+    503: "transient",
+    507: "no-store",
 }
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 REMEDIES = {
@@ -90,7 +110,7 @@ def problem_response(
         errors=error.errors,
         parts=parts_of(error.message),
     )
-    foreign = in_dialect(request.scope["path"], error, status)
+    foreign = _in_dialect(request.scope["path"], error, status)
     body, media_type = foreign or (problem.model_dump_json(), MEDIA_TYPE)
     return Response(body, status, headers or HEADERS.get(status), media_type)
 
@@ -149,3 +169,19 @@ def _field_error(fault: Mapping[str, Any]) -> FieldError:
         most = fault["ctx"]["max_length"]
         message = f"A batch has at most {most:,} patients. Split it, or score a dataset as a job."
     return FieldError(".".join(map(str, place))[:FIELD_CHARACTERS], message)
+
+
+def _in_dialect(path: str, error: ServiceError, status: int) -> tuple[str, str] | None:
+    """Return an error's body and media type, where clients know no problem document."""
+    if re.fullmatch(r"/v2(/.*)?", path):
+        return json.dumps({"error": error.message}), "application/json"
+    if re.fullmatch(r"/models/[^/]+/risk-assessment", path):
+        message = spelt_out(error.message)
+        issue = Issue(
+            severity="error",
+            code=ISSUE_TYPES.get(status, "exception"),
+            details=CodeableConcept(text=message),
+            diagnostics=f"{error.code}: {message}",
+        )
+        return OperationOutcome(issue=[issue]).as_json(), FHIR_JSON
+    return None

@@ -1,25 +1,31 @@
-"""What record systems call: CDS Hooks, and the FHIR RiskAssessment."""
+"""What record systems call, by CDS Hooks or for a RiskAssessment, and the hooks that serve them."""
 
 import asyncio
 import json
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
+from typing import Annotated
 
+from fastapi import Depends, Header, Response
 from fastapi.responses import JSONResponse
 
-from refclass.app.api.calls import Call, guarded_router
-from refclass.app.api.dialects import FHIR_JSON
-from refclass.app.api.parameters import (
+from refclass.app.api.calls import (
+    Call,
+    Chosen,
+    EveryVersion,
     ModelName,
     WhichVersion,
+    guarded_router,
 )
-from refclass.app.api.problems import problems
+from refclass.app.api.problems import FHIR_JSON, problems
 from refclass.app.monitoring.entries import Encounter
 from refclass.app.operations import metrics
 from refclass.app.records import cards
 from refclass.app.records.assessment import Assessment, risk_assessment
+from refclass.app.records.checking import cautions
 from refclass.app.records.filling import fill, from_bundle
+from refclass.app.records.markdown import plain_parts
 from refclass.app.records.prefetch import from_prefetch, templates
 from refclass.app.records.record import Record
 from refclass.app.schemas.cds import (
@@ -32,7 +38,8 @@ from refclass.app.schemas.cds import (
 )
 from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.fhir import Bundle, OperationOutcome, RiskAssessment
-from refclass.app.schemas.hooks import Hook
+from refclass.app.schemas.hooks import Hook, ModelHook, Preview, PreviewRequest, ValueUsed
+from refclass.app.store.hooks import Precondition, etag, require_fit
 from refclass.app.store.models import VersionRecord
 
 REQUIREMENTS = "Send every prefetch key. The service makes no request to a FHIR server."
@@ -135,3 +142,69 @@ def _service(name: str, hook: Hook) -> CdsService:
         prefetch=templates(hook),
         usage_requirements=REQUIREMENTS,
     )
+
+
+def _expected(
+    if_match: Annotated[str | None, Header(description="The `etag` that was read.")] = None,
+    if_none_match: Annotated[str | None, Header(description="`*`, if there was no hook.")] = None,
+) -> Precondition:
+    return Precondition(if_match, if_none_match)
+
+
+Expected = Annotated[Precondition, Depends(_expected)]
+
+
+@router.put("/models/{name}/hook", responses=problems(412))
+def set_hook(
+    call: Call, hook: Hook, chosen: Chosen, reply: Response, expected: Expected
+) -> ModelHook:
+    """Say how a FHIR record fills the columns. Another version's hook waits until that is live."""
+    call.store.hooks.set(chosen.name, chosen.version, hook, call.author(), expected)
+    return _shown(hook, chosen, call, reply)
+
+
+@router.get("/models/{name}/hook", responses=problems(409))
+def get_hook(call: Call, chosen: Chosen, reply: Response) -> ModelHook:
+    """Give a version's hook, or the one that it would take over on going live."""
+    return _shown(call.store.hooks.get(chosen.name, chosen.version), chosen, call, reply)
+
+
+@router.delete("/models/{name}/hook", status_code=204, responses=problems(412))
+def remove_hook(
+    call: Call, name: ModelName, expected: Expected, version: EveryVersion = None
+) -> None:
+    """Stop answering record systems for this model."""
+    call.version(name, version)
+    call.store.hooks.remove(name, version, call.author(), expected)
+
+
+@router.post("/models/{name}/hook/preview", responses=problems(429, 409))
+async def preview_card(call: Call, question: PreviewRequest, chosen: Chosen) -> Preview:
+    """Give the card for a record, with the value that each column got. No ledger records it."""
+    if hook := question.hook:
+        require_fit(hook, (await asyncio.to_thread(call.files(chosen).description)).columns)
+    else:
+        hook = await asyncio.to_thread(call.store.hooks.get, chosen.name, chosen.version)
+    read = partial(from_bundle, hook, question.record, "record")
+    found = await assess(call, chosen, hook, read, is_preview=True)
+    readings = found.filled.readings.items()
+    return Preview(
+        card=cards.card(found),
+        shown=cards.is_shown(found),
+        blocks=list(plain_parts(cards.detail(found))),
+        values=[ValueUsed(name, one.value, one.date, one.origin) for name, one in readings],
+        warnings=list(found.filled.warnings),
+        prediction=None if isinstance(found.answer, Invalid) else found.answer,
+    )
+
+
+def _shown(hook: Hook, version: VersionRecord, call: Call, reply: Response) -> ModelHook:
+    columns = call.files(version).description().columns
+    reply.headers["ETag"] = etag(hook)
+    checked = {
+        "etag": etag(hook),
+        "model": version.named,
+        "prefetch": templates(hook),
+        "warnings": cautions(hook, columns),
+    }
+    return ModelHook(**dict(hook) | checked)

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import BinaryIO, TypeVar
+from typing import Any, TypeVar
 
 from fastapi.responses import StreamingResponse
+
+from refclass.app.store.folders import Folder
 
 T = TypeVar("T")
 
 BLOCK_BYTES = 2**18
 
 
-def cut_page(
-    found: Sequence[T], limit: int, cursor: Callable[[T], str]
-) -> tuple[list[T], str | None]:
-    """Return a page and the cursor after it, from up to `limit + 1` records."""
-    return list(found[:limit]), cursor(found[limit - 1]) if len(found) > limit else None
+def paged(found: Sequence[T], limit: int, key: str, show: Callable[[T], Any]) -> dict[str, Any]:
+    """Return a `Page`'s fields, from up to `limit + 1` records. key: their cursor's field."""
+    after = str(getattr(found[limit - 1], key)) if len(found) > limit else None
+    return {"items": list(map(show, found[:limit])), "next_cursor": after}
 
 
 def moment(seconds: float) -> datetime:
@@ -28,7 +29,9 @@ class CsvFile(StreamingResponse):
     media_type = "text/csv"
 
 
-def csv_file(file: BinaryIO, filename: str) -> CsvFile:
+def csv_file(folder: Folder, filename: str) -> CsvFile:
+    file = folder.open(filename)
+
     def blocks() -> Iterator[bytes]:
         with file:
             while block := file.read(BLOCK_BYTES):

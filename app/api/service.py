@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from refclass.app.jobs.runner import Runner
-from refclass.app.jobs.submissions import Submissions
 from refclass.app.jobs.uploads import Uploads
 from refclass.app.monitoring.monitoring import Monitoring
 from refclass.app.operations.settings import Settings
@@ -23,7 +22,6 @@ class Service:
         self.predictions = Predictions(self.store, settings)
         self.monitoring = Monitoring(self.store)
         self.uploads = Uploads(self.store.datasets)
-        self.submissions = Submissions(self.store, self._wake_runners)
         self.closing = False
         self._changed = asyncio.Event()
         self._runners = [
@@ -67,7 +65,7 @@ class Service:
         self.closing = True
         self._announce()
 
-    def _wake_runners(self) -> None:
+    def wake_runners(self) -> None:
         for runner in self._runners:
             runner.wake()
 

@@ -14,6 +14,7 @@ from refclass.app.api.service import Service
 from refclass.app.operations import metrics
 from refclass.app.schemas.errors import ServiceError
 from refclass.app.schemas.status import Caller, Liveness, Readiness
+from refclass.app.store.discards import has_room
 
 router = APIRouter(tags=["status"], route_class=Route)
 
@@ -37,7 +38,7 @@ async def check_ready(call: Call, response: Response) -> Readiness:
     database, workers, disk = await asyncio.gather(
         asyncio.to_thread(call.store.answers),
         call.service.predictions.is_ready(),
-        asyncio.to_thread(call.store.has_room),
+        asyncio.to_thread(has_room, call.store.root),
     )
     ready = database and workers
     response.status_code = 200 if ready else 503

@@ -4,18 +4,15 @@ import csv
 import io
 from dataclasses import asdict
 
-from refclass.app.api.calls import Call, guarded_router
-from refclass.app.api.parameters import (
+from refclass.app.api.calls import (
+    Call,
     Chosen,
     Id,
+    guarded_router,
 )
 from refclass.app.api.replies import moment
-from refclass.app.jobs.evaluation import EVALUATION
 from refclass.app.prediction.disclosure import chart_for, curves_for, description_for
-from refclass.app.schemas.descriptions import CHART, CURVES, FINDINGS, ROW_WEIGHTS, SUBGROUPS
-from refclass.app.schemas.errors import Damaged
-from refclass.app.schemas.scoring import Evaluation
-from refclass.app.store.evaluations import evaluations_of
+from refclass.app.store.folders import CHART, CURVES, EVALUATION, FINDINGS, ROW_WEIGHTS, SUBGROUPS
 from refclass.app.store.models import VersionRecord
 from refclass.app.store.store import Store
 from refclass.core.explain.subgroups import Subgroup
@@ -31,6 +28,7 @@ from refclass.core.present.layout import as_tree
 from refclass.core.present.markup import el
 from refclass.core.present.wording import day
 from refclass.core.screening.findings import Findings
+from refclass.core.training.evaluation import Evaluation
 
 router = guarded_router("models")
 router.include_in_schema = False
@@ -45,40 +43,39 @@ UNTRIED = Line(
 @router.get("/models/{name}/view")
 def view_model(call: Call, chosen: Chosen) -> Json:
     admin = call.is_admin
-    with call.store.models.opened(chosen) as folder:
-        model = description_for(folder, admin)
-        audited = admin and folder.has(FINDINGS)
-        blocks = [*card_blocks(model, asdict(folder.read(FINDINGS, Findings)) if audited else None)]
-        if admin and not audited:
-            blocks.insert(1, Line(UNAUDITED, "hint"))
-        if folder.has(CURVES):
-            blocks.append(curves_section(curves_for(folder, admin), model))
-        if admin and folder.has(SUBGROUPS):
-            subgroups = folder.read(SUBGROUPS, tuple[Subgroup, ...])
-            blocks.append(subgroups_section(list(map(asdict, subgroups)), model))
-        has_chart = folder.has(CHART)
+    folder = call.files(chosen)
+    model = description_for(folder, admin)
+    audited = admin and folder.has(FINDINGS)
+    blocks = [*card_blocks(model, asdict(folder.read(FINDINGS, Findings)) if audited else None)]
+    if admin and not audited:
+        blocks.insert(1, Line(UNAUDITED, "hint"))
+    if folder.has(CURVES):
+        blocks.append(curves_section(curves_for(folder, admin), model))
+    if admin and folder.has(SUBGROUPS):
+        subgroups = folder.read(SUBGROUPS, tuple[Subgroup, ...])
+        blocks.append(subgroups_section(list(map(asdict, subgroups)), model))
     if admin:
         blocks.append(_evaluations(call.store, chosen))
     figures = model["card"]["performance"]
     return {
         "tree": as_tree([*blocks, Slot("versions"), making_section(model)]),
         "stops": threshold_stops(figures, model["decision_threshold"]) if figures else [],
-        "has_chart": has_chart,
+        "has_chart": folder.has(CHART),
     }
 
 
 @router.get("/models/{name}/chart/view")
 def view_chart(call: Call, chosen: Chosen) -> Json:
     population = call.store.models.statement(chosen.name).population
-    with call.store.models.opened(chosen) as folder:
-        model = description_for(folder, call.is_admin)
-        blocks = chart_blocks(chart_for(folder, call.is_admin), model, population)
+    folder = call.files(chosen)
+    model = description_for(folder, call.is_admin)
+    blocks = chart_blocks(chart_for(folder, call.is_admin), model, population)
     return {"model": {"name": chosen.name, "version": chosen.version}, "tree": as_tree(blocks)}
 
 
 @router.get("/models/{name}/row-weights/view")
 def view_suspects(call: Call, chosen: Chosen) -> Json:
-    with call.store.models.opened(chosen) as folder, folder.open(ROW_WEIGHTS) as file:
+    with call.files(chosen).open(ROW_WEIGHTS) as file:
         rows = csv.DictReader(io.TextIOWrapper(file, "utf-8-sig", newline=""))
         found = most_suspect(filter(is_suspect, rows), MOST_SUSPECTS)
     first, rest = found[:FIRST_SUSPECTS], found[FIRST_SUSPECTS:]
@@ -90,12 +87,9 @@ def view_suspects(call: Call, chosen: Chosen) -> Json:
 
 @router.get("/jobs/{id}/evaluation/view")
 def view_evaluation(call: Call, id: Id) -> Json:
-    store = call.store
-    with store.jobs.result(id, "evaluate") as folder:
-        found = asdict(folder.read(EVALUATION, Evaluation))
-    job = store.jobs.get(id)
-    with store.models.opened(store.models.resolve(job.name, job.version)) as folder:
-        model = description_for(folder, is_admin=True)
+    found = asdict(call.store.jobs.result(id, "evaluate").read(EVALUATION, Evaluation))
+    job = call.store.jobs.get(id)
+    model = description_for(call.files(call.version(job.name, job.version)), is_admin=True)
     figures, threshold = found["performance"], model["decision_threshold"]
     return {
         "tree": as_tree(evaluation_blocks(found, model)),
@@ -106,10 +100,8 @@ def view_evaluation(call: Call, id: Id) -> Json:
 
 def _evaluations(store: Store, record: VersionRecord) -> Block:
     entries: list[tuple[Text, Json]] = []
-    for job in evaluations_of(store.database, record.name, record.version):
-        try:
-            found = store.jobs.folder(job).read(EVALUATION, Evaluation)
-        except Damaged:
+    for job in store.jobs.evaluations(record.name, record.version):
+        if (found := store.jobs.figures(job)) is None:
             continue
         link = el("a", found.filename or job.id, href=f"#/evaluation/{job.id}")
         rival = f", against version {found.comparison.version}" if found.comparison else ""

@@ -6,7 +6,7 @@ from importlib import import_module
 gc.disable()  # imports make no garbage, and collections would be a tenth of their time
 for module in (
     "refclass.app.cli.main",  # each worker runs the top of the `refclass` script again
-    "refclass.app.jobs.tasks",
+    "refclass.app.jobs.runner",
     "refclass.app.jobs.uploads",
     "refclass.app.monitoring.monitoring",
     "refclass.app.prediction.predictions",

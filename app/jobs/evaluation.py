@@ -1,19 +1,20 @@
 """The work of an evaluation job: the model card's figures on another dataset."""
 
+from functools import partial
+
 from refclass.app.jobs.local import LocalPlan, plan_local, read_local
+from refclass.app.jobs.tasks import Task
 from refclass.app.schemas.scoring import EvaluateRequest
 from refclass.app.schemas.summary import TableSummary
-from refclass.app.store.datasets import SUMMARY, DatasetRecord
-from refclass.app.store.folders import Folder
+from refclass.app.store.folders import EVALUATION
 from refclass.app.store.versions import load_version
 from refclass.app.tables.select.selection import check_score
-from refclass.core.explain.model import Progress, unwatched
+from refclass.app.workers.process import report_progress
+from refclass.core.explain.model import unwatched
 from refclass.core.notices import InputError, say
 from refclass.core.training import evaluation
 from refclass.core.training.description import Description
 from refclass.core.training.validation import MOST_LEVELS
-
-EVALUATION = "evaluation.json"
 
 
 def check_evaluation(
@@ -48,40 +49,29 @@ def check_evaluation(
         raise InputError(error.code, message, "compare_with") from None
 
 
-def evaluate(
-    request: EvaluateRequest,
-    table: Folder,
-    dataset: DatasetRecord,
-    folder: Folder,
-    other_folder: Folder | None,
-    output: Folder,
-    progress: Progress,
-) -> None:
-    """other_folder: of the version that `compare_with` names."""
-    summary, version = table.read(SUMMARY, TableSummary), load_version(folder)
-    other = load_version(other_folder) if other_folder else None
+def evaluate(request: EvaluateRequest, task: Task) -> None:
+    summary = task.table.summary()
+    version, *others = map(load_version, task.versions)
     plan, other_plan = check_evaluation(
-        request, summary, version.description, other.description if other else None
+        request, summary, version.description, *(other.description for other in others)
     )
     score = request.existing_score or version.description.options.get("existing_score")
     if score not in summary.names or summary.column(score).type != "number":
         score = None
-    local, by = read_local(
-        plan,
-        table,
-        dataset,
-        version.model,
-        lambda done: progress(done / 3),
-        score,
-        request.by_names,
-    )
+    reading = partial(_progress, 0)
+    local, by = read_local(plan, task, version.model, reading, score, request.by_names)
     local = local.in_population(request.outcome_rate)
-    found, scored = evaluation.evaluate(version, local, by, lambda done: progress((1 + done) / 3))
-    if other and other_plan and request.compare_with:
-        theirs, _ = read_local(other_plan, table, dataset, other.model, unwatched)
-        threshold = version.model.decision_threshold
+    found, scored = evaluation.evaluate(version, local, by, partial(_progress, 1))
+    if other_plan and request.compare_with:
+        (other,), threshold = others, version.model.decision_threshold
+        theirs, _ = read_local(other_plan, task, other.model, unwatched)
         found = evaluation.compared(found, scored, threshold, other, theirs, request.compare_with)
-    output.write(EVALUATION, found)
+    task.output.write(EVALUATION, found)
+
+
+def _progress(step: int, done: float) -> None:
+    """The steps are reading, scoring and the figures."""
+    report_progress((step + done) / 3)
 
 
 def _mapping_for(

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from refclass.app.jobs.patients import read_at_once, read_chunk
+from refclass.app.jobs.tasks import Task
 from refclass.app.schemas.scoring import LocalTable, SuggestedMapping
 from refclass.app.schemas.summary import ColumnSummary, TableSummary
-from refclass.app.store.datasets import CELLS, DatasetRecord
-from refclass.app.store.folders import Folder
+from refclass.app.store.folders import CELLS, Folder
 from refclass.app.tables.select.outcome import OutcomeColumns, check_times, statuses
 from refclass.app.tables.select.rows import read_rows
 from refclass.app.tables.select.training import read_score
@@ -74,22 +74,22 @@ def plan_local(request: LocalTable, summary: TableSummary, description: Descript
 
 def read_local(
     plan: LocalPlan,
-    table: Folder,
-    dataset: DatasetRecord,
+    task: Task,
     model: Model,
     progress: Progress,
-    existing_score: str | None = None,
+    score_column: str | None = None,
     by: Sequence[str] = (),
 ) -> tuple[LocalRows, dict[str, pd.Series]]:
     """Return the rows that can be used, and each one's level in the columns of `by`."""
-    summary, declared = plan.summary, plan.declared
+    assert task.dataset is not None
+    summary, declared, table, dataset = plan.summary, plan.declared, task.table, task.dataset
     cells, usable, warnings = _read_cells(plan, table, model, progress)
     with StoredTable(table.verified(CELLS)) as stored:
         readable = TypedRows(stored, summary, declared, np.flatnonzero(usable))
         known, seen, left_out = plan.outcome.read(readable, summary, declared)
         kept = TypedRows(stored, summary, declared, readable.positions[known])
         patients = None if plan.patient_column is None else kept.groups(plan.patient_column)
-        score = None if existing_score is None else read_score(kept, summary, {}, existing_score)
+        score = None if score_column is None else read_score(kept, summary, {}, score_column)
         levels = {name: pd.Series(kept.levels(name)) for name in by}
     local = LocalRows(
         rows=kept.positions,

@@ -1,28 +1,17 @@
 """A dataset's rows as one model's patients, for the jobs that score or evaluate."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
-from refclass.app.schemas.descriptions import Description
-from refclass.app.schemas.summary import TableSummary
-from refclass.app.store.datasets import CELLS
-from refclass.app.store.folders import Folder
-from refclass.app.tables.select.rows import Cell, RowChunk, read_rows
+from refclass.app.tables.select.rows import Cell, RowChunk
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.data.ranges import clearly_outside
-from refclass.core.explain.model import Model, Progress
+from refclass.core.explain.model import Model
 from refclass.core.notices import InputError, on_line, say
-
-T = TypeVar("T")
-
-CHUNK_ROWS = 500  # about half a second's work: Dask cannot stop a task that has begun
-NAMED_COLUMNS = 5
 
 
 @dataclass(frozen=True)
@@ -34,40 +23,6 @@ class Row:
     cells: Floats | None
     """None for a row that the model cannot take."""
     problem: str | None
-
-
-def check_columns(summary: TableSummary, description: Description) -> None:
-    """Refuse a dataset that lacks one of the model's columns: most often a name has changed."""
-    present = set(summary.names)
-    absent = [column.name for column in description.columns if column.name not in present]
-    if absent:
-        names = ", ".join(f"'{name}'" for name in absent[:NAMED_COLUMNS])
-        message = (
-            f"The dataset lacks {len(absent)} of the model's columns, such as {names}. "
-            "Rename its columns to match, or add an empty one for what was not measured."
-        )
-        raise InputError("missing_columns", message, "dataset_id")
-
-
-def map_chunks(
-    work: Callable[[RowChunk], T],
-    table: Folder,
-    summary: TableSummary,
-    description: Description,
-    others: Collection[str],
-    progress: Progress,
-    size: int = CHUNK_ROWS,
-) -> Iterator[T]:
-    """Yield `work` of each chunk of the model's columns and these others, in the file's order."""
-    inputs = [column.name for column in description.columns]
-    extra = [name for name in dict.fromkeys(others) if name not in inputs]
-    chunks = read_rows(
-        table.verified(CELLS), summary, inputs + extra, size, extra, description.columns
-    )
-    results = Parallel(return_as="generator", batch_size=1)(map(delayed(work), chunks))
-    for done, result in enumerate(results, start=1):
-        yield result
-        progress(done * size / summary.rows)
 
 
 def read_chunk(model: Model, chunk: RowChunk, chosen: Ints | None = None) -> Iterator[Row]:

@@ -8,7 +8,12 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from refclass.app.jobs import tasks
+from refclass.app.jobs.evaluation import evaluate
+from refclass.app.jobs.revision import revise
+from refclass.app.jobs.scoring import score
+from refclass.app.jobs.submissions import REQUESTS
+from refclass.app.jobs.tasks import Task
+from refclass.app.jobs.training import train
 from refclass.app.operations.logs import log
 from refclass.app.operations.settings import MEGABYTE, Settings
 from refclass.app.schemas.errors import DiskFull, ServiceError, Unavailable, explain, internal_error
@@ -24,6 +29,26 @@ T = TypeVar("T")
 HEARTBEAT_SECONDS = 0.5  # also how soon a cancelled job stops, and a job from a replica starts
 SWEEP_SECONDS = 2
 RECHECK_SECONDS = 2  # each look at a cluster that is away adds lines to its log
+
+
+WORK: dict[str, Callable[[Any, Task], str | None]] = {
+    "train": train,
+    "robust-train": train,
+    "revise": revise,
+    "score": score,
+    "evaluate": evaluate,
+}
+
+
+def perform(task: Task, dask_address: str | None) -> str | None:
+    """In the job's process: write and seal its folder. Return the kind of model in it, if any."""
+    job, output = task.job, task.output
+    output.remove()  # records restored from a backup may not know of an attempt that began
+    output.create()
+    with cluster.backend(dask_address):
+        kind = WORK[job.kind](REQUESTS[job.kind].model_validate(job.request), task)
+    output.seal()
+    return kind
 
 
 class _Interrupted(Exception):
@@ -124,20 +149,17 @@ class Runner:
         return ending
 
     def _perform(self, job: JobRecord) -> str | None:
-        store = self._store
-        version = None if job.trains else store.models.resolve(job.name, job.version)
-        other = job.request.get("compare_with")
-        task = tasks.Task(
+        models, datasets = self._store.models, self._store.datasets
+        used = filter(None, (job.version, job.request.get("compare_with")))
+        task = Task(
             job=job,
-            output=store.jobs.folder(job),
-            dataset=store.datasets.get(job.dataset_id) if job.reads_dataset else None,
-            table=store.datasets.folder(job.dataset_id),
-            version=store.models.folder(version) if version else None,
-            dask_address=self._settings.dask_address,
-            other=store.models.folder(store.models.resolve(job.name, other)) if other else None,
+            output=self._store.jobs.folder(job),
+            dataset=datasets.get(job.dataset_id) if job.reads_dataset else None,
+            table=datasets.folder(job.dataset_id),
+            versions=tuple(models.folder(models.resolve(job.name, number)) for number in used),
         )
         check = partial(self._check_on, job, time.monotonic())
-        return asyncio.run(self._in_a_process(check, tasks.perform, task))
+        return asyncio.run(self._in_a_process(check, perform, task, self._settings.dask_address))
 
     async def _in_a_process(
         self, check: Callable[[], None], work: Callable[..., T], *args: Any

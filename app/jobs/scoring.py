@@ -3,34 +3,29 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, count, islice
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 
-from refclass.app.jobs.patients import (
-    CHUNK_ROWS,
-    Row,
-    check_columns,
-    map_chunks,
-    read_at_once,
-    read_chunk,
-)
+from refclass.app.jobs.patients import Row, read_at_once, read_chunk
+from refclass.app.jobs.tasks import Task
 from refclass.app.prediction.loaded import load
 from refclass.app.schemas.base import ModelVersion
-from refclass.app.schemas.descriptions import CURVES, DESCRIPTION, Description
 from refclass.app.schemas.scoring import ScoreRequest
 from refclass.app.schemas.summary import TableSummary
-from refclass.app.store.datasets import SUMMARY
-from refclass.app.store.folders import Folder
+from refclass.app.store.folders import CELLS, CURVES, SCORES, Folder
 from refclass.app.tables.export import csv_lines
-from refclass.app.tables.select.rows import RowChunk
+from refclass.app.tables.select.rows import RowChunk, read_rows
+from refclass.app.workers.process import report_progress
 from refclass.core.additive.points import RiskRange
 from refclass.core.data.columns import SELDOM_MISSING
 from refclass.core.explain.answer import Answer, Record
-from refclass.core.explain.model import Model, Progress
+from refclass.core.explain.model import Model
+from refclass.core.notices import InputError
+from refclass.core.training.description import Description
 
-SCORES = "scores.csv"
 RECORD = ("size", "positives", "censored", "rate")
 HEADER = (
     "row",
@@ -70,6 +65,8 @@ HEADER = (
 """Programs may read these by position, so a new one goes last."""
 LARGEST_POINTS = 5  # what fits in a cell; /predict gives them all
 TOO_MANY_BLANKS = "Line {}: Too many values are blank to give a risk."
+CHUNK_ROWS = 500  # about half a second's work: Dask cannot stop a task that has begun
+NAMED_COLUMNS = 5
 QUICK_CELLS = 400_000  # to a chunk without explanations: a tenth of a second, and a few megabytes
 
 
@@ -77,30 +74,40 @@ def check_scoring(
     request: ScoreRequest, summary: TableSummary, description: Description
 ) -> str | None:
     """Refuse a dataset that cannot be scored. Return the column that names its rows, if any."""
-    check_columns(summary, description)
+    if absent := [one.name for one in description.columns if one.name not in summary.names]:
+        names = ", ".join(f"'{name}'" for name in absent[:NAMED_COLUMNS])
+        message = (
+            f"The dataset lacks {len(absent)} of the model's columns, such as {names}. "
+            "Rename its columns to match, or add an empty one for what was not measured."
+        )
+        raise InputError("missing_columns", message, "dataset_id")
     if request.id_column is not None:
         return summary.column(request.id_column, "id_column").name
     trained_with: str | None = description.options.get("id_column")
     return trained_with if trained_with in summary.names else None
 
 
-def score(
-    request: ScoreRequest,
-    named: ModelVersion,
-    table: Folder,
-    version: Folder,
-    output: Folder,
-    progress: Progress,
-) -> None:
-    summary, description = table.read(SUMMARY, TableSummary), version.read(DESCRIPTION, Description)
+def score(request: ScoreRequest, task: Task) -> None:
+    (version,), named = task.versions, ModelVersion(task.job.name, task.job.version or 0)
+    summary, description = task.table.summary(), version.description()
     id_column = check_scoring(request, summary, description)
     work = partial(_score_chunk, named, version, id_column, request.explain)
-    others = [] if id_column is None else [id_column]
+    inputs = [column.name for column in description.columns]
+    extra = [] if id_column in (None, *inputs) else [str(id_column)]
     size = CHUNK_ROWS
     if not request.explain and version.has(CURVES):  # any other model searches for each risk
         size = max(size, QUICK_CELLS // max(len(description.columns), len(HEADER)))
-    chunks = map_chunks(work, table, summary, description, others, progress, size)
-    output.write_lines(SCORES, chain(csv_lines(HEADER, []), chunks))
+
+    def parts() -> Iterator[str]:
+        yield from csv_lines(HEADER, [])
+        cells = task.table.verified(CELLS)
+        chunks = read_rows(cells, summary, inputs + extra, size, extra, description.columns)
+        scored = Parallel(return_as="generator", batch_size=1)(map(delayed(work), chunks))
+        for done, part in enumerate(scored, start=1):
+            yield part
+            report_progress(done * size / summary.rows)
+
+    task.output.write_lines(SCORES, parts())
 
 
 def _score_chunk(

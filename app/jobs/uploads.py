@@ -9,11 +9,11 @@ from typing import BinaryIO
 
 from refclass.app.jobs.training import check_table
 from refclass.app.schemas.datasets import CheckRequest
-from refclass.app.schemas.errors import Busy, Damaged, ServiceError
+from refclass.app.schemas.errors import Busy, ServiceError
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.schemas.summary import TableSummary
-from refclass.app.store.datasets import CELLS, ORIGINAL, SUMMARY, DatasetRecord, Datasets
-from refclass.app.store.folders import Folder, checksum
+from refclass.app.store.datasets import DatasetRecord, Datasets
+from refclass.app.store.folders import CELLS, ORIGINAL, SUMMARY, Folder, checksum
 from refclass.app.tables.read.formats.packages import find_package
 from refclass.app.tables.read.reader import ingest
 from refclass.app.tables.read.source import unreadable
@@ -75,13 +75,9 @@ class Uploads:
 
     async def check(self, dataset_id: str, request: CheckRequest) -> tuple[Notice, ...]:
         """Return the warnings that training on these columns would give about the table."""
-        await asyncio.to_thread(self._datasets.get, dataset_id)
-        try:
-            with self.place():
-                return await self.pool.run(check_table, self._datasets.folder(dataset_id), request)
-        except Damaged:
-            await asyncio.to_thread(self._datasets.get, dataset_id)  # it may have been deleted
-            raise
+        table = await asyncio.to_thread(self._datasets.files, dataset_id)
+        with self.place():
+            return await self.pool.run(check_table, table, request)
 
     @asynccontextmanager
     async def _reserved(self) -> AsyncIterator[tuple[str, Folder]]:
@@ -116,6 +112,7 @@ class Uploads:
 
 def _keep_original(folder: Folder, file: BinaryIO) -> tuple[int, str]:
     folder.create()
+    file.seek(0)
     with (folder.path / ORIGINAL).open("wb") as original:
         shutil.copyfileobj(file, original)
     return folder.size(ORIGINAL), checksum(folder.path / ORIGINAL)

@@ -4,9 +4,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
 
-from refclass.app.schemas.descriptions import BINS
 from refclass.app.schemas.errors import Damaged
-from refclass.app.store.folders import Folder
+from refclass.app.store.folders import BINS, Folder
 from refclass.app.store.versions import load_version
 from refclass.core.data.arrays import Floats
 from refclass.core.drift.bins import Bins

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from refclass.app.schemas.descriptions import Description
-from refclass.app.schemas.errors import FieldError, Invalid
+from refclass.app.schemas.errors import MOST_ERRORS, FieldError, Invalid
 from refclass.app.schemas.monitoring import Outcome, OutcomeColumns
 from refclass.app.schemas.summary import TableSummary
-from refclass.app.store.datasets import CELLS, SUMMARY
-from refclass.app.store.folders import Folder
+from refclass.app.store.folders import CELLS, Folder
 from refclass.app.store.outcomes import Reported
 from refclass.app.store.references import plain
 from refclass.app.tables.select.outcome import unit_of
@@ -20,10 +18,10 @@ from refclass.core.data.columns import Column
 from refclass.core.data.follow_up import DAYS
 from refclass.core.data.outcome import CENSORED, COMPETING, EVENT
 from refclass.core.notices import InputError, option, say
+from refclass.core.training.description import Description
 
 MAX_FILE_ROWS = 1_000_000  # their references are held in memory
 CHUNK_ROWS = 10_000
-MOST_ERRORS = 20
 LABEL_SPELLINGS = 100
 NO_TIME = "This model has no horizon, so its outcomes take no time."
 BAD_TIME = "The time must be a number, 0 or more: from the answer to the end of follow-up."
@@ -98,7 +96,7 @@ def from_json(outcomes: Sequence[Outcome], description: Description) -> Labels:
 
 
 def from_dataset(table: Folder, asked: OutcomeColumns, description: Description) -> Labels:
-    summary = table.read(SUMMARY, TableSummary)
+    summary = table.summary()
     if summary.rows > MAX_FILE_ROWS:
         message = f"A file of outcomes may have {MAX_FILE_ROWS:,} rows. Send it in parts."
         raise InputError("too_large", message, "dataset_id")

@@ -3,18 +3,14 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
 
 from refclass.app.monitoring import labels, report
 from refclass.app.monitoring.alerts import CODES
 from refclass.app.operations import metrics
 from refclass.app.operations.logs import log
-from refclass.app.schemas.base import ModelVersion
-from refclass.app.schemas.descriptions import DESCRIPTION, Description
-from refclass.app.schemas.errors import Damaged, Invalid, NotFound, ServiceError
+from refclass.app.schemas.errors import Invalid, NotFound, ServiceError
 from refclass.app.schemas.monitoring import (
     Alert,
     Linked,
@@ -29,8 +25,7 @@ from refclass.app.store.outcomes import History
 from refclass.app.store.store import Store
 from refclass.app.workers.pool import Pool
 from refclass.app.workers.process import Worker
-
-T = TypeVar("T")
+from refclass.core.training.description import Description
 
 WORKERS = 2  # so that a long file of outcomes does not hold up the monitor
 WORK_SECONDS = 300
@@ -52,9 +47,11 @@ class Monitoring:
         history = await asyncio.to_thread(self._history, record)
         keep_days = await asyncio.to_thread(self._store.ledgers.keep_days, record.name)
         return Monitor(
-            model=ModelVersion(record.name, record.version),
+            model=record.named,
             cards=await asyncio.to_thread(self._store.feedback.counts, record.name),
-            **await self._run(record, report.report, history, length, keep_days),
+            **await self.pool.run(
+                report.report, self._store.models.folder(record), history, length, keep_days
+            ),
         )
 
     async def link(self, record: VersionRecord, request: OutcomesRequest) -> Linked:
@@ -62,8 +59,7 @@ class Monitoring:
         if (request.outcomes is None) == (request.dataset_id is None):
             raise Invalid("invalid_option", "Give either outcomes or dataset_id.")
         if request.dataset_id is not None:
-            await asyncio.to_thread(self._store.datasets.get, request.dataset_id)
-            table = self._store.datasets.folder(request.dataset_id)
+            table = await asyncio.to_thread(self._store.datasets.files, request.dataset_id)
             return await self.link_file(record, table, request)
         description = await asyncio.to_thread(self._description, record)
         found = await asyncio.to_thread(labels.from_json, request.outcomes or [], description)
@@ -108,15 +104,7 @@ class Monitoring:
     async def _alerts(self, name: str) -> list[Alert]:
         record = await asyncio.to_thread(self._store.models.resolve, name, None)
         history = await asyncio.to_thread(self._history, record, for_alerts=True)
-        return await self._run(record, report.alerts_of, history)
-
-    async def _run(self, record: VersionRecord, work: Callable[..., T], *args: Any) -> T:
-        try:
-            return await self.pool.run(work, self._store.models.folder(record), *args)
-        except Damaged:
-            # Files that vanished under the request are no damage if the version was deleted.
-            await asyncio.to_thread(self._store.models.resolve, record.name, record.version)
-            raise
+        return await self.pool.run(report.alerts_of, self._store.models.folder(record), history)
 
     def _history(self, record: VersionRecord, for_alerts: bool = False) -> History:
         is_timed = self._description(record).horizon is not None
@@ -127,8 +115,7 @@ class Monitoring:
         return self._store.outcomes.history(record.ledger or 0, record.version, *sizes)
 
     def _description(self, record: VersionRecord) -> Description:
-        with self._store.models.opened(record) as folder:
-            return folder.read(DESCRIPTION, Description)
+        return self._store.models.folder(record).description()
 
     def _link(self, live: VersionRecord, found: labels.Labels) -> Linked:
         @cache

@@ -11,7 +11,6 @@ from typing import Any
 from refclass.app.monitoring.alerts import Watch
 from refclass.app.monitoring.entries import load_bins
 from refclass.app.monitoring.follow_up import COMPLETE, Followed, follow
-from refclass.app.schemas.descriptions import DESCRIPTION, Description
 from refclass.app.schemas.monitoring import Alert, CardBands, Period, PeriodLength
 from refclass.app.store.folders import Folder
 from refclass.app.store.ledgers import day_of
@@ -46,7 +45,7 @@ def report(
     version: Folder, history: History, length: PeriodLength | None, keep_days: int | None
 ) -> dict[str, Any]:
     """Return the fields of a `Monitor` that rest on the version and its history."""
-    threshold = version.read(DESCRIPTION, Description).decision_threshold
+    threshold = version.description().decision_threshold
     watch = replace(_watch(version, history), whole=True)
     card, followed = watch.card, _followed(history.sample, watch.card)
     days = sorted({block.day for block in history.blocks})
@@ -78,7 +77,7 @@ def report(
 def _watch(version: Folder, history: History) -> Watch:
     latest = max((block.day for block in history.blocks), default=0)
     monthly = sum(block.patients for block in history.blocks if block.day > latest - MONTH)
-    card = version.read(DESCRIPTION, Description).card.performance
+    card = version.description().card.performance
     return Watch(load_bins(version), card, monthly)
 
 

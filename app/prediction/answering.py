@@ -11,17 +11,16 @@ import numpy as np
 from refclass.app.monitoring.entries import Gist, gist_of
 from refclass.app.prediction.loaded import Loaded, load
 from refclass.app.schemas.base import ModelVersion
-from refclass.app.schemas.errors import FieldError, Invalid
-from refclass.app.schemas.predictions import Prediction
+from refclass.app.schemas.errors import MOST_ERRORS, FieldError, Invalid, NotFound
+from refclass.app.schemas.predictions import ClassPicture, Prediction
 from refclass.app.store.folders import Folder, adapter
 from refclass.app.workers.process import TURN_SECONDS
 from refclass.core.data.arrays import Floats
 from refclass.core.explain.answer import Answer
+from refclass.core.explain.picture import draw
 from refclass.core.notices import InputError, Notice, say
 
 Patient = Mapping[str, Any]
-
-MOST_ERRORS = 20
 
 
 @dataclass(frozen=True)
@@ -116,3 +115,16 @@ def _reply(
     json = adapter(Prediction).dump_json(Prediction(model=version, **fields))
     gist = gist_of(loaded.folder, found, patient.cells) if for_ledger else None
     return Reply(json, tuple(warning.code for warning in warnings), gist)
+
+
+def picture(folder: Folder, version: ModelVersion, patient: Patient, with_points: bool) -> bytes:
+    loaded = load(folder)
+    if (rows := loaded.model.training_rows()) is None:
+        message = (
+            "A robust model has no reference class to picture. "
+            "Its answer gives each term's contribution."
+        )
+        raise NotFound("no_reference_class", message)
+    answer = loaded.model.explain(read_patient(loaded, patient, "patient").cells)
+    drawn = draw(loaded.model.features, *rows, answer, with_points)
+    return adapter(ClassPicture).dump_json(ClassPicture(model=version, **vars(drawn)))

@@ -2,9 +2,8 @@
 
 from dataclasses import asdict, replace
 
-from refclass.app.schemas.descriptions import CHART, COHORT, CURVES, DESCRIPTION, Description
 from refclass.app.schemas.errors import NotFound
-from refclass.app.store.folders import Folder
+from refclass.app.store.folders import CHART, COHORT, CURVES, Folder
 from refclass.app.store.model_files import load_model
 from refclass.core.additive.curves import Curve
 from refclass.core.data.characteristics import TrainingTable
@@ -22,7 +21,7 @@ _ANY_SHARE = {"estimate": 0.5, "low": 0.0, "high": 1.0}
 
 
 def description_for(folder: Folder, is_admin: bool) -> Json:
-    description = folder.read(DESCRIPTION, Description)
+    description = folder.description()
     if is_admin:
         return asdict(description)
     columns, table = description.columns, _table(folder)

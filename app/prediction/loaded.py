@@ -10,7 +10,6 @@ from functools import cache
 from pathlib import Path
 
 from refclass.app.operations.settings import MEGABYTE
-from refclass.app.schemas.descriptions import DESCRIPTION, Description
 from refclass.app.store.folders import Folder
 from refclass.app.store.model_files import ARRAYS, load_model
 from refclass.core.explain.model import Model
@@ -54,7 +53,7 @@ def load(folder: Folder) -> Loaded:
     with _cache.lock:
         models = _cache.models
         if folder.path not in models:
-            ignored = frozenset(folder.read(DESCRIPTION, Description).ignored_columns)
+            ignored = frozenset(folder.description().ignored_columns)
             size = OVERHEAD_BYTES + WORKING_COPIES * folder.size(ARRAYS)
             while models and size + sum(kept.size for kept in models.values()) > _cache.capacity:
                 models.popitem(last=False)

@@ -14,10 +14,8 @@ from refclass.app.operations import metrics
 from refclass.app.operations.settings import Settings
 from refclass.app.prediction import answering, loaded
 from refclass.app.prediction.answering import Patient, Reading, Reply
-from refclass.app.prediction.picture import picture
 from refclass.app.prediction.resolver import Resolver
-from refclass.app.schemas.base import ModelVersion
-from refclass.app.schemas.errors import Damaged, Invalid, Unavailable
+from refclass.app.schemas.errors import Invalid, Unavailable
 from refclass.app.store.models import VersionRecord
 from refclass.app.store.store import Store
 from refclass.app.workers.pool import Pool
@@ -47,9 +45,8 @@ class Predictions:
     ) -> bytes:
         """Return the answer's JSON. With an encounter, it is in the model's ledger by then."""
         self.pool.admit()
-        version = ModelVersion(record.name, record.version)
         for_ledger = bool(record.ledger and encounter)
-        question = (version, patient, for_ledger)
+        question = (record.named, patient, for_ledger)
         reply = await self._run(record, answering.answer, *question, group=record.folder)
         (answer,) = await self._sent(record, [reply], [encounter] if encounter else [])
         return answer
@@ -62,19 +59,19 @@ class Predictions:
     ) -> list[bytes]:
         """As `one`, with an encounter for each patient or for none."""
         self.pool.admit()
-        version = ModelVersion(record.name, record.version)
         for_ledger = bool(record.ledger and encounters)
         rows = await self._read(record, patients)
         replies: list[Reply] = []
         while turn := rows[len(replies) : len(replies) + TURN_ROWS]:
-            replies += await self._run(record, answering.answer_some, version, turn, for_ledger)
+            replies += await self._run(
+                record, answering.answer_some, record.named, turn, for_ledger
+            )
         await self.resolve(record.name, record.version)  # a network folder is slow to show deletion
         return await self._sent(record, replies, encounters or [])
 
     async def picture(self, record: VersionRecord, patient: Patient, with_points: bool) -> bytes:
         self.pool.admit()
-        version = ModelVersion(record.name, record.version)
-        return await self._run(record, picture, version, patient, with_points)
+        return await self._run(record, answering.picture, record.named, patient, with_points)
 
     async def _read(self, record: VersionRecord, patients: Sequence[Patient]) -> list[Reading]:
         """Read every patient, in turns, or refuse the batch before any of it is answered."""
@@ -113,12 +110,7 @@ class Predictions:
         self, record: VersionRecord, work: Callable[..., T], *args: Any, group: str | None = None
     ) -> T:
         """Run `work(folder, *args)` on a version's folder."""
-        try:
-            return await self.pool.run(work, self._models.folder(record), *args, group=group)
-        except Damaged:
-            # Files that vanished under the request are no damage if the version was deleted.
-            await self.resolve(record.name, record.version)
-            raise
+        return await self.pool.run(work, self._models.folder(record), *args, group=group)
 
     async def is_ready(self) -> bool:
         """Return whether a worker answers. A busy one has shown that it does."""

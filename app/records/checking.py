@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from refclass.app.records.codes import misfiled, unit_key
 from refclass.app.schemas.base import Cell
-from refclass.app.schemas.descriptions import Description
 from refclass.app.schemas.errors import FieldError
 from refclass.app.schemas.hooks import AgeSource, Hook, ObservationSource, Source
 from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.notices import InputError, Notice, unknown_column
 from refclass.core.present.naming import within
+from refclass.core.training.description import Description
 
 SHOWN_LEVELS = 10
 AGE_UNITS = {

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from refclass.core.notices import InputError, Worded
 
+MOST_ERRORS = 20  # in one refusal
+
 
 @dataclass(frozen=True)
 class FieldError(Worded):

@@ -1,19 +1,17 @@
-"""Using a version on a whole dataset: to score it, or to measure the version."""
+"""Using a version on a whole dataset: to score it, to measure the version, or to revise it."""
 
 from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
 
-from refclass.app.schemas.base import ModelVersion, Name, Page, Reply, Strict, Text, Version
+from refclass.app.schemas.base import ModelVersion, Name, Page, Reason, Reply, Strict, Text, Version
 from refclass.app.schemas.limits import MAX_COLUMNS
 from refclass.app.schemas.training import Label, Labels
 from refclass.core.metrics.intervals import Estimate
-from refclass.core.notices import Notice
-from refclass.core.training.evaluation import Evaluation as Evaluation
-from refclass.core.training.evaluation import GroupPerformance as GroupPerformance
+from refclass.core.notices import InputError, Notice, option, say
 from refclass.core.training.mapping import ColumnMapping
-from refclass.core.training.options import Share
+from refclass.core.training.options import RevisionOptions, Share
 
 
 class ScoreRequest(Strict):
@@ -94,3 +92,26 @@ class EvaluationEntry(Reply):
 
 class EvaluationPage(Page):
     items: list[EvaluationEntry]
+
+
+class ReviseRequest(RevisionOptions, LocalTable):
+    """Another threshold, horizon or outcome rate, or risks recalibrated on a local table."""
+
+    version: Version | None = None
+    """The version to start from. Without it, the one that is live when the job is accepted."""
+    dataset_id: Name | None = None
+    """A local table with outcomes. The risks are recalibrated on it, and the card is from it."""
+    promote: bool = False
+    """Make the new version live at once."""
+    reason: Reason = None
+    """Why this version is made, for the model's history."""
+
+    @property
+    def recalibrates(self) -> bool:
+        return self.recalibrate and self.dataset_id is not None
+
+    def check_has_no_mapping(self) -> None:
+        for name in LocalTable.model_fields.keys() - RevisionOptions.model_fields.keys():
+            if getattr(self, name) not in (None, {}, []):
+                template = "{name} is about a table to revise on. Give that table too."
+                raise InputError("invalid_option", say(template, name=option(name)), name)

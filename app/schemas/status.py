@@ -1,6 +1,8 @@
-"""The service's health, and who the caller is."""
+"""What any caller may be told: the service's health, who the caller is, and what went wrong."""
 
 from refclass.app.schemas.base import Reply
+from refclass.app.schemas.errors import FieldError
+from refclass.core.notices import Part
 
 
 class Liveness(Reply):
@@ -21,3 +23,18 @@ class Caller(Reply):
     """The key's name. Null when the service has no keys."""
     role: str
     """`admin`, `predict` or `metrics`."""
+
+
+class Problem(Reply):
+    """What went wrong, as RFC 9457 lays out. It never quotes a patient's value."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    """The cause and the remedy."""
+    code: str
+    """For programs, such as `unknown_model`. Later releases may add codes."""
+    errors: tuple[FieldError, ...]
+    parts: tuple[Part, ...] = ()
+    """`detail` as words and facts, to word it in another way. Empty if it is plain text."""

@@ -13,7 +13,6 @@ from refclass.app.schemas.base import (
 )
 from refclass.app.schemas.limits import MAX_COLUMNS
 from refclass.core.data.declarations import ColumnDeclaration
-from refclass.core.training.cost import check_cost
 from refclass.core.training.options import PersonalizedOptions, RobustOptions, TimeOptions
 
 Label = Text | bool | int | float
@@ -65,20 +64,6 @@ class Training(Selection):
 class TrainRequest(PersonalizedOptions, Training):
     """A personalized model: a sparse rule and a reference class for each patient."""
 
-    def check_on(self, rows: int, width: int) -> None:
-        """Refuse options that contradict each other, or that would cost too much on this table."""
-        self.check()
-        check_cost(self, rows, width)
-
 
 class RobustTrainRequest(RobustOptions, Training):
     """A robust model: one halfspace, from a table that may be partly poisoned."""
-
-    def check_on(self, rows: int, width: int) -> None:
-        self.check()
-
-
-TRAININGS: dict[str, type[TrainRequest | RobustTrainRequest]] = {
-    "train": TrainRequest,
-    "robust-train": RobustTrainRequest,
-}

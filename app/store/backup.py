@@ -16,11 +16,16 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from sqlalchemy import Connection, MetaData, inspect, select, text
 
 from refclass.app.schemas.errors import Conflict, Damaged, Invalid, Unavailable
-from refclass.app.store.adoption import adopt_sqlite, copy_records, has_records
 from refclass.app.store.database import SQLITE_FILE, Database, is_sqlite
 from refclass.app.store.folders import MANIFEST, Folder, checksum, sync
 from refclass.app.store.jobs import DELETED
-from refclass.app.store.pairing import pair, require_unpaired
+from refclass.app.store.pairing import (
+    adopt_sqlite,
+    copy_records,
+    has_records,
+    pair,
+    require_unpaired,
+)
 
 FORMAT = 1
 CONTENTS = "backup.json"  # the format, and every other member's SHA-256

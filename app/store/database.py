@@ -4,12 +4,23 @@ import math
 import secrets
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event, exc, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Executable,
+    QueuePool,
+    Row,
+    create_engine,
+    event,
+    exc,
+    make_url,
+)
 
 from refclass.app.schemas.errors import Invalid, Unavailable, disk_full
 
@@ -48,13 +59,21 @@ def after_commit(connection: Connection, action: Callable[[], None]) -> None:
     connection.info["after_commit"].append(action)
 
 
+def now(connection: Connection) -> float:
+    """Return the database's time, which replicas agree on even if their clocks differ."""
+    if connection.dialect.name == "sqlite":
+        return time.time()
+    clock = connection.exec_driver_sql("SELECT extract(epoch FROM clock_timestamp())")
+    return float(clock.scalar_one())
+
+
 def is_sqlite(url: str | None) -> bool:
     return _parse(url).get_backend_name() == "sqlite"
 
 
 class Database:
     def __init__(self, url: str | None, data_dir: Path) -> None:
-        parsed, self.is_sqlite = _parse(url), is_sqlite(url)
+        parsed, self.is_sqlite, self.root = _parse(url), is_sqlite(url), data_dir
         self.last_failure = -math.inf
         """When the database last gave no answer, by `time.monotonic`."""
         self._glancer: sqlite3.Connection | None = None
@@ -76,6 +95,10 @@ class Database:
     def reading(self) -> Iterator[Connection]:
         with self._explained(), self._readers.connect() as connection:
             yield connection
+
+    def rows(self, query: Executable) -> Sequence[Row]:
+        with self.reading() as connection:
+            return connection.execute(query).all()
 
     def glance(self, query: str, values: dict[str, Any]) -> dict[str, Any] | None:
         """Return a query's one row, if SQLite has it without a wait. For the event loop only.
@@ -105,13 +128,6 @@ class Database:
             connection.commit()
         for action in actions:
             action()
-
-    def now(self, connection: Connection) -> float:
-        """Return the database's time, which replicas agree on even if their clocks differ."""
-        if self.is_sqlite:
-            return time.time()
-        clock = connection.exec_driver_sql("SELECT extract(epoch FROM clock_timestamp())")
-        return float(clock.scalar_one())
 
     def migrate(self, revision: str = "head") -> None:
         """Bring the tables up to date, in one transaction, one replica after another."""
@@ -167,6 +183,13 @@ class Database:
             if not _HELD_UP.isdisjoint(codes):
                 message = "The database is locked or too slow. Try again, or find what holds it up."
             raise DatabaseAway("database_unavailable", message) from error
+
+
+class Records:
+    """One kind of record in a database, with its folders."""
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._root = database, database.root
 
 
 def _parse(url: str | None) -> URL:

@@ -1,23 +1,16 @@
 """The records of uploaded tables."""
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import TypeVar
 
 from sqlalchemy import Connection, delete, insert, select
 
-from refclass.app.schemas.errors import Conflict, Damaged
-from refclass.app.store.database import Database, DatabaseAway, new_id
-from refclass.app.store.discards import discard, keep, spend_reserve, sweep
-from refclass.app.store.evaluations import outlives_dataset
+from refclass.app.schemas.base import ModelVersion
+from refclass.app.schemas.errors import Conflict
+from refclass.app.store.database import Database, DatabaseAway, Records, new_id, now
+from refclass.app.store.discards import discard, keep, removing
 from refclass.app.store.folders import Folder
-from refclass.app.store.jobs import ACTIVE, JobRecord, unknown_dataset
-from refclass.app.store.models import VersionRecord
+from refclass.app.store.jobs import ACTIVE, JobRecord, outlives_dataset, unknown_dataset
 from refclass.app.store.schema import datasets, discards, jobs, versions
-
-T = TypeVar("T")
-
-ORIGINAL, CELLS, SUMMARY = "original", "cells.parquet", "summary.json"
 
 
 @dataclass(frozen=True)
@@ -30,9 +23,9 @@ class DatasetRecord:
     created_at: float
 
 
-class Datasets:
-    def __init__(self, database: Database, root: Path, reserved_seconds: float) -> None:
-        self._database, self._root = database, root
+class Datasets(Records):
+    def __init__(self, database: Database, reserved_seconds: float) -> None:
+        super().__init__(database)
         self.reserved_seconds = reserved_seconds
 
     def folder(self, dataset_id: str) -> Folder:
@@ -65,30 +58,21 @@ class Datasets:
         with self._database.reading() as connection:
             return _get(connection, dataset_id)
 
-    def summary(self, dataset_id: str, shape: type[T]) -> T:
-        """Return how the file was read."""
-        self.get(dataset_id)
-        try:
-            return self.folder(dataset_id).read(SUMMARY, shape)
-        except Damaged:
-            self.get(dataset_id)  # it may have been deleted meanwhile
-            raise
+    def files(self, dataset_id: str) -> Folder:
+        """As `folder`, for a dataset that must exist."""
+        return self.folder(self.get(dataset_id).id)
 
     def page(self, before: str | None, limit: int) -> list[DatasetRecord]:
         """Return the newest first."""
         query = select(datasets).order_by(datasets.c.id.desc()).limit(limit)
-        with self._database.reading() as connection:
-            rows = connection.execute(query.where(datasets.c.id < before) if before else query)
-            return [DatasetRecord(**row._asdict()) for row in rows]
+        rows = self._database.rows(query.where(datasets.c.id < before) if before else query)
+        return [DatasetRecord(**row._asdict()) for row in rows]
 
-    def delete(self, dataset_id: str) -> list[VersionRecord]:
+    def delete(self, dataset_id: str) -> list[ModelVersion]:
         """Remove a dataset and the results made from it. Return the versions trained on it."""
-        spend_reserve(self._root)
-        with self._database.writing() as connection:
+        with removing(self._database) as connection:
             _get(connection, dataset_id)
-            for row in connection.execute(
-                select(jobs).where(jobs.c.dataset_id == dataset_id)
-            ).all():
+            for row in connection.execute(select(jobs).filter_by(dataset_id=dataset_id)).all():
                 job = JobRecord(**row._asdict())
                 if job.status in ACTIVE and job.reads_dataset:
                     message = f"Job {job.id} needs this dataset. Wait for it, or cancel it."
@@ -97,18 +81,16 @@ class Datasets:
                     discard(connection, job.place)
             connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
             discard(connection, _place(dataset_id))
-            holders = select(versions).where(versions.c.dataset_id == dataset_id)
-            rows = connection.execute(holders.order_by(versions.c.name, versions.c.version)).all()
-        sweep(self._database, self._root)
-        return [VersionRecord(**row._asdict()) for row in rows]
+            holders = select(versions.c.name, versions.c.version).filter_by(dataset_id=dataset_id)
+            return [ModelVersion(*row) for row in sorted(connection.execute(holders))]
 
     def _postpone(self, connection: Connection, dataset_id: str) -> None:
-        due = self._database.now(connection) + self.reserved_seconds
+        due = now(connection) + self.reserved_seconds
         discard(connection, _place(dataset_id), due)
 
     def _is_reserved(self, connection: Connection, dataset_id: str) -> bool:
         due = select(discards.c.due).where(discards.c.folder == _place(dataset_id))
-        return (connection.scalar(due) or 0) > self._database.now(connection)
+        return (connection.scalar(due) or 0) > now(connection)
 
 
 def _place(dataset_id: str) -> str:

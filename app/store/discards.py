@@ -5,15 +5,20 @@ A removal begins with a record, which a full disk has no room for. So a little r
 
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, insert, select
 
-from refclass.app.store.database import Database
+from refclass.app.store.database import Database, now
 from refclass.app.store.schema import discards
 
 RESERVE, RESERVE_BYTES = "reserve", 2**20  # a deletion's records take some tens of kilobytes
+
+
+def has_room(root: Path) -> bool:
+    return root.exists() and shutil.disk_usage(root).free >= RESERVE_BYTES
 
 
 def keep_reserve(root: Path) -> None:
@@ -24,7 +29,6 @@ def keep_reserve(root: Path) -> None:
 
 
 def spend_reserve(root: Path) -> None:
-    """Call this before a write that must succeed on a full disk, since it is a way to make room."""
     with suppress(OSError):
         (root / RESERVE).unlink()
 
@@ -39,13 +43,32 @@ def keep(connection: Connection, folder: str) -> None:
     connection.execute(delete(discards).where(discards.c.folder == folder))
 
 
-def sweep(database: Database, root: Path) -> None:
+@contextmanager
+def removing(database: Database) -> Iterator[Connection]:
+    """Give a transaction that discards folders, and then remove them. It works on a full disk.
+
+    If the reserve has been used up, the files go before the record, and make room for it.
+    """
+    with database.writing() as connection:
+        yield connection
+        spend_reserve(database.root)
+        if not has_room(database.root):
+            _remove_due(connection, database.root)
+    sweep(database)
+
+
+def sweep(database: Database) -> None:
     """Remove the folders that are due. One that resists stays marked for the next sweep."""
     with database.reading() as connection:
-        due = select(discards.c.folder).where(discards.c.due <= database.now(connection))
-        folders = connection.scalars(due).all()
+        removed = _remove_due(connection, database.root)
+    for folder in removed:
+        with database.writing() as connection:
+            keep(connection, folder)
+
+
+def _remove_due(connection: Connection, root: Path) -> list[str]:
+    due = select(discards.c.folder).where(discards.c.due <= now(connection))
+    folders = connection.scalars(due).all()
     for folder in folders:
         shutil.rmtree(root / folder, ignore_errors=True)
-        if not (root / folder).exists():
-            with database.writing() as connection:
-                keep(connection, folder)
+    return [folder for folder in folders if not (root / folder).exists()]

@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import Connection, Row, and_, delete, insert, select
 
 from refclass.app.schemas.errors import Conflict
-from refclass.app.store.database import Database, time_of
+from refclass.app.store.database import Database, Records, time_of
 from refclass.app.store.ledgers import day_of, is_on
 from refclass.app.store.outcomes import unlink
 from refclass.app.store.references import AMBIGUOUS, Spellings, stored
@@ -55,9 +55,9 @@ class Answered:
     """`Bins.slots` of the patient's cells."""
 
 
-class Entries:
+class Entries(Records):
     def __init__(self, database: Database) -> None:
-        self._database = database
+        super().__init__(database)
         self._recent: OrderedDict[int, None] = OrderedDict()
         """The digests of the answers that this process has counted, the latest last."""
 
@@ -99,16 +99,14 @@ class Entries:
     def of_encounter(self, ledger: int, reference: bytes) -> Sequence[Row]:
         """Return a reference's entries, the oldest first, each with its outcome's `label`."""
         own = _WITH_OUTCOMES.where(entries.c.ledger == ledger, entries.c.reference == reference)
-        with self._database.reading() as connection:
-            return sorted(connection.execute(own.order_by(None)), key=lambda row: row.id)
+        return sorted(self._database.rows(own.order_by(None)), key=lambda row: row.id)
 
     def pages(self, ledger: int) -> Iterator[Sequence[Row]]:
         """Yield every entry, as `of_encounter` gives them. No connection is held between pages."""
         after = ""
         while True:
             page = _WITH_OUTCOMES.where(entries.c.ledger == ledger, entries.c.id > after)
-            with self._database.reading() as connection:
-                rows = connection.execute(page.limit(PAGE_ROWS)).all()
+            rows = self._database.rows(page.limit(PAGE_ROWS))
             yield rows
             if len(rows) < PAGE_ROWS:
                 return

@@ -14,12 +14,20 @@ from typing import Any, BinaryIO, TypeVar
 from pydantic import TypeAdapter
 
 from refclass.app.schemas.errors import Damaged, Unavailable
+from refclass.app.schemas.summary import TableSummary
+from refclass.core.training.description import Description
 
 T = TypeVar("T")
 
 FORMAT = 3
 MANIFEST = "manifest.json"
-
+# A dataset's files, a result's, and those of a version that can be read without loading its model.
+ORIGINAL, CELLS, SUMMARY = "original", "cells.parquet", "summary.json"
+SCORES, EVALUATION = "scores.csv", "evaluation.json"
+DESCRIPTION, SUBGROUPS, ROW_WEIGHTS = "description.json", "subgroups.json", "row-weights.csv"
+CURVES, FINDINGS, CHART = "curves.json", "findings.json", "chart.json"
+BINS, COHORT, STRATA = "bins.json", "cohort.json", "strata.json"
+TRAINED = "trained.json"  # in a revised version, the description of the one that was trained
 
 adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -104,6 +112,12 @@ class Folder:
         with self.open(name) as file:
             value: T = adapter(shape).validate_json(file.read())
         return value
+
+    def summary(self) -> TableSummary:
+        return self.read(SUMMARY, TableSummary)
+
+    def description(self) -> Description:
+        return self.read(DESCRIPTION, Description)
 
     def damaged(self) -> Damaged:
         message = (

@@ -9,17 +9,24 @@ from pathlib import Path
 from sqlalchemy import Connection, and_, delete, insert, select, update
 
 from refclass.app.records.checking import changes, faults, misfiled_codes, other_outcome
-from refclass.app.schemas.descriptions import DESCRIPTION, Description
-from refclass.app.schemas.errors import Conflict, Damaged, FieldError, Invalid, NotFound, Outdated
+from refclass.app.schemas.errors import (
+    MOST_ERRORS,
+    Conflict,
+    Damaged,
+    FieldError,
+    Invalid,
+    NotFound,
+    Outdated,
+)
 from refclass.app.schemas.hooks import Hook
-from refclass.app.store.database import Database
+from refclass.app.store.database import Records
 from refclass.app.store.folders import Folder
-from refclass.app.store.history import NOBODY, Author, Change
-from refclass.app.store.schema import feedback, hooks, models, versions
+from refclass.app.store.history import NOBODY, Author
+from refclass.app.store.schema import hooks, models, versions
 from refclass.core.data.columns import Column
 from refclass.core.notices import route, say
+from refclass.core.training.description import Description
 
-MOST_ERRORS = 20
 _LIVE = select(hooks).join(
     models, and_(models.c.name == hooks.c.name, models.c.live_version == hooks.c.version)
 )
@@ -46,17 +53,12 @@ class Precondition:
 ALWAYS = Precondition()
 
 
-class Hooks:
-    def __init__(self, database: Database, root: Path) -> None:
-        self._database, self._root = database, root
-
+class Hooks(Records):
     def get(self, name: str, version: int) -> Hook:
         """Return a version's own hook, or the one that it would take over."""
         with self._database.reading() as connection:
-            if own := _own(connection, name, version):
-                return own
-            if inherited := _inherited(connection, self._root, name, version):
-                return inherited
+            if hook := self._find(connection, name, version):
+                return hook
         how = route("PUT /models/{name}/hook")
         message = say(
             "Model '{name}' has no hook. An admin sets one with {how}.", name=name, how=how
@@ -65,13 +67,8 @@ class Hooks:
 
     def live(self) -> dict[str, Hook]:
         """Return the live versions' hooks, by the model's name."""
-        with self._database.reading() as connection:
-            rows = sorted(connection.execute(_LIVE))
+        rows = sorted(self._database.rows(_LIVE))
         return {row.name: Hook.model_validate_json(row.definition) for row in rows}
-
-    def columns(self, name: str, version: int) -> Sequence[Column]:
-        with self._database.reading() as connection:
-            return _description(connection, self._root, name, version).columns
 
     def set(
         self,
@@ -89,7 +86,7 @@ class Hooks:
             written = hook.model_dump_json()
             connection.execute(delete(hooks).filter_by(name=name, version=version))
             connection.execute(insert(hooks).values(name=name, version=version, definition=written))
-            self._change(connection, name, author).record("hook_saved", version)
+            author.record(connection, name, "hook_saved", version)
 
     def remove(
         self,
@@ -106,17 +103,15 @@ class Hooks:
             if connection.execute(
                 doomed.filter_by(version=version) if version else doomed
             ).rowcount:
-                self._change(connection, name, author).record("hook_removed", version)
+                author.record(connection, name, "hook_removed", version)
+
+    def _find(self, connection: Connection, name: str, version: int) -> Hook | None:
+        return _own(connection, name, version) or _inherited(connection, self._root, name, version)
 
     def _current(self, connection: Connection, name: str, version: int) -> Hook | None:
         with suppress(Conflict, Damaged):
-            return _own(connection, name, version) or _inherited(
-                connection, self._root, name, version
-            )
+            return self._find(connection, name, version)
         return None
-
-    def _change(self, connection: Connection, name: str, author: Author) -> Change:
-        return Change(connection, name, author, self._database.now(connection))
 
 
 def etag(hook: Hook) -> str:
@@ -129,17 +124,11 @@ def require_fit(hook: Hook, columns: Sequence[Column]) -> None:
         raise Invalid("hook_mismatch", f"{found[0].field}: {found[0].message}", tuple(found))
 
 
-def hand_over(connection: Connection, root: Path, name: str, version: int | None) -> None:
-    """Call this before the live version changes. It refuses a version that the hook does not fit.
-
-    version: None if the model is being deleted.
-    """
-    if version is None:
-        connection.execute(delete(feedback).filter_by(name=name))
-    elif not _own(connection, name, version) and _inherited(connection, root, name, version):
+def hand_over(connection: Connection, root: Path, name: str, version: int) -> None:
+    """Call this before the live version changes. It refuses one that the hook does not fit."""
+    if not _own(connection, name, version) and _inherited(connection, root, name, version):
         live = select(models.c.live_version).filter_by(name=name).scalar_subquery()
-        held = and_(hooks.c.name == name, hooks.c.version == live)
-        connection.execute(update(hooks).where(held).values(version=version))
+        connection.execute(update(hooks).filter_by(name=name, version=live).values(version=version))
 
 
 def _own(connection: Connection, name: str, version: int) -> Hook | None:
@@ -171,4 +160,4 @@ def _description(connection: Connection, root: Path, name: str, version: int) ->
     if folder is None:
         raise NotFound("unknown_version", f"Version {version} of model '{name}' was deleted.")
     subject = f"version {version} of model '{name}'"
-    return Folder(root / folder, subject).read(DESCRIPTION, Description)
+    return Folder(root / folder, subject).description()

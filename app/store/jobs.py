@@ -1,9 +1,8 @@
 """The records of jobs, as their submitters see them. A job's row is the truth about it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, func, insert, select, update
@@ -11,11 +10,12 @@ from sqlalchemy import Connection, func, insert, select, update
 from refclass.app.operations import metrics
 from refclass.app.schemas.errors import Busy, Conflict, Damaged, Invalid, NotFound
 from refclass.app.schemas.jobs import Status
-from refclass.app.store.database import Database, after_commit, new_id
-from refclass.app.store.discards import discard, spend_reserve
-from refclass.app.store.folders import Folder
-from refclass.app.store.schema import datasets, jobs
+from refclass.app.store.database import Database, Records, after_commit, new_id, now
+from refclass.app.store.discards import discard, removing
+from refclass.app.store.folders import EVALUATION, Folder
+from refclass.app.store.schema import datasets, jobs, versions
 from refclass.core.notices import Notice, Part, parts_of, route, say
+from refclass.core.training.evaluation import Evaluation
 
 ACTIVE = ("queued", "running")
 DELETED = "result_deleted"
@@ -75,14 +75,20 @@ class JobRecord(Submission):
         return self.trains or self.kind == "revise"
 
     @property
+    def is_kept(self) -> bool:
+        """Whether this is an evaluation that goes with its version, and not with its dataset."""
+        return bool(self.request.get("keep"))
+
+    @property
     def place(self) -> str:
         """Where this attempt writes. No user's text is part of it."""
         return f"{'versions' if self.adds_version else 'results'}/{self.id}-{self.attempt}"
 
 
-class Jobs:
-    def __init__(self, database: Database, root: Path, max_queued: int) -> None:
-        self._database, self._root, self._max_queued = database, root, max_queued
+class Jobs(Records):
+    def __init__(self, database: Database, max_queued: int) -> None:
+        super().__init__(database)
+        self._max_queued = max_queued
 
     def folder(self, job: JobRecord) -> Folder:
         return Folder(self._root / job.place, f"job {job.id}")
@@ -101,8 +107,7 @@ class Jobs:
             if _queued(connection) >= self._max_queued:
                 message = f"{self._max_queued} jobs are waiting already. Try again later."
                 raise Busy("queue_full", message)
-            now = self._database.now(connection)
-            job = JobRecord(**asdict(submission), id=new_id(), created_at=now)
+            job = JobRecord(**asdict(submission), id=new_id(), created_at=now(connection))
             connection.execute(insert(jobs).values(asdict(job)))
             return job
 
@@ -110,9 +115,8 @@ class Jobs:
         with self._database.reading() as connection:
             return get_job(connection, job_id)
 
-    @contextmanager
-    def result(self, job_id: str, kind: str) -> Iterator[Folder]:
-        """Give the folder of a job of this kind that has succeeded."""
+    def result(self, job_id: str, kind: str) -> Folder:
+        """Return the folder of a job of this kind that has succeeded."""
         job = self.get(job_id)
         if job.kind != kind:
             raise NotFound("no_such_result", f"This is a {job.kind} job. See its result_url.")
@@ -120,13 +124,26 @@ class Jobs:
             raise Conflict("no_result", f"The job has no result: its status is {job.status}.")
         if job.error_code == DELETED:
             raise NotFound(DELETED, "The result was deleted.")
-        try:
-            yield self.folder(job)
-        except Damaged:
-            with self._database.reading() as connection:
-                if _has_dataset(connection, job):
-                    raise
-            raise NotFound(DELETED, "The result was deleted with its dataset.") from None
+        with self._database.reading() as connection:
+            if not (_has_dataset(connection, job) or outlives_dataset(connection, job)):
+                raise NotFound(DELETED, "The result was deleted with its dataset.")
+        return self.folder(job)
+
+    def evaluations(self, name: str, version: int | None = None) -> list[JobRecord]:
+        """Return those of one version, or of all that the model still has, newest first."""
+        with self._database.reading() as connection:
+            return _evaluations(connection, name, version)
+
+    def figures(self, evaluation: JobRecord) -> Evaluation | None:
+        """Return None if they are damaged, which must not cost a list or a report the others."""
+        with suppress(Damaged):
+            return self.folder(evaluation).read(EVALUATION, Evaluation)
+        return None
+
+    def delete_evaluation(self, job_id: str) -> None:
+        self.result(job_id, "evaluate")
+        with removing(self._database) as connection:
+            _delete_evaluation(connection, get_job(connection, job_id))
 
     def page(
         self, before: str | None, limit: int, status: Status | None, **wanted: str | None
@@ -136,8 +153,7 @@ class Jobs:
         query = select(jobs).filter_by(**given).order_by(jobs.c.id.desc()).limit(limit)
         if before:
             query = query.where(jobs.c.id < before)
-        with self._database.reading() as connection:
-            return [JobRecord(**row._asdict()) for row in connection.execute(query)]
+        return [JobRecord(**row._asdict()) for row in self._database.rows(query)]
 
     def queued(self) -> int:
         with self._database.reading() as connection:
@@ -145,14 +161,12 @@ class Jobs:
 
     def cancel(self, job_id: str) -> JobRecord:
         """End a job. Its runner, on any replica, stops the work at its next heartbeat."""
-        spend_reserve(self._root)  # a dataset cannot be deleted while a job needs it
-        with self._database.writing() as connection:
+        with removing(self._database) as connection:  # it may be in the way of a dataset's deletion
             job = get_job(connection, job_id)
             if job.status in ("succeeded", "failed"):
                 raise Conflict("job_ended", f"The job has {job.status} already.")
             if job.status in ACTIVE:
-                now = self._database.now(connection)
-                end_job(connection, job, "cancelled", now, waiting_for=None)
+                end_job(connection, job, "cancelled", waiting_for=None)
                 # Until the lease ends, the job's process may still be writing there.
                 discard(connection, job.place, job.lease_ends or 0)
             return get_job(connection, job_id)
@@ -187,12 +201,38 @@ def change_job(connection: Connection, job: JobRecord, **changes: Any) -> None:
     connection.execute(update(jobs).where(jobs.c.id == job.id).values(changes))
 
 
-def end_job(
-    connection: Connection, job: JobRecord, status: Status, now: float, **changes: Any
-) -> None:
+def end_job(connection: Connection, job: JobRecord, status: Status, **changes: Any) -> None:
     """A job ends in one transaction on one replica, so it is counted exactly once."""
-    change_job(connection, job, status=status, ended_at=now, **changes)
+    change_job(connection, job, status=status, ended_at=now(connection), **changes)
     after_commit(connection, metrics.jobs_ended.labels(job.kind, status).inc)
+
+
+def outlives_dataset(connection: Connection, job: JobRecord) -> bool:
+    return job.is_kept and job in _evaluations(connection, job.name, job.version)
+
+
+def delete_kept(connection: Connection, name: str, version: int) -> None:
+    """Call this before the version's record goes."""
+    for job in _evaluations(connection, name, version):
+        if job.is_kept:
+            _delete_evaluation(connection, job)
+
+
+def _delete_evaluation(connection: Connection, job: JobRecord) -> None:
+    change_job(connection, job, error_code=DELETED, error_message="The evaluation was deleted.")
+    discard(connection, job.place)
+
+
+def _evaluations(connection: Connection, name: str, version: int | None) -> list[JobRecord]:
+    query = (
+        select(jobs)
+        .filter_by(name=name, kind="evaluate", status="succeeded", error_code=None)
+        .join(versions, (versions.c.name == jobs.c.name) & (versions.c.version == jobs.c.version))
+        .order_by(jobs.c.id.desc())
+    )
+    rows = connection.execute(query.where(jobs.c.version == version) if version else query).all()
+    found = (JobRecord(**row._asdict()) for row in rows)
+    return [job for job in found if job.is_kept or _has_dataset(connection, job)]
 
 
 def _has_dataset(connection: Connection, submission: Submission) -> bool:

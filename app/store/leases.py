@@ -1,16 +1,15 @@
 """The records of jobs, as runners see them: claimed under a lease, and ended exactly once."""
 
 import time
-from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, and_, false, insert, or_, select, update
 
 from refclass.app.schemas.errors import Conflict, Damaged, NotFound, ServiceError, Unavailable
-from refclass.app.store.database import Database
+from refclass.app.store.database import Database, Records, now
 from refclass.app.store.discards import discard
-from refclass.app.store.history import Author, Change
+from refclass.app.store.history import Author
 from refclass.app.store.jobs import JobRecord, change_job, end_job, get_job, remarked
-from refclass.app.store.models import VersionRecord, next_version, set_live
+from refclass.app.store.models import next_version, set_live
 from refclass.app.store.schema import jobs, versions
 from refclass.core.notices import joined
 
@@ -19,36 +18,36 @@ RETRIES = 1  # a job that kills its worker twice would do so a third time
 _ABANDONED = Unavailable("service_died", "The service stopped without warning while this job ran.")
 
 
-class Leases:
+class Leases(Records):
     """Every change is conditional on the attempt, so a runner that lost its job changes nothing."""
 
-    def __init__(self, database: Database, root: Path, seconds: float) -> None:
-        self._database, self._root, self._seconds = database, root, seconds
+    def __init__(self, database: Database, seconds: float) -> None:
+        super().__init__(database)
+        self._seconds = seconds
 
     def has_work(self) -> bool:
         with self._database.reading() as connection:
-            due = or_(jobs.c.status == "queued", self._abandoned(self._database.now(connection)))
+            due = or_(jobs.c.status == "queued", self._abandoned(connection))
             return connection.scalar(select(jobs.c.id).where(due).limit(1)) is not None
 
     def claim(self) -> JobRecord | None:
         """Take the oldest queued job, after queueing again those whose runner has gone."""
         with self._database.writing() as connection:
-            now = self._database.now(connection)
-            self._recover(connection, now)
+            self._recover(connection)
             queued = select(jobs).where(jobs.c.status == "queued").order_by(jobs.c.id).limit(1)
             row = connection.execute(queued).first()
             if row is None:
                 return None
             job = JobRecord(**row._asdict())
             _explain_wait(connection, None)  # from here on, the others wait only for their turn
-            running = {"status": "running", "lease_ends": now + self._seconds}
+            running = {"status": "running", "lease_ends": now(connection) + self._seconds}
             change_job(connection, job, attempt=job.attempt + 1, **running)
             return get_job(connection, job.id)
 
     def explain_wait(self, reason: str) -> None:
         """Say on every job that has no runner why it does not start."""
         with self._database.writing() as connection:
-            self._recover(connection, self._database.now(connection))
+            self._recover(connection)
             _explain_wait(connection, reason)
 
     def renew(self, job: JobRecord, progress: float) -> bool:
@@ -56,7 +55,7 @@ class Leases:
         with self._database.writing() as connection:
             if not _held(connection, job):
                 return False
-            ends = self._database.now(connection) + self._seconds
+            ends = now(connection) + self._seconds
             change_job(connection, job, lease_ends=ends, progress=progress)
             return True
 
@@ -66,33 +65,20 @@ class Leases:
             if not _held(connection, job):
                 return
             if gone := _deleted_model(connection, job):
-                self._fail(connection, job, gone)
-                return
-            now, number = self._database.now(connection), job.version
-            if model_kind:
-                author = Author(job.submitted_by, job.request.get("reason"))
-                change = Change(connection, job.name, author, now)
-                trained_on = _training_dataset(connection, job)
-                number = next_version(change, job.version)
-                record = VersionRecord(
-                    job.name, number, model_kind, job.place, trained_on, job.id, now
-                )
-                row = {column.name: getattr(record, column.name) for column in versions.c}
-                connection.execute(insert(versions).values(row))
-                if job.request["promote"]:
-                    self._promote(change, job, number)
-            end_job(connection, job, "succeeded", now, progress=1, version=number)
+                return _fail(connection, job, gone)
+            number = self._add_version(connection, job, model_kind) if model_kind else job.version
+            end_job(connection, job, "succeeded", progress=1, version=number)
 
     def fail(self, job: JobRecord, cause: ServiceError) -> None:
         with self._database.writing() as connection:
             if _held(connection, job):
-                self._fail(connection, job, _deleted_model(connection, job) or cause)
+                _fail(connection, job, _deleted_model(connection, job) or cause)
 
     def retry(self, job: JobRecord, cause: ServiceError) -> None:
         """Queue a job whose worker was lost once more, or fail it with that cause."""
         with self._database.writing() as connection:
             if _held(connection, job):
-                self._retry(connection, job, cause)
+                _retry(connection, job, cause)
 
     def release(self, job: JobRecord, reason: str | None = None) -> None:
         """Queue a job again through no fault of its own, which spends no retry."""
@@ -100,35 +86,32 @@ class Leases:
             if _held(connection, job):
                 _requeue(connection, job, job.faults, reason)
 
-    def _promote(self, change: Change, job: JobRecord, version: int) -> None:
+    def _add_version(self, connection: Connection, job: JobRecord, kind: str) -> int:
         """A version that cannot go live is kept all the same, and the job says why."""
+        author = Author(job.submitted_by, job.request.get("reason"))
+        # A revised version holds the same training rows as the one that it starts from.
+        revised = select(versions.c.dataset_id).filter_by(name=job.name, version=job.version)
+        trained_on = connection.scalar(revised) or job.dataset_id
+        number = next_version(connection, job.name, author, job.version)
+        row = (job.name, number, kind, job.place, trained_on, job.id, now(connection))
+        connection.execute(insert(versions).values(row))
         try:
-            set_live(change, self._root, version)
+            if job.request["promote"]:
+                set_live(connection, self._root, job.name, number, author)
         except (Conflict, Damaged) as refusal:
-            message = joined([f"Version {version} is not live.", refusal.message])
-            change_job(change.connection, job, **remarked(refusal.code, message))
+            message = joined([f"Version {number} is not live.", refusal.message])
+            change_job(connection, job, **remarked(refusal.code, message))
+        return number
 
-    def _abandoned(self, now: float) -> ColumnElement[bool]:
+    def _abandoned(self, connection: Connection) -> ColumnElement[bool]:
         # No runner could renew while the database was away, so each gets a lease's time to do so.
         if time.monotonic() - self._database.last_failure < self._seconds:
             return false()
-        return and_(jobs.c.status == "running", jobs.c.lease_ends < now)
+        return and_(jobs.c.status == "running", jobs.c.lease_ends < now(connection))
 
-    def _recover(self, connection: Connection, now: float) -> None:
-        for lost in connection.execute(select(jobs).where(self._abandoned(now))).all():
-            self._retry(connection, JobRecord(**lost._asdict()), _ABANDONED)
-
-    def _retry(self, connection: Connection, job: JobRecord, cause: ServiceError) -> None:
-        if job.faults < RETRIES:
-            _requeue(connection, job, job.faults + 1, None)
-        else:
-            message = joined([cause.message, "It was tried twice."])
-            self._fail(connection, job, ServiceError(cause.code, message))
-
-    def _fail(self, connection: Connection, job: JobRecord, cause: ServiceError) -> None:
-        error = remarked(cause.code, cause.message)
-        end_job(connection, job, "failed", self._database.now(connection), **error)
-        discard(connection, job.place)
+    def _recover(self, connection: Connection) -> None:
+        for lost in connection.execute(select(jobs).where(self._abandoned(connection))).all():
+            _retry(connection, JobRecord(**lost._asdict()), _ABANDONED)
 
 
 def _held(connection: Connection, job: JobRecord) -> bool:
@@ -141,10 +124,20 @@ def _held(connection: Connection, job: JobRecord) -> bool:
     return False
 
 
-def _training_dataset(connection: Connection, job: JobRecord) -> str:
-    """A revised version holds the same training rows as the one that it starts from."""
-    revised = select(versions.c.dataset_id).filter_by(name=job.name, version=job.version)
-    return connection.scalar(revised) or job.dataset_id
+def _retry(connection: Connection, job: JobRecord, cause: ServiceError) -> None:
+    if job.faults < RETRIES:
+        _requeue(connection, job, job.faults + 1, None)
+    else:
+        _fail(
+            connection,
+            job,
+            ServiceError(cause.code, joined([cause.message, "It was tried twice."])),
+        )
+
+
+def _fail(connection: Connection, job: JobRecord, cause: ServiceError) -> None:
+    end_job(connection, job, "failed", **remarked(cause.code, cause.message))
+    discard(connection, job.place)
 
 
 def _deleted_model(connection: Connection, job: JobRecord) -> ServiceError | None:

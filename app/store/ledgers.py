@@ -3,15 +3,14 @@
 import secrets
 import time
 from functools import lru_cache
-from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select, tuple_, update
 
 from refclass.app.schemas.errors import Conflict
-from refclass.app.store.database import Database, first_id_at
-from refclass.app.store.discards import discard, keep, sweep
+from refclass.app.store.database import Records, first_id_at, now
+from refclass.app.store.discards import discard, keep, removing, sweep
 from refclass.app.store.folders import Folder
-from refclass.app.store.history import NOBODY, Author, Change
+from refclass.app.store.history import NOBODY, Author
 from refclass.app.store.references import Hasher
 from refclass.app.store.schema import entries, ledgers, models, outcome_days, outcomes, tallies
 from refclass.core.notices import route, say
@@ -26,11 +25,8 @@ def day_of(seconds: float) -> int:
     return int(seconds // DAY)
 
 
-class Ledgers:
+class Ledgers(Records):
     """A ledger that no model names is off, and its rows are being removed."""
-
-    def __init__(self, database: Database, root: Path) -> None:
-        self._database, self._root = database, root
 
     def keep_days(self, name: str) -> int | None:
         query = select(ledgers.c.keep_days).join(models, models.c.ledger == ledgers.c.id)
@@ -39,14 +35,13 @@ class Ledgers:
 
     def names(self) -> list[str]:
         """Return the models whose ledger is on."""
-        with self._database.reading() as connection:
-            return list(connection.scalars(select(models.c.name).where(models.c.ledger > 0)))
+        return [row.name for row in self._database.rows(select(models).where(models.c.ledger > 0))]
 
     def turn_on(self, name: str, keep_days: int) -> None:
         """Begin a model's ledger, or change for how long it keeps its entries."""
         fresh = time.time_ns()
         with self._database.writing() as connection:
-            discard(connection, _place(fresh), self._database.now(connection) + UNCLAIMED_SECONDS)
+            discard(connection, _place(fresh), now(connection) + UNCLAIMED_SECONDS)
         folder = self._folder(fresh)
         folder.create()
         folder.write(KEY, secrets.token_hex(32))
@@ -64,10 +59,9 @@ class Ledgers:
         self.purge()
 
     def turn_off(self, name: str, author: Author = NOBODY) -> None:
-        with self._database.writing() as connection:
+        with removing(self._database) as connection:
             if close_ledger(connection, name):
-                change = Change(connection, name, author, self._database.now(connection))
-                change.record("ledger_deleted", None)
+                author.record(connection, name, "ledger_deleted")
         self.purge()
 
     def hasher(self, ledger: int) -> Hasher:
@@ -75,10 +69,10 @@ class Ledgers:
 
     def purge(self) -> None:
         """Remove the rows of ledgers that are off, and the days that are past `keep_days`."""
-        sweep(self._database, self._root)
+        sweep(self._database)
         query = select(ledgers, models.c.name).outerjoin(models, models.c.ledger == ledgers.c.id)
         with self._database.reading() as connection:
-            found, today = connection.execute(query).all(), day_of(self._database.now(connection))
+            found, today = connection.execute(query).all(), day_of(now(connection))
         for ledger, keep_days, name in found:
             first_day = today - keep_days if name else today + 365
             first_id = first_id_at(max(first_day, 0) * DAY)
@@ -91,10 +85,7 @@ class Ledgers:
 
     def _remove(self, table: Table, *which: ColumnElement[bool]) -> None:
         some = select(*table.primary_key).where(*which).correlate(None)
-        while True:
-            with self._database.reading() as connection:
-                if connection.execute(some.limit(1)).first() is None:
-                    return
+        while self._database.rows(some.limit(1)):
             with self._database.writing() as connection:
                 among = tuple_(*table.primary_key).in_(some.limit(PURGED_ROWS))
                 connection.execute(delete(table).where(among))

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
-from refclass.app.schemas.descriptions import DESCRIPTION
-from refclass.app.store.folders import Folder
+from refclass.app.store.folders import DESCRIPTION, Folder
 from refclass.core.explain.model import Model
 from refclass.core.explain.recalibrated import RecalibratedModel, as_trained
 from refclass.core.explain.tuned import TunedModel

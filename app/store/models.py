@@ -1,25 +1,25 @@
 """The records of models and their versions."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from sqlalchemy import Connection, Integer, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Integer, Row, bindparam, delete, func, insert, select, update
 from sqlalchemy.dialects import sqlite
 
 from refclass.app.schemas.base import ModelVersion
-from refclass.app.schemas.errors import Conflict, Damaged, NotFound
-from refclass.app.schemas.statement import Statement
-from refclass.app.store.database import Database
-from refclass.app.store.discards import discard, spend_reserve, sweep
-from refclass.app.store.evaluations import delete_kept
+from refclass.app.schemas.errors import Conflict, NotFound
+from refclass.app.schemas.models import ModelEntry, Statement, VersionEntry
+from refclass.app.store.database import Records
+from refclass.app.store.discards import discard, removing
 from refclass.app.store.folders import Folder
-from refclass.app.store.history import NOBODY, Author, Change, unknown_model
+from refclass.app.store.history import NOBODY, Author
 from refclass.app.store.hooks import hand_over
+from refclass.app.store.jobs import delete_kept
 from refclass.app.store.ledgers import close_ledger
-from refclass.app.store.schema import models, versions
+from refclass.app.store.schema import events, feedback, models, versions
+from refclass.core.notices import route, say
 
 # Every prediction runs this, so it is built once.
 _RESOLVE = (
@@ -51,28 +51,9 @@ class VersionRecord:
         return ModelVersion(self.name, self.version)
 
 
-@dataclass(frozen=True)
-class ModelRecord:
-    name: str
-    live_version: int
-    versions: tuple[VersionRecord, ...]
-
-
-class Models:
-    def __init__(self, database: Database, root: Path) -> None:
-        self._database, self._root = database, root
-
+class Models(Records):
     def folder(self, record: VersionRecord) -> Folder:
         return _folder(self._root, record)
-
-    @contextmanager
-    def opened(self, record: VersionRecord) -> Iterator[Folder]:
-        """Give a version's folder. Files that vanish are no damage if the version was deleted."""
-        try:
-            yield self.folder(record)
-        except Damaged:
-            self.resolve(record.name, record.version)
-            raise
 
     def resolve(self, name: str, version: int | None) -> VersionRecord:
         """Return that version, or the live one. Never cached: all replicas see a change at once."""
@@ -84,15 +65,14 @@ class Models:
         row = self._database.glance(_RESOLVE_IN_SQLITE, {"name": name, "version": version})
         return VersionRecord(**row) if row else None
 
-    def get(self, name: str) -> ModelRecord:
+    def get(self, name: str) -> ModelEntry:
         with self._database.reading() as connection:
             return _get(connection, name)
 
     def names(self) -> list[str]:
-        with self._database.reading() as connection:
-            return list(connection.scalars(select(versions.c.name).distinct()))
+        return [row.name for row in self._database.rows(select(versions.c.name).distinct())]
 
-    def page(self, after: str | None, limit: int) -> list[ModelRecord]:
+    def page(self, after: str | None, limit: int) -> list[ModelEntry]:
         """Return the models in the order of their names."""
         # PostgreSQL would sort by its locale.
         key = models.c.name.collate("BINARY" if self._database.is_sqlite else "C")
@@ -102,10 +82,10 @@ class Models:
             found = (_find(connection, name) for name in connection.scalars(names).all())
             return [model for model in found if model]
 
-    def promote(self, name: str, version: int, author: Author = NOBODY) -> ModelRecord:
+    def promote(self, name: str, version: int, author: Author = NOBODY) -> ModelEntry:
         with self._database.writing() as connection:
             _resolve(connection, name, version)
-            set_live(self._change(connection, name, author), self._root, version)
+            set_live(connection, self._root, name, version, author)
             return _get(connection, name)
 
     def statement(self, name: str) -> Statement:
@@ -119,38 +99,41 @@ class Models:
             _get(connection, name)
             written = statement.model_dump_json()
             connection.execute(update(models).filter_by(name=name).values(statement=written))
-            self._change(connection, name, author).record("described", None)
+            author.record(connection, name, "described")
+
+    def history(self, name: str, before: int | None, limit: int | None) -> Sequence[Row]:
+        """Return the events, the newest first. A history outlives its model."""
+        if not self._database.rows(select(models.c.name).filter_by(name=name)):
+            raise _unknown_model(name)
+        query = select(events).filter_by(name=name).order_by(events.c.number.desc()).limit(limit)
+        return self._database.rows(query.where(events.c.number < before) if before else query)
 
     def delete(self, name: str, version: int | None, author: Author = NOBODY) -> None:
         """Remove one version, or all of them."""
-        spend_reserve(self._root)
-        with self._database.writing() as connection:
-            model, change = _get(connection, name), self._change(connection, name, author)
-            doomed = (_resolve(connection, name, version),) if version else model.versions
+        with removing(self._database) as connection:
+            model = _get(connection, name)
+            numbers = [version] if version else [one.version for one in model.versions]
+            doomed = [_resolve(connection, name, number) for number in numbers]
             if len(doomed) == len(model.versions):
-                set_live(change, self._root, None)
-                connection.execute(update(models).filter_by(name=name).values(statement=None))
+                nothing = {"live_version": None, "statement": None}
+                connection.execute(update(models).filter_by(name=name).values(nothing))
+                connection.execute(delete(feedback).filter_by(name=name))
                 close_ledger(connection, name)
             elif version == model.live_version:
                 message = f"Version {version} is live. Promote another first, or delete the model."
                 raise Conflict("version_is_live", message)
             for record in doomed:
                 delete_kept(connection, name, record.version)
-                connection.execute(delete(versions).where(versions.c.job_id == record.job_id))
+                connection.execute(delete(versions).filter_by(job_id=record.job_id))
                 discard(connection, record.folder)
-                change.record("deleted", record.version)
-        sweep(self._database, self._root)
-
-    def _change(self, connection: Connection, name: str, author: Author) -> Change:
-        return Change(connection, name, author, self._database.now(connection))
+                author.record(connection, name, "deleted", record.version)
 
 
-def next_version(change: Change, revised: int | None) -> int:
+def next_version(connection: Connection, name: str, author: Author, revised: int | None) -> int:
     """Take a name's next number, and make it live if nothing else is.
 
     revised: the version that it is made from, if it is not trained.
     """
-    connection, name = change.connection, change.name
     model = connection.execute(select(models).where(models.c.name == name)).first()
     number: int = model.last_version + 1 if model else 1
     live = model and model.live_version
@@ -158,20 +141,19 @@ def next_version(change: Change, revised: int | None) -> int:
     connection.execute(
         statement.values(name=name, last_version=number, live_version=live or number)
     )
-    change.record("revised" if revised else "trained", number, revised)
+    author.record(connection, name, "revised" if revised else "trained", number, revised)
     if not live:
-        change.record("promoted", number)
+        author.record(connection, name, "promoted", number)
     return number
 
 
-def set_live(change: Change, root: Path, version: int | None) -> None:
+def set_live(connection: Connection, root: Path, name: str, version: int, author: Author) -> None:
     """Raises `Conflict`, having changed nothing, if the model's hook does not fit that version."""
-    connection, name = change.connection, change.name
     before = connection.scalar(select(models.c.live_version).filter_by(name=name))
     hand_over(connection, root, name, version)
     connection.execute(update(models).where(models.c.name == name).values(live_version=version))
-    if version not in (None, before):
-        change.record("promoted", version, before)
+    if version != before:
+        author.record(connection, name, "promoted", version, before)
 
 
 @lru_cache(1_024)
@@ -189,16 +171,22 @@ def _resolve(connection: Connection, name: str, version: int | None) -> VersionR
     raise NotFound("unknown_version", message)
 
 
-def _get(connection: Connection, name: str) -> ModelRecord:
+def _get(connection: Connection, name: str) -> ModelEntry:
     model = _find(connection, name)
     if model is None:
-        raise unknown_model(name)
+        raise _unknown_model(name)
     return model
 
 
-def _find(connection: Connection, name: str) -> ModelRecord | None:
+def _find(connection: Connection, name: str) -> ModelEntry | None:
     query = select(versions, models.c.live_version).join(models).where(models.c.name == name)
     rows = connection.execute(query.order_by(versions.c.version)).all()
     if not rows:
         return None
-    return ModelRecord(name, rows[0].live_version, tuple(VersionRecord(*row[:-1]) for row in rows))
+    entries = [VersionEntry(**row._asdict()) for row in rows]
+    return ModelEntry(name=name, live_version=rows[0].live_version, versions=entries)
+
+
+def _unknown_model(name: str) -> NotFound:
+    template = "There is no model '{name}'. {models} lists those there are."
+    return NotFound("unknown_model", say(template, name=name, models=route("GET /models")))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, and_, delete, insert, select
 
-from refclass.app.store.database import Database, first_id_at, time_of
+from refclass.app.store.database import Records, first_id_at, time_of
 from refclass.app.store.ledgers import DAY, day_of, is_on, ledger_off
 from refclass.app.store.references import Hasher, stored
 from refclass.app.store.schema import entries, outcome_days, outcomes
@@ -75,10 +75,7 @@ class History:
     sample: Encounters
 
 
-class Outcomes:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Outcomes(Records):
     def link(
         self, ledger: int, hashed: Hasher, reported: Mapping[str, Reported], meaning: Meaning
     ) -> tuple[int, int]:

@@ -1,25 +1,21 @@
 """Everything that the service keeps, opened together."""
 
-import shutil
-
 from sqlalchemy import select
 
-from refclass.app.operations.settings import MEGABYTE, Settings
+from refclass.app.operations.settings import Settings
 from refclass.app.schemas.errors import ServiceError
-from refclass.app.store.adoption import adopt_sqlite
+from refclass.app.store.cds import Feedback
 from refclass.app.store.database import Database, is_sqlite
 from refclass.app.store.datasets import Datasets
 from refclass.app.store.discards import keep_reserve, spend_reserve, sweep
 from refclass.app.store.entries import Entries
-from refclass.app.store.feedback import Feedback
-from refclass.app.store.history import History
 from refclass.app.store.hooks import Hooks
 from refclass.app.store.jobs import Jobs
 from refclass.app.store.leases import Leases
 from refclass.app.store.ledgers import Ledgers
 from refclass.app.store.models import Models
 from refclass.app.store.outcomes import Outcomes
-from refclass.app.store.pairing import pair, require_unpaired
+from refclass.app.store.pairing import adopt_sqlite, pair, require_unpaired
 from refclass.app.store.schema import models
 
 UPLOAD_LEASES = 4  # a job that loses its lease runs again, but an upload must be sent again
@@ -38,28 +34,23 @@ class Store:
         if not self.database.is_sqlite:
             pair(self.database, self.root)
             adopt_sqlite(self.database, self.root)
-        self.datasets = Datasets(self.database, self.root, UPLOAD_LEASES * settings.lease_seconds)
-        self.models = Models(self.database, self.root)
-        self.history = History(self.database)
-        self.ledgers = Ledgers(self.database, self.root)
+        self.datasets = Datasets(self.database, UPLOAD_LEASES * settings.lease_seconds)
+        self.models = Models(self.database)
+        self.ledgers = Ledgers(self.database)
         self.entries, self.outcomes = Entries(self.database), Outcomes(self.database)
-        self.jobs = Jobs(self.database, self.root, settings.max_queued_jobs)
-        self.leases = Leases(self.database, self.root, settings.lease_seconds)
-        self.hooks = Hooks(self.database, self.root)
+        self.jobs = Jobs(self.database, settings.max_queued_jobs)
+        self.leases = Leases(self.database, settings.lease_seconds)
+        self.hooks = Hooks(self.database)
         self.feedback = Feedback(self.database)
 
     def answers(self) -> bool:
         """Return whether the database can be read."""
         try:
-            with self.database.reading() as connection:
-                connection.execute(select(models.c.name).limit(1))
+            self.database.rows(select(models.c.name).limit(1))
         except ServiceError:
             return False
         return True
 
-    def has_room(self) -> bool:
-        return self.root.exists() and shutil.disk_usage(self.root).free >= MEGABYTE
-
     def sweep(self) -> None:
-        sweep(self.database, self.root)
+        sweep(self.database)
         keep_reserve(self.root)

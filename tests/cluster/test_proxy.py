@@ -11,7 +11,7 @@ import pytest
 from refclass.app.api.bodies import BATCH_MB
 from refclass.app.operations.settings import MEGABYTE
 from refclass.app.prediction.predictions import ANSWER_SECONDS
-from refclass.app.schemas.problems import Problem
+from refclass.app.schemas.status import Problem
 from tests.cluster.certificates import self_signed
 from tests.cluster.proxy import HOSTS, Proxy, lost_replies
 from tests.cohort import PATIENT, cohort

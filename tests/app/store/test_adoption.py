@@ -1,5 +1,5 @@
-from refclass.app.store.adoption import MOVED_FILE
 from refclass.app.store.database import SQLITE_FILE
+from refclass.app.store.pairing import MOVED_FILE
 from tests.app.store.records import finish, numbers, run, start, submit
 
 

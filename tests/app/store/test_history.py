@@ -2,7 +2,7 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import MetaData, Table, insert
 
-from refclass.app.schemas.statement import Statement
+from refclass.app.schemas.models import Statement
 from refclass.app.store.history import Author
 from refclass.app.store.schema import metadata, models
 from tests.app.store.records import refused, run, start, submit
@@ -23,7 +23,7 @@ def test_the_migration_recalls_each_training_that_succeeded(store, open_store, u
         connection.execute(insert(models).values(name="heart", last_version=1))
     upgraded = open_store(url)
     run(upgraded)
-    events = upgraded.history.page("heart", None, None)[::-1]
+    events = upgraded.models.history("heart", None, None)[::-1]
     assert [(one.action, one.version) for one in events[:2]] == [("trained", 1), ("trained", 2)]
     assert (events[0].at, events[0].key) == (earlier.ended_at, None)
 

@@ -10,9 +10,9 @@ from sqlalchemy import func, insert, select
 
 from refclass.app.schemas.cds import CardFeedback
 from refclass.app.schemas.errors import Unauthenticated
+from refclass.app.store.cds import spend
 from refclass.app.store.database import Database
 from refclass.app.store.schema import hooks, models, spent_tokens
-from refclass.app.store.tokens import spend
 from tests.app.store.records import run
 from tests.harness import ROOT
 

@@ -63,14 +63,6 @@ def test_the_live_version_can_be_deleted_only_if_it_is_the_last(store):
     assert store.models.page(None, 10) == []
 
 
-def test_files_that_vanish_under_a_reader_mean_deleted_and_not_damaged(store, other):
-    run(store)
-    record = store.models.resolve("heart", None)
-    with refused("unknown_model"), store.models.opened(record) as folder:
-        other.models.delete("heart", None)
-        folder.read("content.json", list)
-
-
 def test_models_page_by_code_point_whatever_the_databases_locale(store):
     names, dataset = ["a-b", "B", "a_b", "ab", "A.1", "b", "10", "9"], add_dataset(store)
     for name in names:
