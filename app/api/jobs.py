@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Annotated, Any
 
-from fastapi import Query
+from fastapi import Query, Response
 
 from refclass.app.api.calls import (
     Call,
@@ -141,7 +141,9 @@ def suggest_mapping(call: Call, chosen: Chosen, dataset_id: Name) -> SuggestedMa
     return local.suggest_mapping(summary, call.files(chosen).description())
 
 
-@router.delete("/jobs/{id}/evaluation", status_code=204, responses=problems(409))
+@router.delete(
+    "/jobs/{id}/evaluation", status_code=204, response_class=Response, responses=problems(409)
+)
 def remove_evaluation(call: Call, id: Id) -> None:
     """Delete an evaluation, and so take it out of the version's report."""
     call.store.jobs.delete_evaluation(id)

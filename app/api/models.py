@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Query, Response
 
 from refclass.app.api.calls import (
     Call,
@@ -62,7 +62,7 @@ def set_live_version(call: Call, name: ModelName, promotion: Promotion) -> Model
     return record
 
 
-@router.delete("/models/{name}", status_code=204, responses=problems(409))
+@router.delete("/models/{name}", status_code=204, response_class=Response, responses=problems(409))
 def delete_model(
     call: Call,
     name: ModelName,

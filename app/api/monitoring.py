@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from fastapi import Depends, File, Query
+from fastapi import Depends, File, Query, Response
 from sqlalchemy import Row
 
 from refclass.app.api.calls import (
@@ -76,7 +76,7 @@ def set_ledger(call: Call, live: Live, request: LedgerRequest) -> Ledger:
     return get_ledger(call, live)
 
 
-@router.delete("/models/{name}/ledger", status_code=204)
+@router.delete("/models/{name}/ledger", status_code=204, response_class=Response)
 def delete_ledger(call: Call, live: Live) -> None:
     """Turn the ledger off, and remove its entries, outcomes and counts."""
     call.store.ledgers.turn_off(live.name, call.author())

@@ -169,7 +169,9 @@ def get_hook(call: Call, chosen: Chosen, reply: Response) -> ModelHook:
     return _shown(call.store.hooks.get(chosen.name, chosen.version), chosen, call, reply)
 
 
-@router.delete("/models/{name}/hook", status_code=204, responses=problems(412))
+@router.delete(
+    "/models/{name}/hook", status_code=204, response_class=Response, responses=problems(412)
+)
 def remove_hook(
     call: Call, name: ModelName, expected: Expected, version: EveryVersion = None
 ) -> None:

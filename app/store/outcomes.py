@@ -25,7 +25,7 @@ Meaning = Callable[[int, str], int | None]
 
 _ANSWERS = (
     select(
-        entries.c["id", "reference", "risk"], outcomes.c["entry", "positive", "competing", "time"]
+        *entries.c["id", "reference", "risk"], *outcomes.c["entry", "positive", "competing", "time"]
     )
     .outerjoin_from(
         entries,

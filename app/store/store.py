@@ -30,10 +30,14 @@ class Store:
         if is_sqlite(url):
             require_unpaired(self.root)
         self.database = Database(url, self.root)
-        self.database.migrate()
-        if not self.database.is_sqlite:
-            pair(self.database, self.root)
-            adopt_sqlite(self.database, self.root)
+        try:
+            self.database.migrate()
+            if not self.database.is_sqlite:
+                pair(self.database, self.root)
+                adopt_sqlite(self.database, self.root)
+        except BaseException:
+            self.database.close()
+            raise
         self.datasets = Datasets(self.database, UPLOAD_LEASES * settings.lease_seconds)
         self.models = Models(self.database)
         self.ledgers = Ledgers(self.database)

@@ -4,6 +4,7 @@ from sqlalchemy import MetaData, Table, insert
 
 from refclass.app.schemas.models import Statement
 from refclass.app.store.history import Author
+from refclass.app.store.pairing import MARK
 from refclass.app.store.schema import metadata, models
 from tests.app.store.records import refused, run, start, submit
 
@@ -21,6 +22,7 @@ def test_the_migration_recalls_each_training_that_succeeded(store, open_store, u
         row = {name: getattr(earlier, name) for name in jobs.c.keys()}  # noqa: SIM118
         connection.execute(insert(jobs), [row, row | {"id": "other", "status": "failed"}])
         connection.execute(insert(models).values(name="heart", last_version=1))
+    (store.root / MARK).unlink(missing_ok=True)  # its twin went with the tables
     upgraded = open_store(url)
     run(upgraded)
     events = upgraded.models.history("heart", None, None)[::-1]
