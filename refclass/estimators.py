@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags, column_or_1d
+from sklearn.utils import Tags, assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from refclass.base import Estimator
@@ -46,6 +46,7 @@ class _Classifier(ClassifierMixin, Estimator):
         y = column_or_1d(y, warn=True)
         codes, distinct = _labelled(y)
         if y.dtype.kind == "f":
+            assert_all_finite(y, input_name="y")
             check_classification_targets(y)
         labels = list(count_levels(pd.Series(y)))
         if len(labels) != 2:

@@ -11,7 +11,7 @@ from refclass.core.data.arrays import Floats
 from refclass.core.data.outcome import Outcome
 from refclass.core.metrics.calibration import calibration_slope, log_odds_of
 from refclass.core.metrics.censoring import judged_beside
-from refclass.core.metrics.intervals import Estimate, Z
+from refclass.core.metrics.intervals import Estimate, Z, rarer_patients
 from refclass.core.notices import InputError, counted, say
 
 # All three count the rarer outcome.
@@ -52,7 +52,7 @@ class Recalibration:
 
 def check_recalibration(outcome: Outcome) -> None:
     """Refuse a table with too few of either outcome."""
-    if (fewer := _rarer_patients(outcome)) < FOR_INTERCEPT:
+    if (fewer := rarer_patients(outcome)) < FOR_INTERCEPT:
         message = say(
             "A revision needs at least {least} patients with each outcome, and this table has "
             "{fewer} with the rarer one. Use a larger table.",
@@ -74,7 +74,7 @@ def learn_recalibration(outcome: Outcome, risks: Floats) -> Recalibration:
     """
     check_recalibration(outcome)
     judged = judged_beside(outcome, risks)
-    slope = _usable_slope(calibration_slope(judged, risks), _rarer_patients(outcome))
+    slope = _usable_slope(calibration_slope(judged, risks), rarer_patients(outcome))
     rise, shares = slope.estimate if slope else 1.0, judged.weights / judged.weights.sum()
     scores, rate = rise * log_odds_of(risks), shares @ judged.positive
     intercept = intercept_for(rate, scores, outcome.weights)
@@ -111,8 +111,3 @@ def _usable_slope(slope: Estimate | None, fewer: int) -> Estimate | None:
         )
         raise InputError("no_better_than_chance", message, "dataset_id")
     return slope if fewer >= FOR_SLOPE or not slope.low <= 1 <= slope.high else None
-
-
-def _rarer_patients(outcome: Outcome) -> int:
-    known, codes = outcome.known & (outcome.weights > 0), outcome.patient_codes
-    return min(len(np.unique(codes[known & (outcome.positive == side)])) for side in (False, True))

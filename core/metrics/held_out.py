@@ -1,6 +1,6 @@
 """The risks behind a card, from which it can be drawn again at another threshold or horizon."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
@@ -10,7 +10,8 @@ from scipy.special import expit, logit
 from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.outcome import Horizon, Outcome
 from refclass.core.metrics.card import Baseline, Card, Performance
-from refclass.core.metrics.censoring import can_judge, judged_beside
+from refclass.core.metrics.censoring import can_judge, judged_beside, uncensored
+from refclass.core.metrics.decisions import threshold_for
 from refclass.core.metrics.existing import ScoreColumn, compare
 from refclass.core.metrics.performance import headline, performance
 from refclass.core.metrics.variation import FIXED, Variation
@@ -60,11 +61,6 @@ class HeldOut:
         n_rows = len(self.scored.rows)
         return np.linspace(0, n_rows - 1, min(n_rows, COMMON_ROWS)).round().astype(int)
 
-    def with_refits(self, models: Sequence[Callable[[Ints], Floats]]) -> Self:
-        """models: the final one, then the folds'. Each gives the risks of rows of the table."""
-        rows = self.scored.rows[self.common]
-        return replace(self, refits=np.array([risks(rows) for risks in models]))
-
     def in_table(self, places: Ints) -> Self:
         """Number the rows as a larger table does. places: each row's there."""
         return self._each(lambda part: replace(part, rows=places[part.rows]))
@@ -93,6 +89,13 @@ class HeldOut:
         own = self._each(lambda part: replace(part, risks=moved(part.risks)))
         refits = None if self.refits is None else moved(self.refits)
         return replace(own, baselines=baselines, refits=refits)
+
+    def threshold_for(self, sensitivity: float) -> float:
+        """Return the one that catches so many trusted cases. Planted ones would drag it down."""
+        weights = uncensored(self.scored.outcome).weights
+        cases = self.scored.outcome.positive & (weights > 0)
+        cases = cases & self.trusted if (cases & self.trusted).any() else cases
+        return threshold_for(self.scored.risks[cases], sensitivity, weights[cases])
 
     def card(self, folds: int, threshold: float, notes: tuple[str, ...]) -> Card:
         outcome, own = self.scored.outcome, self.scored.risks

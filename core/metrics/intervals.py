@@ -101,6 +101,12 @@ def rarer_units(outcome: Outcome) -> float:
     return min(independent_units(own, outcome.patients) if own.any() else 0.0 for own in sides)
 
 
+def rarer_patients(outcome: Outcome) -> int:
+    """Return how many patients are known to have the rarer outcome."""
+    known, codes = outcome.known & (outcome.weights > 0), outcome.patient_codes
+    return min(len(np.unique(codes[known & (outcome.positive == side)])) for side in (False, True))
+
+
 def variance_of_sum(influences: Floats, groups: Ints | None, units: float) -> float:
     """Return Σ (a group's influence)² × units / (units − 1).
 

@@ -141,12 +141,12 @@ def _follow_up(
     )
 
 
-def fit_logistic_baseline(values: Floats, outcome: Outcome | Bools) -> LogisticBaseline:
+def fit_logistic_baseline(values: Floats, outcome: Outcome) -> LogisticBaseline:
     """Fit a logistic regression to standardised values, (n_rows, n_features).
 
     It minimises the log loss plus Σ slope² / 2, as scikit-learn's does by default.
     """
-    judged = uncensored(outcome) if isinstance(outcome, Outcome) else Outcome.of(outcome)
+    judged = uncensored(outcome)
     sizes = np.maximum(values.max(axis=0), -values.min(axis=0))
     sizes[sizes == 0] = 1
     if not rarer_units(judged):

@@ -7,6 +7,7 @@ from refclass.core.data.outcome import Outcome
 from refclass.core.drift.comparison import shortfalls
 from refclass.core.metrics.card import Card, Performance
 from refclass.core.metrics.held_out import Scored
+from refclass.core.metrics.intervals import rarer_patients
 from refclass.core.notices import Notice, counted, joined, say
 from refclass.core.present.figures import percent
 from refclass.core.training.options import Options
@@ -39,9 +40,7 @@ def notes(
             options.sensitivity
         ),
         "The table was screened before it was split. Held-out rows count with their labels as "
-        "given, so poison among them makes these figures look worse.": (
-            getattr(options, "max_noise_rate", None) and not own
-        ),
+        "given, so poison among them makes these figures look worse.": options.screened_share,
     }
     applying = (note for note, applies in found.items() if applies)
     return (*applying, *of_population(options.outcome_rate), *own)
@@ -60,9 +59,7 @@ def weaknesses(outcome: Outcome, card: Card) -> Iterator[Notice]:
             "the model learns little. If they are relative, scale them to a mean of 1."
         )
         yield Notice("small_weights", text)
-    outcome = outcome.take(outcome.weights > 0)
-    sides = outcome.positive, outcome.known & ~outcome.positive
-    if (fewer := min(outcome.take(side).n_patients for side in sides)) < FEW_OUTCOMES:
+    if (fewer := rarer_patients(outcome)) < FEW_OUTCOMES:
         text = say(
             "Only {patients} the rarer outcome, so risks and figures are rough.",
             patients=counted(fewer, "patient has", "patients have"),
@@ -99,3 +96,14 @@ def perfection(figures: Performance) -> Iterator[Notice]:
             "were also learnt from."
         )
         yield Notice("perfect_auc", text)
+
+
+def unassured(cases: int, sensitivity: float | None) -> Iterator[Notice]:
+    if sensitivity and cases / (cases + 1) < sensitivity:
+        message = say(
+            "{cases} too few to vouch for a sensitivity of {wanted:.1%}. The threshold catches all "
+            "of them, but may miss more new ones than you asked.",
+            cases=counted(cases, "positive row is", "positive rows are"),
+            wanted=sensitivity,
+        )
+        yield Notice("sensitivity_not_assured", message)

@@ -15,8 +15,8 @@ from refclass.core.data.folds import Fold, split_folds, spread
 from refclass.core.explain.model import Model
 from refclass.core.explain.subgroups import Subgroup
 from refclass.core.metrics.censoring import judged_beside
+from refclass.core.metrics.discrimination import auc
 from refclass.core.metrics.held_out import HeldOut, Scored
-from refclass.core.metrics.performance import headline
 from refclass.core.notices import Notice
 from refclass.core.screening.screen import Screened
 from refclass.core.training.charts import POINTS_CHART, distil
@@ -53,11 +53,6 @@ class Learner(ABC):
     options: Options
     notes: ClassVar[tuple[str, ...]] = ()
     """For the card."""
-
-    @property
-    def screened_share(self) -> float | None:
-        """The share of rows that the screen may weigh down before the learner sees them."""
-        return None
 
     @abstractmethod
     def learn(self, screened: Screened) -> tuple[Model, Screened, Self]:
@@ -125,8 +120,7 @@ def column_gains(
     folds = [one.ranking.risks(cohort.cells[one.patients]) for one in results if one.ranking]
     judged = judged_beside(scored.outcome, scored.risks)
     for step, (column, risks) in enumerate(zip(ranking.columns, np.hstack(folds), strict=True)):
-        auc = headline(scored.outcome, judged, risks, 0.5)["auc"]
-        yield ColumnGain(cohort.features.columns[column].name, auc, step < most)
+        yield ColumnGain(cohort.features.columns[column].name, auc(judged, risks), step < most)
 
 
 def held_out_of(

@@ -47,6 +47,11 @@ class Options(BaseModel):
         """What the threshold is to be found by, if it is not given."""
         return None
 
+    @property
+    def screened_share(self) -> float | None:
+        """The share of rows that the screen may weigh down before the learner sees them."""
+        return None
+
     def check(self) -> None:
         """Refuse options that cannot be used together."""
 
@@ -83,6 +88,10 @@ class PersonalizedOptions(Options):
     @property
     def sensitivity(self) -> float | None:
         return self.min_sensitivity
+
+    @property
+    def screened_share(self) -> float | None:
+        return self.max_noise_rate
 
     def check_follow_up(self) -> None:
         if self.method == "paper":

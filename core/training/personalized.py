@@ -13,14 +13,15 @@ from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import spread
 from refclass.core.explain.model import Model
+from refclass.core.explain.pairs import Pair, Rows
 from refclass.core.explain.personalized import PersonalizedModel
-from refclass.core.explain.subgroups import Subgroup
+from refclass.core.explain.record import WORTH, Optimism
+from refclass.core.explain.subgroups import Subgroup, class_errors, find_subgroups
 from refclass.core.explain.tuned import TunedModel
 from refclass.core.metrics.censoring import uncensored
 from refclass.core.metrics.held_out import HeldOut, Scored
 from refclass.core.notices import Notice
 from refclass.core.screening.screen import Screened
-from refclass.core.training.classes import FoldModel, measure_classes, with_subpopulations
 from refclass.core.training.cost import prediction_seconds
 from refclass.core.training.crossfit import MOST_PATIENTS, FoldResult, Learner, within
 from refclass.core.training.learning import learn_model
@@ -28,6 +29,8 @@ from refclass.core.training.options import PersonalizedOptions
 
 FOLD_SECONDS = 5.0  # of descents, by the cost estimate; slow options answer fewer patients
 LEAST_PATIENTS = 10  # a fold, however slow the options
+SHOWN_PATIENTS = 50  # a fold; their pairs measure the optimism
+GAP_SHARE = 0.8  # the folds learn from two thirds of the rows, so their gap is the larger
 CLEAR_WIN = 2.0  # standard errors of held-out log loss, by which a sub-population must pay
 
 
@@ -37,10 +40,6 @@ class PersonalizedLearner(Learner):
     """As `cost.sized` returns them."""
     subpopulations: int = MOST_SUBPOPULATIONS
     """The most to look for."""
-
-    @property
-    def screened_share(self) -> float | None:
-        return self.options.max_noise_rate
 
     def learn(self, screened: Screened) -> tuple[Model, Screened, Self]:
         trust = within(screened.screening.weights, np.arange(len(screened.cohort.cells)))
@@ -66,31 +65,32 @@ class PersonalizedLearner(Learner):
             return model, results, self
         proven = _proven_subpopulations(cohort, trust, results)
 
-        def pruned(model: Model, trust: Floats) -> Model:
-            learnt = cohort.read_by(model.features).with_weights(cohort.outcome.weights * trust)
-            return with_subpopulations(cast(TunedModel, model), proven, learnt, self.options)
+        def pruned(model: Model) -> TunedModel:
+            assert isinstance(model, TunedModel)
+            return replace(model, risk=model.risk.with_first(proven))
 
-        results = [replace(r, model=pruned(r.model, within(trust, r.fold.train))) for r in results]
-        return pruned(model, trust), results, replace(self, subpopulations=proven)
+        results = [replace(one, model=pruned(one.model)) for one in results]
+        return pruned(model), results, replace(self, subpopulations=proven)
 
     def finish(
         self, model: Model, results: Sequence[FoldResult], cohort: Cohort, held_out: HeldOut
     ) -> tuple[Model, tuple[Subgroup, ...]]:
-        most = self._most_explained(cohort)
-        folds = [
-            FoldModel(
-                one.fold,
-                cohort.read_by(one.model.features),
-                cast(PersonalizedModel, one.model),
-                one.patients[:most],
-            )
-            for one in results
-        ]
-        measured, subgroups = measure_classes(cast(PersonalizedModel, model), cohort, folds)
-        if isinstance(measured, TunedModel) and held_out.scored.outcome.patients is not None:
-            risk = measured.risk.less_sure(_design_effect(held_out.scored))
-            measured = replace(measured, risk=risk)
-        return measured, subgroups
+        """Add the candidate list and the classes' optimism. The subgroups are the first fold's."""
+        assert isinstance(model, PersonalizedModel)
+        most, gaps, shown = min(self._most_explained(cohort), SHOWN_PATIENTS), [], []
+        for one in results:
+            assert isinstance(one.model, PersonalizedModel)
+            shown.append(one.model.pairs(one.cells(cohort, one.patients[:most])))
+            gaps += _gaps(one.model, cohort.take(spread(one.fold.held_out)), shown[-1])
+        gap, outcome = GAP_SHARE * max(float(np.mean(gaps or 0)), 0.0), cohort.outcome
+        model = replace(model, optimism=Optimism(gap, WORTH * outcome.n_patients / len(outcome)))
+        first = cohort.read_by(results[0].model.features)
+        subgroups = find_subgroups(first, results[0].fold, shown[0], model.rule_prefix)
+        if isinstance(model, TunedModel):
+            model = replace(model, candidates=model.listed)
+            if held_out.scored.outcome.patients is not None:
+                model = replace(model, risk=model.risk.less_sure(_design_effect(held_out.scored)))
+        return model, subgroups
 
     def _most_explained(self, cohort: Cohort) -> int:
         seconds = prediction_seconds(self.options, len(cohort.cells), len(cohort.features.features))
@@ -116,6 +116,15 @@ def _proven_subpopulations(cohort: Cohort, trust: Floats, results: Sequence[Fold
         if gains.sum() > CLEAR_WIN * np.sqrt(gains @ gains):
             proven, least = count, reached
     return proven
+
+
+def _gaps(model: PersonalizedModel, new: Cohort, pairs: Sequence[Pair]) -> list[float]:
+    """Return each pair's class error on new rows, less that on the training rows."""
+    new = new.read_by(model.features)
+    old = model.outcome.with_weights(model.outcome.weights * model.trusted)
+    before = class_errors(model.rows, old, pairs)
+    gaps = class_errors(Rows(new.features, new.cells), new.outcome, pairs) - before
+    return list(gaps[~np.isnan(gaps)].tolist())
 
 
 def _design_effect(scored: Scored) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from refclass.core.additive.recalibration import Recalibration
-from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.folds import Fold
 from refclass.core.data.follow_up import check_horizon
@@ -40,7 +40,6 @@ from refclass.core.training.options import Options, PersonalizedOptions, RobustO
 from refclass.core.training.personalized import PersonalizedLearner
 from refclass.core.training.population import at_rate, case_shift, in_population
 from refclass.core.training.robust import RobustLearner
-from refclass.core.training.threshold import threshold_on, unassured
 from refclass.core.training.validation import design_validation, validated
 from refclass.core.training.version import Version
 
@@ -77,7 +76,7 @@ def train(
         screened = screen(
             study.cohort,
             study.report_by,
-            learner.screened_share,
+            options.screened_share,
             options.seed,
             options.remedy,
             study.others,
@@ -144,7 +143,7 @@ def _cross_fit(
     gains = tuple(column_gains(cohort, ranking, most, results, held_out.scored)) if ranking else ()
     threshold = options.threshold
     if options.sensitivity:
-        threshold = threshold_on(held_out.scored, held_out.trusted, options.sensitivity)
+        threshold = held_out.threshold_for(options.sensitivity)
     elif rate:  # on the table's own risks, this decides as the population's will
         threshold = float(Recalibration(-case_shift(kept.outcome, rate)).apply(threshold))
     results = [replace(one, model=one.model.with_threshold(threshold)) for one in results]
@@ -152,8 +151,10 @@ def _cross_fit(
     # A row that was not trusted must not widen what counts as a usual value.
     cells, trusted = cohort.read_by(model.features).cells, screened.screening.trusted
     model = replace(model, features=model.features.ranging_over(cells, trusted & screened.kept))
+    common = cohort.take(held_out.scored.rows[held_out.common])
     refits = (model, *(one.model for one in results))
-    held_out = held_out.with_refits([partial(_risks, one, cohort) for one in refits])
+    risks = np.array([one.risks(common.read_by(one.features).cells) for one in refits])
+    held_out = replace(held_out, refits=risks)
     if (score := study.existing_score) is not None:
         held_out = replace(
             held_out, score=ScoreColumn(score.name, score.values[held_out.scored.rows])
@@ -183,7 +184,7 @@ def _version(study: Study, fitted: _Fitted, learner: Learner, rate: float | None
     warnings = (
         *study.warnings,
         *caveats.weaknesses(outcome, card),
-        *unassured(int(outcome.positive.sum()), options.sensitivity),
+        *caveats.unassured(int(outcome.positive.sum()), options.sensitivity),
         *screened.warnings,
         *doubts,
     )
@@ -208,10 +209,6 @@ def _version(study: Study, fitted: _Fitted, learner: Learner, rate: float | None
         chart=measured(distil(model, cohort, options.chart_lines), card),
         subgroups=fitted.subgroups,
     )
-
-
-def _risks(model: Model, cohort: Cohort, rows: Ints) -> Floats:
-    return model.risks(cohort.take(rows).read_by(model.features).cells)
 
 
 @cache

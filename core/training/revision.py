@@ -34,7 +34,6 @@ from refclass.core.training.evaluation import (
 from refclass.core.training.options import RevisionOptions
 from refclass.core.training.population import at_rate
 from refclass.core.training.seen_rows import row_hashes
-from refclass.core.training.threshold import threshold_on, unassured
 from refclass.core.training.version import Version
 
 ROUNDS = 3  # for a model whose risks move with its threshold; they move little after the second
@@ -115,11 +114,8 @@ def revise(
     card = replace(
         card, revision=replace(card.revision, intercept=line.intercept, slope=line.slope)
     )
-    changed: dict[str, object] = {
-        "decision_threshold": model.decision_threshold,
-        "min_sensitivity": None,
-    }
-    changed |= {"horizon": model.horizon and model.horizon.time}
+    changed = {"decision_threshold": model.decision_threshold, "min_sensitivity": None}
+    changed["horizon"] = model.horizon and model.horizon.time
     asked = {name: changed.get(name, value) for name, value in earlier.options.items()}
     origin = vars(earlier) | {"options": asked}
     del origin["card"]
@@ -185,13 +181,13 @@ def _on_stored_risks(
             if model.horizon and card.folds and (training := model.training_rows()):
                 version = _with_totals(replace(version, model=model), *training)
         if options.min_sensitivity:
-            threshold = threshold_on(held_out.scored, held_out.trusted, options.min_sensitivity)
+            threshold = held_out.threshold_for(options.min_sensitivity)
         card = at_threshold(card, held_out, threshold)
         if card.folds:
             warnings = [warning for warning in warnings if warning.code not in OF_FIGURES]
             found = caveats.weaknesses(held_out.scored.outcome, card)
             warnings += (warning for warning in found if warning.code in OF_FIGURES)
-        warnings += unassured(card.performance.positives, options.min_sensitivity)
+        warnings += caveats.unassured(card.performance.positives, options.min_sensitivity)
         measured_on = f"The figures are from {rows}, measured again for this version."
         revision = replace(revision, measured_at=threshold)
     notes = [measured_on, *notes, *caveats.of_population(options.outcome_rate)]
@@ -222,7 +218,7 @@ def _on_table(
             model = recalibrated(model, learn_recalibration(local.outcome, scored.risks))
         if sensitivity:
             scored = replace(scored, risks=risks_of(model, local.cells))
-            threshold = threshold_on(scored, before.trusted, sensitivity)
+            threshold = replace(before, scored=scored).threshold_for(sensitivity)
         model = model.with_threshold(threshold or model.decision_threshold)
         scored = replace(scored, risks=risks_of(model, local.cells))
     seen, revised = version.seen_rows, replace(version, model=model)
@@ -238,12 +234,14 @@ def _on_table(
         measured_on = f"The figures are from the {rows} of the local table that it was fitted to."
         notes.insert(0, _what_was_fitted(line_of(model).slope != line_of(version.model).slope))
         fitted_on += tuple(filter(None, [local.fingerprint]))
+    hashes = row_hashes(model.features, local.cells, local.outcome)
     if options.recalibrate or sensitivity:
-        hashes = row_hashes(model.features, local.cells, local.outcome)
         seen = seen | {"revised": np.sort(np.append(seen.get("revised", hashes[:0]), hashes))}
     notes = [measured_on, *caveats.of_population(options.outcome_rate), *notes]
     figures = held_out.card(0, model.decision_threshold, tuple(notes))
-    trained = replace(version, description=version.as_trained, seen_rows=_trained_rows(version))
+    trained = replace(
+        version, description=version.as_trained, seen_rows=seen | {"revised": hashes[:0]}
+    )
     warnings = (
         *local.warnings,
         *caveats.weaknesses(local.outcome, figures),
@@ -262,10 +260,6 @@ def _on_table(
     card = replace(version.description.card, **vars(figures), column_gains=())
     card = replace(card, warnings=warnings, revision=revision)
     return replace(revised, held_out=held_out, strata=(), seen_rows=seen), card
-
-
-def _trained_rows(version: Version) -> dict[str, np.ndarray]:
-    return {use: hashes for use, hashes in version.seen_rows.items() if use == "trained"}
 
 
 def _check_comparable(version: Version, local: LocalRows, converted: Collection[str]) -> None:
@@ -322,7 +316,7 @@ def _missed_sensitivity(figures: Performance, wanted: float | None) -> Iterator[
         message = "This model's risks move with its threshold, and it catches fewer than you asked."
         yield Notice("sensitivity_not_assured", message)
     else:
-        yield from unassured(figures.positives, wanted)
+        yield from caveats.unassured(figures.positives, wanted)
 
 
 def _of_training(version: Version) -> Iterator[Notice]:

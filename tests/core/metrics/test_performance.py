@@ -82,7 +82,7 @@ def test_the_logistic_baseline_is_scikit_learns_in_any_units():
     outcome = values[:, 0] + rng.normal(size=200) > 5
     expected = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-10)).fit(values, outcome)
     rescaled = values * [1e300, 1, 1e-9]
-    found = fit_logistic_baseline(rescaled, outcome).risks(rescaled)
+    found = fit_logistic_baseline(rescaled, Outcome.of(outcome)).risks(rescaled)
     np.testing.assert_allclose(found, expected.predict_proba(values)[:, 1], atol=1e-4)
 
 

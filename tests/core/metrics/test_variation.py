@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -23,7 +25,7 @@ def trained(seed):
     models = [LogisticRegression().fit(cells[rows], outcome[rows]) for rows in parts]
     risks = np.array([model.predict_proba(cells)[:, 1] for model in models])
     scored = Scored(np.arange(150), Outcome.of(outcome), risks[1 + folds, np.arange(150)])
-    return models[0], HeldOut(scored, folds >= 0, {}).with_refits([own.take for own in risks])
+    return models[0], HeldOut(scored, folds >= 0, {}, refits=risks)
 
 
 def test_a_cards_intervals_hold_the_final_models_figures_where_sampling_error_alone_does_not():
@@ -40,7 +42,7 @@ def test_a_cards_intervals_hold_the_final_models_figures_where_sampling_error_al
 
 def test_models_that_all_agree_add_nothing():
     _, held_out = trained(0)
-    same = held_out.with_refits([held_out.scored.risks.take] * 4)
+    same = replace(held_out, refits=np.tile(held_out.scored.risks, (4, 1)))
     assert same.card(3, 0.5, ()).performance == held_out.scored.performance(0.5)
 
 

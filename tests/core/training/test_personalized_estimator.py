@@ -16,7 +16,7 @@ from tests.planted import planted
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.filterwarnings("ignore:.*gives? the outcome away")
+@pytest.mark.filterwarnings("ignore:.*(the outcome away|outside the training range)")
 @pytest.mark.slow
 def test_the_estimator_passes_scikit_learns_checks():
     results = check_estimator(PersonalizedClassifier(steps=1))

@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from refclass import PersonalizedClassifier
 from refclass.core.data.folds import split_folds
 from refclass.core.data.outcome import Outcome
+from refclass.core.metrics.decisions import threshold_for
 from refclass.core.training.crossfit import FOLDS
-from refclass.core.training.threshold import threshold_for
 from tests.cohort import as_patients
 from tests.core.by_hand import holds
 from tests.planted import population
@@ -59,7 +59,7 @@ def test_min_sensitivity_is_delivered_on_new_rows_of_a_five_percent_outcome():
 def test_the_threshold_keeps_its_promise_on_average():
     rng = np.random.default_rng(0)
     # A uniform risk reaches a threshold t with chance 1 − t.
-    caught = [1 - threshold_for(rng.random(49), 0.9) for _ in range(2000)]
+    caught = [1 - threshold_for(rng.random(49), 0.9, np.ones(49)) for _ in range(2000)]
     assert np.mean(caught) == pytest.approx(0.9, abs=0.005)
 
 

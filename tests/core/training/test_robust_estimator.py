@@ -12,7 +12,7 @@ INPUTS, SICK = TABLE.iloc[:, 1:-1], TABLE["outcome"] == "sick"
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.filterwarnings("ignore:.*gives? the outcome away")
+@pytest.mark.filterwarnings("ignore:.*(the outcome away|outside the training range)")
 @pytest.mark.slow
 def test_the_estimator_passes_scikit_learns_checks():
     expected = {"check_sample_weight_equivalence_on_dense_data": "a repeated row is an accident"}
