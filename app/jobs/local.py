@@ -14,7 +14,6 @@ from refclass.app.schemas.summary import ColumnSummary, TableSummary
 from refclass.app.store.folders import CELLS, Folder
 from refclass.app.tables.select.outcome import OutcomeColumns, check_times, statuses
 from refclass.app.tables.select.rows import read_rows
-from refclass.app.tables.select.training import read_score
 from refclass.app.tables.select.typed import Declarations, TypedRows, declaration_of
 from refclass.app.tables.stored import StoredTable
 from refclass.core.data.arrays import Bools, Floats
@@ -22,6 +21,7 @@ from refclass.core.data.columns import UNSEEN, Column
 from refclass.core.data.declarations import ColumnDeclaration
 from refclass.core.data.outcome import CENSORED, EVENT, Horizon, Outcome
 from refclass.core.explain.model import Model, Progress
+from refclass.core.metrics.existing import ScoreColumn
 from refclass.core.notices import InputError, Notice, counted, option, quoted, say
 from refclass.core.training.description import Description
 from refclass.core.training.evaluation import LocalRows
@@ -86,10 +86,10 @@ def read_local(
     cells, usable, warnings = _read_cells(plan, table, model, progress)
     with StoredTable(table.verified(CELLS)) as stored:
         readable = TypedRows(stored, summary, declared, np.flatnonzero(usable))
-        known, seen, left_out = plan.outcome.read(readable, summary, declared)
+        known, seen, left_out = plan.outcome.read(readable)
         kept = TypedRows(stored, summary, declared, readable.positions[known])
         patients = None if plan.patient_column is None else kept.groups(plan.patient_column)
-        score = None if score_column is None else read_score(kept, summary, {}, score_column)
+        score = ScoreColumn(score_column, kept.measured(score_column)) if score_column else None
         levels = {name: pd.Series(kept.levels(name)) for name in by}
     local = LocalRows(
         rows=kept.positions,

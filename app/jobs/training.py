@@ -36,10 +36,9 @@ def train(request: TrainRequest | RobustTrainRequest, task: Task) -> str:
     table, output, fingerprint = task.table, task.output, task.dataset.fingerprint
     summary = table.summary()
     rows = training_set(table.verified(CELLS), summary, request)
-    study, places, lines, ids = rows.study(), rows.rows, rows.lines, rows.ids
+    study, places, lines, ids = rows.study, rows.rows, rows.lines, rows.ids
     options = request.model_dump(mode="json", exclude={"reason"})
     options["group_column"] = rows.patient_column
-    del rows  # its frame is as large as the cells
     if leaks := find_leaks(study.cohort):
         raise InputError.of_all([InputError(one.code, one.message, one.feature) for one in leaks])
     report_progress(READING)
@@ -57,8 +56,7 @@ def train(request: TrainRequest | RobustTrainRequest, task: Task) -> str:
 
 def check_table(table: Folder, request: Training) -> tuple[Notice, ...]:
     """Return what training would say of the table before it fits, the leaks first."""
-    summary = table.summary()
-    study = training_set(table.verified(CELLS), summary, request).study()
+    study = training_set(table.verified(CELLS), table.summary(), request).study
     return (*find_leaks(study.cohort), *study.warnings)
 
 

@@ -1,5 +1,7 @@
 """The warnings that a column earns by how its cells are written, in a file or a data frame."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,25 @@ from refclass.core.data.declarations import about
 from refclass.core.data.measures import Measures, measure
 from refclass.core.data.values import Values, values_of
 from refclass.core.notices import Notice, Part, counted, on_line
+
+
+def rows_warning(
+    code: str,
+    template: str,
+    lines: Collection[int],
+    name: str | None = None,
+    rows: tuple[str, ...] = ("row",),
+    **facts: object,
+) -> list[Notice]:
+    """Return a warning about the rows on these lines, if there are any.
+
+    template: as for `about`, with {rows} for their count and {first} for the first one's line.
+    rows: the words that follow the count, for one row and for many.
+    """
+    if not len(lines):
+        return []
+    count, first = counted(len(lines), *rows), on_line(min(lines), ", first on line {}")
+    return [Notice(code, about(name or "", template, rows=count, first=first, **facts), name)]
 
 
 def level_warnings(name: str, values: Values, lines: Ints | None) -> list[Notice]:

@@ -104,10 +104,11 @@ class Column(Declaration):
         """Refuse a patient's value, as `read` gave it, that the declaration forbids."""
         if self.required and math.isnan(value):
             raise InputError("required_value", about(self.name, "{name} is required."), self.name)
-        if self.min is not None and value < self.min:
-            raise self._outside(f"at least {self.min:g}")
-        if self.max is not None and value > self.max:
-            raise self._outside(f"at most {self.max:g}")
+        for limit, outside in self.outside(value).items():
+            if outside:
+                bound = f"at least {self.min:g}" if limit == "min" else f"at most {self.max:g}"
+                text = "{name} must be {bound}. Check the value and its unit."
+                raise InputError("outside_limits", about(self.name, text, bound=bound), self.name)
 
     def notice(self, value: float) -> Notice | None:
         """Return the warning that a patient's value earns, if any. A blank earns none here."""
@@ -263,10 +264,6 @@ class Column(Declaration):
     def _not_a_number(self) -> InputError:
         text = "{name} takes a finite number, such as 12{mark}5. Leave it out if it is unknown."
         return InputError("not_a_number", about(self.name, text, mark=self.decimal), self.name)
-
-    def _outside(self, limit: str) -> InputError:
-        text = "{name} must be {limit}. Check the value and its unit."
-        return InputError("outside_limits", about(self.name, text, limit=limit), self.name)
 
 
 def learn_column(name: str, cells: pd.Series, declared: Declaration) -> Column:

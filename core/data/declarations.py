@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import ConfigDict, Field, with_config
 
@@ -68,6 +68,11 @@ class Declaration(ColumnDeclaration):
     @cached_property
     def reading(self) -> Reading:
         return Reading(self.decimal, self.reading_version, self.exact)
+
+    def outside(self, numbers: Any) -> dict[str, Any]:
+        """Return which numbers pass each declared limit, by its name: `min` or `max`."""
+        below = {} if self.min is None else {"min": numbers < self.min}
+        return below | ({} if self.max is None else {"max": numbers > self.max})
 
 
 def check_declaration(name: str, declared: Declaration) -> None:

@@ -81,12 +81,9 @@ def _notices(column: Column, cells: pd.Series, values: Floats) -> Iterator[Notic
         yield from islice(filter(None, map(column.reading_notice, cells.unique())), 1)
     if column.required:
         yield from _in_rows(column, "required_value", "is required, but missing", np.isnan(values))
-    if column.min is not None:
-        text = "is below its declared min"
-        yield from _in_rows(column, "outside_limits", text, values < column.min)
-    if column.max is not None:
-        text = "is above its declared max"
-        yield from _in_rows(column, "outside_limits", text, values > column.max)
+    for limit, rows in column.outside(values).items():
+        text = "is below its declared min" if limit == "min" else "is above its declared max"
+        yield from _in_rows(column, "outside_limits", text, rows)
     if column.type == "category":
         text = "has a level that the model does not know"
         yield from _in_rows(column, "unseen_level", text, values == UNSEEN)

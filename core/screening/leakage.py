@@ -10,6 +10,7 @@ from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.columns import Column
 from refclass.core.data.kinds import heading_words
+from refclass.core.data.missing_codes import CODES
 from refclass.core.data.outcome import EVENT, Outcome
 from refclass.core.notices import Notice, joined, option, quoted, say
 from refclass.core.screening.giveaways import giveaways
@@ -17,7 +18,6 @@ from refclass.core.screening.giveaways import giveaways
 BY_CHANCE = 1e-6  # a leak stops training, so luck must not raise one in a thousand columns
 SLIPS = 0.05  # of what chance would give: a few wrong rows do not excuse a column
 SAME_ORDER = 0.95  # a rank correlation with the time of the event
-PLACEHOLDERS = [0, -1, *(sign * (10**digits - 1) for digits in range(1, 7) for sign in (1, -1))]
 LEAST_VALUES = 10  # with fewer, a column is a flag or a grade, and its 0 is a finding
 MOST_LEVELS = 30  # as in a list of ways to be discharged
 SAMPLE = 10_000  # rows that are ranked
@@ -118,7 +118,7 @@ def _placeholders(column: Column, cells: Floats) -> Bools:
         levels = enumerate(map(heading_words, column.levels))
         codes = [code for code, level in levels if _UNMEASURED_LEVEL.fullmatch(level)]
         return np.isin(cells, codes if len(codes) < len(column.levels) - 1 else [])
-    ends = [end for end in (column.low, column.high) if end in PLACEHOLDERS]
+    ends = [end for end in (column.low, column.high) if end in (0, *CODES)]
     measured = ends and len(np.unique(cells[:: len(cells) // SAMPLE + 1])) > LEAST_VALUES
     return np.isin(cells, ends if measured else [])
 

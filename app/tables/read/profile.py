@@ -10,7 +10,6 @@ import pyarrow as pa
 from refclass.app.schemas.limits import MAX_LEVELS
 from refclass.app.schemas.summary import CellProblem, ColumnSummary, Level, checksum
 from refclass.app.tables.read.headings import Heading
-from refclass.app.tables.read.missing_codes import suspected_codes
 from refclass.app.tables.read.source import cell_at
 from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.cautions import level_warnings, number_warnings
@@ -18,6 +17,7 @@ from refclass.core.data.cells import WORDS_ALONE, Reading, read_number, spelling
 from refclass.core.data.declarations import about
 from refclass.core.data.kinds import kind_of, kind_of_levels
 from refclass.core.data.measures import describe_mixed_units, in_own_decimal, measure
+from refclass.core.data.missing_codes import suspected_codes
 from refclass.core.data.values import Values, read_values
 from refclass.core.notices import Message, Notice, option
 

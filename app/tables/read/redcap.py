@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from refclass.app.tables.stored import Block, trimmed
 from refclass.core.data.arrays import Bools
-from refclass.core.notices import Notice, counted, on_line, say
+from refclass.core.data.cautions import rows_warning
+from refclass.core.notices import Notice
 
 # Each in the export of raw codes, and in that of labels.
 _STATUS = re.compile(r".+_complete|Complete\?(_\d+)?")
@@ -51,13 +52,8 @@ def without_unopened_forms(
             for at, cells in zip(form.checkboxes, boxes, strict=True):
                 columns[at] = pc.if_else(unopened, pa.scalar("", cells.type), cells)
         yield replace(block, columns=columns)
-    if lines:
-        message = say(
-            "{rows} a REDCap form that was never opened{first}. Its checkboxes were read as blank.",
-            rows=counted(len(lines), "row has", "rows have"),
-            first=on_line(min(lines), ", first on line {}"),
-        )
-        warnings.append(Notice("unopened_forms", message))
+    text = "{rows} a REDCap form that was never opened{first}. Its checkboxes were read as blank."
+    warnings += rows_warning("unopened_forms", text, lines, rows=("row has", "rows have"))
 
 
 def _forms(names: Sequence[str]) -> Iterator[_Form]:

@@ -64,7 +64,6 @@ def _check_range(column: ColumnSummary, declared: Declaration) -> None:
     for value, line in (column.low, column.low_line), (column.high, column.high_line):
         if value is None or line is None or value in marks:
             continue
-        below = declared.min is not None and value < declared.min
-        if below or (declared.max is not None and value > declared.max):
-            message = describe_outside(column.name, line, "min" if below else "max")
+        for limit in (limit for limit, outside in declared.outside(value).items() if outside):
+            message = describe_outside(column.name, line, limit)
             raise InputError("outside_limits", message, column.name)

@@ -9,14 +9,15 @@ import numpy as np
 
 from refclass.app.schemas import limits
 from refclass.app.schemas.summary import ColumnSummary, Level, TableSummary
-from refclass.app.tables.select.typed import Declarations, TypedRows, declaration_of
-from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.app.tables.select.typed import TypedRows
+from refclass.core.data.arrays import Bools, Ints
+from refclass.core.data.cautions import rows_warning
 from refclass.core.data.cells import DecimalMark
 from refclass.core.data.columns import UNSEEN, Column, Declaration
 from refclass.core.data.follow_up import DAYS, follow_up_of
 from refclass.core.data.kinds import heading_words
 from refclass.core.data.outcome import CENSORED, COMPETING, EVENT, FollowUp, Horizon, TimeUnit
-from refclass.core.notices import InputError, Notice, counted, on_line, option, quoted, say
+from refclass.core.notices import InputError, Notice, on_line, option, quoted, say
 
 Label = str | float | bool
 _UNITS: dict[TimeUnit, str] = {
@@ -143,11 +144,9 @@ class OutcomeColumns:
     def labels(self, end: int) -> tuple[str, ...]:
         return tuple(label for label, own in self.ends.items() if own == end)
 
-    def read(
-        self, rows: TypedRows, summary: TableSummary, declared: Declarations
-    ) -> tuple[Bools, Bools | FollowUp, list[Notice]]:
+    def read(self, rows: TypedRows) -> tuple[Bools, Bools | FollowUp, list[Notice]]:
         """Return which rows have an outcome, those rows' outcomes, and a warning of the others."""
-        labels = rows.levels(self.target)
+        labels, summary = rows.levels(self.target), rows.summary
         reader = Column(name="", type="category", levels=tuple(self.ends), decimal=summary.decimal)
         codes = [
             list(self.ends).index(label) if label in self.ends else int(reader.read(label))
@@ -158,9 +157,7 @@ class OutcomeColumns:
         if self.horizon is None or self.time_column is None:
             return known, ends[known] == EVENT, _left_out(rows.lines[~known], "outcome")
         names = {"time_column": self.time_column, "start_column": self.start_column}
-        times, *starts = (
-            _times(rows, summary, declared, name, part) for part, name in names.items() if name
-        )
+        times, *starts = (rows.times(name, part) for part, name in names.items() if name)
         known &= ~np.isnan([times, *starts]).any(axis=0)
         own, lines = unit_of(summary.column(self.time_column)), rows.lines[known]
         found = follow_up_of(
@@ -197,22 +194,6 @@ def _no_such_label(target: ColumnSummary, labels: list[Level], part: str) -> Inp
     return InputError("unknown_label", message, part)
 
 
-def _times(
-    rows: TypedRows, summary: TableSummary, declared: Declarations, name: str, part: str
-) -> Floats:
-    if summary.column(name).type == "date":
-        return (rows.days(name, part) - np.datetime64(0, "D")) / np.timedelta64(1, "D")
-    return rows.numbers(name, replace(declaration_of(summary, declared, name), type="number"))[0]
-
-
 def _left_out(lines: Ints, lacking: str) -> list[Notice]:
-    if not len(lines):
-        return []
-    message = say(
-        "{rows} left out{first}.",
-        rows=counted(
-            len(lines), f"row has no {lacking} and was", f"rows have no {lacking} and were"
-        ),
-        first=on_line(lines[0], ", first on line {}"),
-    )
-    return [Notice("rows_without_outcome", message)]
+    rows = f"row has no {lacking} and was", f"rows have no {lacking} and were"
+    return rows_warning("rows_without_outcome", "{rows} left out{first}.", lines, rows=rows)

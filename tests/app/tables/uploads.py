@@ -36,6 +36,20 @@ class Upload:
             self.summary, Selection(target=target, positive_label=positive_label, **choices)
         )
 
+    def frame(self, **choices):
+        """Return the cells that training learns from, with each level by its name."""
+        cohort = self.training(**choices).study.cohort
+        return pd.DataFrame(
+            {
+                one.name: pd.Series(cells).map(dict(enumerate(one.levels))) if one.levels else cells
+                for one, cells in zip(cohort.features.columns, cohort.cells.T, strict=True)
+            }
+        )
+
+    def columns(self, **choices):
+        """Return the model's columns, by name."""
+        return {one.name: one for one in self.training(**choices).study.cohort.features.columns}
+
     def training(self, target="died", positive_label="yes", **choices):
         return training_set(
             self.path,
@@ -83,11 +97,13 @@ def ward_rows():
 
 
 def assert_is_ward(read):
-    training, table = read.training(), ward()
-    assert list(training.features) == ["age", "größe", "site"]
-    np.testing.assert_array_equal(training.features[["age", "größe"]], table[["age", "größe"]])
-    assert training.features["site"].tolist() == table["site"].tolist()
-    assert training.outcome.positive.tolist() == (table["died"] == "yes").tolist()
+    frame, table = read.frame(), ward()
+    assert list(frame) == ["age", "größe", "site"]
+    np.testing.assert_array_equal(frame[["age", "größe"]], table[["age", "größe"]])
+    assert frame["site"].tolist() == table["site"].tolist()
+    assert (
+        read.training().study.cohort.outcome.positive.tolist() == (table["died"] == "yes").tolist()
+    )
 
 
 @contextmanager

@@ -43,12 +43,12 @@ def test_acuities_months_and_doses_are_no_pressures(cells):
 
 def test_what_is_declared_of_a_pressure_holds_for_its_halves():
     read = upload(ward(bp=["120/80", "135/85", "150/95", "not done"] * 10))
-    table = read.training(columns={"bp": ColumnDeclaration(words_missing=True)}).features
+    table = read.frame(columns={"bp": ColumnDeclaration(words_missing=True)})
     np.testing.assert_array_equal(table["bp systolic"][:4], [120, 135, 150, np.nan])
 
 
 @pytest.mark.parametrize("form", ["{} / {}", "{}.0/{}.0", "{}\\{}"])
 def test_each_way_to_write_a_pressure_trains(form):
     cells = [form.format(110 + n, 60 + n) for n in range(40)]
-    table = upload(ward(bp=cells)).training().features
+    table = upload(ward(bp=cells)).frame()
     assert table.loc[3, ["bp systolic", "bp diastolic"]].tolist() == [113, 63]

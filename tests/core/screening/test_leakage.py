@@ -112,7 +112,7 @@ def test_blanks_on_one_side_of_the_outcome_are_a_leak(blank):
     assert names(find_leaks(table, outcome)) == ["x1"]
 
 
-@pytest.mark.parametrize("stand_in", [0, -1, 999, "unknown", "Not done"])
+@pytest.mark.parametrize("stand_in", [0, -1, 999, 888, "unknown", "Not done"])
 @pytest.mark.parametrize("only_cases_filled", [False, True])
 def test_a_stand_in_for_a_blank_hides_no_leak(stand_in, only_cases_filled):
     table, outcome, random = cohort()

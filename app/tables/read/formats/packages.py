@@ -21,8 +21,9 @@ from refclass.app.tables.read.formats.calendars import Calendar, Duration, meani
 from refclass.app.tables.read.headings import Heading
 from refclass.app.tables.read.source import Source, unreadable
 from refclass.app.tables.stored import BLOCK_CELLS, Block
+from refclass.core.data.cautions import rows_warning
 from refclass.core.data.cells import level_key, spelling
-from refclass.core.notices import InputError, Notice, counted, on_line, option, quoted, say
+from refclass.core.notices import InputError, Notice, option, say
 
 Columns = list[Sequence[Any]]
 
@@ -183,17 +184,9 @@ def _blocks(
                 impossible.setdefault(variable.heading.name, []).extend(lost)
         yield Block.from_line(line, texts)
         line += len(texts[0])
-    warnings += (_impossible_dates(name, lines) for name, lines in impossible.items() if lines)
-
-
-def _impossible_dates(name: str, lines: list[int]) -> Notice:
-    message = say(
-        "{name} has an impossible date in {rows}{first}. It was read as blank.",
-        name=quoted(name),
-        rows=counted(len(lines), "row"),
-        first=on_line(lines[0], ", first in row {}"),
-    )
-    return Notice("impossible_date", message, name)
+    text = "{name} has an impossible date in {rows}{first}. It was read as blank."
+    for name, lines in impossible.items():
+        warnings += rows_warning("impossible_date", text, lines, name)
 
 
 def _check_transport(path: Path, row_bytes: int) -> None:

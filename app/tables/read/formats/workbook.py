@@ -28,8 +28,9 @@ from refclass.app.tables.read.formats.markup import (
 )
 from refclass.app.tables.read.header import HEAD_ROWS, Row, is_blank
 from refclass.app.tables.read.source import Source, source_of_rows, unreadable
+from refclass.core.data.cautions import rows_warning
 from refclass.core.data.cells import spelling
-from refclass.core.notices import InputError, Notice, counted, on_line, option, say
+from refclass.core.notices import InputError, Notice, option, say
 
 # Its warnings quote cells, and would reach the log.
 warnings.filterwarnings("ignore", module="openpyxl")
@@ -64,8 +65,7 @@ def open_workbook(file: IO[bytes], options: ReadOptions, stack: ExitStack) -> So
         found = _fill_down(_rows(sheets[title], markup), markup.merged)
         skip = options.hidden_rows == "skip"
         yield from (row for row in found if not (skip and row.line in markup.hidden))
-        if markup.hidden:
-            notices.append(_hidden_rows(markup.hidden, skip))
+        notices.extend(_hidden_rows(markup.hidden, skip))
         if markup.unsaved:
             message = (
                 f"Formulas with no saved value were read as missing: {markup.unsaved:,}, from cell "
@@ -78,17 +78,14 @@ def open_workbook(file: IO[bytes], options: ReadOptions, stack: ExitStack) -> So
     return replace(source, typed=lambda at, lines: ~np.isin(lines, markup.typed_in[at]))
 
 
-def _hidden_rows(lines: set[int], skipped: bool) -> Notice:
-    message = say(
-        "{rows} hidden in the sheet, as by a filter{first}. Hidden rows were {fate}. "
-        "To {other} them, upload the file with {choice} set to {other}.",
-        rows=counted(len(lines), "row is", "rows are"),
-        first=on_line(min(lines), ", first on line {}"),
-        fate="left out" if skipped else "read like the others",
-        other="keep" if skipped else "skip",
-        choice=option("hidden_rows"),
+def _hidden_rows(lines: set[int], skipped: bool) -> list[Notice]:
+    fate, other = ("left out", "keep") if skipped else ("read like the others", "skip")
+    text = (
+        f"{{rows}} hidden in the sheet, as by a filter{{first}}. Hidden rows were {fate}. "
+        f"To {other} them, upload the file with {{choice}} set to {other}."
     )
-    return Notice("hidden_rows", message)
+    rows = "row is", "rows are"
+    return rows_warning("hidden_rows", text, lines, rows=rows, choice=option("hidden_rows"))
 
 
 def _check_size(parts: list[zipfile.ZipInfo]) -> None:

@@ -81,7 +81,7 @@ def test_a_header_of_two_rows_names_each_column(header):
 def test_names_that_suffice_keep_their_group_as_a_label():
     read = upload([["Patient", "", "Stay", ""], *ward_rows()])
     assert_is_ward(read)
-    assert read.training().declarations["größe"].label == "Patient größe"
+    assert read.columns()["größe"].label == "Patient größe"
     assert "header_row=2" in warning(read.summary, "header_joined").message
 
 

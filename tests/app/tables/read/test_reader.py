@@ -47,7 +47,7 @@ def test_a_dataset_of_the_first_release_keeps_its_conventions():
     read = upload(ward(code=["0389", "389"] * 20, mark=["#NV", "a"] * 20, crp=["<5", "7"] * 20))
     read.summary = replace(read.summary, reading_version=1)
     declared = {"code": Declaration(type="category")}
-    features = read.training(exclude=["crp"], columns=declared).features
+    features = read.frame(exclude=["crp"], columns=declared)
     assert (features["code"].nunique(), features["mark"].nunique()) == (1, 2)
     with refused("not_a_number", "Line 2", "'crp'"):
         read.training()
@@ -76,7 +76,7 @@ def test_five_hundred_columns_are_read():
     numbers = np.random.default_rng(0).normal(size=(40, 500))
     names = [f"gene {n}" for n in range(500)]
     rows = [[*row, died] for row, died in zip(numbers.tolist(), ward()["died"], strict=True)]
-    np.testing.assert_array_equal(upload([[*names, "died"], *rows]).training().features, numbers)
+    np.testing.assert_array_equal(upload([[*names, "died"], *rows]).frame(), numbers)
 
 
 @pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf", b"\n \n", b",,\n,,\n", b"age,died\n"])

@@ -7,7 +7,6 @@ import pytest
 
 from refclass.app.tables.select.rows import read_rows
 from refclass.core.data.declarations import Declaration
-from refclass.core.data.features import learn_features
 from tests.app.tables.uploads import refused, upload, ward, warning
 
 
@@ -16,8 +15,7 @@ def with_column(cells, name="x", **dialect):
 
 
 def learnt(read, **declared):
-    training = read.training(features=["x"], columns={"x": Declaration(**declared)})
-    return learn_features(training.features, training.declarations)[0].columns[0]
+    return read.columns(features=["x"], columns={"x": Declaration(**declared)})["x"]
 
 
 def scored(read, column):
@@ -40,8 +38,8 @@ def test_leading_zeros_count_in_a_category_and_earn_a_warning_in_a_number():
 def test_merged_levels_earn_a_warning_and_exact_keeps_them_apart(cells):
     read = with_column(cells)
     merged = read.training(columns={"x": Declaration(type="category")})
-    assert "lines 2 and 3" in warning(merged, "levels_merged").message
-    assert not read.training(columns={"x": Declaration(exact=True)}).warnings
+    assert "lines 2 and 3" in warning(merged.study, "levels_merged").message
+    assert not read.training(columns={"x": Declaration(exact=True)}).study.warnings
     column = learnt(read, exact=True)
     assert (column.levels, scored(read, column)[:2]) == (tuple(cells), [0, 1])
 
@@ -50,8 +48,8 @@ def test_merged_levels_earn_a_warning_and_exact_keeps_them_apart(cells):
 def test_a_bound_is_its_number_with_a_warning(dialect):
     read = with_column(["0.2", "<0.01", "> 60", "≤0.5"], **dialect)
     assert "30 of the rows, first on line 3" in warning(read.summary, "read_as_bound").message
-    assert read.training().features["x"][:4].tolist() == [0.2, 0.01, 60, 0.5]
-    assert warning(read.training(), "read_as_bound").feature == "x"
+    assert read.frame()["x"][:4].tolist() == [0.2, 0.01, 60, 0.5]
+    assert warning(read.training().study, "read_as_bound").feature == "x"
 
 
 @pytest.mark.parametrize(
@@ -90,7 +88,7 @@ def test_one_unit_on_every_cell_is_the_columns_unit(cells, unit, first, dialect)
     read = with_column(cells, **dialect)
     column = learnt(read)
     assert (read.summary.column("x").unit, column.unit) == (unit, unit)
-    assert read.training().features["x"][0] == column.read(cells[0]) == first
+    assert read.frame()["x"][0] == column.read(cells[0]) == first
 
 
 def test_a_scored_file_may_write_its_units_with_another_decimal_mark():
@@ -150,5 +148,5 @@ def test_a_usual_code_that_stands_apart_is_suspected(cells, suspected):
 
 def test_a_suspected_code_is_warned_of_in_training_until_it_is_declared():
     read = with_column([999, *range(19, 38)])
-    assert "line 2" in warning(read.training(), "maybe_missing_code").message
-    assert not read.training(columns={"x": Declaration(missing_values=(999,))}).warnings
+    assert "line 2" in warning(read.training().study, "maybe_missing_code").message
+    assert not read.training(columns={"x": Declaration(missing_values=(999,))}).study.warnings

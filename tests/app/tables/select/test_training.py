@@ -18,15 +18,15 @@ def test_rows_without_an_outcome_are_left_out_and_counted():
     rows[3][3], rows[9][3] = "", "NA"
     training = upload(rows).training()
     assert training.rows.tolist() == [row for row in range(40) if row not in (2, 8)]
-    assert training.features["age"].tolist() == ward()["age"].drop([2, 8]).tolist()
-    message = warning(training, "rows_without_outcome").message
+    assert upload(rows).frame()["age"].tolist() == ward()["age"].drop([2, 8]).tolist()
+    message = warning(training.study, "rows_without_outcome").message
     assert message == "2 rows have no outcome and were left out, first on line 4."
 
 
 def test_declared_missing_values_are_missing_and_escape_the_limits():
     read = upload(ward(insulin=["0", "0.0", "<2", "80", "95"] * 8))
     declared = Declaration(missing_values=(0, "<2"), min=2)
-    insulin = read.training(columns={"insulin": declared}).features["insulin"]
+    insulin = read.frame(columns={"insulin": declared})["insulin"]
     np.testing.assert_array_equal(insulin, [np.nan, np.nan, np.nan, 80, 95] * 8)
 
 
@@ -38,13 +38,13 @@ def test_a_value_past_a_limit_is_found_behind_a_missing_value():
 
 def test_past_patients_may_lack_a_required_value():
     training = upload(ward()).training(columns={"größe": Declaration(required=True)})
-    assert len(training.features) == 40
-    assert "line 7" in warning(training, "required_value").message
+    assert len(training.rows) == 40
+    assert "line 7" in warning(training.study, "required_value").message
 
 
 def test_codes_declared_a_category_become_levels():
     read = upload(ward(grade=["1", "1.0", "1", "2"] * 10))
-    grade = read.training(columns={"grade": Declaration(type="category")}).features["grade"]
+    grade = read.frame(columns={"grade": Declaration(type="category")})["grade"]
     assert grade.tolist() == ["1", "1", "1", "2"] * 10
 
 
@@ -52,37 +52,42 @@ def test_identifiers_keep_their_leading_zeros():
     ids = [f"{n:04d}" for n in range(40)]
     training = upload(ward(mrn=ids)).training(id_column="mrn")
     assert training.ids.tolist() == ids
-    assert (training.ignored, training.warnings) == (("died", "mrn"), ())
+    assert (training.study.origin["ignored_columns"], training.study.warnings) == (
+        ("died", "mrn"),
+        (),
+    )
 
 
 def test_a_repeated_patient_id_groups_the_rows_unasked():
     training = upload(ward(patient_id=[n % 35 for n in range(40)])).training()
-    assert (training.outcome.n_patients, training.patient_column) == (35, "patient_id")
-    assert warning(training, "grouped_by_patient").feature == "patient_id"
+    assert (training.study.cohort.outcome.n_patients, training.patient_column) == (35, "patient_id")
+    assert warning(training.study, "grouped_by_patient").feature == "patient_id"
 
 
 def test_a_repeated_id_column_groups_the_rows_whatever_it_is_called():
     read = upload(ward(ward_book=[f"P{n // 2}" for n in range(40)]))
-    assert read.training(id_column="ward_book").outcome.n_patients == 20
-    assert read.training(id_column="ward_book", group_column="ward_book").warnings == ()
+    assert read.training(id_column="ward_book").study.cohort.outcome.n_patients == 20
+    assert read.training(id_column="ward_book", group_column="ward_book").study.warnings == ()
 
 
 def test_a_row_without_a_group_is_a_group_of_its_own():
     groups = (
-        upload(ward(mrn=["a", "b", "", "a"] * 10)).training(group_column="mrn").outcome.patients
+        upload(ward(mrn=["a", "b", "", "a"] * 10))
+        .training(group_column="mrn")
+        .study.cohort.outcome.patients
     )
     assert sorted(np.bincount(groups)) == [1] * 10 + [10, 20]
 
 
 def test_report_groups_name_the_rows_that_lack_one():
     training = upload(ward(unit=["a", ""] * 20)).training(report_by="unit")
-    assert training.report_groups.tolist() == ["a", "(missing)"] * 20
+    assert training.study.report_by.tolist() == ["a", "(missing)"] * 20
 
 
 def test_a_patient_is_read_as_the_training_file_was():
     read = upload(ward().to_csv(index=False, sep=";", decimal=","))
     training = read.training(columns={"age": Declaration(missing_values=(-1,))})
-    features = training.study().cohort.features
+    features = training.study.cohort.features
     cells = features.read_patient({"age": "-1", "größe": " 1,85 ", "site": "MALMÖ"})
     np.testing.assert_array_equal(cells, [np.nan, 1.85, 0])
 

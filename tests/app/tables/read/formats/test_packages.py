@@ -9,7 +9,6 @@ import pytest
 from refclass.app.tables.read.formats import packages
 from refclass.app.tables.select.rows import read_rows
 from refclass.core.data.columns import Column
-from refclass.core.data.features import learn_features
 from tests.app.tables.uploads import assert_is_ward, refused, upload, ward, warning
 
 LABELLING = [pyreadstat.write_sav, pyreadstat.write_dta]
@@ -39,11 +38,11 @@ def test_a_file_is_known_by_its_content_and_read_whole(
     monkeypatch.setattr(packages, "BLOCK_CELLS", block_cells)
     table = ward().rename(columns={"größe": "height"})
     read = upload(saved(write, table, column_labels={"height": "Body height"}))
-    training = read.training()
+    frame = read.frame()
     assert read.summary.format == format
-    assert training.features["height"].tolist() == pytest.approx(table["height"], nan_ok=True)
-    assert training.features["site"].tolist() == table["site"].tolist()
-    assert training.declarations["height"].label == "Body height"
+    assert frame["height"].tolist() == pytest.approx(table["height"], nan_ok=True)
+    assert frame["site"].tolist() == table["site"].tolist()
+    assert read.columns()["height"].label == "Body height"
 
 
 def test_statas_single_precision_reads_as_it_was_typed(saved):
@@ -113,8 +112,7 @@ def test_a_transport_file_that_counts_its_rows_is_refused_without_the_last(saved
 
 
 def features_of(read):
-    training = read.training()
-    return learn_features(training.features, training.declarations)[0]
+    return read.training().study.cohort.features
 
 
 @pytest.mark.parametrize("write", LABELLING)
@@ -169,7 +167,7 @@ def test_a_duration_is_a_number_with_its_unit(saved, write, format, unit, shown)
 def test_an_impossible_date_is_blank_and_named(saved, write, format, stored, shown):
     read = upload(saved(write, {"seen": [stored, 1e17, None]}, variable_format={"seen": format}))
     assert read.cells("seen")[:2] == [shown, None]
-    assert "1 row, first in row 2" in warning(read.summary, "impossible_date").message
+    assert "1 row, first on line 2" in warning(read.summary, "impossible_date").message
 
 
 def test_a_transport_file_in_a_code_page_is_read_once_that_is_given(saved):
@@ -193,7 +191,7 @@ def test_statas_lettered_missing_value_is_a_blank_in_a_new_patient(saved):
         variable_value_labels={"smoker": {1: "smokes", 2: "never", "a": "refused"}},
         missing_user_values={"smoker": ["a"]},
     )
-    features = upload(content).training().study().cohort.features
+    features = upload(content).training().study.cohort.features
     assert features.columns[1].levels == ("never", "smokes")
     assert np.isnan([features.columns[1].read(cell) for cell in (".a", "refused")]).all()
 
