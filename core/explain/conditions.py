@@ -53,52 +53,42 @@ class Condition:
         """Return the condition that the column's other values meet."""
         return Condition(self.column, self.high, self.low, self.others, self.levels, self.whole)
 
-    def text(self, features: FeatureMap) -> str:
-        """Return it as a clause: "stage ≥ 3", or "histology is unfavourable"."""
+    def text(self, features: FeatureMap, in_class: bool = False) -> str:
+        """Return "stage ≥ 3" or "histology is unfavourable", or words to follow "Patients with"."""
         column = features.columns[self.column]
         words = self._words(column)
-        return f"{column.title} {'' if self._is_bound(column) else 'is '}{words}"
+        if not self.levels and self._only_value(column) is None:
+            return f"{column.title} {words}"
+        if in_class and self.levels:
+            named, excluded = self._named(column)
+            verb = "other than" if excluded else "among" if len(named) > 1 else "="
+            return f"{column.title} {verb} {_listed(named)}"
+        return f"{column.title} {'=' if in_class else 'is'} {words}"
 
-    def phrase(self, features: FeatureMap) -> str:
-        """Return it to follow "Patients with": "stage ≥ 3", or "histology = unfavourable"."""
-        column = features.columns[self.column]
-        if self._is_bound(column):
-            return self.text(features)
-        if not self.levels:
-            return f"{column.title} = {self._words(column)}"
-        named, excluded = self._named(column)
-        if len(named) == 1:
-            return f"{column.title} {'other than' if excluded else '='} {named[0]}"
-        return f"{column.title} {'other than' if excluded else 'among'} ({', '.join(named)})"
-
-    def coefficient(self, features: FeatureMap, weight: float = 1.0) -> Coefficient:
-        """Return it as a term of a halfspace, worth `weight` when it is met."""
+    def coefficient(self, features: FeatureMap) -> Coefficient:
+        """Return it as a term of a halfspace, worth 1 when it is met."""
         column = features.columns[self.column]
         levels = tuple(column.levels[code] for code in self.levels) or None
         words = self._words(column)
         return Coefficient(
-            column.name, "level", words, weight, 0.0, low=self.low, high=self.high, levels=levels
+            column.name, "level", words, 1.0, 0.0, low=self.low, high=self.high, levels=levels
         )
 
-    def term(self, features: FeatureMap, value: float) -> Term:
-        """Return it beside a patient. value: 1 if they meet it, else 0."""
-        own = vars(self.coefficient(features))
+    def term(self, features: FeatureMap, met: bool) -> Term:
+        """Return it beside a patient."""
+        own, value = vars(self.coefficient(features)), float(met)
         return Term(**own, value=value, imputed=False, contribution=value)
 
     def _words(self, column: Column) -> str:
         if self.levels:
             named, excluded = self._named(column)
-            if len(named) == 1:
-                return f"{'not ' * excluded}{named[0]}"
-            return f"{'none' if excluded else 'one'} of ({', '.join(named)})"
+            verbs = ("", "not ") if len(named) == 1 else ("one of ", "none of ")
+            return verbs[excluded] + _listed(named)
         unit = "%" if column.unit == "%" else f" {column.unit}" if column.unit else ""
         if (only := self._only_value(column)) is not None:
             return f"{number(only, 15)}{unit}"
         sign, end = ("<", self.high) if self.low is None else ("≥", self.low)
         return f"{sign} {number(end or 0, 15)}{unit}"
-
-    def _is_bound(self, column: Column) -> bool:
-        return not self.levels and self._only_value(column) is None
 
     def _only_value(self, column: Column) -> float | None:
         """The value of a two-valued code such as 0 or 1, or the 0 of a count."""
@@ -116,6 +106,10 @@ class Condition:
         levels, others = ([column.levels[at] for at in side] for side in (self.levels, self.others))
         others += ["blank"] * (column.missing_share >= SELDOM_MISSING)
         return (others, True) if len(levels) > len(others) else (levels, False)
+
+
+def _listed(levels: list[str]) -> str:
+    return levels[0] if len(levels) == 1 else f"({', '.join(levels)})"
 
 
 def learn_conditions(

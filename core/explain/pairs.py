@@ -27,11 +27,11 @@ class Clause:
     def threshold(self) -> float:
         return 0.5 if self.any else len(self.conditions) - 0.5
 
-    def joined(self, words: list[str], is_class: bool) -> str:
-        """Return its conditions' words as one rule, or as the name of a class."""
-        if not words:
+    def text(self, features: FeatureMap, is_class: bool) -> str:
+        """Return it as a rule, or as the name of a class."""
+        if not self.conditions:
             return EVERYONE
-        *first, last = words
+        *first, last = (one.text(features, is_class) for one in self.conditions)
         text = f"{', '.join(first)} {'or' if self.any else 'and'} {last}" if first else last
         return f"Patients with {text}" if is_class else text
 

@@ -15,7 +15,6 @@ from refclass.core.data.arrays import Bools, Floats, Ints
 from refclass.core.data.outcome import Outcome
 from refclass.core.explain import cautions, sentence
 from refclass.core.explain.answer import Contrast, ReferenceClass, Similar
-from refclass.core.explain.conditions import Condition
 from refclass.core.explain.model import Model
 from refclass.core.explain.pairs import EVERYONE, Clause, Pair, Rows, Sparse
 from refclass.core.explain.profile import Profiler
@@ -126,19 +125,14 @@ class PersonalizedModel(Model):
         """Return a rule's or a class's words, and its terms with a patient's values."""
         features = self.features
         if isinstance(halfspace, Clause):
-            keys = [(one, one.admits(patient.item(one.column))) for one in halfspace.conditions]
-            said = [self._remember(key, self._said, *key) for key in keys]
-            words = [phrase if is_class else text for _, text, phrase in said]
-            return halfspace.joined(words, is_class), tuple(term for term, *_ in said)
+            met = [(one, one.admits(patient.item(one.column))) for one in halfspace.conditions]
+            terms = tuple(self._remember(key, key[0].term, features, key[1]) for key in met)
+            return self._remember((halfspace, is_class), halfspace.text, features, is_class), terms
         used, weights, values = halfspace.used, halfspace.weights, features.values(patient)
         terms = terms_of(features, used, weights, patient, values)
         if is_class:
             return sentence.patients(features, halfspace, values, self.rows.whole(halfspace)), terms
         return formula(features, used, weights, halfspace.threshold, values[used]), terms
-
-    def _said(self, condition: Condition, met: bool) -> tuple[Term, str, str]:
-        term = condition.term(self.features, float(met))
-        return term, condition.text(self.features), condition.phrase(self.features)
 
     def _who(
         self, group: Clause | Sparse

@@ -10,7 +10,8 @@ from refclass.core.data.features import FeatureMap
 from refclass.core.data.outcome import Outcome
 from refclass.core.data.people import LEAST_PATIENTS
 from refclass.core.explain.answer import Answer
-from refclass.core.linear.halfspace import Halfspace, Term, excesses
+from refclass.core.explain.conditions import Condition
+from refclass.core.linear.halfspace import Halfspace, Term, margins_of
 
 MOST_POINTS = 600  # more only cover one another
 BULK = (0.05, 0.95)  # the quantiles between which a number's bins are laid
@@ -115,21 +116,16 @@ def _term_values(features: FeatureMap, term: Term, cells: Floats) -> Floats:
     given, levels = cells[:, at], features.columns[at].levels
     if term.kind == "missing":
         return np.isnan(given).astype(float)
-    own: Floats | Bools | bool
-    if term.kind == "number":
-        own = given
-    elif term.low is None and term.high is None:
-        wanted = term.levels or (term.level,)
-        own = np.isin(given, [code for code, level in enumerate(levels) if level in wanted])
-    else:
-        low, high = term.low, term.high
-        own = (low is None or given >= low) & (high is None or given < high)
+    codes = tuple(code for code, one in enumerate(levels) if one in (term.levels or [term.level]))
+    own = (
+        given if term.kind == "number" else Condition(at, term.low, term.high, codes).met_by(cells)
+    )
     return np.where(np.isnan(given), term.fill, own)
 
 
 def _holds(halfspace: Halfspace, values: Floats) -> Bools:
     weights = np.array([term.weight for term in halfspace.terms])
-    return excesses(weights, halfspace.threshold, values) >= 0
+    return margins_of(weights, halfspace.threshold, values) >= 0
 
 
 def _along(rule: Halfspace, terms: tuple[int, ...], values: Floats) -> Floats:

@@ -115,10 +115,8 @@ def _describe(cohort: Cohort, fold: Fold, pair: Pair, prefix: str) -> Subgroup:
     def condition(halfspace: Clause | Sparse, is_class: bool) -> Condition:
         start = "" if is_class else prefix
         if isinstance(halfspace, Clause):
-            own = halfspace.conditions
-            words = [one.phrase(features) if is_class else one.text(features) for one in own]
-            terms = tuple(one.coefficient(features) for one in own)
-            return Condition(start + halfspace.joined(words, is_class), terms, halfspace.threshold)
+            terms = tuple(one.coefficient(features) for one in halfspace.conditions)
+            return Condition(start + halfspace.text(features, is_class), terms, halfspace.threshold)
         weights = np.zeros(len(features.features))
         weights[halfspace.used] = halfspace.weights
         found = describe_condition(features, weights, halfspace.threshold, start)

@@ -77,11 +77,8 @@ def margin_of(weights: Floats, threshold: float, values: Floats) -> float:
 
     weights, values: (n_features,), in original units. The halfspace holds when this is ≥ 0.
     """
-    return _margin(weights.tolist(), threshold, values.tolist())
-
-
-def _margin(weights: list[float], threshold: float, values: list[float]) -> float:
-    bound, products = LARGEST / (len(weights) + 2), list(map(operator.mul, weights, values))
+    bound = LARGEST / (len(weights) + 2)
+    products = list(map(operator.mul, weights.tolist(), values.tolist()))
     if max(map(abs, products), default=0) > bound:
         products = [min(max(product, -bound), bound) for product in products]
     return math.fsum([*products, -threshold])
@@ -94,9 +91,6 @@ def margins_of(weights: Floats, threshold: float, values: Floats) -> Floats:
     for row in np.flatnonzero(~np.isfinite(found)):
         found[row] = margin_of(weights, threshold, values[row])
     return found
-
-
-excess, excesses = margin_of, margins_of
 
 
 def describe(
@@ -159,11 +153,10 @@ def formula(
 
 def rounded(weights: Floats, threshold: float, values: Floats) -> list[str]:
     """Return the weights and then the threshold, with the digits that these values need."""
-    numbers, given = [*weights.tolist(), float(threshold)], values.tolist()
-    exact = _margin(numbers[:-1], numbers[-1], given)
+    numbers, exact = [*weights.tolist(), float(threshold)], margin_of(weights, threshold, values)
     for digits in range(LEAST_DIGITS, 18):
         short = [float(f"{number:.{digits}g}") for number in numbers]
-        misstated = _margin(short[:-1], short[-1], given) - exact
+        misstated = margin_of(np.array(short[:-1]), short[-1], values) - exact
         if abs(misstated) <= ROUNDING_SLACK * abs(exact):
             break
     return [repr(number + 0.0).removesuffix(".0") for number in short]
