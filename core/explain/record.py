@@ -53,10 +53,14 @@ class Table:
     """Whether a side has some patients, but under five. It could be worked out from the other."""
 
     @property
-    def is_reversed(self) -> bool:
-        """Whether the members on whom the rule alerts fared better than the others."""
-        alert, no_alert = self.alert.rate, self.no_alert.rate
-        return alert is not None and no_alert is not None and alert < no_alert
+    def separation(self) -> float:
+        """The alerted members' rate less the others', in standard errors. 0 if unknown."""
+        alert, calm = self.alert, self.no_alert
+        if alert.rate is None or calm.rate is None or alert.rate == calm.rate:
+            return 0.0
+        pooled = (alert.rate * alert.size + calm.rate * calm.size) / self.size
+        variance = pooled * (1 - pooled) * (1 / alert.size + 1 / calm.size)
+        return (alert.rate - calm.rate) / math.sqrt(max(variance, 1e-12))
 
     def side(self, alerts: bool) -> SameSide:
         return WITHHELD if self.too_few else self.alert if alerts else self.no_alert

@@ -26,6 +26,7 @@ from refclass.core.explain.subpopulations import LocalPairs
 from refclass.core.explain.tipping import Sweeper, tipping_point
 
 TIPPED_DRIVERS = 3
+CLEAR_SEPARATION = 3  # standard errors; the best of many rules on noise often reaches 2
 NO_RULE = "No short rule gives this prediction: it comes from the points together"
 OUT_OF_REACH = {
     False: "No short rule gets below the alert threshold here; the risk is highest if ",
@@ -152,13 +153,20 @@ class TunedModel(PersonalizedModel):
     def _first_shown(self, pairs: list[Pair], patient: Floats, positive: bool) -> Shown:
         """Return the first pair whose record will do: the search saw a sample, and no outcomes.
 
-        If none will do, the rule says the same of everyone, by a term of weight 0.
+        A rule that falls short of the threshold comes last, and must clearly part its class. If
+        none will do, the rule says the same of everyone, by a term of weight 0.
         """
+        falling_short = []
         for pair in pairs:
             shown = self._show(pair, patient, positive)
-            table, least = shown.table, LEAST_CLASS_SHARE * len(self.cells)
-            if table.size >= least and not (table.too_few or table.is_reversed):
+            if shown.table.too_few or shown.table.size < LEAST_CLASS_SHARE * len(self.cells):
+                continue
+            if shown.reaches_threshold and shown.table.separation >= 0:
                 return shown
+            if shown.table.separation >= CLEAR_SEPARATION:
+                falling_short.append(shown)
+        if falling_short:
+            return falling_short[0]
         given = ~np.isnan(patient)[self.features.sources]
         rule = Sparse([int(given.argmax())], np.zeros(1), 0.0 if positive else 0.5)
         shown = self._show(Pair(rule, Clause(())), patient, positive)

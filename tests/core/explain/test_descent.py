@@ -61,6 +61,13 @@ def test_with_a_rare_outcome_the_rule_keeps_to_what_matters_and_owns_up():
     assert all(answer.rule.text.startswith("No short rule") for answer in answers)
 
 
+def test_where_only_noise_is_given_it_is_not_said_to_make_the_risk_highest():
+    table, sick, _ = population(3000, seed=0, width=6, offset=-3)
+    patients = table[:20].assign(lab_0=np.nan, lab_1=np.nan)
+    answers = PersonalizedClassifier().fit(table, sick).explain_all(patients)
+    assert all(answer.rule.text.startswith("No short rule gives") for answer in answers)
+
+
 def test_no_rule_has_a_condition_that_another_of_its_conditions_implies():
     random = np.random.default_rng(0)
     disease = random.integers(6, size=1500)

@@ -23,7 +23,7 @@ def test_a_rule_reads_as_a_clinician_would_write_it():
 @given(st.floats(1e-6, 1e6), st.floats(-1e6, -1e-6), st.integers(1, 99), st.floats(-1e-3, 1e-3))
 def test_rounded_text_gives_the_same_answer_however_near_the_line(first, second, age, nudge):
     threshold = first * age + second + nudge
-    cells = FEATURES.read_patient({"age": age, "pain": "typical"})
+    cells = np.array([age, FEATURES.columns[1].levels.index("typical")], float)
     rule = describe(FEATURES, np.array([first, second]), threshold, cells)
     exact = margin_of(np.array([first, second]), threshold, np.array([age, 1]))
     assert text_holds(rule) == (exact >= 0) or abs(exact) < 1e-15 * (first * age - second)
