@@ -6,6 +6,7 @@ import numbers
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from types import SimpleNamespace
 from typing import Any
 
 from refclass.core.data.cells import read_number
@@ -20,16 +21,8 @@ def csv_lines(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> Iterator[
 
     None and NaN become empty cells. Text that a spreadsheet would run gets an apostrophe before it.
     """
-    writer = csv.writer(_Echo())
-    for row in chain([header], rows):
-        yield writer.writerow(map(_inert, row))
-
-
-class _Echo:
-    """A file that hands back what is written to it, as `writerow` then does too."""
-
-    def write(self, text: str) -> str:
-        return text
+    writer = csv.writer(SimpleNamespace(write=str))  # so that `writerow` returns the line
+    return (writer.writerow(map(_inert, row)) for row in chain([header], rows))
 
 
 def _inert(cell: Any) -> str:

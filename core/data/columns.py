@@ -14,9 +14,7 @@ import pandas as pd
 
 from refclass.core.data.arrays import Floats
 from refclass.core.data.cells import WORDS_ALONE, count_levels, is_missing, level_key, read_number
-from refclass.core.data.declarations import ColumnType, about, check_declaration
-from refclass.core.data.declarations import Declaration as Declaration
-from refclass.core.data.declarations import Direction as Direction
+from refclass.core.data.declarations import ColumnType, Declaration, about, check_declaration
 from refclass.core.data.kinds import is_headed_as_code, kind_of, kind_of_levels
 from refclass.core.data.measures import measure, settle_unit
 from refclass.core.data.pressures import part

@@ -17,8 +17,8 @@ import pandas as pd
 
 from refclass.core.data import cautions, pressures
 from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.data.columns import SELDOM_MISSING, UNSEEN, Column, Declaration, learn_column
-from refclass.core.data.declarations import about
+from refclass.core.data.columns import SELDOM_MISSING, UNSEEN, Column, learn_column
+from refclass.core.data.declarations import Declaration, about
 from refclass.core.data.kinds import is_age
 from refclass.core.data.people import LEAST_PATIENTS
 from refclass.core.data.ranges import plausible_range, smallest_plausible, usual_range
@@ -108,25 +108,21 @@ class FeatureMap:
         """Expand cells, (..., n_columns), into values, (..., n_features)."""
         values = np.take(cells, self.sources, axis=-1)
         absent = np.isnan(values)
-        (levels, codes), flags = self._levels, self._flags
+        levels, codes = self._levels
         if len(levels):
             values[..., levels] = values[..., levels] == codes
         np.copyto(values, self.fills, where=absent)
-        if len(flags):
-            values[..., flags] = absent[..., flags]
+        if self.is_flag.any():
+            np.copyto(values, absent, where=self.is_flag)
         return values
 
     def assumed(self, cells: Floats) -> Bools:
         """Return which of one patient's values stand in for a missing cell, (n_features,)."""
-        assumed = np.isnan(cells)[self.sources]
-        assumed[self._flags] = False
-        return assumed
+        return np.isnan(cells)[self.sources] & ~self.is_flag
 
     def gaps(self, cells: Floats) -> Bools:
         """Return which values say only that cells are or are not missing, (n_rows, n_features)."""
-        gaps = np.isnan(cells)[:, self.sources]
-        gaps[:, self._flags] = True
-        return gaps
+        return np.isnan(cells)[:, self.sources] | self.is_flag
 
     def ranging_over(self, cells: Floats, rows: Bools) -> Self:
         """Return this map with the training ranges of some rows of cells, (n_rows, n_columns)."""
@@ -271,9 +267,14 @@ class FeatureMap:
         return np.flatnonzero(kinds == "level"), codes
 
     @cached_property
-    def _flags(self) -> Ints:
-        """The features that say a cell is missing."""
-        return np.flatnonzero([feature.kind == "missing" for feature in self.features])
+    def is_flag(self) -> Bools:
+        """Which features say that a cell is missing, (n_features,)."""
+        return np.array([feature.kind == "missing" for feature in self.features])
+
+    @cached_property
+    def typical(self) -> Floats:
+        """The values of a typical patient with nothing missing, (n_features,)."""
+        return self.fills * ~self.is_flag
 
     def _title(self, feature: int) -> str:
         column = self.column_of(feature)
@@ -295,7 +296,7 @@ def learn_features(
         for column in _learn_columns(name, table, declarations.get(name, Declaration()))
     )
     cells = _read_table(columns, table)
-    return _mapped(columns, cells), cells
+    return map_features(columns, cells), cells
 
 
 def without_rare_levels(
@@ -326,7 +327,7 @@ def without_rare_levels(
         )
         message = about(column.name, text, levels=int((~kept).sum()), size=size)
         notices.append(Notice("rare_levels", message, column.name))
-    return (_mapped(tuple(columns), cells) if notices else features), cells, notices
+    return (map_features(tuple(columns), cells) if notices else features), cells, notices
 
 
 def _learn_columns(name: str, table: pd.DataFrame, declared: Declaration) -> list[Column]:
@@ -344,7 +345,8 @@ def _learn_columns(name: str, table: pd.DataFrame, declared: Declaration) -> lis
     return [learn_column(name, cells, declared)]
 
 
-def _mapped(columns: tuple[Column, ...], cells: Floats) -> FeatureMap:
+def map_features(columns: tuple[Column, ...], cells: Floats) -> FeatureMap:
+    """Return the features that these columns have in a training table's cells."""
     by_name = sorted(range(len(columns)), key=lambda index: columns[index].name)
     features = tuple(f for i in by_name for f in _features_of(i, columns[i], cells[:, i]))
     if not features:

@@ -1,11 +1,11 @@
 """What either method learns from, and what it learns: a rule, and its trust in each row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from refclass.core.data.arrays import Bools, Floats, Ints
+from refclass.core.data.arrays import Bools, Floats
 from refclass.core.data.cohort import Cohort
 from refclass.core.screening.flags import RowFlags
 from refclass.core.screening.scale import Scale
@@ -33,13 +33,6 @@ class TrainingRows:
         outcome = cohort.outcome
         values, gaps = features.values(cohort.cells), features.gaps(cohort.cells)
         return cls(values, gaps, outcome.positive, outcome.weights, np.array(directions))
-
-    def take(self, rows: Ints) -> Self:
-        """rows: distinct, in increasing order."""
-        if len(rows) == len(self.outcome):
-            return self
-        taken = {n: getattr(self, n)[rows] for n in ("values", "gaps", "outcome", "weights")}
-        return replace(self, **taken)
 
     @property
     def turns(self) -> Floats:

@@ -126,9 +126,9 @@ class RobustModel(LinearModel):
 
     def _rule(self, cells: Floats, values: Floats) -> tuple[Floats, float]:
         """An unseen level earns no points, nor do the blanks of a form that was left unfilled."""
-        weights = np.where(self._flags & self.blanks.too_many(cells), 0.0, self.weights)
-        unseen = _unseen(self.features, cells)
-        return weights, self.threshold + float(weights[unseen] @ (values - self._typical)[unseen])
+        weights = np.where(self.features.is_flag & self.blanks.too_many(cells), 0.0, self.weights)
+        unseen, moves = _unseen(self.features, cells), values - self.features.typical
+        return weights, self.threshold + float(weights[unseen] @ moves[unseen])
 
     def _curve(self, index: int) -> Curve:
         features, column = self.features, self.features.columns[index]
@@ -143,7 +143,7 @@ class RobustModel(LinearModel):
         *points, unmeasured = column_points(features, self.weights, cells)[:, index].tolist()
         own = np.flatnonzero(features.sources == index)
         moves = self.scale.deviations(features.values(cells[:-1]))
-        moves = (moves - self.scale.deviations(self._typical))[:, own]
+        moves = (moves - self.scale.deviations(self.features.typical))[:, own]
         variances = np.einsum("ij,jk,ik->i", moves, self.covariance[np.ix_(own, own)], moves)
         bands = zip(shown, points, (Z * np.sqrt(variances.clip(0))).tolist(), strict=True)
         line = tuple(CurvePoint(value, at, at - reach, at + reach) for value, at, reach in bands)
@@ -151,16 +151,11 @@ class RobustModel(LinearModel):
         return Curve(column.name, column.type, line, False, unmeasured, importance)
 
     @cached_property
-    def _flags(self) -> Bools:
-        return _flags(self.features)
-
-    @cached_property
-    def _typical(self) -> Floats:
-        return self.features.fills * ~self._flags
-
-    @cached_property
     def _typical_log_odds(self) -> float:
-        return margin_of(self.weights, self.threshold, self._typical) + self._log_odds_at_threshold
+        return (
+            margin_of(self.weights, self.threshold, self.features.typical)
+            + self._log_odds_at_threshold
+        )
 
     @cached_property
     def _imputer(self) -> Imputer:
@@ -171,7 +166,7 @@ class RobustModel(LinearModel):
 
 def column_points(features: FeatureMap, weights: Floats, cells: Floats) -> Floats:
     """Return what cells, (..., n_columns), add to the log odds of a typical, measured patient."""
-    typical, bound = features.fills * ~_flags(features), LARGEST / (len(weights) + 2)
+    typical, bound = features.typical, LARGEST / (len(weights) + 2)
     with np.errstate(over="ignore"):
         moves = np.clip(weights * (features.values(cells) / 2 - typical / 2) * 2, -bound, bound)
     moves[_unseen(features, cells)] = 0
@@ -180,10 +175,6 @@ def column_points(features: FeatureMap, weights: Floats, cells: Floats) -> Float
     points = np.zeros(cells.shape)
     points[..., features.sources[starts]] = np.add.reduceat(moves, starts, axis=-1)
     return points
-
-
-def _flags(features: FeatureMap) -> Bools:
-    return np.array([feature.kind == "missing" for feature in features.features])
 
 
 def _unseen(features: FeatureMap, cells: Floats) -> Bools:

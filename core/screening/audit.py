@@ -1,4 +1,4 @@
-"""The audit of a training table, column by column and group by group."""
+"""The audit of a training table, column by column and group by group, and its remedy."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.cohort import Cohort
+from refclass.core.data.columns import SELDOM_MISSING
+from refclass.core.data.features import map_features
 from refclass.core.screening.accidents.groups import group_shifts
 from refclass.core.screening.accidents.labels import wrong_labels
 from refclass.core.screening.accidents.missing import (
@@ -90,3 +92,29 @@ def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int, remedy: bool =
         by_group = [sentence.format(where=grouping.scope) for sentence in IN_EACH_GROUP]
     kept = table.kept if remedy else outcome.weights > 0
     return Audit(tuple(accidents), (*IN_EACH_COLUMN, *by_group), originals, kept, grouping)
+
+
+def mend(cohort: Cohort, found: Audit) -> Cohort:
+    """Return the cohort with its bad cells blank, and each copy of a row as the same patient."""
+    if (found.originals != np.arange(len(found.originals))).any():
+        patients = cohort.outcome.patient_codes[found.originals]
+        cohort = replace(cohort, outcome=cohort.outcome.with_patients(patients))
+    bad = [
+        (accident.column, accident)
+        for accident in found.accidents
+        if accident.column is not None and accident.finding.remedy != NO_REMEDY
+    ]
+    if not bad:
+        return cohort
+    cells, columns = cohort.cells.copy(), list(cohort.features.columns)
+    for index, accident in bad:
+        cells[accident.rows[found.originals], index] = np.nan
+        # A new patient's 999 is a blank too. A zero that was rare may be true, so it is kept.
+        if accident.code or (accident.code == 0 and accident.rows.mean() >= SELDOM_MISSING):
+            cells[cells[:, index] == accident.code, index] = np.nan
+            codes = (*columns[index].missing_values, accident.code)
+            columns[index] = replace(columns[index], missing_values=codes)
+    for index in {index for index, _ in bad}:
+        column, share = columns[index], float(np.isnan(cells[:, index]).mean())
+        columns[index] = replace(column.ranging_over(cells[:, index]), missing_share=share)
+    return replace(cohort, features=map_features(tuple(columns), cells), cells=cells)

@@ -11,16 +11,23 @@ from refclass.core.data.arrays import Bools
 from refclass.core.data.cohort import Cohort
 from refclass.core.linear.moments import top_variance
 from refclass.core.notices import Notice, counted, option, say
-from refclass.core.screening.audit import Audit, audit
-from refclass.core.screening.findings import Findings
-from refclass.core.screening.flags import CROWDED, WEIGHT_DIGITS, RowFlags
-from refclass.core.screening.remedy import mend, screening_of
+from refclass.core.screening.audit import Audit, audit, mend
+from refclass.core.screening.findings import CELLS_BLANKED, ROWS_LEFT_OUT, Findings
+from refclass.core.screening.flags import (
+    CROWDED,
+    NOTHING,
+    UNEXPECTED,
+    WEIGHT_DIGITS,
+    WEIGHTLESS,
+    RowFlags,
+)
 from refclass.core.screening.scale import robust_scale
 from refclass.core.screening.sites import find_sites
 from refclass.core.screening.survey import REACH, survey
-from refclass.core.screening.weights import Screening, ScreeningReport
+from refclass.core.screening.weights import Screening, ScreeningReport, SetAside
 
 VARIANCE_ROWS = 1000  # give a variance to a twentieth of itself
+_DONE: dict[str | None, str] = {ROWS_LEFT_OUT: "left out", CELLS_BLANKED: "cell blanked"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Screened:
 
     def weighed(self, flags: RowFlags, max_noise_rate: float, duality_gap: float | None) -> Self:
         """Return this with a learner's weights. flags: of the kept rows."""
-        screening = screening_of(self.cohort, self.audit, flags, duality_gap)
+        screening = _screening(self.cohort, self.audit, flags, duality_gap)
         warnings = _poison_may_outnumber(self.cohort.outcome.positive[self.kept], max_noise_rate)
         return replace(self, screening=screening, noise_warnings=warnings)
 
@@ -75,11 +82,50 @@ def screen(
     found = audit(cohort, sites, seed, remedy)
     cohort = mend(cohort, found)
     if max_noise_rate is None:
-        return Screened(cohort, screening_of(cohort, found, _in_full(cohort, found), None), found)
+        return Screened(cohort, _screening(cohort, found, _in_full(cohort, found), None), found)
     kept = cohort.take(found.kept)
     flags = _far_and_crowded(kept, max_noise_rate, np.random.default_rng(seed))
     warnings = _poison_may_outnumber(kept.outcome.positive, max_noise_rate)
-    return Screened(cohort, screening_of(cohort, found, flags, None), found, warnings)
+    return Screened(cohort, _screening(cohort, found, flags, None), found, warnings)
+
+
+def _screening(cohort: Cohort, found: Audit, flags: RowFlags, gap: float | None) -> Screening:
+    """Return every row's weight, with each finding as a reason. flags: of the rows kept."""
+    kept = found.kept
+    weights, suspicion = np.zeros((2, len(kept)))
+    weights[kept], suspicion[kept] = flags.weights, flags.suspicion
+    reasons = np.full(len(kept), WEIGHTLESS, dtype=object)
+    reasons[kept] = flags.reasons(cohort if kept.all() else cohort.take(kept))
+    left_out, blanked = np.zeros((2, len(kept)), dtype=bool)
+    for accident in found.accidents:
+        rows, finding = accident.rows, accident.finding
+        left_out |= rows & (finding.remedy == ROWS_LEFT_OUT)
+        blanked |= rows & (finding.remedy == CELLS_BLANKED)
+        # Roughly the chance that a row is sound all the same. It only ranks the rows for review.
+        whole_row = accident.column is None or finding.remedy == ROWS_LEFT_OUT
+        sound = 0 if whole_row else 0.1 if accident.code == 0 else 0.01
+        suspicion[rows] = 1 - (1 - suspicion[rows]) * sound
+        reason = (
+            f"{_DONE.get(finding.remedy, 'kept as it is')}: {finding.message.removesuffix('.')}"
+        )
+        before = reasons[rows]
+        empty = (before == NOTHING) | (before == UNEXPECTED) | (before == WEIGHTLESS)
+        reasons[rows] = np.where(empty, reason, f"{reason}; " + before)
+    return Screening(
+        weights,
+        suspicion,
+        tuple(reasons),
+        flags.variance_before,
+        flags.variance_after,
+        gap,
+        set_aside=tuple(
+            SetAside(one.code, one.column, one.group, one.rows, str(one.remedy))
+            for one in found.findings
+            if one.remedy in _DONE
+        ),
+        rows_left_out_by_audit=int(left_out.sum()),
+        rows_with_blanked_cells=int((blanked & (weights > 0)).sum()),
+    )
 
 
 def _in_full(cohort: Cohort, found: Audit) -> RowFlags:

@@ -1,6 +1,7 @@
 """What the reader of each format hands over, and how rows of text become that."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby, islice
 from typing import cast
@@ -15,6 +16,7 @@ from refclass.app.tables.read.header import HEAD_ROWS, Layout, Row, find_layout,
 from refclass.app.tables.read.headings import Heading, over_details, under_groups
 from refclass.app.tables.stored import Block, trimmed
 from refclass.core.data.arrays import Bools, Ints
+from refclass.core.data.cells import spelling
 from refclass.core.data.values import joined_bytes
 from refclass.core.notices import InputError, Message, Notice, on_line, option, quoted, say
 
@@ -147,3 +149,21 @@ def unreadable(kind: str) -> InputError:
     """Return the refusal of a file that its library cannot open."""
     message = f"The file starts like {kind}, but is cut short or damaged. Export it again."
     return InputError("unreadable_file", message, "file")
+
+
+@contextmanager
+def refusing_damage(kind: str) -> Iterator[None]:
+    """The libraries raise errors of any type for a damaged file, and some quote its cells."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception:
+        raise unreadable(kind) from None
+
+
+def text_of(cell: object) -> str:
+    """Return a typed format's cell as it is stored."""
+    if cell is None or cell != cell:
+        return ""
+    return spelling(cell) if isinstance(cell, float) else str(cell)

@@ -13,7 +13,8 @@ from refclass.app.tables.select.typed import TypedRows
 from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.cautions import rows_warning
 from refclass.core.data.cells import DecimalMark
-from refclass.core.data.columns import UNSEEN, Column, Declaration
+from refclass.core.data.columns import UNSEEN, Column
+from refclass.core.data.declarations import Declaration
 from refclass.core.data.follow_up import DAYS, follow_up_of
 from refclass.core.data.kinds import heading_words
 from refclass.core.data.outcome import CENSORED, COMPETING, EVENT, FollowUp, Horizon, TimeUnit

@@ -47,17 +47,15 @@ def repeated_rows(table: Table, originals: Ints) -> list[Accident]:
         for rows in (inside, ~inside if part else ~copies)
     ]
     picture = paired_bars("Share of rows", "Kind of row", ("first", "repeat"), part, *shares)
-    opening = f"{part.opening}, some" if part else "Some"
+    opening, size = f"{part.opening}, some" if part else "Some", int(copies.sum())
     message = say(
         "{opening} rows equal an earlier row in all of the patient's values ({rows}). "
         "An export may have been repeated.",
         opening=opening,
-        rows=counted(int(copies.sum()), "row"),
+        rows=counted(size, "row"),
     )
     group = part.name if part else None
-    finding = Finding(
-        "rows_repeated", None, group, int(copies.sum()), message, picture, ROWS_LEFT_OUT
-    )
+    finding = Finding("rows_repeated", None, group, size, message, picture, ROWS_LEFT_OUT)
     return [Accident(finding, copies, None)]
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from refclass.core.data.columns import UNSEEN, Declaration, learn_column
+from refclass.core.data.columns import UNSEEN, learn_column
+from refclass.core.data.declarations import Declaration
 from refclass.core.notices import InputError
 
 

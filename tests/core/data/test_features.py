@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from refclass.core.data.columns import UNSEEN, Declaration
+from refclass.core.data.columns import UNSEEN
+from refclass.core.data.declarations import Declaration
 from refclass.core.data.features import learn_features, without_rare_levels
 from refclass.core.data.frames import read_patients
 from refclass.core.notices import InputError

@@ -3,7 +3,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refclass.core.data.columns import Declaration
+from refclass.core.data.declarations import Declaration
 from refclass.core.data.features import learn_features
 from refclass.core.linear.halfspace import describe, margin_of
 from tests.core.by_hand import text_holds

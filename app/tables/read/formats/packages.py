@@ -19,7 +19,7 @@ from refclass.app.schemas.limits import check_shape
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.formats.calendars import Calendar, Duration, meaning_of
 from refclass.app.tables.read.headings import Heading
-from refclass.app.tables.read.source import Source, unreadable
+from refclass.app.tables.read.source import Source, text_of, unreadable
 from refclass.app.tables.stored import BLOCK_CELLS, Block
 from refclass.core.data.cautions import rows_warning
 from refclass.core.data.cells import level_key, spelling
@@ -116,11 +116,11 @@ class _Variable:
 
     def texts(self, cells: Sequence[Any]) -> list[str]:
         if self.time is None:
-            return [self.levels.get(cell) or _text(cell) for cell in cells]
+            return [self.levels.get(cell) or text_of(cell) for cell in cells]
         numbers = np.array(cells, dtype=float)
         if isinstance(self.time, Calendar):
             return self.time.texts(numbers)
-        return list(map(_text, (numbers / self.time.seconds).round(6).tolist()))
+        return list(map(text_of, (numbers / self.time.seconds).round(6).tolist()))
 
 
 def _variable(package: Package, about: Any, name: str, cells: Sequence[Any]) -> _Variable:
@@ -159,7 +159,7 @@ def _level_names(labels: dict[Any, str], cells: Sequence[Any]) -> dict[Any, str]
     """Return each code's level, or nothing if only some are labelled, as a scale's ends are."""
     if not labels:
         return {}
-    found = {cell for cell in cells if _text(cell)}
+    found = {cell for cell in cells if text_of(cell)}
     if len(labels) < 2 or 2 * len(found & labels.keys()) <= len(found):
         return {}
     uses = Counter(label.casefold() for label in labels.values())
@@ -180,7 +180,7 @@ def _blocks(
             own = variable.texts(cells)
             texts.append(pa.array(own, pa.large_string()))
             if isinstance(variable.time, Calendar):
-                lost = (line + at for at, cell in enumerate(cells) if not own[at] and _text(cell))
+                lost = (line + at for at, cell in enumerate(cells) if not own[at] and text_of(cell))
                 impossible.setdefault(variable.heading.name, []).extend(lost)
         yield Block.from_line(line, texts)
         line += len(texts[0])
@@ -224,12 +224,6 @@ def _as_typed(cell: Any) -> Any:
     """Stata's usual type has single precision, in which 4.3 would read as 4.300000190734863."""
     is_fraction = isinstance(cell, float) and not cell.is_integer()
     return float(str(np.float32(cell))) if is_fraction else cell
-
-
-def _text(cell: Any) -> str:
-    if cell is None or cell != cell:
-        return ""
-    return spelling(cell) if isinstance(cell, float) else str(cell)
 
 
 def _refusal(package: Package, error: Exception) -> InputError:

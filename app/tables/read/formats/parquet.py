@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import BinaryIO
 
 import pandas as pd
@@ -13,7 +12,7 @@ import pyarrow.parquet as pq
 from refclass.app.schemas.limits import check_shape, check_unpacked
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.headings import Heading
-from refclass.app.tables.read.source import Source, unreadable
+from refclass.app.tables.read.source import Source, refusing_damage
 from refclass.app.tables.stored import BLOCK_CELLS, Block
 from refclass.core.notices import InputError
 
@@ -22,7 +21,7 @@ _TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 def open_parquet(file: BinaryIO, options: ReadOptions) -> Source:
     """Open a Parquet file, once its own account of its size is within the limits."""
-    with _refusing_damage():
+    with refusing_damage("a Parquet file"):
         metadata = pq.read_metadata(file)
         check_shape(metadata.num_rows, metadata.num_columns)
         groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
@@ -51,7 +50,7 @@ def _suits_dictionary(groups: list[pq.RowGroupMetaData], position: int) -> bool:
 
 def _blocks(table: pq.ParquetFile) -> Iterator[Block]:
     names, line = table.schema_arrow.names, 1
-    with _refusing_damage():
+    with refusing_damage("a Parquet file"):
         for batch in table.iter_batches(BLOCK_CELLS // max(len(names), 1), use_threads=False):
             batch.validate(full=True)  # Reading does not check that text is UTF-8.
             check_unpacked(sum(map(_spread_size, batch.columns)))
@@ -96,13 +95,3 @@ def _period_frequency(field: pa.Field) -> str | None:
 def _not_plain(name: str) -> InputError:
     message = f"Column '{name[:80]}' holds lists, records or bytes. Export the file without it."
     return InputError("unreadable_file", message, "file")
-
-
-@contextmanager
-def _refusing_damage() -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise
-    except (pa.ArrowException, OSError, UnicodeError, KeyError):
-        raise unreadable("a Parquet file") from None

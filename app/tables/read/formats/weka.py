@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 
 import arff
 
@@ -10,7 +11,7 @@ from refclass.app.schemas.limits import check_shape
 from refclass.app.schemas.reading import ReadOptions
 from refclass.app.tables.read.header import Layout, Row
 from refclass.app.tables.read.headings import Heading
-from refclass.app.tables.read.source import Source, blocks_of_rows
+from refclass.app.tables.read.source import Source, blocks_of_rows, text_of
 from refclass.core.notices import InputError
 
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.IGNORECASE)
@@ -30,39 +31,19 @@ def is_arff(lines: Iterator[str]) -> bool:
 
 def open_arff(lines: Iterator[str], options: ReadOptions) -> Source:
     """Open an ARFF file, dense or sparse."""
-    feed = _Feed(lines)
-    with feed.refusing_faults():
-        table = arff.load(feed, return_type=arff.DENSE_GEN)
-    names = [name for name, _ in table["attributes"]]
-    headings = [Heading(name, nominal=isinstance(kind, list)) for name, kind in table["attributes"]]
+    line = 0
 
-    def rows() -> Iterator[Row]:
-        with feed.refusing_faults():
-            for values in table["data"]:
-                yield Row(feed.line, ["" if value is None else value for value in values])
+    def fed() -> Iterator[str]:
+        """Declare numbers and dates as strings, to be read by the rules of any other file.
 
-    blocks = blocks_of_rows(rows(), Layout(0, names), options.keep_ragged)
-    return Source("arff", options, headings, blocks)
-
-
-class _Feed:
-    """The lines as the library gets them, counted.
-
-    Numbers and dates are declared to it as strings, to be read by the same rules as in any other
-    file. It would refuse dates, and cut the fraction off an `integer`.
-    """
-
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._lines = lines
-        self.line = 0
-
-    def __iter__(self) -> Iterator[str]:
-        attributes = 0
-        for text in self._lines:
-            self.line += 1
+        The library would refuse dates, and cut the fraction off an `integer`.
+        """
+        nonlocal line
+        attributes = count(1)
+        for text in lines:
+            line += 1
             if attribute := _ATTRIBUTE.match(text):
-                attributes += 1
-                check_shape(0, attributes)
+                check_shape(0, next(attributes))
                 name, kind = attribute.groups()
                 kind = "string" if kind.lower().startswith(_PLAIN_TYPES) else kind
                 text = f"@attribute {name} {kind}"
@@ -71,11 +52,21 @@ class _Feed:
             yield text
 
     @contextmanager
-    def refusing_faults(self) -> Iterator[None]:
+    def refusing_faults() -> Iterator[None]:
         try:
             yield
         except InputError:
             raise
         except (arff.ArffException, ValueError, IndexError, TypeError) as error:
             code, fault = _FAULTS.get(type(error), ("unreadable_file", "is not valid ARFF"))
-            raise InputError(code, f"Line {self.line} {fault}. Correct it.", "file") from None
+            raise InputError(code, f"Line {line} {fault}. Correct it.", "file") from None
+
+    def rows() -> Iterator[Row]:
+        with refusing_faults():
+            yield from (Row(line, list(map(text_of, values))) for values in table["data"])
+
+    with refusing_faults():
+        table = arff.load(fed(), return_type=arff.DENSE_GEN)
+    headings = [Heading(name, nominal=isinstance(kind, list)) for name, kind in table["attributes"]]
+    layout = Layout(0, [heading.name for heading in headings])
+    return Source("arff", options, headings, blocks_of_rows(rows(), layout, options.keep_ragged))

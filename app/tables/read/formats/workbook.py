@@ -8,7 +8,7 @@ import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
 from typing import IO, Any
@@ -27,20 +27,20 @@ from refclass.app.tables.read.formats.markup import (
     write_transitional,
 )
 from refclass.app.tables.read.header import HEAD_ROWS, Row, is_blank
-from refclass.app.tables.read.source import Source, source_of_rows, unreadable
+from refclass.app.tables.read.source import Source, refusing_damage, source_of_rows, text_of
 from refclass.core.data.cautions import rows_warning
-from refclass.core.data.cells import spelling
 from refclass.core.notices import InputError, Notice, option, say
 
 # Its warnings quote cells, and would reach the log.
 warnings.filterwarnings("ignore", module="openpyxl")
 
 NOTES_SHARE = 0.25  # a sheet with less than this share of the fullest one's cells is a cover page
+_KIND = "an xlsx workbook"
 
 
 def open_workbook(file: IO[bytes], options: ReadOptions, stack: ExitStack) -> Source:
     """Open the sheet that the options name, or else the first that holds a table."""
-    with _refusing_damage():
+    with refusing_damage(_KIND):
         archive = zipfile.ZipFile(file)
         _check_size(archive.infolist())
         if "[Content_Types].xml" not in archive.namelist():
@@ -124,7 +124,7 @@ def _cells_in_head(sheet: Any) -> int:
 
 def _rows(sheet: Any, markup: Markup) -> Iterator[Row]:
     seen = 0
-    with _refusing_damage(), sheet._get_source() as xml:
+    with refusing_damage(_KIND), sheet._get_source() as xml:
         parser = SheetParser(xml, sheet, markup)
         for line, found in parser.parse():
             filled = {
@@ -136,11 +136,7 @@ def _rows(sheet: Any, markup: Markup) -> Iterator[Row]:
             seen += max(width, len(found))
             limits.check_limit(line - 1, limits.MAX_ROWS, "rows")
             limits.check_limit(seen, limits.MAX_CELLS, "cells")
-            yield Row(line, [_text(filled.get(column, "")) for column in range(1, width + 1)])
-
-
-def _text(value: Any) -> str:
-    return spelling(value) if isinstance(value, float) else str(value)
+            yield Row(line, [text_of(filled.get(column)) for column in range(1, width + 1)])
 
 
 def _fill_down(rows: Iterator[Row], merged: dict[int, list[CellRange]]) -> Iterator[Row]:
@@ -160,14 +156,3 @@ def _fill_down(rows: Iterator[Row], merged: dict[int, list[CellRange]]) -> Itera
 
 def _listed(sheets: dict[str, Any]) -> str:
     return ", ".join(f"'{title}'" for title in sheets)
-
-
-@contextmanager
-def _refusing_damage() -> Iterator[None]:
-    """openpyxl has no error of its own for a damaged file."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception:
-        raise unreadable("an xlsx workbook") from None

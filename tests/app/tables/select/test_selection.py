@@ -1,7 +1,7 @@
 import pytest
 
 from refclass.app.schemas import limits
-from refclass.core.data.columns import Declaration
+from refclass.core.data.declarations import Declaration
 from refclass.core.data.outcome import EVENT
 from tests.app.tables.uploads import refused, upload, ward, ward_rows
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from refclass.core.data.columns import Declaration
+from refclass.core.data.declarations import Declaration
 from tests.app.tables.uploads import assert_is_ward, refused, upload, ward, ward_rows, warning
 
 
