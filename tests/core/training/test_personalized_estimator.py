@@ -5,7 +5,10 @@ from joblib import parallel_config
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import (
+    check_estimator,
+    check_sample_weight_equivalence_on_dense_data,
+)
 
 from refclass import PersonalizedClassifier
 from refclass.app.store.folders import Folder
@@ -19,7 +22,9 @@ from tests.planted import planted
 @pytest.mark.filterwarnings("ignore:.*(the outcome away|outside the training range)")
 @pytest.mark.slow
 def test_the_estimator_passes_scikit_learns_checks():
-    results = check_estimator(PersonalizedClassifier(steps=1))
+    expected = {"check_sample_weight_equivalence_on_dense_data": "a repeated row is an accident"}
+    results = check_estimator(PersonalizedClassifier(steps=1), expected_failed_checks=expected)
+    check_sample_weight_equivalence_on_dense_data("", PersonalizedClassifier(steps=1, remedy=False))
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
