@@ -205,6 +205,7 @@ class Estimator(TableInputs):
         revised, described = clone(self), version.description
         for name in vars(revised).keys() & {"decision_threshold", "min_sensitivity", "horizon"}:
             setattr(revised, name, getattr(described, name, None))
+        revised.set_params(outcome_rate=outcome_rate or self.get_params()["outcome_rate"])
         fitted = {k: v for k, v in vars(self).items() if k not in vars(revised)}
         vars(revised).update(fitted, _version=version)
         return revised

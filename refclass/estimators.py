@@ -143,22 +143,12 @@ class RobustHalfspaceClassifier(_Classifier):
         The largest share of rows, values and label alike, that may be wrong: the paper's η₀.
     method : "tuned" or "paper"
         "paper" is Algorithms 1 and 2 as published, after the audit.
-    decision_threshold : float in (0, 1), optional
-        The risk from which the positive label is predicted. One half by default.
     margin, radius, failure_probability : float, optional
         The paper's γ, r and δ, for "paper" only. By default 0.1, 0.5 and 0.05.
     standardize : bool
         False, for "paper" only, takes the rows as they are and learns no intercept.
-    positive_label : optional
-        The label whose risk is reported. By default the last of `classes_`.
-    columns : mapping, optional
-        Declarations by column name, such as ``{"age": {"unit": "years", "min": 0}}``.
-    random_state : int
-        Seeds the card's folds and the screen's samples.
-    remedy : blank the cells and leave out the rows that the audit convicts. False only reports.
-    max_columns : use at most so many columns, which are chosen inside the folds too.
-    chart_lines : the most lines of `chart_`.
-    outcome_rate : the population's rate of the outcome, if the table was sampled by outcome.
+
+    The others are those of `PersonalizedClassifier`.
     """
 
     _kind, _options = "robust", RobustOptions

@@ -194,4 +194,6 @@ def test_a_case_cohort_table_gives_the_populations_risks_at_every_time():
         for time, risk in truth.items():
             moved = model.revise(horizon=time)
             assert moved.predict(inputs).mean() == pytest.approx(risk, rel=0.12)
-            assert moved.card_.performance.rate.estimate == pytest.approx(risk, rel=0.12)
+            rate = moved.card_.performance.rate.estimate
+            assert rate == pytest.approx(risk, rel=0.12)
+            assert f"{100 * rate:.1f}% have the outcome" in moved.card_.notes[-1]

@@ -117,7 +117,8 @@ def suggest_mapping(summary: TableSummary, description: Description) -> Suggeste
     theirs = levels.get(name or "", [])
     guessed = suggest_levels(target, theirs)
     likely = [one for one in theirs if target.read(guessed.get(one, one)) == 1]
-    likely += [one for one in theirs if one.casefold() in ("1", "yes", "true")]
+    yes = ("1", "yes", "true") if set(theirs) <= {"0", "1"} else ("yes", "true")
+    likely += [one for one in theirs if one.casefold() in yes]
     return SuggestedMapping(columns=found, target=name, positive_label=next(iter(likely), None))
 
 

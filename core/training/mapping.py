@@ -105,6 +105,12 @@ def suggest_levels(column: Column, theirs: Sequence[str]) -> dict[str, str]:
     """Return the model's likeliest level for each of these that it cannot read."""
     ours = column.levels or (("0", "1") if column.spans_0_to_1 else ())
     found = {}
+    if not set(filter(str.isdigit, [*theirs, *ours])) <= {
+        "0",
+        "1",
+    }:  # of 1 and 2, either may be yes
+        theirs = [level for level in theirs if not level.isdigit()]
+        ours = tuple(level for level in ours if not level.isdigit())
     for level in theirs:
         ranked = sorted(((_likeness(level, own), own) for own in ours), reverse=True)
         clear = ranked and ranked[0][0] >= LEAST_LIKENESS

@@ -116,6 +116,7 @@ def revise(
     )
     changed = {"decision_threshold": model.decision_threshold, "min_sensitivity": None}
     changed["horizon"] = model.horizon and model.horizon.time
+    changed["outcome_rate"] = options.outcome_rate or earlier.options.get("outcome_rate")
     asked = {name: changed.get(name, value) for name, value in earlier.options.items()}
     origin = vars(earlier) | {"options": asked}
     del origin["card"]
@@ -152,8 +153,9 @@ def _on_stored_risks(
     """Move the model, and measure it on the rows of the earlier card."""
     model, held_out, card = version.model, version.held_out, version.description.card
     threshold = options.decision_threshold or model.decision_threshold
-    outdated = (caveats.CHOSEN, *[caveats.WEIGHTED_TO] * bool(options.outcome_rate))
+    outdated = (caveats.CHOSEN, caveats.WEIGHTED_TO)
     notes = [n for n in card.notes if n != revision.measured_on and not n.startswith(outdated)]
+    weighted = options.outcome_rate or any(caveats.WEIGHTED_TO in note for note in card.notes)
     warnings = [warning for warning in card.warnings if warning.code not in OF_THRESHOLD]
     rows = "held-out rows of the training table"
     if card.folds == 0:
@@ -190,7 +192,8 @@ def _on_stored_risks(
         warnings += caveats.unassured(card.performance.positives, options.min_sensitivity)
         measured_on = f"The figures are from {rows}, measured again for this version."
         revision = replace(revision, measured_at=threshold)
-    notes = [measured_on, *notes, *caveats.of_population(options.outcome_rate)]
+    rate = card.performance.outcome_share if weighted else None  # it moves with the horizon
+    notes = [measured_on, *dict.fromkeys(notes), *caveats.of_population(rate)]
     card = replace(
         card,
         notes=(*notes, *[CHOSEN_HERE] * bool(options.min_sensitivity)),
