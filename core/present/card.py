@@ -35,12 +35,11 @@ from refclass.core.present.performance import (
     rivals_of,
     who_was_measured,
 )
-from refclass.core.present.wording import by_when, outcome_of, tally
+from refclass.core.present.wording import OPTIONS, SHARES, by_when, outcome_of, tally
 
 LEAK = "outcome_leak"
 READABLE_TERMS = 5  # a longer sum tells a reader nothing
 MOST_WARNINGS, MOST_LEVELS = 4, 8  # in a screenful, and of one column
-SHARES = ("decision_threshold", "min_sensitivity", "max_noise_rate", "outcome_rate")
 SAID_ELSEWHERE = {
     *("name", "dataset_id", "target", "positive_label", "features", "exclude", "columns"),
     *("promote", "reason"),
@@ -176,7 +175,7 @@ def making(model: Json) -> Facts:
     card, revision = model["card"], model["card"].get("revision")
     facts: list[tuple[str, Text]] = [
         (
-            name.replace("_", " ").capitalize(),
+            OPTIONS.get(name) or name.replace("_", " ").capitalize(),
             threshold_text(value) if name in SHARES else setting(value),
         )
         for name, value in model["options"].items()

@@ -105,6 +105,8 @@ def _totals(totals: list[Json], model: Json) -> Group:
     header = ["Total", "Risk", "", "Patients", "Cases", "Observed"]
     remarks = [
         f"The risk is that of {outcome_of(model)}. The patients are those of training.",
+        "One with several rows may count at several totals."
+        * bool(model["options"].get("group_column")),
         "What was observed allows for those who left early." * bool(model.get("horizon")),
         "What was observed is weighted to the population."
         * bool(model["options"].get("outcome_rate")),

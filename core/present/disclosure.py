@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from itertools import groupby, pairwise
+from operator import itemgetter
 
 from refclass.core.notices import Message, Part
 from refclass.core.present.figures import Json
@@ -130,7 +131,7 @@ class Discretion:
             "calibration": figures["calibration"] | {"bins": bins},
             "roc": own._thinned(figures["roc"], lambda point: alerted(**point), rows),
             "decision_curve": own.decisions(figures["decision_curve"], rows, flagged),
-            "follow_up": figures["follow_up"] and own._follow_up(figures["follow_up"], rows),
+            "follow_up": figures["follow_up"] and own._follow_up(figures["follow_up"], rows, cases),
             **{name: None for name, count in sides.items() if own.is_few(count)},
         }
 
@@ -183,15 +184,16 @@ class Discretion:
         counts = {"rows": None, "blank": None} if self.is_few(score["blank"]) else {}
         return score | thinned | counts
 
-    def _follow_up(self, found: Json, rows: int) -> Json:
-        hidden = {
-            end: None for end in ("events", "competing", "censored") if self.is_few(found[end])
-        }
-        times = self._thinned(found["at_risk"], lambda one: one["at_risk"], rows)
+    def _follow_up(self, found: Json, rows: int, cases: int) -> Json:
+        """cases: the events by the horizon. Differences from them, or between times, are counts."""
+        counts = {end: found[end] for end in ("competing", "censored")}
+        hidden = {end: None for end, count in counts.items() if self.is_few(count)}
         # The numbers at risk would give a hidden count of those who left.
         unsaid = dict.fromkeys(["events", "at_risk"] if hidden else ["events"])
-        times = [one | unsaid for one in times if not self.is_few(one["events"])]
-        return found | hidden | {"at_risk": times}
+        times = self._thinned(found["at_risk"][::-1], itemgetter("at_risk"), rows)
+        times = self._thinned(times, itemgetter("events"), cases)[::-1]
+        later = {"events": None} if self.is_few(found["events"] - cases) else {}
+        return found | hidden | later | {"at_risk": [one | unsaid for one in times]}
 
     def _thinned(
         self, points: Sequence[Json], alerted: Callable[[Json], int], rows: int

@@ -27,9 +27,9 @@ from refclass.core.present.wording import hundredths, tally
 SHOWN = 5  # findings, so that the figures stay in sight; the rest are folded
 MOST_GROUPS = 20  # those that lost most come first
 REMEDIES = {
-    "cells_blanked": "Those cells were read as blank.",
-    "rows_left_out": "Those rows were left out.",
-    "none": "The model learnt from them as they are.",
+    "cells_blanked": " Those cells were read as blank.",
+    "rows_left_out": " Those rows were left out.",
+    "none": " The model learnt from them as they are.",
 }
 UNAUDITED = "This version is older than the audit. Train it again to have its table audited."
 
@@ -41,10 +41,8 @@ def findings_section(findings: Json) -> Section:
         title = "No accident was found in the training table"
         proof = Line("That is no proof that the table is sound.")
         return Section(title, [proof, sought], kind="panel audit")
-    advice: Text = "Nothing was converted or corrected: have the table mended at its source."
-    if any(found.get("remedy") == "none" for found in items):
-        advice = (advice, say(" With {it}, training sets aside what it can.", it=option("remedy")))
-    blocks: list[Block] = [Line(advice), *map(_finding, items[:SHOWN])]
+    advice = Line("Nothing was converted or corrected: have the table mended at its source.")
+    blocks: list[Block] = [advice, *map(_finding, items[:SHOWN])]
     if rest := items[SHOWN:]:
         blocks.append(Section(f"{len(rest)} more", list(map(_finding, rest)), folded=True))
     title = f"{count(len(items), 'likely accident')} in the training table"
@@ -94,9 +92,10 @@ def set_aside(report: Json) -> str:
     sentences = [
         f"Of {rows:,} rows, {told}." if out or down else f"All {rows:,} rows kept their weight.",
         by_audit and f"Findings account for {by_audit:,} of those left out.",
+        down and f"In all, {removed}",
         down
-        and f"In all, {removed} The {report['rows_under_half_weight']:,} that kept under half of "
-        "their weight, those left out included, are the rows that are not trusted.",
+        and "A row with under half of its weight, or none, is not trusted: that is "
+        f"{count(report['rows_under_half_weight'], 'row')}.",
         blanked and f"In {blanked:,} of those that were learnt from, a cell was read as blank.",
     ]
     return " ".join(filter(None, sentences))
@@ -151,11 +150,11 @@ def _weights(report: Json) -> Iterator[Block]:
 
 
 def _finding(found: Json) -> Block:
-    done = REMEDIES.get(found.get("remedy") or "")
-    words = Line((said(found), f" {done}" if done else ""))
-    return Group(
-        [words, _bars(found["picture"])] if found["picture"] else [words], "beside finding"
-    )
+    words: list[Text] = [said(found), REMEDIES.get(found.get("remedy") or "", "")]
+    if found.get("remedy") == "none" and found["code"] == "missing_code":
+        words.append(say(" If it is one, declare it with {it}.", it=option("missing_values")))
+    picture = [_bars(found["picture"])] if found["picture"] else []
+    return Group([Line(tuple(words)), *picture], "beside finding")
 
 
 def _bars(picture: Json) -> Block:

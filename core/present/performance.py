@@ -87,10 +87,10 @@ def rivals_of(measured: Json, name: str = "This model") -> dict[str, Json]:
 
 
 def who_was_measured(figures: Json, outcome: str) -> str:
-    who, rate = count(figures["rows"], "patient"), percent(rate_of(figures))
-    if figures["patients"]:
-        who = f"{count(figures['rows'], 'row')} from {count(figures['patients'], 'patient')}"
-    text = f"Of {who}, {figures['positives']:,} were cases ({outcome})"
+    rows, cases, rate = figures["rows"], figures["positives"], percent(rate_of(figures))
+    text = f"Of {count(rows, 'patient')}, {cases:,} were cases ({outcome})"
+    if patients := figures["patients"]:
+        text = f"Of {rows:,} rows from {patients:,} patients, {cases:,} rows were cases ({outcome})"
     if figures["weighted"]:
         return f"{text}. They are weighted to a rate of {rate}."
     allowed = " once those who left early are allowed for" * bool(figures["follow_up"])
@@ -168,10 +168,10 @@ def groups_blocks(by: str, groups: Sequence[Json], whole: Json, name: str) -> It
         yield Table(header, rows, (1, 2), f"by {by}", "forest stacked summed")
     if hidden := [group["level"] for group in groups if not group["performance"]]:
         names = ", ".join(filter(None, hidden)) if len(hidden) <= MOST_NAMED else ""
+        which = names and f"{': ' if all(hidden) else ', including '}{names}"
         yield Note(
-            f"No figures are given for {count(len(hidden), 'group')}"
-            f"{f', including {names}' if names else ''}. Each has fewer than {LEAST} patients "
-            "of one outcome, or would give such a count away."
+            f"No figures are given for {count(len(hidden), 'group')}{which}. "
+            f"Each has fewer than {LEAST} patients of one outcome, or would give such a count away."
         )
 
 
@@ -201,10 +201,12 @@ def _follow_up(found: Json, when: str) -> Iterator[Block]:
     told = [
         f"{'a few' if found[end] is None else tally(found[end]).text} {what}"
         for end, what in ends.items()
-        if found[end] != 0
+        if found[end] != 0 and (found[end] or end != "events")
     ]
-    followed = f"The median follow-up is {number(median, 3)} {unit}".rstrip() if median else ""
-    yield Line(f"Of these rows, {'; '.join(told)}. {followed and f'{followed}.'}".rstrip())
+    if told:
+        yield Line(f"Of these rows, {'; '.join(told)}.")
+    if median:
+        yield Line(f"The median follow-up is {number(median, 3)} {unit}".rstrip() + ".")
     if found["censoring_depends_on_risk"]:
         yield Note("Those who left early differed in risk from the rest. The figures allow for it.")
     times = found["at_risk"]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from html import escape
 
+from refclass.core.notices import Part
 from refclass.core.present import card as cards
 from refclass.core.present import disclosure
 from refclass.core.present.blocks import (
@@ -26,18 +27,25 @@ from refclass.core.present.blocks import (
 )
 from refclass.core.present.chart import chart_blocks
 from refclass.core.present.cohort import cohort_section, flow_section, size_blocks
-from refclass.core.present.curves import curves_section
+from refclass.core.present.curves import WITHIN, curves_section, formula_blocks
 from refclass.core.present.decisions import PATIENTS, worth
 from refclass.core.present.disclosure import LEAST
 from refclass.core.present.evaluation import evaluation_blocks, evaluations_table
 from refclass.core.present.figures import Json, count, interval
 from refclass.core.present.findings import UNAUDITED, findings_section, screening_section
-from refclass.core.present.formula import WITHIN, formula_blocks
 from refclass.core.present.layout import elements, stylesheet
 from refclass.core.present.markup import el, html_of
 from refclass.core.present.naming import threshold_text
 from refclass.core.present.performance import MEASURES, estimate, groups_blocks
-from refclass.core.present.wording import by_when, day, gap, hundredths, outcome_of, rate_of
+from refclass.core.present.wording import (
+    OPTIONS,
+    by_when,
+    day,
+    gap,
+    hundredths,
+    outcome_of,
+    rate_of,
+)
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 MOST_CURVES = 24  # as pictures; the whole model has them all as numbers
@@ -118,6 +126,7 @@ def report_html(subject: Subject, dossier: Dossier) -> str:
     stated = dossier.statement or {}
     chart = subject.chart and chart_blocks(subject.chart, subject.model, stated.get("population"))
     formula = subject.formula and formula_blocks(subject.formula, subject.model)
+    no_formula = gap("Not available.", "Its risk is no sum of points.")
     chapters: list[tuple[str, str, Iterable[Block]]] = [
         ("Summary", "1, 2", _summary(subject, dossier)),
         ("Use, population and outcome", "3–8", _use(dossier)),
@@ -128,11 +137,7 @@ def report_html(subject: Subject, dossier: Dossier) -> str:
         ("Evaluations on other tables", "16, 20, 23", _evaluations(subject, dossier)),
         ("Limitations and oversight", "17–19, 25–27", _limits(stated)),
         ("Record", "18, 22", _record(subject, dossier)),
-        (
-            "The whole model",
-            "22",
-            formula or [gap("Not available.", "Its risk is no sum of points.")],
-        ),
+        ("The whole model", "22", formula or [no_formula]),
     ]
     blocks: list[Block] = [
         Section((f"{place}. {title} ", Aside(f"TRIPOD+AI {items}")), list(inside))
@@ -374,6 +379,12 @@ def _opened(block: Block) -> Block:
     return block
 
 
+def _for_committee(part: Part) -> str:
+    return (
+        f"“{OPTIONS[part.name]}”" if part.kind == "option" and part.name in OPTIONS else part.text
+    )
+
+
 def _document(blocks: Sequence[Block], dossier: Dossier) -> str:
     header = el(
         "header",
@@ -390,5 +401,5 @@ def _document(blocks: Sequence[Block], dossier: Dossier) -> str:
         f"<title>{escape(dossier.title)}: model report</title>"
         f"<style>{stylesheet()}{stylesheet('report')}"
         f'@page {{ @bottom-left {{ content: "{footer}"; }} }}</style></head>'
-        f"{html_of(body)}</html>\n"
+        f"{html_of(body, _for_committee)}</html>\n"
     )

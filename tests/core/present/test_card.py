@@ -2,8 +2,8 @@ from dataclasses import replace
 
 from refclass import PersonalizedClassifier
 from refclass.core.present.chart import chart_blocks
-from refclass.core.present.findings import set_aside
-from refclass.core.present.layout import as_frames
+from refclass.core.present.findings import findings_section, set_aside
+from refclass.core.present.layout import as_frames, as_text
 from tests.cohort import cohort
 
 
@@ -19,9 +19,9 @@ def test_the_counts_of_suspect_rows_are_said_to_add_up():
     }
     assert set_aside(report) == (
         "Of 1,000 rows, 30 were left out, 70 were weighed down, 900 were counted in full. Findings "
-        "account for 20 of those left out. In all, 6.1% of the table’s weight was removed. The 55 "
-        "that kept under half of their weight, those left out included, are the rows that are not "
-        "trusted. In 12 of those that were learnt from, a cell was read as blank."
+        "account for 20 of those left out. In all, 6.1% of the table’s weight was removed. A row "
+        "with under half of its weight, or none, is not trusted: that is 55 rows. In 12 of those "
+        "that were learnt from, a cell was read as blank."
     )
 
 
@@ -53,3 +53,10 @@ def test_a_stored_evaluation_by_record_number_names_no_patient():
     groups = [replace(one, level=f"P-{one.level}", by=None) for one in found.groups]
     assert "P-female" in model.report(evaluations=[replace(found, groups=groups)])
     assert "P-female" not in model.report(evaluations=[replace(found, groups=groups, by="mrn")])
+
+
+def test_a_code_that_training_kept_is_told_how_to_be_blanked():
+    kept = {"code": "missing_code", "message": "insulin is 0.", "remedy": "none", "picture": None}
+    text = as_text([findings_section({"items": [kept], "looked_for": []})])
+    assert text.endswith("as they are. If it is one, declare it with missing_values.")
+    assert "remedy" not in text

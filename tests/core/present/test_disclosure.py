@@ -93,3 +93,18 @@ def test_knots_move_to_round_numbers_along_the_same_curve(flat, ends):
 def test_a_flag_keeps_its_two_values():
     flag = curve([0.0, 1.0], [-0.2, 0.7])
     assert [at["value"] for at in discreet_curves([flag], None)[0]["points"]] == [0, 1]
+
+
+def test_no_two_times_of_follow_up_differ_by_a_few_events():
+    """The risk by a time, with the number of rows, gives its events."""
+    events, at_risk = (0, 12, 14, 30, 33, 40), (200, 180, 170, 140, 120, 100)
+    times = [
+        {"time": time, "events": had, "at_risk": left}
+        for time, (had, left) in enumerate(zip(events, at_risk, strict=True))
+    ]
+    follow_up = {"events": 42, "competing": 0, "censored": 60, "at_risk": times}
+    figures = dict.fromkeys(["sensitivity", "specificity"]) | {"roc": [], "decision_curve": []}
+    figures |= {"rows": 200, "positives": 40, "calibration": {"bins": []}, "follow_up": follow_up}
+    shown = Discretion(5).performance(figures)["follow_up"]
+    assert [one["time"] for one in shown["at_risk"]] == [0, 2, 4, 5]
+    assert shown["events"] is None  # two came after the horizon
