@@ -5,6 +5,8 @@ from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from refclass.core.present.wording import OPTIONS, SHARES
+
 POLICY = (
     "default-src 'none'",
     "script-src 'self'",
@@ -27,7 +29,9 @@ def add_page(app: FastAPI, needs_key: bool) -> None:
     templates = Environment(
         loader=PackageLoader("refclass.app.web"), autoescape=True, undefined=StrictUndefined
     )
-    html = templates.get_template("page.html").render(needs_key=needs_key, version=app.version)
+    html = templates.get_template("page.html").render(
+        needs_key=needs_key, version=app.version, names={"OPTIONS": OPTIONS, "SHARES": SHARES}
+    )
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> HTMLResponse:

@@ -1,6 +1,7 @@
 """A browser tab on the page, used as a person would use it."""
 
 import re
+import unicodedata
 from xml.etree import ElementTree
 
 from axe_playwright_python.sync_playwright import Axe
@@ -24,8 +25,7 @@ BROKEN_WORDS = """() => {
   }
   return broken;
 }"""
-FORGET = """async () => {
-  (await import("./static/js/train/draft.js")).drafts.clear();
+FORGET = """() => {
   sessionStorage.clear();
   document.querySelector("main").replaceChildren();
   history.pushState(null, "", "#/nowhere");
@@ -137,4 +137,5 @@ class Tab:
         sheets = ElementTree.fromstring(run(reader, *options, "sheet.pdf", cwd=folder))
         sizes = [int(font.get("size")) / 3 for font in sheets.iter("fontspec")]
         text = " ".join("".join(line.itertext()) for line in sheets.iter("text"))
+        text = unicodedata.normalize("NFKC", text)  # a PDF joins letters, as in "ff"
         return len(sheets.findall("page")), min(sizes), " ".join(text.split())

@@ -34,7 +34,7 @@ def test_the_page_asks_for_a_key_and_stores_it_nowhere(new_tab, keyed):
 def test_a_predict_keys_picture_has_the_counts_of_the_text_on_a_phone(new_tab, keyed):
     tab = new_tab(keyed, viewport=PHONE).open("predict/heart", "This patient", key=PREDICT_KEY)
     same = tab.assess(PATIENT)["reference_class"]["same_side"]
-    assert "{positives} of the {size} who".format(**same) in tab.text(".record")
+    assert "Of the {size} who meet the rule, {positives} had".format(**same) in tab.text(".record")
     assert "{positives} of {size} had".format(**same) in tab.text(".sides .own")
     tab.check_layout()
 

@@ -91,7 +91,9 @@ def test_a_leak_is_named_before_anything_is_trained(tab):
     set_up(tab, table, "leaky")
     start(tab)
     expect(tab.page.get_by_role("dialog")).to_contain_text("'autopsy'")
-    assert tab.text("dialog li") == "'autopsy' all but gives the outcome away."
+    assert tab.text("dialog li") == (
+        "'autopsy' looks like another outcome: one of its values all but settles this one."
+    )
     assert not any(url.endswith("/train") for url in tab.requests)
     tab.press("Untick autopsy")
     assert request_sent(tab)["features"] == list(PATIENT)

@@ -91,6 +91,9 @@ def test_another_hospitals_names_are_guessed_and_a_badge_stands_by_its_cause(
     assert tab.control("Its “F” is the model’s").input_value() == "female"
     assert tab.control("Give the risk of").input_value() == "1"
     tab.enter({"Also by each level of": "bed", "And of": "ward", "Score already in use": "news"})
+    tab.enter({"Multiply age by": 1})
+    tab.page.reload()
+    assert tab.wait_for("Say what to measure").control("Multiply age by").input_value() == "1"
     tab.check_access()
     tab.press("Evaluate")
     tab.wait_for("Against news")
@@ -101,3 +104,5 @@ def test_another_hospitals_names_are_guessed_and_a_badge_stands_by_its_cause(
     tab.wait_for("By ward")
     (badged,) = tab.page.locator("tr", has=tab.page.locator(".badge")).all_inner_texts()
     assert badged.startswith("Observed less expected")
+    tab.page.go_back()
+    assert tab.wait_for("Say what to measure").control("And of").first.input_value() == "ward"

@@ -1,5 +1,7 @@
 // Building elements. Text only ever enters as text nodes and attribute values.
 
+import { worded } from "./wording.js";
+
 function build(element, parts) {
   for (const part of parts.flat(Infinity)) {
     if (part === null || part === undefined || part === false) continue;
@@ -11,7 +13,6 @@ function build(element, parts) {
 
 function set(element, name, value) {
   if (typeof value === "function") element.addEventListener(name.slice(2), value);
-  else if (name.startsWith("--")) element.style.setProperty(name, value);
   else if (value === true) element.setAttribute(name, "");
   else if (value !== false && value !== null && value !== undefined) element.setAttribute(name, value);
 }
@@ -24,7 +25,7 @@ function create(make, selector, parts) {
 /** h("p.hint", {id: "x", onclick}, "text", child). False and null children are skipped. */
 export const h = (selector, ...parts) => create((tag) => document.createElement(tag), selector, parts);
 
-export const svg = (selector, ...parts) =>
+const svg = (selector, ...parts) =>
   create((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), selector, parts);
 
 export function fill(element, ...parts) {
@@ -65,9 +66,37 @@ export const warning = (...parts) => h("p.notice", h("span.unseen", "Warning: ")
 
 export const failure = (...parts) => h("p.notice.grave", h("span.unseen", "Error: "), parts);
 
+export const warnings = (notices) => notices.map((notice) => warning(worded(notice)));
+
+export const address = (place, { name, version }) => ["#", place, name, version].filter(Boolean).join("/");
+
+export const linkButton = (text, href) => h("a.button", { href }, text);
+
+/** The top of a screen that is about one version. opening: the words before its name. */
+export function heading(opening, model, ...actions) {
+  const isLive = model.version === model.live_version;
+  const state = model.live_version && [" ", isLive ? h("span.badge.live", "Live") : h("span.badge", "Not live")];
+  return h("div.heading",
+    h("h1", opening, breakable(model.name), `, version ${model.version}`, state),
+    h("div.actions", actions.length ? actions : linkButton("See the version", address("models", model))));
+}
+
 export function download(text, filename, type = "text/csv") {
   // Without the byte order mark, Excel would misread accents.
   const href = URL.createObjectURL(new Blob(["\ufeff", text], { type }));
   h("a", { href, download: filename }).click();
   URL.revokeObjectURL(href);
+}
+
+/** A presentation that the service made. It comes as a tree, and never as markup.
+ * tree: [tag, attributes, ...children]. slots: the page's own controls, by the name of their place. */
+export function shown(tree, slots = {}) {
+  function build(node, inPicture) {
+    if (!Array.isArray(node)) return typeof node === "string" ? node : worded(node);
+    const [tag, attributes, ...children] = node;
+    if ("data-slot" in attributes) return slots[attributes["data-slot"]];
+    const drawn = inPicture || tag === "svg";
+    return fill((drawn ? svg : h)(tag), attributes, children.map((child) => build(child, drawn)));
+  }
+  return build(tree, false);
 }

@@ -9,17 +9,16 @@ export const keepDraft = (key, draft) => sessionStorage.setItem(place(key), JSON
 
 export const dropDraft = (key) => sessionStorage.removeItem(place(key));
 
-/** Fill the form's named controls from its draft, and keep each edit. Returns whether there was a draft. */
-export function keepTyping(form, key) {
-  const controls = () => [...form.elements].filter(({ name, type }) => name && !["file", "password", "submit"].includes(type));
-  const isTick = ({ type }) => type === "checkbox" || type === "radio";
-  const idOf = (control) => (isTick(control) ? `${control.name}=${control.value}` : control.name);
-  const heldIn = (control) => (isTick(control) ? "checked" : "value");
-  const draft = draftAt(key);
-  for (const control of draft ? controls() : []) {
-    if (Object.hasOwn(draft, idOf(control))) control[heldIn(control)] = draft[idOf(control)];
+/** Make a draft's edits again in a form or a fieldset, and keep each new one. Returns whether there was a draft. */
+export function keepTyping(part, key) {
+  const { elements } = part.form ?? part;
+  const idOf = ({ id, type, name, value }) => id || (type === "checkbox" ? `${name}=${value}` : name);
+  const heldIn = ({ type }) => (type === "checkbox" ? "checked" : "value");
+  for (const [id, held] of Object.entries(draftAt(key) ?? {})) {
+    const control = elements.namedItem(id) ?? [...elements].find((one) => idOf(one) === id);
+    if (control) control[heldIn(control)] = held;
+    control?.dispatchEvent?.(new Event("change")); // which may offer the next control
   }
-  form.addEventListener("input", () =>
-    keepDraft(key, Object.fromEntries(controls().map((control) => [idOf(control), control[heldIn(control)]]))));
-  return Boolean(draft);
+  part.oninput = ({ target }) => keepDraft(key, { ...draftAt(key), [idOf(target)]: target[heldIn(target)] });
+  return Boolean(draftAt(key));
 }

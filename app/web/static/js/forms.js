@@ -1,8 +1,8 @@
-// Submitting a form, and putting a refusal beside the field that it names.
+// Controls, submitting a form with its refusals beside their fields, and questions in a dialog.
 
 import { Refusal } from "./api.js";
-import { announce, failure, fill, h } from "./dom.js";
-import { worded } from "./plain.js";
+import { announce, button, failure, fill, h } from "./dom.js";
+import { OPTIONS, SHARES, asShare, worded } from "./wording.js";
 
 /** The same shape as the templates' `field` macro. */
 export function field(id, label, control, hint) {
@@ -15,7 +15,34 @@ export function field(id, label, control, hint) {
     h("div.notes", { id: `${id}-notes` }));
 }
 
-export const options = (pairs) => pairs.map(([value, text]) => h("option", { value }, text));
+/** A field for one of the API's options, under its name. */
+export function optionField(name, control, hint) {
+  control.name = name;
+  return field(name, OPTIONS[name] + (SHARES.includes(name) ? " (%)" : ""), control, hint);
+}
+
+export const percentField = (name, hint, required = false) =>
+  optionField(name, h("input", { type: "number", min: 0, max: 100, step: "any", required }), hint);
+
+export const shareOf = (control) => (control.value && !control.disabled ? asShare(control.value) : null);
+
+/** Each choice is [value, text], or one text for both. */
+export const options = (choices) => choices.map((one) => [one].flat()).map(([value, text = value]) => h("option", { value }, text));
+
+export const select = (choices = [], ...attributes) => h("select", attributes, options(choices));
+
+/** Offer these columns or levels, and choose the usual one if it is among them. */
+export function choose(control, none, columns, usual) {
+  fill(control, options([["", none], ...columns.map(({ name }) => name)]));
+  control.value = columns.some(({ name }) => name === usual) ? usual : "";
+}
+
+export const choice = (type, name, value, checked, label, hint) =>
+  h("label.choice", h("input", { type, name, value, checked }), h("span", label, hint && h("span.hint", hint)));
+
+/** A form's end: the place for a refusal, its own button, and any others. */
+export const submission = (text, ...others) =>
+  [h("div.problem", { role: "alert" }), h("div.actions", h("button.primary", text), others)];
 
 export const notesOf = (control) => control.form?.querySelector(`[id="${control.id}-notes"]`);
 
@@ -26,13 +53,13 @@ export function clearNotes(form) {
 
 /**
  * Run `action` on submit, one at a time. With `latest`, a second submit aborts the first's signal and takes over.
- * `controlOf` finds the control for a field of the API.
+ * `controlOf` finds the control for a field of the API, where that is not the control's name.
  */
 export function onSubmit(form, action, { busy, controlOf, latest = false } = {}) {
-  const button = form.querySelector("button.primary");
-  const idle = button.textContent;
+  const own = form.querySelector("button.primary");
+  const idle = own.textContent;
   let running = null;
-  controlOf ??= (name) => form.elements.namedItem(name);
+  const controlFor = (name) => controlOf?.(name) ?? form.elements.namedItem(name);
   form.addEventListener("input", ({ target }) => {
     target.removeAttribute("aria-invalid");
     notesOf(target)?.replaceChildren();
@@ -44,17 +71,17 @@ export function onSubmit(form, action, { busy, controlOf, latest = false } = {})
     running?.abort();
     const { signal } = (running = new AbortController());
     clearNotes(form);
-    button.ariaDisabled = "true"; // `disabled` would drop the keyboard's focus
-    if (busy) announce((button.textContent = busy));
+    own.ariaDisabled = "true"; // `disabled` would drop the keyboard's focus
+    if (busy) announce((own.textContent = busy));
     try {
-      await action(signal);
+      await action(signal, event.submitter);
     } catch (error) {
-      if (form.isConnected && !signal.aborted) showRefusal(form, error, controlOf);
+      if (form.isConnected && !signal.aborted) showRefusal(form, error, controlFor);
       if (!(error instanceof Refusal)) throw error;
     } finally {
       if (!signal.aborted) {
-        running = button.ariaDisabled = null;
-        button.textContent = idle;
+        running = own.ariaDisabled = null;
+        own.textContent = idle;
       }
     }
   });
@@ -69,7 +96,8 @@ function showRefusal(form, error, controlOf) {
   const errors = error.errors?.length ? error.errors : [error];
   const marked = [];
   for (const fault of errors) {
-    const control = controlOf(fault.field ?? "");
+    const found = controlOf(fault.field ?? "");
+    const control = found instanceof RadioNodeList ? found[0] : found;
     const notes = control && !control.disabled && notesOf(control);
     (notes || form.querySelector(".problem")).append(failure(worded(fault)));
     if (!notes) continue;
@@ -79,4 +107,42 @@ function showRefusal(form, error, controlOf) {
   }
   marked[0]?.focus();
   (marked[0] ?? form.querySelector(".problem")).scrollIntoView({ block: "center" });
+}
+
+/** choices: [[value, text, class]]. The first has the focus. Resolves to the value chosen, or null on Escape.
+ * Enter in a field takes the primary choice, and so never a dangerous one. */
+export function ask(question, body, choices) {
+  const dialog = h("dialog", { "aria-labelledby": "question" });
+  return new Promise((resolve) => {
+    function answer(value) {
+      dialog.close();
+      dialog.remove();
+      resolve(value);
+    }
+    function onkeydown(press) {
+      const usual = choices.find(([, , kind]) => kind === "primary");
+      if (!usual || press.key !== "Enter" || press.isComposing || press.repeat || !press.target.matches("input")) return;
+      press.preventDefault();
+      answer(usual[0]);
+    }
+    fill(dialog, { onclose: () => answer(null), onkeydown },
+      h("h2", { id: "question" }, question),
+      body,
+      h("div.actions", choices.map(([value, text, kind]) => button(text, () => answer(value), kind ? `button.${kind}` : "button"))));
+    document.body.append(dialog);
+    dialog.showModal();
+  });
+}
+
+/** A button whose work may be refused, which is then said in a dialog. */
+export const actingButton = (text, act, selector) =>
+  button(text, () => act().catch((error) => ask("That could not be done", failure(worded(error)), [[null, "Close"]])), selector);
+
+/** One that asks first. With `asksWhy`, `act` is given the reason. */
+export function askingButton(text, { question, consequence, verb, kind = "danger", asksWhy }, act) {
+  return actingButton(text, async () => {
+    const reason = h("input", { maxlength: 2000 });
+    const body = [h("p", consequence), asksWhy && field("why", "Reason", reason, "It goes into the model’s history.")];
+    if (await ask(question, body, [[false, "Cancel"], [true, verb, kind]])) await act(reason.value);
+  });
 }

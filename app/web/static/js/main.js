@@ -1,24 +1,20 @@
 // Who is using the page, and which screen its address asks for.
 
-import { Refusal, get } from "./api.js";
-import { failure, fill, focusOn, h } from "./dom.js";
-import { worded } from "./plain.js";
-import { cardScreen } from "./screens/card.js";
-import { chartScreen } from "./screens/chart.js";
-import { evaluateScreen } from "./screens/evaluate.js";
-import { evaluationScreen } from "./screens/evaluation.js";
+import { Refusal, get, modelPath, useKey } from "./api.js";
+import { button, failure, fill, focusOn, fromTemplate, h } from "./dom.js";
+import { onSubmit } from "./forms.js";
+import { cardScreen, chartScreen, evaluationScreen } from "./screens/card.js";
+import { evaluateScreen, scoreScreen } from "./screens/evaluate.js";
 import { hookScreen } from "./screens/hook.js";
-import { jobScreen } from "./screens/job.js";
-import { jobsScreen } from "./screens/jobs.js";
-import { keyScreen } from "./screens/key.js";
+import { jobScreen, jobsScreen } from "./screens/jobs.js";
 import { modelsScreen } from "./screens/models.js";
 import { monitorScreen } from "./screens/monitor.js";
 import { patientScreen } from "./screens/patient.js";
 import { reportScreen } from "./screens/report.js";
 import { reviseScreen } from "./screens/revise.js";
-import { scoreScreen } from "./screens/score.js";
 import { retrainScreen, trainScreen } from "./screens/train.js";
 import { replaceScreen, uploadScreen } from "./screens/upload.js";
+import { worded } from "./wording.js";
 
 const main = document.querySelector("main");
 const nav = document.querySelector("nav");
@@ -26,63 +22,79 @@ let isAdmin = false;
 let visits = 0;
 const memory = new Map(); // what each entry in the tab's history had on screen; a reload forgets it
 
+/** A screen that is about one version is given its description first. */
+const ofVersion = (screen) => async (at) => screen(await get(modelPath(at.name, at.version)), at);
+
 // An address is #/place/name/version. It holds names of models, datasets and jobs, and no more.
 // A screen is an async function that takes what `route` passes, and returns an element with an h1.
-const PLACES = new Map([
-  ["predict", { section: "predict", screen: patientScreen }],
-  ["models", { section: "models", screen: (at) => (at.name ? cardScreen : modelsScreen)(at) }],
-  ["chart", { section: "models", screen: chartScreen }],
-  ["hook", { section: "models", screen: hookScreen }],
-  ["monitor", { section: "models", screen: monitorScreen }],
-  ["evaluate", { section: "models", screen: evaluateScreen }],
-  ["evaluation", { section: "models", screen: evaluationScreen }],
-  ["score", { section: "models", screen: scoreScreen }],
-  ["work", { section: "models", screen: jobsScreen }],
-  ["revise", { section: "models", screen: reviseScreen }],
-  ["report", { section: "models", screen: reportScreen }],
-  ["train", { section: "train", screen: (at) => (at.name ? trainScreen : uploadScreen)(at) }],
-  ["replace", { section: "train", screen: replaceScreen }],
-  ["retrain", { section: "train", screen: retrainScreen }],
-  ["jobs", { section: "train", screen: jobScreen }],
-]);
+const SECTIONS = {
+  predict: { predict: patientScreen },
+  models: {
+    models: (at) => (at.name ? ofVersion(cardScreen) : modelsScreen)(at),
+    chart: chartScreen,
+    hook: ofVersion(hookScreen),
+    monitor: ofVersion(monitorScreen),
+    evaluate: ofVersion(evaluateScreen),
+    evaluation: evaluationScreen,
+    score: ofVersion(scoreScreen),
+    work: jobsScreen,
+    revise: ofVersion(reviseScreen),
+    report: ofVersion(reportScreen),
+  },
+  train: {
+    train: (at) => (at.name ? trainScreen : uploadScreen)(at),
+    replace: replaceScreen,
+    retrain: ofVersion(retrainScreen),
+    jobs: jobScreen,
+  },
+};
+const UNKNOWN = { errors: [{ field: "key", message: "The service does not know this key. Check it, and try again." }] };
+
+function keyScreen(onKnown) {
+  const form = fromTemplate("key-screen");
+  onSubmit(form, async () => {
+    const secret = form.elements.key.value.trim();
+    if (/[^ -~]/.test(secret)) throw new Refusal(UNKNOWN); // keys are ASCII, and a header could not carry this
+    useKey(secret);
+    onKnown(await get("whoami").catch((error) => Promise.reject(error.status === 401 ? new Refusal(UNKNOWN) : error)));
+  });
+  return form;
+}
 
 function show(screen) {
   fill(main, screen);
-  const heading = main.querySelector("h1");
-  document.title = `${heading.textContent} · refclass`;
+  const first = main.querySelector("h1");
+  document.title = `${first.textContent} · refclass`;
   scrollTo(0, 0);
-  focusOn(heading, { preventScroll: true });
+  focusOn(first, { preventScroll: true });
 }
 
 const deadEnd = (error, retry) =>
   h("div.panel.narrow",
     h("h1", "This cannot be shown"),
     failure(worded(error)),
-    h("div.actions",
-      h("button", { type: "button", onclick: retry }, "Try again"),
-      h("a", { href: "#/models" }, "See the models")));
+    h("div.actions", button("Try again", retry), h("a", { href: "#/models" }, "See the models")));
 
-/** An object of the screen's own, which Back and Forward hand to it again. */
-function keptHere() {
-  if (!memory.has(history.state)) {
-    history.replaceState(`${performance.timeOrigin}/${memory.size}`, "");
-    memory.set(history.state, {});
-  }
-  return memory.get(history.state);
+/** The name of this entry in the tab's history, which a reload keeps, and an object of its screen's own. */
+function here() {
+  if (!history.state) history.replaceState(`${performance.timeOrigin}/${visits}`, "");
+  if (!memory.has(history.state)) memory.set(history.state, {});
+  return { entry: history.state, kept: memory.get(history.state) };
 }
 
 async function route() {
   const [place, name, version] = location.hash.split("/").slice(1);
-  const { section, screen } = PLACES.get(place) ?? PLACES.get("predict");
+  const section = Object.keys(SECTIONS).find((one) => Object.hasOwn(SECTIONS[one], place));
+  const screen = section ? SECTIONS[section][place] : patientScreen;
   const visit = ++visits;
   const isCurrent = () => visit === visits;
-  for (const link of nav.children) link.ariaCurrent = link.dataset.section === section ? "page" : null;
+  for (const link of nav.children) link.ariaCurrent = link.dataset.section === (section ?? "predict") ? "page" : null;
   document.querySelector("dialog")?.close();
   main.inert = true; // what is typed into the old screen now would be lost
   let next;
   try {
     if (section === "train" && !isAdmin) throw new Refusal({ detail: "Training needs an admin key." });
-    next = await screen({ name, version, isAdmin, isCurrent, refresh: route, kept: keptHere() });
+    next = await screen({ name, version, isAdmin, isCurrent, refresh: route, ...here() });
   } catch (error) {
     if (!(error instanceof Refusal)) reportError(error);
     next = deadEnd(error, route);

@@ -1,11 +1,10 @@
 // Choosing the table that a version is to be used on: a file, or an earlier upload.
 
 import { Refusal, call, get, remove } from "./api.js";
-import { ask } from "./dialog.js";
-import { fill, h, warning } from "./dom.js";
-import { count } from "./format.js";
-import { field, onSubmit, options } from "./forms.js";
-import { OPTIONS, worded } from "./plain.js";
+import { fill, h, warnings } from "./dom.js";
+import { draftAt, keepDraft, keepTyping } from "./drafts.js";
+import { ask, field, onSubmit, optionField, select, submission } from "./forms.js";
+import { count } from "./wording.js";
 
 const RECENT = 50;
 const SEPARATORS = [["", "Automatic"], [",", "Comma"], [";", "Semicolon"], ["tab", "Tab"], ["|", "Bar"], ["space", "Space"]];
@@ -13,26 +12,16 @@ const DECIMALS = [["", "Automatic"], [".", "Point, as in 1.5"], [",", "Comma, as
 
 const fileRefusal = (message) => new Refusal({ errors: [{ field: "file", message }] });
 
-export const select = (id, pairs = []) => h("select", { name: id }, options(pairs));
-
-export const primary = (text) => [h("div.problem", { role: "alert" }), h("button.primary", text)];
-
-/** Offer these columns, and choose the usual one if it is among them. */
-export function choose(control, none, columns, usual) {
-  fill(control, options([["", none], ...columns.map((column) => [column.name, column.name])]));
-  control.value = columns.some((column) => column.name === usual) ? usual : "";
-}
-
 export const readingOptions = () => h("details",
   h("summary", "How to read the file"),
   h("p.hint", "These are worked out from the file. Set one only if a message asks for it, or the file was misread."),
   h("div.grid",
-    field("header_row", OPTIONS.header_row, h("input", { name: "header_row", type: "number", min: 0 }), "0 if there is none"),
-    field("separator", OPTIONS.separator, select("separator", SEPARATORS)),
-    field("decimal", OPTIONS.decimal, select("decimal", DECIMALS)),
-    field("encoding", OPTIONS.encoding, h("input", { name: "encoding" }), "Such as utf-8, utf-16 or cp1252"),
-    field("sheet", OPTIONS.sheet, h("input", { name: "sheet" }), "Its name, or its number from 1"),
-    field("hidden_rows", OPTIONS.hidden_rows, select("hidden_rows", [["", "Ask"], ["keep", "Keep"], ["skip", "Skip"]]), "Those that a workbook’s filter hides")));
+    optionField("header_row", h("input", { type: "number", min: 0 }), "0 if there is none"),
+    optionField("separator", select(SEPARATORS)),
+    optionField("decimal", select(DECIMALS)),
+    optionField("encoding", h("input"), "Such as utf-8, utf-16 or cp1252"),
+    optionField("sheet", h("input"), "Its name, or its number from 1"),
+    optionField("hidden_rows", select([["", "Ask"], ["keep", "Keep"], ["skip", "Skip"]]), "Those that a workbook’s filter hides")));
 
 /** A browser reports no change when the same file is chosen again, as after it was corrected. */
 export function submitOnChoice(picker) {
@@ -57,38 +46,43 @@ export async function sendTable(form, signal, reading = {}) {
 }
 
 /**
- * The first of two forms. Once a table is read, `kept.datasetId` names it, `offer` gets it, and `order` is shown.
- * `reading` holds options for every upload.
+ * The first of two forms. Once a table is read, the control `dataset_id` names it, `offer` gets it, and `order` is shown.
+ * The table, and what is said of it, are drafts of the tab's history `entry`. `reading` holds options for every upload.
  */
-export async function tableForm(model, kept, { hint, order, offer, reading = {} }) {
+export async function tableForm(model, entry, { hint, order, offer, reading = {} }) {
   const uploads = await get(`datasets?limit=${RECENT}`);
-  const entry = ({ id, filename, rows }) => [id, `${filename || id} (${count(rows)} rows)`];
+  const listed = ({ id, filename, rows }) => [id, `${filename || id} (${count(rows)} rows)`];
   const picker = h("input", { type: "file", name: "file" });
-  const earlier = select("dataset_id", [["", "None"], ...uploads.items.map(entry)]);
+  const earlier = select([["", "None"], ...uploads.items.map(listed)], { name: "dataset_id" });
   const remarks = h("div");
   order.querySelector("h2").after(remarks);
   const upload = h("form.panel", { autocomplete: "off" },
     h("h2", "1. Choose the table"),
     h("div.halves", field("file", "A file", picker, hint), field("dataset_id", "Or an earlier upload", earlier)),
     readingOptions(),
-    primary("Read the file"));
+    submission("Read the file"));
 
-  function show(dataset) {
-    order.hidden = !dataset;
-    earlier.value = kept.datasetId = dataset?.id ?? "";
-    if (!dataset) return;
-    const matters = ({ feature }) => feature === null || model.columns.some((column) => column.name === feature);
-    fill(remarks, dataset.warnings.filter(matters).map((notice) => warning(worded(notice))));
-    offer(dataset);
+  async function show(dataset) {
+    earlier.value = dataset?.id ?? "";
+    keepDraft(entry, earlier.value);
+    order.hidden = true;
+    if (dataset) {
+      const matters = ({ feature }) => feature === null || model.columns.some((column) => column.name === feature);
+      fill(remarks, warnings(dataset.warnings.filter(matters)));
+      await offer(dataset, () => earlier.value === dataset.id);
+      if (earlier.value !== dataset.id) return;
+      keepTyping(order, `${entry}/${dataset.id}`);
+      order.hidden = false;
+    }
+    order.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
   async function read(signal) {
-    show(null);
     const dataset = await sendTable(upload, signal, reading);
     // This screen made the one before, which was the wrong file or wrongly read.
     const mistaken = [...earlier.options].find((option) => option.dataset.unused);
     if (mistaken) await remove(`datasets/${mistaken.value}`).then(() => mistaken.remove(), () => {});
-    earlier.append(fill(h("option", { "data-unused": "yes", value: dataset.id }), entry(dataset)[1]));
+    earlier.append(h("option", { "data-unused": "yes", value: dataset.id }, listed(dataset)[1]));
     return dataset;
   }
 
@@ -100,9 +94,12 @@ export async function tableForm(model, kept, { hint, order, offer, reading = {} 
     else show(null);
   });
   onSubmit(upload, async (signal) => {
-    if (!picker.files.length && !earlier.value) throw fileRefusal("Choose a file.");
-    show(await (picker.files.length ? read(signal) : stored(earlier.value)));
+    const id = earlier.value;
+    if (!picker.files.length && !id) throw fileRefusal("Choose a file.");
+    show(null);
+    const dataset = await (picker.files.length ? read(signal) : stored(id));
+    if (!signal.aborted) await show(dataset);
   }, { busy: "Reading the file…", latest: true });
-  if (uploads.items.some(({ id }) => id === kept.datasetId)) show(await stored(kept.datasetId));
+  if (uploads.items.some(({ id }) => id === draftAt(entry))) await show(await stored(draftAt(entry)));
   return upload;
 }

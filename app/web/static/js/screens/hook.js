@@ -1,15 +1,12 @@
 // How a FHIR record fills a model's columns, and the card that follows.
 
-import { call, get, getIfAny, modelPath, remove } from "../api.js";
-import { askingButton } from "../dialog.js";
-import { announce, breakable, button, failure, fill, h, table, warning } from "../dom.js";
+import { Refusal, call, get, getIfAny, modelPath, remove } from "../api.js";
+import { announce, button, failure, fill, focusOn, h, heading, table, warning, warnings } from "../dom.js";
 import { draftAt, dropDraft, keepDraft } from "../drafts.js";
-import { field, onSubmit } from "../forms.js";
-import { preview } from "../hook/preview.js";
-import { columnSource } from "../hook/sources.js";
+import { askingButton, field, onSubmit, submission } from "../forms.js";
+import { columnSource } from "../hook-sources.js";
 
-export async function hookScreen({ name, version, refresh }) {
-  const model = await get(modelPath(name, version));
+export async function hookScreen(model, { refresh }) {
   const path = modelPath(model.name, model.version, "/hook");
   const isLive = model.version === model.live_version;
   let misfit = null;
@@ -36,7 +33,7 @@ export async function hookScreen({ name, version, refresh }) {
     columns: Object.fromEntries(sources.map(({ name: key, read }) => [key, read()]).filter(([, source]) => source)),
   });
   // A column's name may hold a dot, so the longest name that fits is the one at fault.
-  const controlOf = (place) => place === "title" ? title : sources
+  const controlOf = (place) => sources
     .filter((source) => `${place}.`.startsWith(`columns.${source.name}.`))
     .sort((one, other) => other.name.length - one.name.length)[0]?.control;
 
@@ -51,7 +48,6 @@ export async function hookScreen({ name, version, refresh }) {
     announce(news);
   };
   const discard = (text) => button(text, startAgain("The saved hook is shown."), "button.link");
-  const problem = h("div.problem", { role: "alert" });
   const form = h("form.panel", { oninput: edited },
     h("h2", "The hook"),
     kept && warning("These are changes that you have not saved. ", discard("Discard them")),
@@ -62,9 +58,7 @@ export async function hookScreen({ name, version, refresh }) {
         h("label.choice", onlyAbove, h("span", "Give a card only at or above the alert threshold")),
         h("label.choice", plainSearches, h("span", "Ask only for plain searches, as Oracle Health needs")))),
     sources.map(({ element }) => element),
-    problem,
-    h("div.actions",
-      h("button.primary", "Save the hook"),
+    submission("Save the hook",
       saved && isLive && askingButton("Remove the hook", {
         question: `Remove the hook of ${model.name}?`,
         consequence: "Record systems that call this model will get errors, and clinicians no cards.",
@@ -84,6 +78,7 @@ export async function hookScreen({ name, version, refresh }) {
   }, { controlOf });
 
   function showConflict(theirs) {
+    const problem = form.querySelector(".problem");
     const overwrite = () => {
       readAs = theirs?.etag;
       form.requestSubmit();
@@ -96,9 +91,7 @@ export async function hookScreen({ name, version, refresh }) {
   }
 
   return h("div.hook",
-    h("div.heading",
-      h("h1", "Record systems: ", breakable(model.name), `, version ${model.version}`),
-      h("div.actions", h("a.button", { href: `#/models/${model.name}/${model.version}` }, "See the model"))),
+    heading("Record systems: ", model),
     h("p.lead", "A hook says how a FHIR record fills each column. A record system then shows the risk as a card when a patient’s record is opened."),
     saved && connection(saved, isLive),
     form,
@@ -120,14 +113,61 @@ function differences(...hooks) {
 
 function connection(hook, isLive) {
   const unfilled = hook.warnings.filter(({ code }) => code === "unfilled_column");
-  const address = (path) => h("code", new URL(path, location.href).href);
+  const discovery = h("code", new URL("cds-services", location.href).href);
   return h("section.panel",
     h("h2", isLive ? "The hook is set" : "The hook takes effect when this version goes live"),
     unfilled.length > 0 && warning(`These are always missing: ${unfilled.map(({ feature }) => feature).join(", ")}.`),
-    hook.warnings.filter((notice) => !unfilled.includes(notice)).map(({ message }) => warning(message)),
-    h("p", "CDS Hooks discovery is at ", address("cds-services"), ", and this service’s id is ", h("code", hook.model.name), "."),
+    warnings(hook.warnings.filter((notice) => !unfilled.includes(notice))),
+    h("p", "CDS Hooks discovery is at ", discovery, ", and this service’s id is ", h("code", hook.model.name), "."),
     h("details",
       h("summary", "What a record system is asked to send"),
       table("Table of prefetch templates", ["Key", "Query"],
         Object.entries(hook.prefetch).map(([key, query]) => [h("code", key), h("code", query)]))));
+}
+
+/** draft: returns the hook, or null if its form is not filled in. `withdraw` takes away a card that it has outdated. */
+function preview(path, draft) {
+  let edits = 0;
+  function withdraw() {
+    edits++;
+    if (result.querySelector(".cds-card")) fill(result, h("p.hint", { role: "status" }, "The hook or the record has changed. Show the card again."));
+  }
+  const file = h("input", { type: "file", accept: ".json,application/json,application/fhir+json", required: true });
+  const result = h("div");
+  const form = h("form.panel", { oninput: withdraw },
+    h("h2", "Try it on a record"),
+    field("hook-record", "Record", file, "One patient’s FHIR R4 Bundle, as JSON. It is not stored, and the hook need not be saved first."),
+    submission("Show the card"),
+    result);
+  onSubmit(form, async () => {
+    fill(result);
+    const hook = draft();
+    if (!hook) return;
+    const asked = edits;
+    const found = await call("POST", path, { hook, record: await bundleIn(file.files[0]) });
+    if (asked !== edits) return;
+    fill(result, card(found));
+    focusOn(result.querySelector("h3"));
+  }, { busy: "Reading the record…" });
+  return { element: form, withdraw };
+}
+
+async function bundleIn(file) {
+  const record = await file.text().then(JSON.parse).catch(() => null);
+  if (record?.resourceType === "Bundle") return record;
+  throw new Refusal({ detail: "This file is not a FHIR Bundle in JSON. If it has changed since you chose it, choose it again." });
+}
+
+const card = ({ card: { summary, indicator, source }, shown: isShown, blocks }) =>
+  h(`section.cds-card.${indicator}`,
+    h("h3", summary),
+    !isShown && warning("A record system would get no card: the hook asks for cards only above the threshold."),
+    blocks.map(block),
+    h("p.hint", source.label));
+
+function block({ kind, text, header, rows, numbers }, at) {
+  if (kind === "heading") return h("h4", text);
+  if (kind === "caution") return warning(text);
+  if (kind !== "table") return h("p", text);
+  return table(`Table of ${header[0]}s, part ${at}`, header, rows, numbers);
 }

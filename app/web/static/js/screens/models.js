@@ -1,8 +1,7 @@
 import { get, getAll } from "../api.js";
 import { breakable, fill, h, table } from "../dom.js";
-import { moment } from "../format.js";
-import { KINDS } from "../wording.js";
-import { isActive, stateOf } from "./job.js";
+import { KINDS, moment } from "../wording.js";
+import { isActive, stateOf } from "./jobs.js";
 
 const REFRESH_MILLISECONDS = 3000;
 
@@ -60,7 +59,7 @@ function modelRow({ name, live_version: live, versions }, isAdmin) {
   const newest = Math.max(...versions.map(({ version }) => version));
   return [
     h("a", { href: `#/models/${name}` }, breakable(name)),
-    KINDS[kind] ?? kind,
+    KINDS[kind],
     [live, newest > live && [" ", h("a.badge", { href: `#/models/${name}/${newest}` }, `${newest} is newer`)]],
     moment(trained),
     [h("a", { href: `#/predict/${name}` }, "Assess a patient", h("span.unseen", ` with ${name}`)),

@@ -1,10 +1,10 @@
 // The clinician's screen: a patient's values beside the answer.
 
 import { call, get, getAll, modelPath } from "../api.js";
-import { answerSheet } from "../answer/sheet.js";
-import { PatientFields } from "../answer/fields.js";
-import { failure, fill, focusOn, h, warning } from "../dom.js";
+import { address, breakable, button, failure, fill, focusOn, h, shown, warning } from "../dom.js";
 import { clearNotes, field, onSubmit } from "../forms.js";
+import { PatientFields } from "../patient-fields.js";
+import { exact, moment, title, withUnit } from "../wording.js";
 import { noModels } from "./models.js";
 
 /** kept: {name, typed, shown}, which brings the patient and the answer back with the Back button. */
@@ -27,7 +27,7 @@ function assessment(model, context, isPromoted = false) {
   const { kept } = context;
   const fields = new PatientFields(model, kept.name === model.name ? kept.typed : null);
   const result = h("div.result", invitation());
-  const reference = h("input", { maxlength: 200, spellcheck: "false" });
+  const reference = h("input", { name: "reference", maxlength: 200, spellcheck: "false" });
   const form = h("form.panel.patient", { autocomplete: "off", novalidate: true, oninput: change, onreset: clear },
     h("h2", "This patient"),
     field("reference", "Reference (optional)", reference,
@@ -39,7 +39,7 @@ function assessment(model, context, isPromoted = false) {
   const screen = h("div",
     h("div.heading.unprinted",
       h("h1", "Assess a patient"),
-      h("p.hint", "Model ", h("a", { href: `#/models/${model.name}/${model.version}` }, `${model.name}, version ${model.version}`),
+      h("p.hint", "Model ", h("a", { href: address("models", model) }, `${model.name}, version ${model.version}`),
         context.names.length > 1 && [" · ", h("a", { href: "#/predict" }, "Use another model")])),
     isPromoted && warning(`Version ${model.version} has just gone live. Check the values, then assess again.`),
     model.version !== model.live_version && warning(`Version ${model.version} is not the live one. It is here to be tried.`),
@@ -65,10 +65,10 @@ function assessment(model, context, isPromoted = false) {
     withdraw(invitation());
   }
 
-  function show(shown) {
-    kept.shown = shown;
-    fields.annotate(shown.answer.warnings);
-    fill(result, answerSheet(model, shown, (name) => fields.controls.get(name).focus()));
+  function show(reply) {
+    kept.shown = reply;
+    fields.annotate(reply.answer.warnings);
+    fill(result, answerSheet(model, reply, (name) => fields.controls.get(name).focus()));
   }
 
   async function assess() {
@@ -100,10 +100,7 @@ function assessment(model, context, isPromoted = false) {
     }
   }
 
-  onSubmit(form, assess, {
-    busy: "Assessing…",
-    controlOf: (name) => (name === "reference" ? reference : fields.controlOf(name)),
-  });
+  onSubmit(form, assess, { busy: "Assessing…", controlOf: (name) => fields.controlOf(name) });
   if (kept.shown?.answer.model.version === model.version && kept.name === model.name) show(kept.shown);
   else kept.shown = null;
   return screen;
@@ -113,3 +110,35 @@ const invitation = () =>
   h("div.invitation",
     h("p", "Enter what you know, then choose ", h("strong", "Assess"), "."),
     h("p.hint", "You will get this patient’s risk, a rule, and what happened to past patients."));
+
+/** The answer as the service lays it out, with what only a screen or paper needs. goTo: moves the focus to a column's field. */
+function answerSheet(model, { patient, reference, answer, view, in_ledger: inLedger, time }, goTo) {
+  const enter = button("Enter it", () => goTo(answer.worth_measuring), "button.link");
+  const sheet = shown(view, { "worth-measuring": enter });
+  for (const name of sheet.querySelectorAll("th, th strong, section > p, section > p strong")) {
+    for (const node of [...name.childNodes]) if (node.data?.includes("_")) node.replaceWith(...node.data.split(/(\S{20,})/).flatMap(parted));
+  }
+  return h("article.sheet",
+    h("p.printed.blank", "Patient’s name or number: ", reference && h("strong", reference)),
+    sheet,
+    printedValues(model, patient),
+    h("div.actions",
+      button("Print", () => print()),
+      h("span.hint", `Model ${answer.model.name}, version ${answer.model.version}. Assessed ${moment(time)}.`,
+        reference && (inLedger ? ` In the ledger as ${reference}.` : " This model keeps no ledger."))));
+}
+
+/** Only a long name may wrap inside itself, and a number never does. */
+const parted = (text, at) => (at % 2 ? breakable(text) : text);
+
+/** On paper this stands in for the form. */
+function printedValues(model, patient) {
+  const written = (value) => (typeof value === "number" ? exact(value) : value);
+  return h("section.printed",
+    h("h2", "Values entered"),
+    h("dl.values", model.columns.filter(({ name }) => Object.hasOwn(patient, name)).map((column) => {
+      const value = patient[column.name];
+      // A typed text may have its unit already.
+      return h("div", h("dt", title(column)), " ", h("dd", /[\d.]$/.test(value) ? withUnit(written(value), column) : value));
+    })));
+}

@@ -1,20 +1,15 @@
 // Another threshold or horizon, or a recalibration on a local table, as a new version.
 
 import { Refusal, call, get, modelPath, remove } from "../api.js";
-import { localTable, percentField, shareOf } from "../card/local-table.js";
-import { ask } from "../dialog.js";
-import { breakable, fill, h, warning } from "../dom.js";
+import { address, fill, h, heading, warning } from "../dom.js";
 import { dropDraft, keepTyping } from "../drafts.js";
-import { count, number, percent, threshold } from "../format.js";
-import { field, onSubmit } from "../forms.js";
-import { later } from "../later.js";
-import { OPTIONS } from "../plain.js";
-import { primary, tableForm } from "../table-form.js";
+import { ask, choice, field, onSubmit, percentField, shareOf, submission } from "../forms.js";
+import { localTable } from "../local-table.js";
+import { tableForm } from "../table-form.js";
+import { OPTIONS, count, number, percent, threshold } from "../wording.js";
+import { isActive } from "./jobs.js";
 
 const NEARLY_ALL = 0.98;
-
-const choice = (type, name, value, checked, label, hint) =>
-  h("label.choice", h("input", { type, name, value, checked }), h("span", label, hint && h("span.hint", hint)));
 
 /** The shares of patients who are alerted, and of cases who are caught, between the two nearest stops of a decision curve. */
 function yieldAt(stops, { decision_threshold: level, min_sensitivity: sensitivity }) {
@@ -37,7 +32,7 @@ function forecast(stops, wanted) {
 /** Run a job to its end, so that a failure is shown in the form that asked for it. */
 async function done(name, route, body) {
   let job = await call("POST", modelPath(name, null, route), body);
-  while (["queued", "running"].includes(job.status)) job = await get(`jobs/${job.id}?wait=10`);
+  while (isActive(job)) job = await get(`jobs/${job.id}?wait=10`);
   if (job.status !== "succeeded") throw new Refusal({ ...job.error, detail: job.error?.message ?? "The job was cancelled." });
   return job;
 }
@@ -56,19 +51,18 @@ async function isMeant(name, local, wanted, recalibrate, isCurrent) {
   ], [[false, "Go back"], [true, "Yes, add it", "primary"]]);
 }
 
-export async function reviseScreen({ name, version, isCurrent, kept }) {
-  const model = await get(modelPath(name, version));
+export async function reviseScreen(model, { isCurrent, entry }) {
   const view = await get(modelPath(model.name, model.version, "/view"));
   const table = localTable(model);
-  const [preview, mapping] = [h("div.forecast", { role: "status" }), h("div")];
+  const preview = h("div.forecast", { role: "status" });
   const order = h("fieldset.panel", { hidden: true },
     h("h2", "2. Say what the table holds"),
-    mapping,
+    table.element,
     choice("checkbox", "recalibrate", "on", true, "Recalibrate the risks on it",
       "Every risk then changes, so the same threshold alerts another share of patients. Otherwise the table only sets and measures the threshold."));
   const form = h("form.revise", { autocomplete: "off" },
     order,
-    h("div.panel",
+    h("fieldset.panel",
       h("div.halves",
         h("fieldset",
           h("legend", "When to alert"),
@@ -79,13 +73,12 @@ export async function reviseScreen({ name, version, isCurrent, kept }) {
           percentField("min_sensitivity", "Such as 90", true),
           preview),
         h("div.stack",
-          model.horizon
-            ? field("horizon", `${OPTIONS.horizon}${model.time_unit ? ` (${model.time_unit})` : ""}`,
-              h("input", { name: "horizon", type: "number", min: 0, step: "any", value: model.horizon }), "The time by which the risk is given.")
-            : percentField("outcome_rate", "Only if the table was sampled by outcome: the local one, or else training’s."),
+          model.horizon && field("horizon", `${OPTIONS.horizon}${model.time_unit ? ` (${model.time_unit})` : ""}`,
+            h("input", { name: "horizon", type: "number", min: 0, step: "any", value: model.horizon }), "The time by which the risk is given."),
+          percentField("outcome_rate", "Only if the table was sampled by outcome: the local one, or else training’s."),
           field("reason", "Reason", h("input", { name: "reason", maxlength: 2000 }), "It goes into the model’s history and its report."),
           choice("checkbox", "promote", "on", false, "Make it live at once", "Otherwise it waits until you promote it."))),
-      primary("Add the version")));
+      submission("Add the version")));
   const controls = form.elements;
   const changes = () => ({
     decision_threshold: shareOf(controls.decision_threshold),
@@ -106,28 +99,23 @@ export async function reviseScreen({ name, version, isCurrent, kept }) {
     else fill(preview, view.stops.length > 0 && forecast(view.stops.map((stop) => stop.now), wanted()));
   }
 
-  function offer(dataset) {
-    fill(mapping, later(table.offer(dataset), () => table.element));
-    showWhatApplies();
-  }
-
-  const upload = await tableForm(model, kept, { hint: "Patients that the model has not seen, with their outcomes", order, offer });
-  const draft = `revise/${model.name}/${model.version}`;
-  keepTyping(form, draft);
+  const upload = await tableForm(model, entry, { hint: "Patients that the model has not seen, with their outcomes", order, offer: table.offer });
+  const draft = address("revise", model);
+  keepTyping(form.lastElementChild, draft);
   showWhatApplies();
   onSubmit(form, async () => {
     if (order.hidden && upload.elements.file.value) throw new Refusal({ detail: "The local table has not been read. See above." });
-    const local = { version: model.version, outcome_rate: changes().outcome_rate, ...(!order.hidden && { dataset_id: kept.datasetId, ...table.request() }) };
+    const ofTable = !order.hidden && { dataset_id: upload.elements.dataset_id.value, ...table.request() };
+    const local = { version: model.version, outcome_rate: changes().outcome_rate, ...ofTable };
     const recalibrate = controls.recalibrate.checked;
     if (!order.hidden && !changes().horizon && !(await isMeant(model.name, local, wanted(), recalibrate, isCurrent))) return;
     const job = await done(model.name, "/revise", { ...changes(), ...local, recalibrate, reason: controls.reason.value, promote: controls.promote.checked });
     dropDraft(draft);
-    if (isCurrent()) location.hash = `#/models/${model.name}/${job.model.version}`;
-  }, { busy: "Working…", controlOf: (path) => table.controlOf(path) ?? controls.namedItem(path) });
-  return h("div", { oninput: showWhatApplies, onchange: showWhatApplies, onsubmit: showWhatApplies },
-    h("h1", "Revise ", breakable(model.name), `, version ${model.version}`),
-    h("p.lead", "This adds a version without training again. ",
-      h("a", { href: `#/models/${model.name}/${model.version}` }, `Version ${model.version}`), " stays as it is."),
+    if (isCurrent()) location.hash = address("models", job.model);
+  }, { busy: "Working…", controlOf: table.controlOf });
+  return h("div", { oninput: showWhatApplies, onchange: showWhatApplies },
+    heading("Revise ", model),
+    h("p.lead", `This adds a version without training again. Version ${model.version} stays as it is.`),
     h("details", { open: !order.hidden }, h("summary", "Use a local table, to recalibrate or to set the threshold on"), upload),
     form);
 }

@@ -1,12 +1,12 @@
-import { Refusal, call, get, getAll, getIfAny, modelPath } from "../api.js";
-import { button, fill, fromTemplate, h, warning } from "../dom.js";
-import { count, exact, list, plural } from "../format.js";
-import { onSubmit, options } from "../forms.js";
-import { worded } from "../plain.js";
+import { Refusal, call, get, getAll, getIfAny } from "../api.js";
+import { button, fill, fromTemplate, h, warning, warnings } from "../dom.js";
+import { draftAt, keepDraft } from "../drafts.js";
+import { choose, onSubmit, options } from "../forms.js";
 import { ColumnRow, columnList } from "../train/columns.js";
 import { draftOf, drafts, isLeak, readDraft, requestOf, restoreDraft, tablePart } from "../train/draft.js";
 import { chooseFollowUp, describeCensoring, followUpOffer, looksLikeFollowUp, offerCompeting } from "../train/follow-up.js";
 import { askAboutLeaks, columnsOf, mayUseName } from "../train/questions.js";
+import { count, list, number, plural } from "../wording.js";
 import { replaceScreen } from "./upload.js";
 
 const ROLES = {
@@ -30,14 +30,12 @@ export async function trainScreen({ name, isCurrent }) {
 }
 
 /** The form as it was filled in for a version. */
-export async function retrainScreen(at) {
-  const model = await get(modelPath(at.name, at.version));
+export async function retrainScreen(model, at) {
   const dataset = await getIfAny(`datasets/${model.dataset_id}`);
   const { parent } = drafts.get(model.dataset_id) ?? {};
-  const isReloaded = performance.getEntriesByType("navigation")[0].name === location.href;
-  const isResumed = parent?.name === model.name && parent.version === model.version && (at.kept.begun || isReloaded);
+  const isResumed = parent?.name === model.name && parent.version === model.version && draftAt(at.entry);
   if (!isResumed) drafts.set(model.dataset_id, draftOf(model));
-  at.kept.begun = true;
+  keepDraft(at.entry, true);
   if (dataset) return trainingForm(dataset, drafts.get(dataset.id), at.isCurrent);
   return replaceScreen({ ...at, name: model.dataset_id }, "This version’s table has been deleted. Upload it again.");
 }
@@ -55,7 +53,7 @@ function trainingForm(dataset, earlier, isCurrent, namesInUse = []) {
   fill(slot("file"), describeFile(dataset), " ", h("a", { href: `#/replace/${dataset.id}` }, "Use another file"));
   const lacking = earlier?.request.features.filter((name) => !rowOf(name)) ?? [];
   fill(slot("warnings"),
-    dataset.warnings.filter(({ feature }) => feature === null).map((notice) => warning(worded(notice))),
+    warnings(dataset.warnings.filter(({ feature }) => feature === null)),
     lacking.length > 0 && warning(`Your settings were kept, but this file lacks ${list(lacking)}.`));
   fill(slot("columns"), columnList(rows));
   offerColumns(controls, dataset.columns);
@@ -89,7 +87,7 @@ function trainingForm(dataset, earlier, isCurrent, namesInUse = []) {
     slot("offer").hidden = !controls.target.value || Boolean(controls.time_column.value) || controls.time_column.disabled;
     fill(slot("censoring"), describeCensoring(form, levels()));
     const timed = rowOf(controls.time_column.value)?.column;
-    fill(form.querySelector("#horizon-hint"), "The risk is given by this time", timed?.high > 0 && `; follow-up runs to ${exact(Number(timed.high.toPrecision(3)))}`);
+    fill(form.querySelector("#horizon-hint"), "The risk is given by this time", timed?.high > 0 && `; follow-up runs to ${number(timed.high)}`);
     draft = readDraft(form, rows, draft);
   }
 
@@ -114,8 +112,8 @@ function trainingForm(dataset, earlier, isCurrent, namesInUse = []) {
     const request = requestOf(draft, dataset);
     if (!NAME.test(request.name)) throw BAD_NAME;
     if (!request.features.length) throw new Refusal({ detail: "Tick at least one column to learn from." });
-    const { warnings } = await call("POST", `datasets/${dataset.id}/check`, tablePart(request));
-    draft = { ...draft, leaks: warnings.filter(isLeak) };
+    const checked = await call("POST", `datasets/${dataset.id}/check`, tablePart(request));
+    draft = { ...draft, leaks: checked.warnings.filter(isLeak) };
     placeNotices();
     keep();
     if (draft.leaks.length) return isCurrent() && settleLeaks(draft.leaks);
@@ -157,7 +155,7 @@ function trainingForm(dataset, earlier, isCurrent, namesInUse = []) {
   }
   onSubmit(form, start, {
     busy: "Checking the table…",
-    controlOf: (field) => (rowOf(field)?.isUsed ? rowOf(field).use : field === "competing_labels" ? controls.positive_label : controls.namedItem(field)),
+    controlOf: (name) => (rowOf(name)?.isUsed ? rowOf(name).use : name === "competing_labels" ? controls.positive_label : null),
   });
   return form;
 }
@@ -183,18 +181,15 @@ function suggestName(filename, inUse) {
 }
 
 function offerColumns(controls, columns) {
-  const choices = (some) => options(some.map(({ name }) => [name, name]));
-  const group = (label, some) => some.length > 0 && h("optgroup", { label }, choices(some));
+  const group = (label, among) => among.length > 0 && h("optgroup", { label }, options(among.map(({ name }) => name)));
+  const ofType = (...types) => columns.filter(({ type }) => types.includes(type));
   fill(controls.target, options([["", "Choose a column"]]),
     group("With two values", columns.filter((column) => column.distinct === 2)),
-    group("With more: a status with follow-up, or mark the others as not measured",
-      columns.filter((column) => column.levels.length > 2)));
-  for (const name of ["id_column", "group_column", "report_by", "validate_by"]) {
-    fill(controls[name], options([["", ["group_column", "report_by"].includes(name) ? "Automatic" : "None"]]), choices(columns));
-  }
-  const ofType = (...types) => choices(columns.filter(({ type }) => types.includes(type)));
-  fill(controls.existing_score, options([["", "None"]]), ofType("number"));
-  for (const name of ["time_column", "start_column"]) fill(controls[name], options([["", "None"]]), ofType("number", "date"));
+    group("With more: a status with follow-up, or mark the others as not measured", columns.filter((column) => column.levels.length > 2)));
+  for (const name of ["group_column", "report_by"]) choose(controls[name], "Automatic", columns);
+  for (const name of ["id_column", "validate_by"]) choose(controls[name], "None", columns);
+  for (const name of ["time_column", "start_column"]) choose(controls[name], "None", ofType("number", "date"));
+  choose(controls.existing_score, "None", ofType("number"));
 }
 
 function offerLabels(controls, levels) {

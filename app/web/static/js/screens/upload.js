@@ -1,10 +1,9 @@
 import { get, remove, withQuery } from "../api.js";
-import { askingButton } from "../dialog.js";
-import { breakable, button, fill, fromTemplate, h, table } from "../dom.js";
-import { count, list, moment } from "../format.js";
-import { onSubmit } from "../forms.js";
+import { breakable, fill, fromTemplate, h, table } from "../dom.js";
+import { actingButton, askingButton, onSubmit } from "../forms.js";
 import { readingOptions, sendTable, submitOnChoice } from "../table-form.js";
 import { drafts } from "../train/draft.js";
+import { count, list, moment } from "../wording.js";
 
 const RECENT = 8;
 
@@ -83,7 +82,7 @@ async function uploads(onChoose) {
   const show = () => fill(place, (datasets.length > 0 || cursor) && h("section.panel",
     h("h2", "Or use an earlier upload"),
     table("Uploads", ["File", "Rows", "Uploaded", h("span.unseen", "Delete")], datasets.map(row), [1, 3]),
-    cursor && h("div.actions", button("Show older uploads", more))), outcome);
+    cursor && h("div.actions", actingButton("Show older uploads", more))), outcome);
 
   await more();
   return place;

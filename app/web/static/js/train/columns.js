@@ -1,9 +1,8 @@
 // A dataset's columns: how each was read, whether to use it, and what the user declares of it.
 
 import { breakable, button, fill, h, warning } from "../dom.js";
-import { count, exact, list, plural, range, some } from "../format.js";
-import { field, options } from "../forms.js";
-import { worded } from "../plain.js";
+import { field, select } from "../forms.js";
+import { OPTIONS, count, exact, list, plural, range, some, worded } from "../wording.js";
 import { finding } from "./questions.js";
 
 const TYPES = [["number", "Number"], ["category", "Category"]];
@@ -32,18 +31,15 @@ export class ColumnRow {
     this.hasDecimalCommas = (column.decimal ?? decimal) === ",";
     this.numberMarks = new Map(); // by their text: a number must not be read again with the file's decimal mark
     this.use = h("input", { type: "checkbox", id, checked: usual, "aria-describedby": `${id}-read ${id}-notes` });
-    this.type = h("select", named("Type"), options(usual ? TYPES : [["", "Not used"], ...TYPES]));
+    this.type = select(usual ? TYPES : [["", "Not used"], ...TYPES], named("Type"));
     this.type.value = usual ? column.type : "";
     this.label = text("Label", column.label);
     this.unit = text("Unit", column.unit);
     this.min = h("input", { type: "number", step: "any" });
     this.max = h("input", { type: "number", step: "any" });
-    this.direction = h("select", options(DIRECTIONS));
+    this.direction = select(DIRECTIONS);
     this.missing = h("input");
-    this.required = h("input", { type: "checkbox" });
-    this.exact = h("input", { type: "checkbox" });
-    this.words_missing = h("input", { type: "checkbox" });
-    this.known_in_advance = h("input", { type: "checkbox" });
+    for (const name of TICKS) this[name] = h("input", { type: "checkbox" });
     this.role = h("span.badge", { hidden: true });
     this.declared = h("p.declared");
     this.remarks = h("div.remarks");
@@ -54,10 +50,10 @@ export class ColumnRow {
       h("details",
         h("summary", { "aria-label": `More about ${column.name}` }, "More"),
         h("div.grid",
-          field(`${id}-direction`, "As the value rises, the risk", this.direction),
-          field(`${id}-min`, "Refuse values under", this.min),
-          field(`${id}-max`, "Refuse values over", this.max),
-          field(`${id}-missing`, "Values that mean not measured", this.missing, "Such as 0; 999"),
+          field(`${id}-direction`, OPTIONS.direction, this.direction),
+          field(`${id}-min`, OPTIONS.min, this.min),
+          field(`${id}-max`, OPTIONS.max, this.max),
+          field(`${id}-missing`, OPTIONS.missing_values, this.missing, "Such as 0; 999"),
           h("label.choice", this.required, "Refuse a patient without it"),
           h("label.choice", this.exact, "Keep every spelling apart"),
           h("label.choice", this.words_missing, "Words mean not measured"),

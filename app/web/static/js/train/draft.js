@@ -1,8 +1,7 @@
 // The training form's content. It outlives the form, so that a failed job or another file loses nothing.
 
 import { draftAt, keepDraft } from "../drafts.js";
-import { rounded } from "../format.js";
-import { SHARES } from "../plain.js";
+import { SHARES, asPercentage, asShare } from "../wording.js";
 
 const PARTS = ["target", "id_column", "group_column", "report_by", "validate_by", "time_column", "start_column", "existing_score"];
 const TEXTS = ["name", "positive_label", "time_unit", ...PARTS];
@@ -15,7 +14,7 @@ const DEFAULTS = { method: "tuned", standardize: true };
  * Drafts by their dataset's id. Each is {route, request, unticked, leaks, others, parent}, and holds no patient's row.
  * others: the options that the form has no control for, by route. parent: the version that it started from.
  */
-export const drafts = { get: (id) => draftAt(`train/${id}`), set: (id, draft) => keepDraft(`train/${id}`, draft), clear: () => sessionStorage.clear() };
+export const drafts = { get: (id) => draftAt(`train/${id}`), set: (id, draft) => keepDraft(`train/${id}`, draft) };
 
 export const isLeak = (notice) => notice.code === "outcome_leak";
 
@@ -29,7 +28,7 @@ export function readDraft(form, rows, earlier) {
     ...earlier,
     route: given.get("kind"),
     request: {
-      ...Object.fromEntries([...read(TEXTS, String), ...read(NUMBERS, Number), ...read(SHARES, (text) => rounded(text / 100, 12))]),
+      ...Object.fromEntries([...read(TEXTS, String), ...read(NUMBERS, Number), ...read(SHARES, asShare)]),
       features: names(rows.filter((row) => row.isUsed)),
       columns: Object.fromEntries(declared.filter(([, declaration]) => Object.keys(declaration).length)),
       competing_labels: given.getAll("competing_labels"),
@@ -64,7 +63,7 @@ export function restoreDraft(form, rows, { route, request, unticked, parent }, d
   const controls = form.elements;
   for (const name of [...TEXTS, ...NUMBERS]) controls[name].value = request[name] ?? controls[name].defaultValue ?? "";
   for (const select of form.querySelectorAll("select")) if (select.selectedIndex < 0) select.value = "";
-  for (const name of SHARES) if (request[name]) controls[name].value = rounded(100 * request[name], 12);
+  for (const name of SHARES) if (request[name]) controls[name].value = asPercentage(request[name]);
   controls.kind.value = route;
   controls.decide.value = request.min_sensitivity ? "sensitivity" : "threshold";
   controls.screen.checked = route === "train" && Boolean(request.max_noise_rate);

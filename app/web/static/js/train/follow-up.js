@@ -1,7 +1,8 @@
 // The training form's part for a time to an event: what to offer, and what each status means.
 
 import { button, fill, h } from "../dom.js";
-import { list } from "../format.js";
+import { choice } from "../forms.js";
+import { list } from "../wording.js";
 
 const FOLLOW_UP = /follow ?up|surviv|\btime to\b|\b(fu|os|pfs|dfs|rfs|efs|tte)\b|^([dr]|fu|obs|surv)? ?time$|^(days|months|years)$/;
 const END = /follow ?up|\b(last|end|exit|censor\w*)\b/;
@@ -36,8 +37,7 @@ export function offerCompeting(form, levels, chosen) {
   fill(form.querySelector("[data-slot=competing]"), others.length > 1 && form.elements.positive_label.value && h("fieldset",
     h("legend", "Competing events"),
     h("p.hint", "Tick each status after which the event cannot happen, such as death from another cause."),
-    others.map((name) => h("label.choice",
-      h("input", { type: "checkbox", name: "competing_labels", value: name, checked: chosen.includes(name) }), name))));
+    others.map((name) => choice("checkbox", "competing_labels", name, chosen.includes(name), name))));
 }
 
 export function describeCensoring(form, levels) {

@@ -1,10 +1,9 @@
 // What to ask before a training starts.
 
 import { get, getAll, modelPath } from "../api.js";
-import { ask } from "../dialog.js";
 import { h } from "../dom.js";
-import { list, moment } from "../format.js";
-import { worded } from "../plain.js";
+import { ask } from "../forms.js";
+import { list, moment, worded } from "../wording.js";
 
 const STOP = /\.(?: |$)/;
 

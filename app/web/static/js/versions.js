@@ -1,16 +1,17 @@
 // A model's versions and history: making a version live, and deleting it.
 
-import { call, modelPath, remove, withQuery } from "../api.js";
-import { askingButton } from "../dialog.js";
-import { announce, h, table } from "../dom.js";
-import { moment, plural } from "../format.js";
-import { KINDS } from "../wording.js";
+import { call, modelPath, remove, withQuery } from "./api.js";
+import { address, announce, h, table } from "./dom.js";
+import { askingButton } from "./forms.js";
+import { KINDS, moment, plural } from "./wording.js";
 
 const RECENT = 8;
 
 export function versions(model, isAdmin, refresh) {
-  async function goTo(address, news) {
-    history.replaceState(null, "", address);
+  const cardOf = (version) => address("models", { name: model.name, version });
+
+  async function goTo(place, news) {
+    history.replaceState(null, "", place);
     await refresh();
     announce(news);
   }
@@ -26,7 +27,7 @@ export function versions(model, isAdmin, refresh) {
       asksWhy: true,
     }, async (reason) => {
       await call("PUT", modelPath(model.name, null, "/live"), { version, reason });
-      await goTo(`#/models/${model.name}/${version}`, `Version ${version} is live.`);
+      await goTo(cardOf(version), `Version ${version} is live.`);
     });
   }
 
@@ -42,18 +43,16 @@ export function versions(model, isAdmin, refresh) {
 
   const deleteVersion = (version) =>
     version !== model.live_version && deletion(["Delete", h("span.unseen", ` version ${version}`)], version,
-      "It goes for good, with the training rows that it holds.", `#/models/${model.name}${version === model.version ? "" : `/${model.version}`}`);
+      "It goes for good, with the training rows that it holds.", cardOf(version !== model.version && model.version));
 
   const newestFirst = model.versions.toSorted((one, other) => other.version - one.version);
   const headings = ["Version", "State", "Kind", "Made", ...(isAdmin ? [h("span.unseen", "Delete")] : [])];
   return h("section.panel",
     h("h2", "Versions"),
     table("Table of versions", headings, newestFirst.map(({ version, kind, created_at }) => [
-      version === model.version
-        ? `${version} (shown)`
-        : h("a", { href: `#/models/${model.name}/${version}` }, `Version ${version}`),
+      version === model.version ? `${version} (shown)` : h("a", { href: cardOf(version) }, `Version ${version}`),
       state(version),
-      KINDS[kind] ?? kind,
+      KINDS[kind],
       moment(created_at),
       ...(isAdmin ? [deleteVersion(version)] : []),
     ]), [4]),

@@ -1,10 +1,10 @@
 // The controls that say where one column's value is in a record. Each part is {element, read}.
 
-import { button, fill, h } from "../dom.js";
-import { clearNotes, field, options } from "../forms.js";
-import { titleWithUnit } from "../wording.js";
+import { button, fill, h } from "./dom.js";
+import { clearNotes, field, select } from "./forms.js";
+import { titleWithUnit } from "./wording.js";
 
-const KINDS = [["", "Nothing"], ["age", "Age"], ["gender", "Gender"], ["observation", "An observation"], ["condition", "A condition"]];
+const SOURCES = [["", "Nothing"], ["age", "Age"], ["gender", "Gender"], ["observation", "An observation"], ["condition", "A condition"]];
 const GENDERS = ["female", "male", "other", "unknown"];
 const LOINC = "http://loinc.org|";
 const CONDITION_SYSTEMS = [
@@ -18,14 +18,10 @@ const labelled = (label, control, hint) => field(`hook-control-${++controls}`, l
 const numberInput = (value, more) => h("input", { type: "number", step: "any", value }, more);
 const numberOf = (input) => (input.value === "" ? undefined : input.valueAsNumber);
 
-function select(pairs, chosen = "") {
-  const control = h("select", options(pairs));
-  control.value = chosen;
-  return control;
-}
+const selected = (choices, value = "") => Object.assign(select(choices), { value });
 
 export function columnSource(column, id, written) {
-  const control = select(KINDS, written?.source);
+  const control = selected(SOURCES, written?.source);
   const place = h("div.source-parts");
   const parts = {};
   function show() {
@@ -53,7 +49,7 @@ function level(column, value) {
   }
   // A hook that was set through the API may spell a level in another way than training did.
   const levels = [...new Set([...column.levels, ...(value === null || value === undefined ? [] : [String(value)])])];
-  const control = select([["", "Missing"], ...levels.map((name) => [name, name])], String(value ?? ""));
+  const control = selected([["", "Missing"], ...levels], String(value ?? ""));
   return { control, read: () => (control.value === String(value) ? value : control.value || null) };
 }
 
@@ -89,7 +85,7 @@ function rows(noun, written, make) {
 }
 
 function age(_, written) {
-  const unit = select(["years", "months", "days"].map((name) => [name, name]), written.unit ?? "years");
+  const unit = selected(["years", "months", "days"], written.unit ?? "years");
   return { element: h("div.source-row", labelled("Counted in", unit)), read: () => ({ unit: unit.value }) };
 }
 
@@ -104,7 +100,7 @@ function gender(column, written) {
 
 function condition(column, written) {
   const [first] = CONDITION_SYSTEMS.find(([uri]) => written.codes?.[0]?.startsWith(uri)) ?? CONDITION_SYSTEMS[0];
-  const system = select(CONDITION_SYSTEMS, first);
+  const system = selected(CONDITION_SYSTEMS, first);
   const listed = codes(written.codes, () => system.value, true);
   const [present, absent] = ["present", "absent"].map((state) => level(column, written.levels?.[state]));
   present.control.required = true;

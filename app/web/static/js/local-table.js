@@ -1,26 +1,19 @@
 // Saying how another hospital's table holds a model's outcome and columns, from the service's guesses.
 
-import { get, modelPath, withQuery } from "../api.js";
-import { fill, h } from "../dom.js";
-import { plural, rounded } from "../format.js";
-import { field, options } from "../forms.js";
-import { OPTIONS } from "../plain.js";
-import { choose, select } from "../table-form.js";
+import { get, modelPath, withQuery } from "./api.js";
+import { fill, h } from "./dom.js";
+import { choice, choose, field, optionField, select } from "./forms.js";
+import { OPTIONS, plural } from "./wording.js";
 
 const ABSENT = ""; // no column's name is empty
 const UNDECIDED = " "; // nor blank
-
-export const percentField = (name, hint, required = false) =>
-  field(name, `${OPTIONS[name]} (%)`, h("input", { name, type: "number", min: 0, max: 100, step: "any", required }), hint);
-
-export const shareOf = (control) => (control?.value && !control.disabled ? rounded(control.value / 100, 12) : null);
 
 /** One of the model's columns: its name in the table, and then its levels or its unit there. */
 function columnRow(own, place, dataset, guess) {
   const id = `column-${place}`;
   const ours = own.levels.length ? own.levels : own.low === 0 && own.high === 1 ? ["0", "1"] : [];
-  const source = h("select", { onchange: () => showParts({}) },
-    options([[UNDECIDED, "Choose a column"], ...dataset.columns.map(({ name }) => [name, name]), [ABSENT, "Not in this table"]]));
+  const source = select([[UNDECIDED, "Choose a column"], ...dataset.columns.map(({ name }) => name), [ABSENT, "Not in this table"]],
+    { onchange: () => showParts({}) });
   source.value = guess ? (guess.column ?? UNDECIDED) : own.name;
   const parts = h("div.grid");
   const factor = h("input", { type: "number", min: 0, step: "any" });
@@ -30,7 +23,7 @@ function columnRow(own, place, dataset, guess) {
     const theirs = dataset.columns.find(({ name }) => name === source.value)?.levels ?? [];
     const isOurs = (name) => ours.some((level) => level.toLowerCase() === name.toLowerCase());
     levels = theirs.filter(({ name }) => ours.length && !isOurs(name)).map(({ name }) => {
-      const control = h("select", options([["", "Leave as it is"], ...ours.map((level) => [level, level])]));
+      const control = select([["", "Leave as it is"], ...ours]);
       control.value = Object.hasOwn(guessed, name) ? guessed[name] : "";
       return [name, control];
     });
@@ -55,19 +48,20 @@ function columnRow(own, place, dataset, guess) {
 /** `offer` fills the controls for a dataset, and `request` gives what they say as the API's fields. */
 export function localTable(model) {
   const timed = Boolean(model.horizon);
-  const [target, label, patient, time, start] = ["target", "positive_label", "group_column", "time_column", "start_column"].map((id) => select(id));
-  const [competing, columns] = [h("fieldset", { hidden: !timed }), h("div")];
+  const [target, label, patient, time, start] = Array.from({ length: 5 }, () => select());
+  const [competing, columns] = [h("fieldset"), h("div")];
   let [dataset, rows] = [null, []];
 
   function offerLabels(guess = model.positive_label) {
     const labels = dataset.columns.find(({ name }) => name === target.value)?.levels ?? [];
     choose(label, "Choose a label", labels, guess);
-    fill(competing, h("legend", OPTIONS.competing_labels), labels.map(({ name }) =>
-      h("label.choice", h("input", { type: "checkbox", value: name, checked: model.competing_labels?.includes(name) }), name)));
+    const ticks = labels.map(({ name }) => choice("checkbox", "competing", name, model.competing_labels.includes(name), name));
+    fill(competing, timed && labels.length > 2 && [h("legend", OPTIONS.competing_labels), ticks]);
   }
 
-  async function offer(chosen) {
+  async function offer(chosen, isWanted) {
     const guess = await get(withQuery(modelPath(model.name, model.version, "/mapping"), { dataset_id: chosen.id }));
+    if (!isWanted()) return;
     dataset = chosen;
     choose(target, "Choose a column", dataset.columns.filter(({ levels }) => levels.length), guess.target);
     offerLabels(guess.positive_label ?? undefined);
@@ -100,14 +94,14 @@ export function localTable(model) {
   }
 
   target.addEventListener("change", () => offerLabels());
-  target.required = label.required = true;
+  target.required = label.required = time.required = true;
   const element = h("fieldset",
     h("div.grid",
-      field("target", OPTIONS.target, target),
-      field("positive_label", OPTIONS.positive_label, label, `The table’s label for “${model.positive_label}”`),
-      timed && field("time_column", OPTIONS.time_column, time, `In ${model.time_unit ?? "the model’s unit"}, or a date`),
-      timed && field("start_column", OPTIONS.start_column, start, "If follow-up is a date"),
-      field("group_column", OPTIONS.group_column, patient, "If one patient can have several rows")),
+      optionField("target", target),
+      optionField("positive_label", label, `The table’s label for “${model.positive_label}”`),
+      timed && optionField("time_column", time, `In ${model.time_unit ?? "the model’s unit"}, or a date`),
+      timed && optionField("start_column", start, "If follow-up is a date"),
+      optionField("group_column", patient, "If one patient can have several rows")),
     competing,
     columns);
   return { element, offer, request, controlOf };

@@ -1,10 +1,9 @@
 // A control for each of a model's columns.
 
-import { Refusal } from "../api.js";
-import { h, warning } from "../dom.js";
-import { field, notesOf, options } from "../forms.js";
-import { worded } from "../plain.js";
-import { titleWithUnit, trainingRange } from "../wording.js";
+import { Refusal } from "./api.js";
+import { breakable, h, warning } from "./dom.js";
+import { field, notesOf, select } from "./forms.js";
+import { range, titleWithUnit, worded } from "./wording.js";
 
 const PLAIN_NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)$/;
 const MAYBE_THOUSANDS = /^[-+−]?[1-9]\d{0,2}[.,]\d{3}$/;
@@ -24,8 +23,7 @@ function controlFor(column) {
     return h("input", common, { inputmode: column.low >= 0 && "decimal", spellcheck: "false" });
   }
   const levels = column.levels.toSorted(new Intl.Collator("en", { numeric: true }).compare);
-  return h("select", common,
-    options([["", column.required ? "Choose" : "Not known"], ...levels.map((level) => [level, level])]));
+  return select([["", column.required ? "Choose" : "Not known"], ...levels], common);
 }
 
 export class PatientFields {
@@ -35,7 +33,7 @@ export class PatientFields {
     this.controls = new Map(model.columns.map((column) => [column.name, controlFor(column)]));
     this.element = h("div.fields", model.columns.map((column, index) =>
       field(`value-${index}`, titleWithUnit(column), this.controls.get(column.name),
-        [trainingRange(column), column.required && "required"].filter(Boolean).join(", "))));
+        [column.low !== null && range(column.low, column.high), column.required && "required"].filter(Boolean).join(", "))));
     for (const column of model.columns) {
       const control = this.controls.get(column.name);
       const label = titleWithUnit(column);
@@ -68,12 +66,12 @@ export class PatientFields {
     if (errors.length) throw new Refusal({ code: "doubtful_number", errors });
   }
 
-  annotate(warnings) {
-    for (const notice of warnings) {
+  annotate(notices) {
+    for (const notice of notices) {
       const control = this.controls.get(notice.feature);
       const outranked = notice.code === "missing_value" &&
-        warnings.some(({ code, feature }) => code === "missing_value_matters" && feature === notice.feature);
-      if (control && !outranked) notesOf(control).append(warning(worded(notice)));
+        notices.some(({ code, feature }) => code === "missing_value_matters" && feature === notice.feature);
+      if (control && !outranked) notesOf(control).append(warning(breakable(worded(notice))));
     }
   }
 
