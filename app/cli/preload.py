@@ -3,6 +3,9 @@
 import gc
 from importlib import import_module
 
+from refclass.app.operations.logs import configure_logs
+
+configure_logs()  # first, or Dask adds a handler of its own, which prints the text of exceptions
 gc.disable()  # imports make no garbage, and collections would be a tenth of their time
 for module in (
     "refclass.app.cli.main",  # each worker runs the top of the `refclass` script again

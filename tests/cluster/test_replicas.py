@@ -92,8 +92,12 @@ def test_dask_trains_what_one_machine_does(network, table, server, dataset, rout
     assert answer == server.predict(alone, PATIENT) | {"model": answer["model"]}
 
 
-def test_dask_evaluates_as_one_machine_does(network, trained, server, model):
+def test_dask_evaluates_as_one_machine_does(network, table, server, dataset):
+    """Only a model that searches for each risk is slow enough to be sent there."""
     first, rows = network.replicas[0], cohort(1100, seed=2)
+    network.dask.start(2)
+    paper = {"method": "paper", "list_rows": 4, "steps": 1}
+    trained, model = first.train(table, **paper), server.train(dataset, **paper)
     with on_dask(network):
         found = result(first, f"/models/{trained}/evaluate", first.upload(rows), by="ward")
     alone = result(server, f"/models/{model}/evaluate", server.upload(rows), by="ward")
