@@ -59,6 +59,9 @@ def _complete(document: dict[str, Any]) -> dict[str, Any]:
             if not PUBLIC.fullmatch(f"{method.upper()} {path}"):
                 operation["security"] = [{"key": []}]
                 _add_errors(method, path, operation)
+            for one in operation.get("parameters", ()):
+                if one["in"] == "path":  # never null, though its handler serves paths without it
+                    one["schema"] = one["schema"].get("anyOf", [one["schema"]])[0]
     return document
 
 
