@@ -10,7 +10,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from refclass.app.api.problems import problem_response
+from refclass.app.api.problems import problem_response, routes_at
 from refclass.app.monitoring.entries import delivery
 from refclass.app.operations import metrics
 from refclass.app.operations.logs import log
@@ -74,7 +74,9 @@ class Observe:
 
 def _record(scope: Scope, trace: Trace, seconds: float) -> None:
     # The route's pattern, not the path: nobody knows what a caller put in that.
-    route = getattr(scope.get("route"), "path", "other")
+    # A wrong key, or a body that is too large, is refused before the router has seen it.
+    routed = getattr(scope.get("route"), "path", None)
+    route = routed or routes_at(scope).get(scope["method"], "other")
     metrics.latency.labels(route, trace.model or "").observe(seconds)
     metrics.replies.labels(trace.status or CALLER_LEFT).inc()
     if trace.code:

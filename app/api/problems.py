@@ -6,13 +6,14 @@ This is the one place where they get a status.
 import json
 import re
 from collections.abc import Mapping
-from http import HTTPMethod, HTTPStatus
+from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
-from starlette.routing import Match, Mount
+from starlette.types import Scope
 
 from refclass.app.api.bodies import body_too_large
 from refclass.app.schemas import errors
@@ -137,22 +138,17 @@ def handle_framework_errors(app: FastAPI) -> None:
             return problem_response(request, known)
         code = HTTPStatus(error.status_code).name.lower()
         plain = ServiceError(code, f"{str(error.detail).rstrip('.')}. /docs lists the routes.")
-        headers = {"Allow": _allowed(request)} if error.status_code == 405 else error.headers
+        headers = error.headers
+        if error.status_code == 405:  # The router names only its first route's methods.
+            headers = {"Allow": ", ".join(sorted(routes_at(request.scope))) or "GET, HEAD"}
         return problem_response(request, plain, error.status_code, headers)
 
 
-def _allowed(request: Request) -> str:
-    """Return a path's methods. The router names only those of the first route that has the path."""
-    methods = [
-        method.value
-        for method in HTTPMethod
-        if any(
-            route.matches({**request.scope, "method": method.value})[0] == Match.FULL
-            for route in request.app.routes
-            if not isinstance(route, Mount)
-        )
-    ]
-    return ", ".join(methods) or "GET, HEAD"  # what is mounted is a folder of files
+def routes_at(scope: Scope) -> dict[str, str]:
+    """Return the pattern of each route at a request's path, by its method."""
+    routes = (one for one in iter_route_contexts(scope["app"].routes) if one.methods)
+    found = [one for one in routes if one.path_regex.fullmatch(scope["path"])]
+    return {method: str(one.path) for one in reversed(found) for method in one.methods or ()}
 
 
 def _field_error(fault: Mapping[str, Any]) -> FieldError:

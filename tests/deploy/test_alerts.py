@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.harness import ROOT, program, run
+from tests.harness import ROOT, program, run, until
 
 RULES = ROOT / "deploy/alerts.yml"
 CDS, FHIR = "/cds-services/{id}", "/models/{name}/risk-assessment"
@@ -91,6 +91,10 @@ def test_each_rule_fires_on_its_fault_alone(tmp_path):
     run(program("promtool", package="prometheus"), "test", "rules", "tests.yml", cwd=tmp_path)
 
 
-@pytest.mark.parametrize("route", [CDS, FHIR, INFER])
-def test_the_routes_that_the_rules_watch_exist(server, route):
-    assert route in server.get("/openapi.json")["paths"]
+@pytest.mark.parametrize("route", [CDS, FHIR, INFER, "/predict", "/predict/batch"])
+def test_a_call_with_an_old_key_is_counted_under_the_route_that_the_rules_watch(keyed, route):
+    with keyed.client("rotated-away") as http:
+        assert http.post(route.format(id="heart", name="heart"), json={}).status_code == 401
+    series = f'refclass_errors_total{{code="unknown_key",model="",route="{route}",status="401"}}'
+    until(lambda: series in keyed.get("/metrics"))
+    assert f'refclass_request_seconds_count{{model="",route="{route}"}}' in keyed.get("/metrics")
