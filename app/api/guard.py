@@ -28,7 +28,7 @@ ALLOWED = {
     ),
     "metrics": (re.compile(r"GET /(whoami|metrics)"), "read the metrics"),
 }
-PROXY_HEADERS = ("forwarded", "via", "x-real-ip", "cf-connecting-ip", "true-client-ip")
+PROXY_HEADER = re.compile(r"via|.*forwarded.*|.*(real|client|connecting)-ip|x-(envoy|original)-.+")
 NO_KEYS = (
     "With no keys, whoever reaches this port is an admin, so forwarded requests are refused. "
     "Set REFCLASS_API_KEYS before you put a proxy or a tunnel in front of it."
@@ -47,7 +47,7 @@ class Guard:
             if self._keys:
                 await self._check_key(scope, headers)
             else:
-                _check_origin(headers)
+                _check_origin(headers, scope["http_version"])
                 scope["state"]["role"] = "admin"
         await self._app(scope, receive, send)
 
@@ -79,9 +79,11 @@ def _asked(scope: Scope) -> str:
     return f"{scope['method']} {scope['path']}"
 
 
-def _check_origin(headers: Headers) -> None:
+def _check_origin(headers: Headers, http_version: str) -> None:
     """With no keys, the ways in from outside are a proxy, and a browser that a site aims here."""
-    if any(name in PROXY_HEADERS or name.startswith("x-forwarded-") for name in headers):
+    # A bare `proxy_pass` in nginx adds no header of its own, but asks as no client does.
+    is_nginx = http_version == "1.0" and headers.get("connection") == "close"
+    if is_nginx or any(map(PROXY_HEADER.fullmatch, headers)):
         raise Forbidden("forwarded_without_keys", NO_KEYS)
     host = headers.get("host", "")
     # A site that points its own name at loopback is same-origin, but its name gives it away.

@@ -215,7 +215,10 @@ def test_with_no_keys_a_page_on_another_origin_can_do_nothing(server, model, hea
     server.call("POST", "/datasets", 403, headers=headers, files={"file": ("t.csv", b"a,b\n1,2")})
 
 
-@pytest.mark.parametrize("header", ["Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Proto"])
+@pytest.mark.parametrize(
+    "header",
+    ["Forwarded", "Via", "X-Forwarded-For", "X-Real-IP", "X-Client-IP", "X-Envoy-Internal"],
+)
 def test_with_no_keys_a_forwarded_request_is_refused(server, keyed, header):
     forwarded = {header: "ward"}
     problem = server.call("GET", "/models", 403, headers=forwarded)
@@ -223,6 +226,17 @@ def test_with_no_keys_a_forwarded_request_is_refused(server, keyed, header):
     assert "REFCLASS_API_KEYS" in problem["detail"]
     server.call("GET", "/health/live", headers=forwarded)
     keyed.call("GET", "/models", headers=forwarded)
+
+
+@pytest.mark.parametrize(("more", "status"), [("Connection: close\r\n", b"403"), ("", b"200")])
+def test_with_no_keys_a_request_as_nginx_passes_it_by_default_is_refused(server, more, status):
+    address = server.http.base_url
+    with (
+        socket.create_connection((address.host, address.port)) as line,
+        line.makefile("rb") as reply,
+    ):
+        line.sendall(f"GET /models HTTP/1.0\r\nHost: {address.host}\r\n{more}\r\n".encode())
+        assert reply.readline().split()[1] == status
 
 
 def test_with_no_keys_the_services_own_page_is_let_in(server):
