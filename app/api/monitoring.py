@@ -143,8 +143,7 @@ async def view_monitor(call: Call, chosen: Chosen, period: ByPeriod = None) -> A
 
 
 def _hash(ledger: int, request: EncounterRequest, call: Call) -> bytes:
-    spellings = call.store.ledgers.hasher(ledger).spellings(request.reference)
-    return call.store.entries.find(ledger, spellings)
+    return call.store.entries.find(ledger, call.store.ledgers.hasher(ledger), request.reference)
 
 
 def _fields(row: Row[Any]) -> dict[str, Any]:

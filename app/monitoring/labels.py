@@ -10,7 +10,7 @@ from refclass.app.schemas.monitoring import Outcome, OutcomeColumns
 from refclass.app.schemas.summary import TableSummary
 from refclass.app.store.folders import CELLS, Folder
 from refclass.app.store.outcomes import Reported
-from refclass.app.store.references import plain
+from refclass.app.store.references import aliases, plain
 from refclass.app.tables.select.outcome import unit_of
 from refclass.app.tables.select.rows import read_rows
 from refclass.core.data.cells import DecimalMark
@@ -36,10 +36,13 @@ class Labels:
     """Where each reference first came, such as "on line 2"."""
 
     def add(self, reference: str, outcome: Reported, place: str) -> None:
-        first = self.places.setdefault(plain(reference), place)
-        if self.reported.setdefault(plain(reference), outcome) != outcome:
-            message = f"This reference has another outcome {first}. Give each one outcome."
-            raise InputError("conflicting_outcomes", message, "reference")
+        reference = plain(reference)
+        for alike in (reference, *aliases(reference)):
+            if self.reported.get(alike, outcome) != outcome:
+                message = f"This reference has another outcome {self.places[alike]}. Give each one outcome."
+                raise InputError("conflicting_outcomes", message, "reference")
+        self.reported[reference] = outcome
+        self.places.setdefault(reference, place)
 
 
 class LabelReader:

@@ -12,7 +12,7 @@ from refclass.app.schemas.errors import Conflict
 from refclass.app.store.database import Database, Records, time_of
 from refclass.app.store.ledgers import day_of, is_on
 from refclass.app.store.outcomes import unlink
-from refclass.app.store.references import AMBIGUOUS, Spellings, stored
+from refclass.app.store.references import AMBIGUOUS, Hasher
 from refclass.app.store.schema import entries, outcomes
 from refclass.app.store.tallies import SMALLEST, Block, add_blocks, pack
 
@@ -88,10 +88,10 @@ class Entries(Records):
         while len(self._recent) > REMEMBERED:
             self._recent.popitem(last=False)
 
-    def find(self, ledger: int, reference: Spellings) -> bytes:
+    def find(self, ledger: int, hashed: Hasher, reference: str) -> bytes:
         """Return the hash under which a reference's entries are, if it has any."""
         with self._database.reading() as connection:
-            found = reference.among(stored(connection, ledger, [reference]))
+            (found,) = hashed.find(connection, ledger, [reference])
         if found is None:
             raise Conflict("ambiguous_reference", AMBIGUOUS)
         return found

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, and_, delete, insert, select
 
 from refclass.app.store.database import Records, first_id_at, time_of
 from refclass.app.store.ledgers import DAY, day_of, is_on, ledger_off
-from refclass.app.store.references import Hasher, stored
+from refclass.app.store.references import Hasher
 from refclass.app.store.schema import entries, outcome_days, outcomes
 from refclass.app.store.tallies import Block, read_blocks
 from refclass.core.data.arrays import Floats, Ints
@@ -85,15 +85,12 @@ class Outcomes(Records):
         """
         references, matched, ambiguous = list(reported), 0, 0
         for start in range(0, len(references), LINKED_AT_ONCE):
-            some = {
-                one: hashed.spellings(one) for one in references[start : start + LINKED_AT_ONCE]
-            }
+            some = references[start : start + LINKED_AT_ONCE]
             with self._database.writing() as connection:
                 if not is_on(connection, ledger):
                     raise ledger_off()
-                held = stored(connection, ledger, some.values())
-                found = [(own.among(held), reported[one]) for one, own in some.items()]
-                by_hash = {reference: outcome for reference, outcome in found if reference}
+                found = hashed.find(connection, ledger, some)
+                by_hash = {own: reported[one] for own, one in zip(found, some, strict=True) if own}
                 links = [
                     link
                     | asdict(outcome)
@@ -107,8 +104,8 @@ class Outcomes(Records):
                     connection.execute(insert(outcomes), links)
                     _count(connection, ledger, links, 1)
             linked = {link["reference"] for link in links}
-            matched += sum(reference in linked for reference, _ in found)
-            ambiguous += sum(reference is None for reference, _ in found)
+            matched += sum(reference in linked for reference in found)
+            ambiguous += found.count(None)
         return matched, ambiguous
 
     def history(self, ledger: int, version: int, latest: int, sampled: int) -> History:

@@ -2,8 +2,8 @@
 
 import hmac
 import re
-from collections.abc import Container, Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from itertools import chain
 
 from sqlalchemy import Connection, select
 
@@ -15,25 +15,6 @@ AMBIGUOUS = "An encounter and a patient both have this id. Write Encounter/ or P
 _AS_FLOAT = re.compile(r"^([1-9]\d*|0)\.0$")  # so pandas writes whole numbers if one is blank
 
 
-@dataclass(frozen=True)
-class Spellings:
-    """The hashes under which a ledger may hold a reference."""
-
-    given: bytes
-    bare: bytes
-    """Of the id alone, as format 2 stored a record system's."""
-    of_kinds: tuple[bytes, ...]
-
-    def among(self, held: Container[bytes]) -> bytes | None:
-        """Return the one that is meant, or None if it could be an encounter's or a patient's."""
-        others = [one for one in (self.bare, *self.of_kinds) if one in held]
-        if self.given in held or not others:
-            return self.given
-        if self.given != self.bare:
-            return self.bare if others == [self.bare] else self.given
-        return others[0] if len(others) == 1 else None
-
-
 class Hasher:
     """The key is kept out of the database, so that a dump alone lets no reference be guessed."""
 
@@ -43,18 +24,35 @@ class Hasher:
     def __call__(self, reference: str) -> bytes:
         return hmac.digest(self._key, plain(reference).encode(), "sha256")[:HASH_BYTES]
 
-    def spellings(self, reference: str) -> Spellings:
-        given = plain(reference)
-        bare = given.partition("/")[2] if given.startswith(KINDS) else given
-        return Spellings(self(given), self(bare), tuple(self(kind + bare) for kind in KINDS))
+    def find(
+        self, connection: Connection, ledger: int, references: Sequence[str]
+    ) -> list[bytes | None]:
+        """Return the hash under which each one's entries are. None if it could be two people's."""
+        asked = [[self(name) for name in _spellings(plain(one))] for one in references]
+        own = entries.c.ledger == ledger, entries.c.reference.in_([*chain(*asked)])
+        held = set(connection.scalars(select(entries.c.reference).where(*own)))
+        found: list[bytes | None] = []
+        for given, bare, *of_kinds in asked:
+            others = [one for one in (bare, *of_kinds) if one in held]
+            if given in held or not others:
+                found.append(given)
+            elif given != bare:  # format 2 stored a record system's id alone
+                found.append(bare if others == [bare] else given)
+            else:
+                found.append(others[0] if len(others) == 1 else None)
+        return found
 
 
 def plain(reference: str) -> str:
     return _AS_FLOAT.sub(r"\1", reference.strip())
 
 
-def stored(connection: Connection, ledger: int, references: Iterable[Spellings]) -> set[bytes]:
-    """Return those of the references' hashes that have an entry."""
-    asked = [one for reference in references for one in (reference.bare, *reference.of_kinds)]
-    own = entries.c.ledger == ledger, entries.c.reference.in_(asked)
-    return set(connection.scalars(select(entries.c.reference).where(*own)))
+def aliases(reference: str) -> list[str]:
+    """Return the other spellings that may stand for the same entries."""
+    given, bare, *of_kinds = _spellings(reference)
+    return of_kinds if given == bare else [bare]
+
+
+def _spellings(given: str) -> list[str]:
+    bare = given.partition("/")[2] if given.startswith(KINDS) else given
+    return [given, bare, *(kind + bare for kind in KINDS)]

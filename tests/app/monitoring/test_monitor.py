@@ -106,6 +106,9 @@ def test_a_reference_with_both_outcomes_refuses_them_all(server, name):
     both = [{"reference": 7, "label": label} for label in ("sick", "Sick", "well")]
     errors = server.post(path, {"outcomes": both}, 422)["errors"]
     assert [error["field"] for error in errors] == ["outcomes.2.reference"]
+    aliased = [both[0], {"reference": "Encounter/7", "label": "well"}]
+    for outcomes in (aliased, aliased[::-1]):
+        assert server.post(path, {"outcomes": outcomes}, 422)["code"] == "conflicting_outcomes"
     timed = {"outcomes": [both[0] | {"time": 3}]}
     assert server.post(path, timed, 422)["errors"][0]["field"] == "outcomes.0.time"
     assert server.get(f"/models/{name}/monitor")["with_outcome"] == 0
