@@ -6,6 +6,7 @@ the first bad item of each collection (`schemas.base.Bounded`).
 
 import asyncio
 import codecs
+import gc
 import re
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -29,11 +30,11 @@ LARGE = re.compile(
 )
 UPLOAD = re.compile(r"/datasets|/models/[^/]+/outcomes/file")
 SHORT_BYTES = 2**14  # whatever they hold, so few are read in milliseconds
-MAX_VALUES = 1_100_000  # the largest batch again; the parser holds the GIL for all of them
+MAX_VALUES = 1_500_000  # a record of 32 MB; the parser holds the GIL for all of them
 MAX_KEYS = 10_000  # of one object, each of which may be an error
 MAX_NAMES = 50_000  # different keys: equal ones share their memory
 # An empty list or object takes 3 bytes to send and up to 200 to hold. FHIR has one in 30 or more.
-CONTAINER_BYTES, FREE_CONTAINERS, MAX_CONTAINERS = 25, 70_000, 400_000
+CONTAINER_BYTES, FREE_CONTAINERS, MAX_CONTAINERS = 25, 70_000, 700_000
 # An item of a list takes 2 bytes to send and 20 to parse. One with a key takes 6 to send.
 VALUE_BYTES, FREE_VALUES = 5, 250_000
 
@@ -90,11 +91,14 @@ def parse_json(body: bytes, value_bytes: int = VALUE_BYTES) -> Any:
         check_count(containers, allowed, "lists and objects for its size")
         allowed = min(max(len(body) // value_bytes, FREE_VALUES), MAX_VALUES)
         check_count(containers + body.count(b","), allowed, "values for its size")
+    gc.disable()  # it would take two thirds of the time, and can find nothing
     try:
         parsed = from_json(body.removeprefix(codecs.BOM_UTF8))
     except ValueError as error:
         cause = str(error).replace("recursion limit exceeded", "nested over 200 deep")
         raise Invalid("invalid_json", f"The body is not valid JSON in UTF-8: {cause}.") from None
+    finally:
+        gc.enable()
     if is_long:
         _check_keys([parsed], set())
     return parsed

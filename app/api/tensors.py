@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import struct
 import zlib
 from collections.abc import Sequence
@@ -34,6 +35,9 @@ HEADER_LENGTH = "Inference-Header-Content-Length"
 OUTPUTS: dict[OutputName, Datatype] = {"risk": "FP64", "prediction": "BYTES", "rule": "BYTES"}
 WITHHELD = (None, "", "")  # the outputs for a patient with too many blanks
 GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+# A tensor of shape [n, 1] may come as [[1], [2], …], whose lists would take most of the memory.
+_ROW = rb'\s*+\[(?:[^][{}",]++|\s*+"[^]["\\]*+"\s*+)\]\s*+'
+_NESTED = re.compile(rb'"data"\s*+:\s*+\[((?:%b,){1,%d}+%b)\]' % (_ROW, MAX_BATCH, _ROW))
 _LENGTH = struct.Struct("<I")
 
 
@@ -76,8 +80,9 @@ class Patients(Sequence[dict[str, Any]]):
 def read_request(body: bytes, header: int | None) -> tuple[InferRequest, Patients]:
     """Return the request and its patients. header: how many of the bytes are JSON, if not all."""
     at = len(body) if header is None else header
+    flat = _NESTED.sub(lambda rows: b'"data":[%b]' % rows[1].translate(None, b"[]"), body[:at])
     try:
-        request = InferRequest.model_validate(parse_json(body[:at], value_bytes=1))
+        request = InferRequest.model_validate(parse_json(flat, value_bytes=1))
     except ValidationError as error:
         faults = [fault | {"loc": ("body", *fault["loc"])} for fault in error.errors()]
         raise RequestValidationError(faults) from None

@@ -20,13 +20,13 @@ from refclass.app.schemas.fhir import (
     RiskPrediction,
 )
 from refclass.app.schemas.hooks import Hook
+from refclass.core.data.follow_up import DAYS
 from refclass.core.present.answer import answer_blocks, is_unsure
 from refclass.core.present.answer_rule import membership, record_text
 from refclass.core.present.figures import Json, version_name
 from refclass.core.present.layout import words
 from refclass.core.present.markup import spelt_out
 
-DAYS = {"days": 1, "months": 365.25 / 12, "years": 365.25}
 MOST_DAYS = 10**6  # a date has four digits for its year
 
 

@@ -20,10 +20,11 @@ NO_UNIT = "1"
 SHOWN_CHARACTERS = 80
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _Candidate:
     listed: Listed
-    result: Result
+    reading: Reading | None
+    """None if it has no result."""
     date: str | None
     span: Span
     issued: datetime
@@ -50,14 +51,15 @@ def read_observation(source: ObservationSource, listing: Listing, now: datetime)
         for candidate in _candidates(listed, source)
     ]
     recent = [one for one in found if _is_recent(one, source, now)]
-    usable = [one for one in recent if one.result.has_value and not one.span.is_future(now)]
+    usable = [one for one in recent if one.reading and not one.span.is_future(now)]
     if not usable:
         return _nothing(source, found, recent, listing)
     # The address settles a tie, so that the order of a Bundle's entries does not.
-    newest = max(usable, key=lambda one: (one.rank, one.listed.address or "", repr(one.result)))
+    newest = max(usable, key=lambda one: (one.rank, one.listed.address or "", repr(one.reading)))
     if newest.is_modified:
         return unusable("unknown_modifier", f"its newest observation {MODIFIED}")
-    reading = _value(newest.result, source)
+    reading = newest.reading
+    assert reading is not None
     doubts = list(reading.doubts)
     if newest.status in UNVERIFIED and reading.value is not None:
         doubts.append(("preliminary_result", "comes from a preliminary result, which may change."))
@@ -66,8 +68,8 @@ def read_observation(source: ObservationSource, listing: Listing, now: datetime)
     elif any(one.taken > newest.taken or one.taken == NEVER for one in found):
         text = "may have a newer observation, which has no result or no usable date."
         doubts.append(("observation_passed_over", text))
-    rivals = (one for one in found if one.result.has_value and one.may_be_as_new_as(newest))
-    if any(_value(one.result, source).value != reading.value for one in rivals):
+    rivals = (one.reading for one in found if one.reading and one.may_be_as_new_as(newest))
+    if any(rival.value != reading.value for rival in rivals):
         text = "has different results, and their dates do not show which is the newest."
         doubts.append(("observations_differ", text))
     if listing.has_gaps or (listing.has_more and not _newest_first(listing, found)):
@@ -83,16 +85,14 @@ def _candidates(listed: Listed, source: ObservationSource) -> list[_Candidate]:
         return []
     date = _date(observation)
     taken, issued = (read_date(text) or UNDATED for text in (date, observation.issued))
-    times = (None if taken is UNDATED else date, taken, issued.first)
-    parts = (observation, *(observation.component or ()))
-    wanted, modified = set(map(canonical, source.codes)), observation.modifier_extension
-    return [
-        _Candidate(
-            listed, part, *times, observation.status, bool(modified or part.modifier_extension)
-        )
-        for part in parts
-        if not wanted.isdisjoint(map(canonical, part.code.tokens))
-    ]
+    facts = None if taken is UNDATED else date, taken, issued.first, observation.status
+    wanted, found = set(map(canonical, source.codes)), []
+    for part in (observation, *(observation.component or ())):
+        if not wanted.isdisjoint(map(canonical, part.code.tokens)):
+            reading = _value(part, source) if part.has_value else None
+            is_modified = bool(observation.modifier_extension or part.modifier_extension)
+            found.append(_Candidate(listed, reading, *facts, is_modified))
+    return found
 
 
 def _date(observation: Observation) -> str | None:

@@ -19,7 +19,7 @@ EARLIER_PAGES = {"previous", "prev"}
 CUT_SHORT = ("incomplete", "too-costly", "timeout", "throttled", "suppressed", "forbidden")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Listed:
     """A resource as it was sent. Only those that a column uses are validated."""
 

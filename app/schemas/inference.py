@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 
 from refclass.app.schemas.base import Bounded, Reply, Text
 from refclass.app.schemas.limits import MAX_COLUMNS
@@ -36,7 +36,7 @@ class InputTensor(Bounded):
     shape: Annotated[list[Annotated[int, Field(ge=0)]], Field(max_length=2)]
     datatype: Datatype
     parameters: TensorParameters | None = None
-    data: list[Any] | None = None
+    data: InstanceOf[list[Any]] | None = None  # checked, and not copied
 
 
 class RequestedOutput(Bounded):

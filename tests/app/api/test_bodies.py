@@ -8,8 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from refclass.app.api.bodies import parse_json
+from refclass.app.api.tensors import read_request
 from refclass.app.schemas.predictions import BatchRequest
 from refclass.app.schemas.training import TrainRequest
+from tests.app.records.charts import observation
 from tests.cohort import PATIENT
 
 JSON = {"Content-Type": "application/json"}
@@ -66,7 +69,7 @@ def test_no_shape_of_body_gets_a_500_or_a_long_refusal(server, model, route, bod
     [
         (built("[]", [(True, 3_000)]) * 30, "70,000 lists and objects"),
         ("0," * 300_000, "250,000 values"),
-        ("0.125," * 1_100_000, "1,100,000 values"),
+        ("0.125," * 1_500_000, "1,500,000 values"),
         (",".join(f'{{"k{at}":0}}' for at in range(50_000)), "50,000 different keys"),
         (built("0", [(False, 10_001)]), "10,000 keys"),
     ],
@@ -96,11 +99,31 @@ def test_a_form_of_thousands_of_parts_is_refused(server):
 
 def test_tensors_are_counted_before_they_are_read(server, model):
     sized = {"shape": [2000], "datatype": "INT8", "parameters": {"binary_data_size": 2000}}
-    header = json.dumps({"inputs": [sized | {"name": f"x{at}"} for at in range(600)]}).encode()
+    header = json.dumps({"inputs": [sized | {"name": f"x{at}"} for at in range(800)]}).encode()
     headers = {"Inference-Header-Content-Length": str(len(header)), "Content-Encoding": "gzip"}
-    packed = gzip.compress(header + bytes(2000 * 600))
+    packed = gzip.compress(header + bytes(2000 * 800))
     reply = server.call("POST", f"/v2/models/{model}/infer", 413, content=packed, headers=headers)
-    assert "1,100,000 values" in reply["error"]
+    assert "1,500,000 values" in reply["error"]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_wide_tensors_in_nested_lists_are_read_as_flat_ones_are(indent):
+    cells = [[1.5, None, -2e-9, True], ["icu", "", "a,b", "{"], ["(0, 5]", "[5],[6", 'a"', 1]]
+    columns = {f"x{at}": cells[at % 2 if at else 2] * 500 for at in range(40)}
+    inputs = [
+        {"name": name, "datatype": "BYTES", "shape": [2000, 1], "data": [[one] for one in column]}
+        for name, column in columns.items()
+    ]
+    _, patients = read_request(json.dumps({"inputs": inputs}, indent=indent).encode(), None)
+    assert {name: column.tolist() for name, column in patients.columns.items()} == columns
+
+
+def test_a_record_of_30_mb_is_within_the_limits():
+    result = observation(issued="2020-03-04T10:11:12.345+01:00")
+    entry = {"fullUrl": f"urn:uuid:{'0' * 36}", "resource": result}
+    body = json.dumps([entry] * 77_000, separators=(",", ":")).encode()
+    assert len(body) > 30 * 10**6
+    assert len(parse_json(body)) == 77_000
 
 
 def test_a_compressed_body_is_unpacked_only_as_far_as_the_limit(server, model):
