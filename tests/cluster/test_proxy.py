@@ -160,6 +160,7 @@ def test_an_answer_that_is_retried_counts_once_in_the_ledger(http, keyed, logged
     ("route", "retried"),
     [
         ("/cds-services/heart", True),
+        ("/cds-services/heart/feedback", True),
         ("/models/heart/risk-assessment", True),
         ("/predict/picture", True),
         ("/train", False),

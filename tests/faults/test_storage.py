@@ -80,12 +80,12 @@ def test_on_a_full_disk_writes_fail_clearly_models_answer_and_deleting_works(tmp
         filler = Path(f"/proc/{server.process.pid}/root{tmp_path}/disk/filler")
         content = cohort(8000).to_csv(index=False).encode()
         dataset, small = server.upload(content), server.upload(cohort())
-        name, doomed = server.train(small), server.train(small)
+        name, doomed, last = (server.train(small) for _ in range(3))
 
         fill(filler, leaving=250_000)  # room for a job's record, but not for its model
         job = server.submit(dataset, name=name)
         assert server.finish(job, "failed")["error"]["code"] == "disk_full"
-        until(lambda: len(list(filler.parent.glob("data/versions/*"))) == 2)
+        until(lambda: len(list(filler.parent.glob("data/versions/*"))) == 3)
 
         fill(filler, leaving=0)
         problem = server.call("POST", "/datasets", 507, files={"file": ("t.csv", content)})
@@ -100,6 +100,10 @@ def test_on_a_full_disk_writes_fail_clearly_models_answer_and_deleting_works(tmp
             fill(filler, leaving=0)
             assert server.http.delete(path).is_success
             server.get(path, 404)
+
+        (filler.parent / "data/reserve").unlink(missing_ok=True)
+        fill(filler, leaving=0)  # another program takes the room as soon as it is made
+        server.call("DELETE", f"/models/{last}", 204)
 
         filler.unlink()
         assert server.finish(server.submit(small, name=name))["model"]["version"] == 2
