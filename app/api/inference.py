@@ -18,6 +18,7 @@ from refclass.app.monitoring.entries import Encounter
 from refclass.app.schemas.base import LARGEST_INTEGER, Reference
 from refclass.app.schemas.errors import Invalid
 from refclass.app.schemas.inference import (
+    Datatype,
     InferError,
     InferReply,
     ModelMetadata,
@@ -64,8 +65,7 @@ async def get_server_metadata(call: Call) -> ServerMetadata:
 @router.get(VERSION, name="get_version_metadata")
 def get_model_metadata(call: Call, served: Served) -> ModelMetadata:
     """List the input tensors, one for each column, and the outputs."""
-    columns = call.files(served).description().columns
-    inputs = {column.name: "FP64" if column.type == "number" else "BYTES" for column in columns}
+    inputs = _inputs(call, served)
     return ModelMetadata(
         name=served.name,
         versions=[str(one.version) for one in call.store.models.get(served.name).versions],
@@ -109,13 +109,16 @@ async def infer(
     return Response(json + binary, headers=headers, media_type="application/octet-stream")
 
 
+def _inputs(call: Call, served: VersionRecord) -> dict[str, Datatype]:
+    columns = call.files(served).description().columns
+    return {column.name: "FP64" if column.type == "number" else "BYTES" for column in columns}
+
+
 def _take_references(
     call: Call, served: VersionRecord, patients: tensors.Patients
 ) -> list[str | None]:
     """Take the input that names the encounters out of the patients, unless it is a column."""
-    if REFERENCE not in patients.columns:
-        return [None] * len(patients)
-    if REFERENCE in (one.name for one in call.files(served).description().columns):
+    if REFERENCE not in patients.columns or REFERENCE in _inputs(call, served):
         return [None] * len(patients)
     given = patients.columns.pop(REFERENCE).tolist()
     try:

@@ -39,7 +39,8 @@ class Labels:
         reference = plain(reference)
         for alike in (reference, *aliases(reference)):
             if self.reported.get(alike, outcome) != outcome:
-                message = f"This reference has another outcome {self.places[alike]}. Give each one outcome."
+                first = self.places[alike]
+                message = f"This reference has another outcome {first}. Give each one outcome."
                 raise InputError("conflicting_outcomes", message, "reference")
         self.reported[reference] = outcome
         self.places.setdefault(reference, place)

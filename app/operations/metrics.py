@@ -1,6 +1,7 @@
 """What `/metrics` reports. Labels hold routes, codes and model names, never a user's values."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
@@ -38,6 +39,7 @@ WARNINGS = (
 
 registry = CollectorRegistry()
 ProcessCollector(registry=registry)
+_counter, _gauge = partial(Counter, registry=registry), partial(Gauge, registry=registry)
 
 latency = Histogram(
     "refclass_request_seconds",
@@ -46,48 +48,33 @@ latency = Histogram(
     buckets=LATENCY_BUCKETS,
     registry=registry,
 )
-replies = Counter("refclass_replies", "Requests, by their status.", ["status"], registry=registry)
-errors = Counter(
-    "refclass_errors",
-    "Requests that were refused or failed.",
-    ["route", "model", "status", "code"],
-    registry=registry,
+replies = _counter("refclass_replies", "Requests, by their status.", ["status"])
+errors = _counter(
+    "refclass_errors", "Requests that were refused or failed.", ["route", "model", "status", "code"]
 )
-warnings = Counter(
-    "refclass_warnings", "Warnings given with answers.", ["model", "code"], registry=registry
-)
-queue_depth = Gauge(
-    "refclass_queue_depth", "Jobs or requests that wait for a worker.", ["queue"], registry=registry
-)
-worker_restarts = Counter(
-    "refclass_worker_restarts", "Workers replaced after a fault.", ["pool"], registry=registry
-)
-jobs_ended = Counter(
-    "refclass_jobs_ended", "Jobs that ended here.", ["kind", "status"], registry=registry
-)
-ledger_failures = Counter(
+warnings = _counter("refclass_warnings", "Warnings given with answers.", ["model", "code"])
+queue_depth = _gauge("refclass_queue_depth", "Jobs or requests that wait for a worker.", ["queue"])
+worker_restarts = _counter("refclass_worker_restarts", "Workers replaced after a fault.", ["pool"])
+jobs_ended = _counter("refclass_jobs_ended", "Jobs that ended here.", ["kind", "status"])
+ledger_failures = _counter(
     "refclass_ledger_failures",
     "Answers that were sent though their entry was not written.",
     ["model"],
-    registry=registry,
 )
-records_without_risk = Counter(
+records_without_risk = _counter(
     "refclass_records_without_risk",
     "Records from a record system whose values the model refused.",
     ["model"],
-    registry=registry,
 )
-alerts = Gauge(
+alerts = _gauge(
     "refclass_alerts",
     "1 while the monitor has this alert for the live version.",
     ["model", "code", "feature"],
-    registry=registry,
 )
-monitored = Gauge(
+monitored = _gauge(
     "refclass_monitored",
     "For a model with a ledger: 1 if its alerts were worked out in the last five minutes.",
     ["model"],
-    registry=registry,
 )
 
 

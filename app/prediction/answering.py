@@ -11,14 +11,14 @@ import numpy as np
 from refclass.app.monitoring.entries import Gist, gist_of
 from refclass.app.prediction.loaded import Loaded, load
 from refclass.app.schemas.base import ModelVersion
-from refclass.app.schemas.errors import MOST_ERRORS, FieldError, Invalid, NotFound
+from refclass.app.schemas.errors import FieldError, Invalid, NotFound
 from refclass.app.schemas.predictions import ClassPicture, Prediction
 from refclass.app.store.folders import Folder, adapter
 from refclass.app.workers.process import TURN_SECONDS
 from refclass.core.data.arrays import Floats
 from refclass.core.explain.answer import Answer
 from refclass.core.explain.picture import draw
-from refclass.core.notices import InputError, Notice, say
+from refclass.core.notices import InputError, Notice
 
 Patient = Mapping[str, Any]
 
@@ -80,14 +80,6 @@ def read_some(folder: Folder, patients: Sequence[Patient], start: int) -> list[R
             if refusal.code == "unknown_column":
                 break
     return found
-
-
-def batch_refusal(refusals: Mapping[int, Invalid]) -> Invalid:
-    """Return one refusal for the first few bad patients, who are given by their index."""
-    index, first = next(iter(refusals.items()))
-    errors = tuple(error for one in [*refusals.values()][:MOST_ERRORS] for error in one.errors)
-    message = say("The patient at index {index}: {cause}", index=index, cause=first.message)
-    return Invalid(first.code, message, errors)
 
 
 def answer_some(

@@ -28,21 +28,15 @@ class Loaded:
     size: int
 
 
-class _Cache:
-    """Keyed by folder, which no two versions ever share. The least recently used goes first."""
-
-    def __init__(self) -> None:
-        self.models: OrderedDict[Path, Loaded] = OrderedDict()
-        self.capacity = JOB_CACHE_MB * MEGABYTE
-        self.lock = threading.Lock()
-
-
-_cache = _Cache()
+# Keyed by folder, which no two versions ever share. The least recently used goes first.
+_models: OrderedDict[Path, Loaded] = OrderedDict()
+_capacity, _lock = JOB_CACHE_MB * MEGABYTE, threading.Lock()
 
 
 def set_capacity(megabytes: int) -> None:
     """Keep this much. The model in use stays, whatever its size."""
-    _cache.capacity = megabytes * MEGABYTE
+    global _capacity
+    _capacity = megabytes * MEGABYTE
 
 
 def load(folder: Folder) -> Loaded:
@@ -50,16 +44,15 @@ def load(folder: Folder) -> Loaded:
     if not folder.path.exists():
         raise folder.damaged()
     _start_forgetting()
-    with _cache.lock:
-        models = _cache.models
-        if folder.path not in models:
+    with _lock:
+        if folder.path not in _models:
             ignored = frozenset(folder.description().ignored_columns)
             size = OVERHEAD_BYTES + WORKING_COPIES * folder.size(ARRAYS)
-            while models and size + sum(kept.size for kept in models.values()) > _cache.capacity:
-                models.popitem(last=False)
-            models[folder.path] = Loaded(folder, load_model(folder), ignored, size)
-        models.move_to_end(folder.path)
-        return models[folder.path]
+            while _models and size + sum(kept.size for kept in _models.values()) > _capacity:
+                _models.popitem(last=False)
+            _models[folder.path] = Loaded(folder, load_model(folder), ignored, size)
+        _models.move_to_end(folder.path)
+        return _models[folder.path]
 
 
 @cache
@@ -71,9 +64,9 @@ def _forget_deleted() -> None:
     """Drop the patients' rows that a deleted version held, however busy or idle the process is."""
     while True:
         time.sleep(FORGET_SECONDS)
-        with _cache.lock, suppress(OSError):  # a shared folder may be away for a while
-            deleted = [path for path in _cache.models if not path.exists()]
+        with _lock, suppress(OSError):  # a shared folder may be away for a while
+            deleted = [path for path in _models if not path.exists()]
             for path in deleted:
-                del _cache.models[path]
+                del _models[path]
             if deleted:
                 gc.collect()

@@ -15,11 +15,12 @@ from refclass.app.operations.settings import Settings
 from refclass.app.prediction import answering, loaded
 from refclass.app.prediction.answering import Patient, Reading, Reply
 from refclass.app.prediction.resolver import Resolver
-from refclass.app.schemas.errors import Invalid, Unavailable
+from refclass.app.schemas.errors import MOST_ERRORS, Invalid, Unavailable
 from refclass.app.store.models import VersionRecord
 from refclass.app.store.store import Store
 from refclass.app.workers.pool import Pool
 from refclass.app.workers.process import Worker
+from refclass.core.notices import say
 
 T = TypeVar("T")
 
@@ -40,26 +41,20 @@ class Predictions:
         self._recorder = Recorder(store)
         self.resolve = Resolver(store.models).resolve
 
-    async def one(
-        self, record: VersionRecord, patient: Patient, encounter: Encounter | None = None
-    ) -> bytes:
+    async def one(self, record: VersionRecord, patient: Patient, asker: Encounter | None) -> bytes:
         """Return the answer's JSON. With an encounter, it is in the model's ledger by then."""
         self.pool.admit()
-        for_ledger = bool(record.ledger and encounter)
-        question = (record.named, patient, for_ledger)
+        question = record.named, patient, bool(record.ledger and asker)
         reply = await self._run(record, answering.answer, *question, group=record.folder)
-        (answer,) = await self._sent(record, [reply], [encounter] if encounter else [])
+        (answer,) = await self._sent(record, [reply], [asker] if asker else [])
         return answer
 
     async def batch(
-        self,
-        record: VersionRecord,
-        patients: Sequence[Patient],
-        encounters: Sequence[Encounter] | None = None,
+        self, record: VersionRecord, patients: Sequence[Patient], encounters: Sequence[Encounter]
     ) -> list[bytes]:
-        """As `one`, with an encounter for each patient or for none."""
+        """As `one`, with an encounter for each patient."""
         self.pool.admit()
-        for_ledger = bool(record.ledger and encounters)
+        for_ledger = bool(record.ledger)
         rows = await self._read(record, patients)
         replies: list[Reply] = []
         while turn := rows[len(replies) : len(replies) + TURN_ROWS]:
@@ -67,7 +62,7 @@ class Predictions:
                 record, answering.answer_some, record.named, turn, for_ledger
             )
         await self.resolve(record.name, record.version)  # a network folder is slow to show deletion
-        return await self._sent(record, replies, encounters or [])
+        return await self._sent(record, replies, encounters)
 
     async def picture(self, record: VersionRecord, patient: Patient, with_points: bool) -> bytes:
         self.pool.admit()
@@ -83,10 +78,15 @@ class Predictions:
             rows += [one for one in found if isinstance(one, Reading)]
             refusals |= {at: one for at, one in enumerate(found, start) if isinstance(one, Invalid)}
             unknown = any(one.code == "unknown_column" for one in refusals.values())
-            if unknown or len(refusals) >= answering.MOST_ERRORS:
+            if unknown or len(refusals) >= MOST_ERRORS:
                 break
         if refusals:
-            raise answering.batch_refusal(refusals)
+            index, first = next(iter(refusals.items()))
+            errors = tuple(
+                fault for one in [*refusals.values()][:MOST_ERRORS] for fault in one.errors
+            )
+            message = say("The patient at index {index}: {cause}", index=index, cause=first.message)
+            raise Invalid(first.code, message, errors)
         return rows
 
     async def _sent(

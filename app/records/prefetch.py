@@ -10,7 +10,7 @@ from urllib.parse import quote
 from refclass.app.records.codes import LOINC, canonical, spellings
 from refclass.app.records.identity import only_patient
 from refclass.app.records.record import Listed, Listing, Record, unpack
-from refclass.app.schemas.errors import FieldError, Invalid, NotSupplied
+from refclass.app.schemas.errors import FieldError, Invalid, Unmet
 from refclass.app.schemas.fhir import Bundle
 from refclass.app.schemas.hooks import ConditionSource, Hook, ObservationSource
 
@@ -31,7 +31,7 @@ def from_prefetch(hook: Hook, sent: Mapping[str, dict[str, Any] | None], patient
             f"The prefetch lacks {', '.join(lacking[:20])}. Send every key that GET /cds-services "
             "lists, with null where there is no data. This service fetches nothing itself."
         )
-        raise NotSupplied("prefetch_missing", message)
+        raise Unmet("prefetch_missing", message)
     listings = {key: _listing(key, sent[key]) for key in keys}
     resources = [listed for listing in listings.values() for listed in listing.resources]
     by_column = {name: listings[key] for name, (key, _) in _searches(hook).items()}

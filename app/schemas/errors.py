@@ -46,12 +46,8 @@ class Conflict(ServiceError):
     """The request clashes with the present state."""
 
 
-class NotSupplied(ServiceError):
-    """The caller did not send data that the service cannot get for itself."""
-
-
-class Outdated(ServiceError):
-    """What the caller read has changed since."""
+class Unmet(ServiceError):
+    """A precondition fails: the prefetch lacks data, or what the caller read has changed."""
 
 
 class TooLarge(ServiceError):

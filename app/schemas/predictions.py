@@ -1,7 +1,6 @@
 """Questions about patients, and their answers."""
 
 import math
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -32,9 +31,8 @@ def _plain(value: Any) -> Any:
 def _uncopied(given: Any, read: ValidatorFunctionWrapHandler) -> Any:
     """Pass a sound patient as it is: copies of a batch's would double its memory."""
     if type(given) is dict and len(given) <= MAX_COLUMNS:
-        with suppress(ValueError):
-            for value in given.values():
-                _plain(value)
+        numbers = [value for value in given.values() if type(value) is float]
+        if math.isfinite(sum(numbers)) and {list, dict}.isdisjoint(map(type, given.values())):
             return given
     return read(given)
 

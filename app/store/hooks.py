@@ -16,7 +16,7 @@ from refclass.app.schemas.errors import (
     FieldError,
     Invalid,
     NotFound,
-    Outdated,
+    Unmet,
 )
 from refclass.app.schemas.hooks import Hook
 from refclass.app.store.database import Records
@@ -47,7 +47,7 @@ class Precondition:
 
         if (self.if_match and not lists(self.if_match)) or lists(self.if_none_match or ""):
             message = "The hook has been changed since you read it. Read it again, then change it."
-            raise Outdated("hook_changed", message)
+            raise Unmet("hook_changed", message)
 
 
 ALWAYS = Precondition()

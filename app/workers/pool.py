@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from refclass.app.schemas.errors import Busy, ServiceError, Unavailable
-from refclass.app.workers.process import Worker, WorkerLost
+from refclass.app.workers.process import Worker, WorkerLost, take_turn
 
 T = TypeVar("T")
 
@@ -121,7 +121,7 @@ class Pool:
         """Return the tasks that are still to be done."""
         try:
             async with asyncio.timeout(self._seconds):
-                results = await worker.ask([task.work for task in turn])
+                results = await worker.run(take_turn, [task.work for task in turn])
         except WorkerLost as lost:
             return self._after_fault(worker, turn, lost)
         except TimeoutError:

@@ -85,13 +85,6 @@ class Worker:
         except (EOFError, OSError, psutil.NoSuchProcess):
             raise worker_died() from None
 
-    async def ask(self, tasks: Sequence[Callable[[], Any]]) -> list[Any]:
-        """Do the first tasks: at least one, and as many as fit in a turn.
-
-        Return each one's result or `ServiceError`, unless the worker is lost.
-        """
-        return await self.run(_take_turn, tasks)
-
     def discard(self, fault: str) -> None:
         """Kill the process after a fault. The next task starts a new one."""
         log.warning("worker_replaced", extra={"pool": self._pool, "code": fault})
@@ -178,7 +171,8 @@ def _exit_with_the_service() -> None:
         os._exit(1)
 
 
-def _take_turn(tasks: Sequence[Callable[[], Any]]) -> list[Any]:
+def take_turn(tasks: Sequence[Callable[[], Any]]) -> list[Any]:
+    """Do at least one task, and as many as fit in a turn. Return each one's result or error."""
     results, ends = [], time.monotonic() + TURN_SECONDS
     for task in tasks:
         try:
