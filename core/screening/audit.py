@@ -79,6 +79,7 @@ def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int, remedy: bool =
     originals = find_originals(table)
     record(repeated_rows(table, originals))
     record(missing_codes(table))
+    table.overlook_fills()
     record(stray_negatives(table))
     if grouping is not None:
         record(zero_filled(table, grouping))

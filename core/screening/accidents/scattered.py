@@ -21,6 +21,7 @@ LEAST_VALUES = 30
 BIN, BINS = 0.25, 64  # in standard deviations, from the median outwards
 LEAST_RATIO, LEAST_DISTANCE = 1.9, 2.5  # of a copy; the latter in standard deviations
 REAL_RATIO = 8.5  # real subgroups lie less far apart, so a nearer copy must pass more checks
+SUPPRESSED = 50  # a few true results may be up to so many times under the median
 # Honest columns have humps too, such as a slow pulse, or a blocked duct's phosphatase. They are
 # common below the median, which logarithms stretch, and where the logarithms' spread is over this.
 WIDEST = {1: 0.35, -1: 0.15}
@@ -74,20 +75,24 @@ def _find_copy(
         # If the cells themselves have not moved so far, it is a relative that is wrong.
         moved = abs(np.median(copy) - np.median(rest) - offset) < offset / 3
         rounded = side < 0 and _is_rounding(np.abs(cells[rows]).max(), np.exp(-rest))
-        # A handful of cells cannot be checked, and beside true zeros any small value may be true.
-        few = len(copy) < LEAST_GROUP
-        may_be_real = (few and side < 0 and ordered[0] == 0) or (
-            offset < math.log(REAL_RATIO)
-            and (
-                few
-                or _is_coarse(ordered)
-                or relatives.differ(column, rows)
-                or table.outcomes_differ(rows, 2)
-            )
-        )
-        if moved and _as_wide(copy, rest) and not rounded and not may_be_real:
+        if not moved or rounded or not _as_wide(copy, rest):
+            continue
+        if not _may_be_real(relatives, column, rows, side * offset):
             return rows, offset
     return None
+
+
+def _may_be_real(relatives: Relatives, column: int, rows: Bools, offset: float) -> bool:
+    """Return whether cells that lie so far apart in their logarithms may be patients' own."""
+    table, few = relatives.table, rows.sum() < LEAST_GROUP
+    if offset < 0:  # A suppressed count or hormone runs down to nothing.
+        zeros = np.count_nonzero(table.cells[:, column] == 0)
+        if 0 < zeros <= rows.sum() or (few and (zeros or -offset < math.log(SUPPRESSED))):
+            return True
+    if abs(offset) >= math.log(REAL_RATIO):
+        return False
+    unchecked = few or _is_coarse(table.ordered(column))
+    return bool(unchecked or relatives.differ(column, rows) or table.outcomes_differ(rows, 2))
 
 
 def _mixture_edge(logs: Floats, side: int, level: float) -> float | None:
@@ -131,7 +136,8 @@ def _own_spread(logs: Floats) -> float:
     middle = len(logs) // 2
     gaps = np.diff(logs[middle : len(logs) * 4 // 5])
     own = logs[: middle + gaps.argmax() + 1]
-    return quartile_spread(own if gaps.max() > quartile_spread(own) > 0 else logs)
+    parted = gaps.max() > max(quartile_spread(own), math.log(LEAST_RATIO))
+    return quartile_spread(own if parted else logs)
 
 
 @cache

@@ -20,6 +20,7 @@ FALSE_ALARMS = 0.01  # a table, for each test of cells or rows
 MANY_VALUES = 10  # a column with no more distinct values is a flag or a grade, and has no unit
 NORMAL_IQR = 1.349  # standard deviations
 NEARLY_ALL = 0.9
+FILL_SHARE = 0.05  # of a column; a smaller heap hardly moves its quartiles
 SAMPLE = 10_000  # rows
 REAL_ODDS = 3  # rows whose odds of the outcome differ by clearly more are real patients
 
@@ -57,6 +58,19 @@ class Table:
         else:
             self.cells[accident.rows, accident.column] = np.nan
             self._ordered.pop(accident.column, None)
+
+    def overlook_fills(self) -> None:
+        """Blank each heap in the middle of a column, as a mean that stands in for blanks is.
+
+        It would make the column seem narrow, and its honest tails seem to lie apart.
+        """
+        for column in self.numbers:
+            values, counts = np.unique(ordered := self.ordered(column), return_counts=True)
+            if len(values) <= MANY_VALUES or not 0 < (top := counts.argmax()) < len(values) - 1:
+                continue
+            if counts[top] > max(FILL_SHARE * len(ordered), 2 * np.sort(counts)[-2]):
+                self.cells[self.cells[:, column] == values[top], column] = np.nan
+                del self._ordered[column]
 
     def ordered(self, column: int) -> Floats:
         """Return a column's values in rising order, without its blanks.

@@ -196,8 +196,27 @@ def test_results_at_a_limit_of_detection_are_no_slip(rows):
     assert named(screened(changed("creatinine", np.arange(ROWS) % (ROWS // rows) == 0, 0.01))) == []
 
 
-def test_one_result_at_a_sixth_of_the_usual_is_no_slip():
-    assert named(screened(changed("weight", np.arange(ROWS) == 7, 12.5), rate=None)) == []
+@pytest.mark.parametrize("result", [660, 5.5])
+def test_one_result_at_six_times_or_a_twentieth_of_the_usual_is_no_slip(result):
+    assert named(screened(changed("glucose", np.arange(ROWS) == 7, result), rate=None)) == []
+
+
+@pytest.mark.parametrize("share", [0.15, 0.3, 0.45, 0.6])
+def test_blanks_that_were_filled_with_the_median_raise_no_alarm_and_hide_none(share):
+    rng = np.random.default_rng(0)
+    table = TABLE.assign(bilirubin=rng.lognormal(0, 0.7, ROWS).round(2))
+    blank = rng.random(table.shape) < share
+    assert named(screened(table.mask(blank, table.median(), axis=1), rate=None)) == []
+    slipped = table.assign(glucose=table["glucose"] * np.where(SOME, 10, 1))
+    slipped = slipped.mask(blank, table.median(), axis=1)
+    assert [found[1] for found in named(screened(slipped, rate=None))] == ["glucose"]
+
+
+def test_white_cells_that_run_down_to_zero_are_in_no_other_unit():
+    rng = np.random.default_rng(0)
+    counts = np.where(SOME, 0.2, 10) * rng.lognormal(0, 0.5, ROWS)
+    counts[0] = 0
+    assert named(screened(TABLE.assign(white_cells=counts.round(2)), rate=None)) == []
 
 
 def test_a_few_small_bills_beside_true_zeros_are_in_no_other_unit():
