@@ -33,7 +33,14 @@ from refclass.core.training.pipeline import Study, train
 from refclass.core.training.report import report_of
 from refclass.core.training.strata import find_strata, stratum_names
 from refclass.core.training.version import Version
-from refclass.inputs import TableInputs, column_of, read_local, read_outcome, read_score
+from refclass.inputs import (
+    TableInputs,
+    column_of,
+    read_levels,
+    read_local,
+    read_outcome,
+    read_score,
+)
 from refclass.results import (
     CardResult,
     ChartResult,
@@ -157,11 +164,8 @@ class Estimator(TableInputs):
             existing_score = trained.column if frame[trained.column].nunique() > 1 else None
         if (score := read_score(frame, existing_score)) is not None:
             local = replace(local, existing_score=replace(score, values=score.values[local.rows]))
-        asked = [] if by is None else by if isinstance(by, list | tuple) else [by]
-        levels = (column_of(frame, one, "by").iloc[local.rows] for one in asked)
-        found, scored = evaluation.evaluate(
-            self._version, local.in_population(rate), {str(one.name): one for one in levels}
-        )
+        levels = {name: one.iloc[local.rows] for name, one in read_levels(frame, by).items()}
+        found, scored = evaluation.evaluate(self._version, local.in_population(rate), levels)
         if compare_with is not None:
             theirs, other = compare_with._local(X, y, **table)[1], compare_with._version
             evaluation.check_same_outcome(self._version.description, other.description, 2)

@@ -117,8 +117,12 @@ def read_local(
 ) -> LocalRows:
     """Return the rows that `explain` would take. columns: how the table holds the model's."""
     try:
-        mappings = TypeAdapter(dict[str, ColumnMapping]).validate_python(columns)
-    except ValidationError:
+        given = {
+            name: {**said, "levels": _as_text(said.get("levels", {}))}
+            for name, said in columns.items()
+        }
+        mappings = TypeAdapter(dict[str, ColumnMapping]).validate_python(given)
+    except (ValidationError, TypeError, AttributeError):
         message = "Map each of columns by a dict with keys among column, levels, factor and absent."
         raise InputError("invalid_option", message, "columns") from None
     halves = {c.name: c.cells_of(table) for c in features.columns if c.part_of in table.columns}
@@ -135,6 +139,10 @@ def read_local(
         notices.append(Notice("bad_rows", say(template, rows=rows)))
     kept = np.flatnonzero(~refused & (outcome.weights > 0))
     return LocalRows(kept, cells[kept], outcome.take(kept), cells[refused], tuple(notices))
+
+
+def _as_text(levels: Mapping[Any, Any]) -> dict[str, str]:
+    return {str(theirs): str(ours) for theirs, ours in levels.items()}
 
 
 def _cells(column: pd.Series) -> np.ndarray:
@@ -154,6 +162,16 @@ def column_of(table: pd.DataFrame, given: Any, argument: str) -> pd.Series:
         raise InputError("invalid_option", message, argument)
     name = getattr(given, "name", None)
     return pd.Series(np.asarray(given), name=name if name and isinstance(name, str) else argument)
+
+
+def read_levels(table: pd.DataFrame, by: Any) -> dict[str, pd.Series]:
+    """Return the columns of `by`, which is one column or a list, each under a name of its own."""
+    several = isinstance(by, list | tuple) and len(by) != len(table)
+    found: dict[str, pd.Series] = {}
+    for place, given in enumerate(by if several else [] if by is None else [by], 1):
+        levels = column_of(table, given, "by")
+        found[f"{levels.name} {place}" if levels.name in found else str(levels.name)] = levels
+    return found
 
 
 def read_score(table: pd.DataFrame, given: Any) -> ScoreColumn | None:

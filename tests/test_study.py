@@ -198,3 +198,13 @@ def test_an_evaluations_baselines_are_at_the_populations_rate_too(learner):
     model = learner(positive_label="sick", outcome_rate=0.05).fit(X, Y)
     for baseline in model.evaluate(NEW_X, NEW_Y, outcome_rate=0.05).baselines:
         assert abs(baseline.performance.calibration.observed_less_expected.estimate) < 0.02
+
+
+def test_unnamed_groupings_are_all_kept_and_levels_may_be_numbers(model):
+    women, old = (NEW["sex"] == "female").to_numpy(), (NEW["age"] > 60).to_numpy()
+    found = model.evaluate(NEW_X, NEW_Y, by=[women, old])
+    sizes = [group.performance.rows for group in found.groups]
+    assert sizes == [sum(~women), sum(women), sum(~old), sum(old)]
+    columns = {"sex": {"levels": {1: "male", 2: "female"}}}
+    coded = model.evaluate(NEW_X.assign(sex=1 + women), NEW_Y, by=list(old), columns=columns)
+    assert (coded.performance, len(coded.groups)) == (found.performance, 2)

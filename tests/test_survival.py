@@ -158,6 +158,8 @@ def test_a_blank_time_or_status_is_left_out_and_counted():
     with pytest.warns(UserWarning, match="12 rows were left out"):
         model = PersonalizedSurvival(24, positive_label=2).fit(TABLE[INPUTS], y)
     times, survival = kaplan_meier_estimator(y["status"][12:] == 2, y["months"][12:])
+    assert model.unique_times_.tolist() == sorted(set(y["months"][12:]))
+    assert len(model._model.cells) == len(y) - 12
     for found in model.card_, model.evaluate(TABLE[INPUTS], y):
         assert found.performance.rows == len(y) - 12
         assert found.performance.rate.estimate == pytest.approx(1 - survival[times <= 24][-1])

@@ -43,6 +43,8 @@ def learn_model(
     trust: (n_rows,), from 0 to 1. It weighs a row in learning, and not in a class's record.
     """
     given, trust = cohort.outcome, np.ones(len(cohort.cells)) if trust is None else trust
+    if not given.weights.all():  # such a row stands for nobody, so no class has it
+        counted = np.intersect1d(np.arange(len(given))[counted], np.flatnonzero(given.weights))
     cohort = cohort.with_weights(given.weights * trust)
     features, cells = cohort.features, cohort.cells
     outcome, weights = cohort.outcome, cohort.outcome.weights
