@@ -109,7 +109,8 @@ class Estimator(TableInputs):
         leaks, notices = find_leaks(cohort), [*notices, *left_out]
         _warn(one.message for one in (*cohort.features.training_notices(inputs), *notices, *leaks))
         patients = groups if isinstance(groups, str) else None
-        asked = options.model_dump(mode="json") | {"columns": {}, "group_column": patients}
+        asked = options.model_dump(mode="json")
+        asked.update(columns={}, group_column=patients)
         origin |= {"options": asked, "ignored_columns": tuple(aside)}
         lacking, said = int(np.sum(seen.weights == 0)), (*leaks, *notices)
         study = Study(cohort, report_by, validate_by, score, {}, said, lacking, origin)

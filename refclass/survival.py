@@ -85,7 +85,7 @@ def read_ends(
 def outcome_of(status: pd.Series, times: Floats, ends: Ints, horizon: Horizon) -> Outcome:
     """A row with a blank weighs 0, so that every other row keeps its place."""
     seen = follow_up_of(times, ends, horizon, lambda place: on_line(place, "row {}"))
-    return Outcome.of(seen, status.notna().to_numpy(float))
+    return Outcome.of(seen, np.where(status.notna(), 1.0, 0.0))
 
 
 def label_list(labels: Any) -> list[Any]:

@@ -7,7 +7,7 @@ from refclass.core.present.figures import number, percent
 # Labels and column names that mean nothing by themselves.
 _AFFIRMING = {"1", "1.0", "yes", "y", "true", "t", "positive", "pos", "present", "event", "case"}
 _OTHERWISE_BARE = re.compile(r"[-+\d.,]+|.|no|false|negative|neg|absent|none", re.IGNORECASE)
-_BARE_TARGETS = {"outcome", "status", "target", "label", "class", "y", "event", "result"}
+_BARE_TARGETS = {"outcome", "status", "target", "label", "class", "y", "event", "result", "cens"}
 # Usual labels that cannot follow "Risk of".
 _NOUNS = {
     **dict.fromkeys(("die", "died", "dead", "deceased", "expired"), "death"),
