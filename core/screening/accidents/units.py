@@ -3,15 +3,18 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from refclass.core.data.arrays import Bools
+from refclass.core.data.kinds import is_age
 from refclass.core.notices import joined, option, say
-from refclass.core.screening.accidents.table import Accident, Table
+from refclass.core.screening.accidents.table import NEARLY_ALL, Accident, Table
 from refclass.core.screening.findings import CELLS_BLANKED, NO_REMEDY, ROWS_LEFT_OUT
 from refclass.core.screening.grouping import Part
 
+ADULT = 16  # years
 FAR_APART = 4  # standard deviations: so far off, a small ratio is another scale all the same
 DOUBTFUL_LABELS = "Their outcomes also differ from the rest's, so check the whole of each row."
 MAY_BE_REAL = say(
@@ -39,9 +42,10 @@ class Shift:
 
 def name_shifts(table: Table, shifts: Iterable[Shift]) -> list[Accident]:
     shifts, found = list(shifts), []
-    for shift in shifts:
+    children = _of_children(table, shifts)
+    for shift, is_real in zip(shifts, children, strict=True):
         partner = next((other for other in shifts if _swapped(table, shift, other)), None)
-        if cause := _cause(table, shift, partner):
+        if (partner or not is_real) and (cause := _cause(table, shift, partner)):
             (code, claim, reason), remedy = cause, CELLS_BLANKED
             if shift.doubtful_labels:
                 remedy, reason = ROWS_LEFT_OUT, joined([reason, DOUBTFUL_LABELS])
@@ -51,6 +55,15 @@ def name_shifts(table: Table, shifts: Iterable[Shift]) -> list[Accident]:
                 table.bad_cells(code, shift.column, shift.rows, shift.part, claim, reason, remedy)
             )
     return found
+
+
+def _of_children(table: Table, shifts: list[Shift]) -> list[bool]:
+    """Return which shifts are those of children among adults. Low ages alone may be a slip."""
+    ages = [column for column in table.numbers if is_age(table.columns[column].name)]
+    young = (table.cells[:, ages] < ADULT).any(axis=1)
+    found = [young[one.rows].mean() > NEARLY_ALL and young.mean() < 0.5 for one in shifts]
+    borne_out = any(one.column not in ages for one in compress(shifts, found))
+    return [bool(is_young and borne_out) for is_young in found]
 
 
 def _cause(table: Table, shift: Shift, partner: Shift | None) -> tuple[str, str, str] | None:

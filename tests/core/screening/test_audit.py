@@ -212,6 +212,13 @@ def test_blanks_that_were_filled_with_the_median_raise_no_alarm_and_hide_none(sh
     assert [found[1] for found in named(screened(slipped, rate=None))] == ["glucose"]
 
 
+@pytest.mark.parametrize("rows", [AT_D, SOME], ids=["a children's hospital", "scattered"])
+def test_infants_among_adults_are_in_no_other_unit(rows):
+    ages = np.random.default_rng(0).uniform(20, 90, ROWS) / np.where(rows, 50, 1)
+    assert named(screened(changed("weight", rows, TABLE["weight"] / 9).assign(age=ages))) == []
+    assert [found[1] for found in named(screened(TABLE.assign(age=ages)))] == ["age"]
+
+
 def test_white_cells_that_run_down_to_zero_are_in_no_other_unit():
     rng = np.random.default_rng(0)
     counts = np.where(SOME, 0.2, 10) * rng.lognormal(0, 0.5, ROWS)
