@@ -103,7 +103,7 @@ def set_aside(report: Json) -> str:
 
 def most_suspect(rows: Iterable[dict[str, str]], most: int) -> list[dict[str, str]]:
     """rows: those of a version's row-weights file."""
-    return heapq.nlargest(most, rows, lambda row: float(row["suspicion"]))
+    return heapq.nlargest(most, rows, lambda row: (float(row["suspicion"]), -float(row["weight"])))
 
 
 def is_suspect(row: dict[str, str]) -> bool:

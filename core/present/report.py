@@ -64,6 +64,8 @@ STATED = {
     ),
 }
 ESSENTIAL = ("intended_use", "population", "outcome")
+# Warnings that only say how the table was read. They go with the data, and not in the summary.
+OF_READING = ("grouped_by_patient", "rows_without_outcome", "rare_levels", "levels_merged")
 ALWAYS = (
     "The points describe associations in past patients, and not the effect of a treatment. The "
     "figures hold for patients like those that they were measured on. No figure here shows that "
@@ -200,7 +202,8 @@ def _summary(subject: Subject, dossier: Dossier) -> Iterator[Block]:
         yield Section("For the committee’s attention", [Bullets(concerns)], kind="alarm")
     yield Note(
         "Ranges are 95% intervals. This report holds no patient’s row. A count of fewer than "
-        f"{LEAST} patients is hidden, and so are the counts that would give it away."
+        f"{LEAST} patients is hidden, and so are the counts that would give it away. "
+        "Rates of the model’s errors are given in full, however few the errors."
     )
 
 
@@ -221,7 +224,8 @@ def _concerns(subject: Subject, stated: Json, evaluations: Sequence[Evaluated]) 
     for place, one in enumerate(evaluations, 1):
         if one.result and one.result["warnings"]:
             yield f"Evaluation {place} has warnings (section 7)."
-    yield from map(said, cards.other_warnings(subject.model["card"], subject.findings))
+    warnings = cards.other_warnings(subject.model["card"], subject.findings)
+    yield from (said(one) for one in warnings if one["code"] not in OF_READING)
 
 
 def _has_default_threshold(subject: Subject) -> bool:
@@ -257,6 +261,9 @@ def _data(subject: Subject) -> Iterator[Block]:
     else:
         why = "An earlier release trained this model, and kept no table of its cohort."
         yield gap("Not recorded.", f"{why} Train it again to have one.")
+    warnings = subject.model["card"]["warnings"]
+    if remarks := [said(one) for one in warnings if one["code"] in OF_READING]:
+        yield Section("How the table was read", [Bullets(remarks)])
     yield findings_section(subject.findings) if subject.findings else gap("Not audited.", UNAUDITED)
     if screening := subject.trained["card"]["screening"]:
         yield screening_section(screening)
@@ -356,6 +363,8 @@ def _record(subject: Subject, dossier: Dossier) -> Iterator[Block]:
         *(("Local table’s SHA-256", fingerprint) for fingerprint in local),
         ("Report written by", f"refclass {dossier.release}, {dossier.written:%Y-%m-%d %H:%M} UTC"),
     ]
+    if revision:
+        yield Note("These are the options of training. Section 6 says what the revision changed.")
     yield Facts(facts, "record")
     events = [
         [

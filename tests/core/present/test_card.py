@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from refclass import PersonalizedClassifier
 from refclass.core.present.chart import chart_blocks
 from refclass.core.present.findings import findings_section, set_aside
@@ -60,3 +62,13 @@ def test_a_code_that_training_kept_is_told_how_to_be_blanked():
     text = as_text([findings_section({"items": [kept], "looked_for": []})])
     assert text.endswith("as they are. If it is one, declare it with missing_values.")
     assert "remedy" not in text
+
+
+def test_how_the_table_was_read_is_no_concern_of_the_summary():
+    table = cohort().drop(columns="mrn")
+    table.loc[:1, "ward"] = "burns"
+    with pytest.warns(UserWarning, match="under five"):
+        model = PersonalizedClassifier(positive_label="sick").fit(table, table.pop("outcome"))
+    summary, _, data = model.report().partition("How the table was read")
+    assert "in under five patients" in data
+    assert "in under five patients" not in summary

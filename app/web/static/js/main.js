@@ -109,7 +109,10 @@ function begin(caller) {
   nav.hidden = false;
   nav.querySelector("[data-section=train]").hidden = !isAdmin;
   fill(document.getElementById("sign-out"), `Sign out ${caller.name}`, {
-    onclick: () => location.reload(),
+    onclick() {
+      sessionStorage.clear(); // the next person at this desk has no use for these drafts
+      location.reload();
+    },
   }).hidden = caller.name === null;
   addEventListener("hashchange", route);
   nav.addEventListener("click", (click) => {

@@ -6,7 +6,7 @@ export const count = (n) => n.toLocaleString("en");
 
 export const plural = (n, word) => `${count(n)} ${word}${n === 1 ? "" : "s"}`;
 
-export const rounded = (value, digits) => Number(value.toPrecision(digits));
+const rounded = (value, digits) => Number(value.toPrecision(digits));
 
 export const asPercentage = (share) => rounded(100 * share, 12);
 
