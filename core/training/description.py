@@ -106,5 +106,5 @@ class Description:
             "horizon": model.horizon and model.horizon.time,
             "time_unit": model.horizon and model.horizon.unit,
         }
-        usual = {"target": model.target, "ignored_columns": (), "fingerprint": ""}
+        usual: dict[str, Any] = {"target": model.target, "ignored_columns": (), "fingerprint": ""}
         return cls(**usual | origin | own)

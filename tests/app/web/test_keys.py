@@ -27,7 +27,9 @@ def test_the_page_asks_for_a_key_and_stores_it_nowhere(new_tab, keyed):
     tab.wait_for("This patient").assess(PATIENT)
     assert tab.page.evaluate("[localStorage.length, sessionStorage.length]") == [0, 0]
     assert not any("secret" in url or "female" in url for url in [*tab.requests, tab.page.url])
+    tab.open("report/heart", "Report on").enter({"Population": "Adults"})
     tab.press("Sign out steward")
+    assert tab.wait_for("Enter your key").page.evaluate("sessionStorage.length") == 0
     tab.wait_for("Enter your key")
 
 
