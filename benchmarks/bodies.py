@@ -60,7 +60,7 @@ def bodies() -> Iterator[Body]:
     wide = PATIENT | dict.fromkeys(CARRIED, 1.5)
     yield batch("The largest batch", [wide] * PATIENTS)
     yield batch("A batch whose values are lists", [dict.fromkeys(wide, (1,))] * PATIENTS)
-    yield batch("The same, within the limits", [dict.fromkeys(wide, (1,) * 8)] * 135)
+    yield batch("The same, within the limits", [dict.fromkeys(wide, (1000,) * 4)] * 135)
     unknown = [{f"u{row}_{at}": 1.5 for at in range(5_000)} for row in range(200)]
     yield batch("A million unknown columns", unknown)
     yield batch("One text of 30 MB", [PATIENT | {"ward": "icu " * 7_500_000}])
@@ -69,11 +69,15 @@ def bodies() -> Iterator[Body]:
     flags = {"shape": [PATIENTS], "datatype": "INT8", "data": [1] * PATIENTS}
     inputs = [flags | {"name": name} for name in ("creatinine", *CARRIED)]
     yield Body("Dense tensors, as JSON", "/v2/models/heart/infer", compact({"inputs": inputs}))
+    nested = [one | {"shape": [PATIENTS, 1], "data": [[1]] * PATIENTS} for one in inputs]
+    yield Body("The same, in nested lists", "/v2/models/heart/infer", compact({"inputs": nested}))
     patient, *results = chart()
     route = "/models/heart/risk-assessment"
     yield Body(
         "A large Bundle", route, compact(bundle(patient, *results * (30_000 // len(results))))
     )
+    noted = [one | {"text": {"status": "generated", "div": "note " * 40}} for one in results]
+    yield Body("The largest Bundle", route, compact(bundle(patient, *noted * 19_000)))
     faults = [1_000_000] * 240_000
     faulty = results[0] | {"component": faults}
     yield Body("A resource with 240,000 faults", route, compact(bundle(patient, faulty)))

@@ -106,10 +106,6 @@ class ReviseRequest(RevisionOptions, LocalTable):
     reason: Reason = None
     """Why this version is made, for the model's history."""
 
-    @property
-    def recalibrates(self) -> bool:
-        return self.recalibrate and self.dataset_id is not None
-
     def check_has_no_mapping(self) -> None:
         for name in LocalTable.model_fields.keys() - RevisionOptions.model_fields.keys():
             if getattr(self, name) not in (None, {}, []):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -15,9 +16,15 @@ def holds(halfspace, table):
         cells = table[term["feature"]]
         if term["kind"] == "missing":
             total += term["weight"] * cells.isna()
-        else:
-            values = cells == term["level"] if term["kind"] == "level" else cells
-            total += term["weight"] * np.where(cells.isna(), term["fill"], values)
+            continue
+        values = cells
+        if term["low"] is not None or term["high"] is not None:
+            low = -np.inf if term["low"] is None else term["low"]
+            high = np.inf if term["high"] is None else term["high"]
+            values = (low <= cells) & (cells < high)
+        elif term["kind"] == "level":
+            values = cells.isin(term["levels"] or [term["level"]])
+        total += term["weight"] * np.where(cells.isna(), term["fill"], values)
     return np.asarray(total >= halfspace["threshold"])
 
 
@@ -35,10 +42,9 @@ def test_an_answer_can_be_checked_by_hand_against_the_training_table(server, mod
         said, truth = holds(rule, inside), (inside["outcome"] == "sick").to_numpy()
         assert members["size"] == len(inside)
         assert members["training_errors"] == (said != truth).sum()
-        assert members["same_side"] == {
-            "size": (said == sick).sum(),
-            "positives": truth[said == sick].sum(),
-        }
+        for side, rows in (("same_side", said == sick), ("other_side", said != sick)):
+            record = members[side] or {"size": 0, "positives": 0}
+            assert (record["size"], record["positives"]) == (rows.sum(), truth[rows].sum())
 
 
 def test_a_robust_model_answers_with_its_halfspace_and_no_class(server, robust_model):
@@ -75,7 +81,7 @@ def test_null_absent_and_a_missing_mark_are_one(server, model):
 
 
 @pytest.mark.parametrize(
-    ("change", "code"), [({"age": 1e300}, "out_of_range"), ({"ward": "roof"}, "unseen_level")]
+    ("change", "code"), [({"age": 112}, "out_of_range"), ({"ward": "roof"}, "unseen_level")]
 )
 def test_an_odd_value_is_answered_with_a_warning(server, model, change, code):
     warnings = server.predict(model, PATIENT | change)["warnings"]
@@ -121,7 +127,7 @@ def test_declarations_reach_the_rule_and_guard_the_input(server, dataset):
         "creatinine": {"missing_values": [0]},
     }
     name = server.train(dataset, features=["age", "creatinine"], columns=columns)
-    assert "Age (years)" in server.predict(name, PATIENT)["rule"]["text"]
+    assert re.search(r"Age ≥ \d+ years", server.predict(name, PATIENT)["rule"]["text"])
     assert server.predict(name, PATIENT | {"age": 130}, 422)["code"] == "outside_limits"
     assert server.predict(name, PATIENT | {"age": None}, 422)["code"] == "required_value"
     unmeasured = server.predict(name, PATIENT | {"creatinine": 0})
