@@ -8,6 +8,7 @@ from functools import partial
 import psutil
 import pytest
 
+from refclass.app.workers.process import NICENESS
 from tests.cohort import PATIENT, as_patients, cohort
 from tests.faults import held_job
 from tests.harness import Server, is_gone, until
@@ -143,7 +144,8 @@ def test_a_running_job_reports_its_progress_and_stops_when_its_model_is_deleted(
 def test_a_job_runs_at_low_priority_and_stops_when_cancelled(server, prepared):
     job = held_job.begin(server, *prepared)
     (worker,) = server.workers("job")
-    assert psutil.Process(worker).nice() > psutil.Process(server.process.pid).nice()
+    lowered = min(psutil.Process(server.process.pid).nice() + NICENESS, 19)  # the system's lowest
+    assert psutil.Process(worker).nice() == lowered
     assert server.call("DELETE", f"/datasets/{prepared[1]}", 409)["code"] == "dataset_in_use"
     assert server.get(f"/jobs/{job['id']}/scores", 409)["code"] == "no_result"
     assert server.call("DELETE", f"/jobs/{job['id']}")["status"] == "cancelled"
