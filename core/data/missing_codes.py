@@ -20,9 +20,8 @@ LONE_GAP = 2.0  # a long tail leaves smaller gaps by itself
 def suspected_codes(values: Values) -> tuple[float, ...]:
     """Return the usual codes that stand apart at either end of a column of numbers."""
     numbers = values.different_numbers
-    if len(numbers) < 2 or not (numbers.min() in CODES or numbers.max() in CODES):
+    if len(numbers) < 2 or not (numbers[0] in CODES or numbers[-1] in CODES):
         return ()
-    numbers = np.sort(numbers)
     is_code = np.isin(numbers, CODES)
     if is_code.all():
         return ()

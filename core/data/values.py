@@ -75,8 +75,8 @@ class Values:
 
     @cached_property
     def different_numbers(self) -> Floats:
-        """In no order, with 0 for -0. Hashing their bits takes half the time of sorting."""
-        return pd.unique((self.numbers[self.is_number] + 0.0).view(np.int64)).view(float)
+        """In rising order, with 0 for -0."""
+        return np.unique(self.numbers[self.is_number]) + 0.0
 
     def count(self, chosen: Bools) -> int:
         """Return how many cells have one of the chosen texts."""

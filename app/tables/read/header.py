@@ -158,7 +158,7 @@ def _mostly_numbers(cells: Sequence[str]) -> bool:
 
 
 def _filled(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip(PADDING))
+    return sum(map(bool, map(str.strip, cells)))
 
 
 def _reach(cells: list[str]) -> int:

@@ -27,7 +27,7 @@ from refclass.core.notices import InputError, Notice, on_line, say
 
 SAMPLE_CHARACTERS = 20_000  # the detector parses these once for each dialect that it considers
 SAMPLE_LINE = 1_000  # characters; its time grows with the square of a cell's length
-RUN_LINES = 20_000  # tried at once; one odd line among them sends them all the slow way
+RUN_LINES = 6_000  # tried at once; one odd line among them sends them all the slow way
 CELL_CHARACTERS = 6  # about, by which those lines are measured out
 
 _SEPARATORS = ",;\t|"  # not the space, which also pads cells and parts words
