@@ -30,7 +30,6 @@ def test_the_page_asks_for_a_key_and_stores_it_nowhere(new_tab, keyed):
     tab.open("report/heart", "Report on").enter({"Population": "Adults"})
     tab.press("Sign out steward")
     assert tab.wait_for("Enter your key").page.evaluate("sessionStorage.length") == 0
-    tab.wait_for("Enter your key")
 
 
 def test_a_predict_keys_picture_has_the_counts_of_the_text_on_a_phone(new_tab, keyed):
