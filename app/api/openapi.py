@@ -71,7 +71,9 @@ def _add_errors(method: str, path: str, operation: dict[str, Any]) -> None:
     statuses += [404] if "{" in path else []
     statuses += [507] if method in ("put", "delete") else []
     known = operation["responses"]
-    added = {str(status): known["401"] | {"description": MEANINGS[status]} for status in statuses}
+    added = {
+        str(status): known["401"] | {"description": MEANINGS[status][1]} for status in statuses
+    }
     operation["responses"] = dict(sorted((added | known).items()))
 
 

@@ -23,7 +23,7 @@ from refclass.app.schemas.status import Problem
 from refclass.core.notices import Part, option, parts_of, say
 from refclass.core.present.markup import spelt_out
 
-MEDIA_TYPE = "application/problem+json"
+MEDIA_TYPE, FHIR_JSON = "application/problem+json", "application/fhir+json"
 FIELD_CHARACTERS = 400
 
 STATUSES: dict[type[ServiceError], int] = {
@@ -39,34 +39,21 @@ STATUSES: dict[type[ServiceError], int] = {
     errors.Unavailable: 503,
     errors.DiskFull: 507,
 }
+# Each status's issue type in FHIR, and its meaning.
 MEANINGS = {
-    400: "The body cannot be parsed.",
-    401: "The key is absent or unknown.",
-    403: "The key's role, or the page that sent the request, may not do this.",
-    404: "There is no such dataset, job, model or version.",
-    409: "The request clashes with the present state.",
-    412: "A prefetch key is absent, or If-Match does not hold.",
-    413: "A limit on size is passed.",
-    415: "The body is not of the type that this route takes.",
-    422: "The request cannot be carried out as written.",
-    429: "A queue is full. Try again later.",
-    503: "The database, a worker or a stored file is not available.",
-    507: "The disk is full.",
-}
-FHIR_JSON = "application/fhir+json"
-ISSUE_TYPES = {
-    400: "structure",
-    401: "login",
-    403: "forbidden",
-    404: "not-found",
-    405: "not-supported",
-    409: "conflict",
-    413: "too-long",
-    415: "not-supported",
-    422: "invalid",
-    429: "throttled",
-    503: "transient",
-    507: "no-store",
+    400: ("structure", "The body cannot be parsed."),
+    401: ("login", "The key is absent or unknown."),
+    403: ("forbidden", "The key's role, or the page that sent the request, may not do this."),
+    404: ("not-found", "There is no such dataset, job, model or version."),
+    405: ("not-supported", "The path does not take this method."),
+    409: ("conflict", "The request clashes with the present state."),
+    412: ("conflict", "A prefetch key is absent, or If-Match does not hold."),
+    413: ("too-long", "A limit on size is passed."),
+    415: ("not-supported", "The body is not of the type that this route takes."),
+    422: ("invalid", "The request cannot be carried out as written."),
+    429: ("throttled", "A queue is full. Try again later."),
+    503: ("transient", "The database, a worker or a stored file is not available."),
+    507: ("no-store", "The disk is full."),
 }
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 REMEDIES = {
@@ -91,7 +78,7 @@ def problems(*statuses: int, shape: type | None = None) -> dict[int | str, dict[
     """
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     body: dict[str, Any] = {"model": shape} if shape else {"content": content}
-    return {status: {"description": MEANINGS[status], **body} for status in statuses}
+    return {status: {"description": MEANINGS[status][1], **body} for status in statuses}
 
 
 def problem_response(
@@ -174,7 +161,7 @@ def _in_dialect(path: str, error: ServiceError, status: int) -> tuple[str, str] 
         message = spelt_out(error.message)
         issue = Issue(
             severity="error",
-            code=ISSUE_TYPES.get(status, "exception"),
+            code=MEANINGS[status][0] if status in MEANINGS else "exception",
             details=CodeableConcept(text=message),
             diagnostics=f"{error.code}: {message}",
         )

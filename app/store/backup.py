@@ -47,6 +47,8 @@ def back_up(url: str | None, root: Path, file: Path) -> None:
     """Write the archive, and check it. The service may be running; nothing of it is changed."""
     if file.exists():
         raise Conflict("file_exists", f"{file} exists. Give a new name: no backup is overwritten.")
+    if not file.parent.is_dir():
+        raise Invalid("no_such_folder", f"There is no folder {file.parent} to put the backup in.")
     if is_sqlite(url):
         require_unpaired(root)
     if not (root.is_dir() and (url or (root / SQLITE_FILE).exists())):

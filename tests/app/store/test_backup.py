@@ -163,3 +163,8 @@ def test_a_database_in_use_is_refused_and_the_folder_stays_empty(
         restore(url, tmp_path / "new", file)
     assert not list((tmp_path / "new").iterdir())
     assert store.models.page(None, 9) == []
+
+
+def test_a_backup_into_a_folder_that_is_not_there_names_that_folder(open_store, tmp_path):
+    with refused("no_such_folder", "nowhere to put"):
+        back_up(None, open_store(None).root, tmp_path / "nowhere/backup.zip")
