@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from refclass.core.data.arrays import Bools, Ints
 from refclass.core.data.cohort import Cohort
-from refclass.core.data.columns import SELDOM_MISSING
 from refclass.core.data.features import map_features
 from refclass.core.screening.accidents.groups import group_shifts
 from refclass.core.screening.accidents.labels import wrong_labels
@@ -110,8 +109,7 @@ def mend(cohort: Cohort, found: Audit) -> Cohort:
     cells, columns = cohort.cells.copy(), list(cohort.features.columns)
     for index, accident in bad:
         cells[accident.rows[found.originals], index] = np.nan
-        # A new patient's 999 is a blank too. A zero that was rare may be true, so it is kept.
-        if accident.code or (accident.code == 0 and accident.rows.mean() >= SELDOM_MISSING):
+        if accident.code is not None:  # a blank in a new patient too
             cells[cells[:, index] == accident.code, index] = np.nan
             codes = (*columns[index].missing_values, accident.code)
             columns[index] = replace(columns[index], missing_values=codes)

@@ -134,9 +134,13 @@ def test_without_the_remedy_findings_only_warn():
     assert result.warnings[0].message.startswith("At site D, glucose is about ")
 
 
-def test_a_code_is_a_blank_in_a_new_patient_but_a_common_zero_stays():
-    features = screened(changed("glucose", SOME, 999)).cohort.features
-    assert np.isnan(features.read_patient({"glucose": 999, "weight": 70})[1])
+@pytest.mark.parametrize(("code", "every"), [(999, 10), (0, 10), (0, 60)])
+def test_a_code_is_a_blank_in_a_new_patient_too(code, every):
+    features = screened(changed("glucose", np.arange(ROWS) % every == 0, code)).cohort.features
+    assert np.isnan(features.read_patient({"glucose": code, "weight": 70})[1])
+
+
+def test_a_common_zero_stays():
     result = screened(changed("glucose", np.arange(ROWS) % 3 == 0, 0))
     assert named(result) == [("missing_code", "glucose", None, 300)]
     assert not np.isnan(result.cohort.cells).any()
