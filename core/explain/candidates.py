@@ -63,7 +63,7 @@ def learn_candidates(risk: Risk, cells: Floats, outcome: Outcome, sparsity: int)
     columns = sorted(dict.fromkeys(owners), key=lambda column: -risk.importances[column])
     ranks = np.array([-1, *map(columns.index, owners)])
     sets = [np.flatnonzero(ranks == rank) for rank in range(len(columns))]
-    listed = [np.column_stack([*[own] * sparsity, np.ones_like(own)]) for own in sets]
+    listed: list[Ints] = [np.column_stack([*[own] * sparsity, np.ones_like(own)]) for own in sets]
     joiner = _Joiner(strata, pack_conditions(conditions, strata, cells), ranks, outcome.n_patients)
     parents = listed
     for size in range(2, sparsity + 1):
@@ -86,7 +86,8 @@ def pack_conditions(conditions: Iterable[Condition], strata: Strata, cells: Floa
 def alerted(bits: Words, terms: Ints, needed: Ints) -> Words:
     """Return the rows on which rules alert, (n_strata, ...). terms: (sparsity, ...)."""
     met = bits.take(terms, axis=1)
-    return np.where(needed == 1, np.bitwise_or.reduce(met, 1), np.bitwise_and.reduce(met, 1))
+    any_met: Words = np.bitwise_or.reduce(met, 1)
+    return np.where(needed == 1, any_met, np.bitwise_and.reduce(met, 1))
 
 
 class _Joiner:
@@ -111,8 +112,8 @@ class _Joiner:
             )
         before = alerted(self._bits, parent[:, :-1].T, parent[:, -1])[:, :, None]
         further = self._bits[:, None, added]
-        flips = np.where(parent[:, -1:] == 1, ~np.uint64(0), np.uint64(0))  # De Morgan's law
-        shares, surplus = totals(self._values, (before ^ flips) & (further ^ flips) ^ flips)
+        alerts = np.where(parent[:, -1:] == 1, before | further, before & further)
+        shares, surplus = totals(self._values, alerts)
         changes = (np.abs(shares - totals(self._values[:1], part)[0]) for part in (before, further))
         matters = np.minimum(*changes) >= LEAST_CHANGE
         usable = np.flatnonzero(matters & (np.minimum(shares, 1 - shares) >= self._least))

@@ -39,9 +39,9 @@ class Condition:
     def met_by(self, cells: Floats) -> Bools:
         """Return which rows of cells, (..., n_columns), meet it."""
         values = cells[..., self.column]
-        if self.levels:
-            return np.isin(values, self.levels)
-        return values < self.high if self.low is None else values >= self.low
+        if self.low is not None:
+            return values >= self.low
+        return np.isin(values, self.levels) if self.high is None else values < self.high
 
     def admits(self, value: float) -> bool:
         """Return whether one cell of its column meets it."""
@@ -129,8 +129,8 @@ def learn_conditions(
         values, codes = np.unique(cells[rows, index], return_inverse=True)
         if len(values) < 2:
             continue
-        weights = np.bincount(codes, outcome.weights[rows])
-        earned = np.bincount(codes, outcome.weights[rows] * points[rows, index])
+        weights = np.bincount(codes, outcome.weights[rows]).astype(float)
+        earned = np.bincount(codes, outcome.weights[rows] * points[rows, index]).astype(float)
         if column.type == "category":
             order = np.argsort(earned / weights, kind="stable")
             values, weights, earned = values[order], weights[order], earned[order]

@@ -65,7 +65,8 @@ class Costs:
         baseline alerts on it; and besides, if it lies on the patient's side of the rule."""
         self.of_class, self.of_side = np.hsplit(self.values, [-len(shares)])
         self.of_gradient = self.values[[SIZE, LOSS]]
-        self._limits, self._fines = np.array(limits, np.float32)[:, None], np.float32(fines)
+        self._limits = np.array(limits, np.float32)[:, None]
+        self._fines = np.array(fines, np.float32)
 
     def shared(self, sums: Floats) -> tuple[Floats, Floats]:
         """Return the cost that all patients share, and `DISTANCE` × the mean risk on their side.

@@ -29,7 +29,7 @@ STEPS, STEP_SIZE = 1, 1.0  # a second step measures no better
 MOST_CLASS_TERMS = 3
 SHORTLIST = 20  # of a patient's rules, the best on the whole table, are tried with each condition
 DESCENTS = 6  # the best of those are descended for
-BLOCK = 8  # patients at a time, so that their bits stay in the processor's cache
+BLOCK_WORDS = 320  # patients × strata at a time, so that their bits stay in the processor's cache
 REACH = 0.8  # of the way from the mean risk to the most that a rule reaches; see `_within_reach`
 LEAST_ALERTED = 0.04  # of all patients; a rule's mean risk among fewer is luck
 DRIVER_MASKS = np.repeat(1 << np.arange(CLASS_DRIVERS), OPTIONS)
@@ -100,8 +100,9 @@ class PairSearch:
         The patients all have one prediction. The list is empty if no rule gives it to them.
         """
         scaled = (DISTANCE * risks).astype(np.float32)[:, None]
-        for start in range(0, len(cells), BLOCK):
-            block, own = slice(start, start + BLOCK), scaled[start : start + BLOCK]
+        size = BLOCK_WORDS // len(self._bits)
+        for start in range(0, len(cells), size):
+            block, own = slice(start, start + size), scaled[start : start + size]
             choices = self._chooser.choices(cells[block], points[block], positive)
             shortlist = self._shortlist(choices, own, positive)
             descents, starts = self._start(shortlist, own, positive)
@@ -149,7 +150,8 @@ class PairSearch:
         marks[2, ..., 0] = descents.sides
         bits, support = self._bits.take(options, axis=1), flat(descents.firsts, options)
         usable, first = PENALTIES.take(masks) < BARRED, options.take(support)
-        weights, members, rule_masks = first > 0, self._bits.take(first, axis=1), masks[:, :1]
+        weights, members = (first > 0).astype(np.float32), self._bits.take(first, axis=1)
+        rule_masks = masks[:, :1]
         for step, size in enumerate(self._step_sizes, 1):
             moved = size * _downhill(costs, (members & marks) & bits, usable)
             moved.put(support, moved.take(support) + weights)

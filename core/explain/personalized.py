@@ -98,7 +98,7 @@ class PersonalizedModel(Model):
         return Rows(self.features, self.cells)
 
     def _show(self, pair: Pair, patient: Floats, positive: bool) -> Shown:
-        members, *who = self._remember(pair.members, self._who, pair.members)
+        members, profile, over_time = self._remember(pair.members, self._who, pair.members)
         table, opening = self._remember(pair, self._count, pair, members)
         features, rule, group = self.features, pair.rule, pair.members
         if isinstance(rule, Clause):
@@ -112,7 +112,8 @@ class PersonalizedModel(Model):
             Halfspace(opening + words, terms, rule.threshold),
             Halfspace(name, conditions, group.threshold),
             members,
-            *who,
+            profile,
+            over_time,
             table,
             positive,
             tuple(column.name for column in whole),
