@@ -77,7 +77,7 @@ def bodies() -> Iterator[Body]:
         "A large Bundle", route, compact(bundle(patient, *results * (30_000 // len(results))))
     )
     noted = [one | {"text": {"status": "generated", "div": "note " * 40}} for one in results]
-    yield Body("The largest Bundle", route, compact(bundle(patient, *noted * 19_000)))
+    yield Body("The largest Bundle", route, compact(bundle(patient, *noted * 18_000)))
     faults = [1_000_000] * 240_000
     faulty = results[0] | {"component": faults}
     yield Body("A resource with 240,000 faults", route, compact(bundle(patient, faulty)))

@@ -15,19 +15,23 @@ UNCONFIRMED = {"unconfirmed", "provisional", "differential"}
 
 
 def read_condition(source: ConditionSource, listing: Listing, now: datetime) -> Reading:
-    found = [(one, one.read(Condition)) for one in listing.coded("Condition", source.codes)]
-    plain = [(listed, one) for listed, one in found if not one.modifier_extension]
-    present = [(listed, one) for listed, one in plain if _is_present(one, now)]
+    found, is_modified, present = listing.coded("Condition", source.codes), False, []
+    for listed in found:
+        condition = listed.read(Condition)  # one at a time: it takes ten times its JSON
+        if condition.modifier_extension:
+            is_modified = True
+        elif _is_present(condition, now):
+            present.append((_is_sure(condition), _date(condition), listed))
     if not present:
-        if len(plain) < len(found):
+        if is_modified:
             return unusable("unknown_modifier", f"the condition {MODIFIED}")
         return _doubted_absence(source, listing, now) or Reading(
             source.levels.absent, "over or refuted" if found else "no such condition"
         )
-    listed, condition = max(present, key=lambda pair: (_is_sure(pair[1]), _date(pair[1]) or ""))
+    is_sure, date, listed = max(present, key=lambda one: (one[0], one[1] or ""))
     doubt = ("unconfirmed_condition", "is taken as present, but the condition is not confirmed.")
-    doubts = () if _is_sure(condition) else (doubt,)
-    return Reading(source.levels.present, "listed condition", _date(condition), listed, doubts)
+    doubts = () if is_sure else (doubt,)
+    return Reading(source.levels.present, "listed condition", date, listed, doubts)
 
 
 def _doubted_absence(source: ConditionSource, listing: Listing, now: datetime) -> Reading | None:

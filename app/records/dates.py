@@ -10,7 +10,7 @@ _PARTIAL = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
 _LEAP_SECOND = re.compile(r"(?<=T\d\d:\d\d):60")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Span:
     """The first and last instants that a date can mean. Without a zone it is taken as UTC."""
 

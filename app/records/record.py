@@ -71,12 +71,12 @@ class Listing:
         if not self._by_code:
             for at, listed in enumerate(self.resources):
                 for token in _tokens(listed.resource):
-                    self._by_code[listed.kind, token].add(at)
+                    self._by_code[listed.kind, token].append(at)
         found = {at for code in codes for at in self._by_code.get((kind, canonical(code)), ())}
         return [self.resources[at] for at in sorted(found)]
 
     def __post_init__(self) -> None:
-        self._by_code: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+        self._by_code: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Record:
     """By the name of the column."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Reading:
     value: Cell | None
     origin: str

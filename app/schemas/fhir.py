@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, InstanceOf
 from pydantic.alias_generators import to_camel
 
 from refclass.app.schemas.base import Bounded
@@ -154,7 +154,7 @@ class EntryResponse(Element):
 
 class Entry(Element):
     full_url: str | None = None
-    resource: dict[str, Any] | None = None
+    resource: InstanceOf[dict[str, Any]] | None = None  # checked, and not copied
     response: EntryResponse | None = None
 
 
