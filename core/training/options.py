@@ -71,7 +71,7 @@ class PersonalizedOptions(Options):
     sparsity: Annotated[int, Field(ge=1, le=3)] = 2
     """The most variables that a rule may have."""
     class_terms: Count | None = None
-    """The most terms that a reference class may have. Without it, three, or more where they pay."""
+    """The most terms in a reference class. One made of conditions never has more than three."""
     min_sensitivity: Annotated[float, Field(gt=0, le=1)] | None = None
     """In place of `decision_threshold`: find the threshold that catches this share of positives."""
     max_noise_rate: NoiseRate | None = None
