@@ -18,12 +18,11 @@ import numpy as np
 from refclass.core.additive.basis import Basis, Family
 from refclass.core.data.arrays import Bools, Floats
 from refclass.core.linear.logistic import INTERCEPT_RIDGE, LogLoss, Ridge
-from refclass.core.linear.newton import NotConverged, Optimum, Penalty, newton, newton_step
+from refclass.core.linear.newton import STALLED, NotConverged, Optimum, Penalty, newton, newton_step
 
 NEWTON_STEPS = 10
 SETTLED = 0.02  # a step that moves the log odds less, on average, is the last
 LARGEST_GAP = 2.0  # in log likelihood: a last step of two standard errors was no small correction
-STALLED = 1e-3  # of the objective; a whole step as small as `SETTLED` gains under a fifth of that
 VARIANCES = np.array([0.1, 0.1, 0.02])  # of a coefficient, by family, before any row is seen
 FAMILY_WEIGHT = 10  # k for a family: coefficients' worth of evidence for those variances
 COLUMN_WEIGHT = 5  # k for a column: for its being like its family
@@ -85,5 +84,5 @@ def fit_by_evidence(
 
 
 def _has_stalled(optimum: Optimum) -> bool:
-    """A step may be small only because it was halved, or because a few rows have all the weight."""
+    """A step may be small only because a few rows have all the weight."""
     return not optimum.gap <= max(LARGEST_GAP, STALLED * optimum.objective)

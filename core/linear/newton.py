@@ -20,6 +20,7 @@ from refclass.core.notices import InputError
 MOST_STEPS = 50  # about six are needed, and more only where a line separates the rows
 HALVINGS = 30
 NEGLIGIBLE_GAP = 1e-6  # of the objective; float32 rows cannot show a smaller fall
+STALLED = 1e-3  # of the objective; a step that promised more, and was halved away, found no minimum
 
 
 class Loss(Protocol):
@@ -51,7 +52,7 @@ class Optimum:
     """How far above its minimum the objective lay before the last step, by the quadratic
     expansion. Without bounds, that is half the squared Newton decrement, gᵀH⁻¹g / 2."""
     converged: bool
-    """Whether the last step moved no coefficient by more than the tolerance."""
+    """Whether the last step moved no coefficient by more than the tolerance, without stalling."""
 
 
 class NotConverged(InputError):
@@ -102,14 +103,15 @@ def _steps(
         step = penalty.minimise(hessian, gradient, here) - here
         gap = penalty.value(here) - penalty.value(here + step)
         gap = abs(gap - float(step @ (gradient + hessian @ step / 2)))
-        change = scores_of(rows, step)
+        change, whole = scores_of(rows, step), np.abs(step).max()
         for _ in range(HALVINGS):
             reached = loss.value(scores + change) + penalty.value(here + step)
             if reached <= objective or np.abs(step).max() <= tolerance:
                 break
             step, change = step / 2, change / 2
         here, scores, objective = here + step, scores + change, reached
-        yield Optimum(here, scores, hessian, objective, gap, np.abs(step).max() <= tolerance)
+        settled = np.abs(step).max() <= tolerance and gap <= STALLED * abs(objective)
+        yield Optimum(here, scores, hessian, objective, gap, whole <= tolerance or settled)
 
 
 def scores_of(rows: Floats, coefficients: Floats) -> Floats:

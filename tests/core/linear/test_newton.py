@@ -29,3 +29,13 @@ def test_the_gap_says_how_far_the_objective_had_to_fall():
 def test_a_fit_with_no_minimum_is_refused():
     with pytest.raises(NotConverged, match="did not converge"):
         newton(ROWS, LogLoss(ROWS[:, 0] > 0), Ridge(np.full(4, 1e-300)))
+
+
+def test_a_step_that_was_halved_away_is_no_convergence():
+    class Misleading(LogLoss):
+        def derivatives(self, scores):
+            slopes, curvatures = super().derivatives(scores)
+            return -slopes, curvatures
+
+    with pytest.raises(NotConverged):
+        newton(ROWS, Misleading(LOSS.targets), RIDGE)
