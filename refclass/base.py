@@ -23,7 +23,7 @@ from refclass.core.data.outcome import Outcome
 from refclass.core.data.patients import patient_column
 from refclass.core.explain.answer import Answer
 from refclass.core.explain.model import Model, Progress, unwatched
-from refclass.core.notices import InputError, Notice
+from refclass.core.notices import InputError, Notice, option, parts_of
 from refclass.core.screening.leakage import find_leaks
 from refclass.core.screening.weights import Screening
 from refclass.core.training import evaluation, revision
@@ -55,6 +55,7 @@ from refclass.saving import plain_state, restore_state, save_estimator
 
 EXPLAINED_AT_ONCE = 500
 Shown = TypeVar("Shown", bound=Result)
+IN_PYTHON = {option("exclude"): "X.drop()"}
 
 
 class Estimator(TableInputs):
@@ -365,4 +366,5 @@ def _warn(messages: Iterable[str]) -> None:
         frame, level = inspect.currentframe(), 1
         while frame is not None and frame.f_globals.get("__package__") == __package__:
             frame, level = frame.f_back, level + 1
-        warnings.warn(str(message), stacklevel=level)
+        words = (IN_PYTHON.get(part, part.text) for part in parts_of(message))
+        warnings.warn("".join(words) or str(message), stacklevel=level)

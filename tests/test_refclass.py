@@ -72,7 +72,7 @@ def test_an_answer_prints_for_people_and_keeps_names_as_text_in_a_notebook(pipel
 
 def test_fit_warns_of_a_leak(pipeline):
     table = TABLE[["age"]].assign(treated=TABLE["outcome"] == "sick")
-    with pytest.warns(UserWarning, match="'treated'"):
+    with pytest.warns(UserWarning, match="'treated'.*Leave it out with X.drop"):
         model = clone(pipeline[-1]).fit(table, TABLE["outcome"])
     assert model.warnings_[0].code == "outcome_leak"
 
