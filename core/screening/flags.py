@@ -1,5 +1,6 @@
 """What a screen saw in each training row, in words that can be checked against the record."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import compress
 
@@ -32,7 +33,7 @@ class RowFlags:
     suspicion: Floats
     pruned: Bools
     """Too far from all other rows to be believed."""
-    losses: dict[str, Floats]
+    losses: Mapping[str, Floats]
     """The share of its weight that each row lost, by reason."""
     variance_before: float
     variance_after: float

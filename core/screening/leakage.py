@@ -118,7 +118,7 @@ def _placeholders(column: Column, cells: Floats) -> Bools:
         levels = enumerate(map(heading_words, column.levels))
         codes = [code for code, level in levels if _UNMEASURED_LEVEL.fullmatch(level)]
         return np.isin(cells, codes if len(codes) < len(column.levels) - 1 else [])
-    ends = [end for end in (column.low, column.high) if end in (0, *CODES)]
+    ends = [end for end in (column.low, column.high) if end is not None and end in (0, *CODES)]
     measured = ends and len(np.unique(cells[:: len(cells) // SAMPLE + 1])) > LEAST_VALUES
     return np.isin(cells, ends if measured else [])
 

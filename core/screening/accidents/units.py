@@ -60,7 +60,7 @@ def name_shifts(table: Table, shifts: Iterable[Shift]) -> list[Accident]:
 def _of_children(table: Table, shifts: list[Shift]) -> list[bool]:
     """Return which shifts are those of children among adults. Low ages alone may be a slip."""
     ages = [column for column in table.numbers if is_age(table.columns[column].name)]
-    young = (table.cells[:, ages] < ADULT).any(axis=1)
+    young = np.count_nonzero(table.cells[:, ages] < ADULT, axis=1) > 0
     found = [young[one.rows].mean() > NEARLY_ALL and young.mean() < 0.5 for one in shifts]
     borne_out = any(one.column not in ages for one in compress(shifts, found))
     return [bool(is_young and borne_out) for is_young in found]
