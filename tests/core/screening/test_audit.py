@@ -80,6 +80,12 @@ def test_a_site_with_wrong_labels_is_named_and_left_out(labels, code):
     assert (result.screening.weights == 0).tolist() == AT_D.tolist()
 
 
+def test_a_site_far_off_by_a_small_ratio_is_on_another_scale():
+    temperatures = np.random.default_rng(0).normal(37, 0.5, ROWS) + 5 * AT_D
+    found = named(screened(TABLE.assign(temperature=temperatures)))
+    assert found == [("other_scale", "temperature", "D", 150)]
+
+
 def test_swapped_columns_are_both_named():
     table = changed("creatinine", AT_D, TABLE["weight"])
     table["weight"] = TABLE["weight"].mask(AT_D, TABLE["creatinine"])
