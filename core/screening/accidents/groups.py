@@ -1,7 +1,7 @@
 """A group whose values of one column lie apart from the others', beyond honest differences."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.special import bdtrc, ndtr, ndtri
@@ -34,7 +34,11 @@ def group_shifts(table: Table, grouping: Grouping) -> Iterator[Shift]:
 
 
 def _shifts(
-    relatives: Relatives, grouping: Grouping, members: list[Ints], column: int, logarithmic: bool
+    relatives: Relatives,
+    grouping: Grouping,
+    members: Sequence[Ints],
+    column: int,
+    logarithmic: bool,
 ) -> Iterator[Shift]:
     """members: each group's rows. The group of the median patient is the one believed."""
     cells, scale = relatives.table.cells[:, column], log_sizes if logarithmic else np.array
@@ -44,7 +48,7 @@ def _shifts(
         some = np.sort(scale(cells[rows[::stride]]))
         if (known := np.count_nonzero(~np.isnan(some))) >= LEAST_GROUP:
             groups.append(group)
-            sizes.append(known * stride)
+            sizes.append(int(known) * stride)
             quartiles.append(some[np.rint((known - 1) * np.array([0.25, 0.5, 0.75])).astype(int)])
     if len(groups) < 2:
         return

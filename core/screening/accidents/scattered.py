@@ -85,9 +85,12 @@ def _find_copy(
 def _may_be_real(relatives: Relatives, column: int, rows: Bools, offset: float) -> bool:
     """Return whether cells that lie so far apart in their logarithms may be patients' own."""
     table, few = relatives.table, rows.sum() < LEAST_GROUP
-    if offset < 0:  # A suppressed count or hormone runs down to nothing.
-        zeros = np.count_nonzero(table.cells[:, column] == 0)
-        if 0 < zeros <= rows.sum() or (few and (zeros or -offset < math.log(SUPPRESSED))):
+    if offset < 0:  # A suppressed count or hormone runs down to nothing, with no wide gap.
+        sizes = np.abs(table.cells[:, column])
+        zeros = np.count_nonzero(sizes == 0)
+        joined = sizes[~rows & (sizes > 0)].min() < LEAST_GAP * sizes[rows].max()
+        near = -offset < math.log(SUPPRESSED)
+        if (joined and 0 < zeros <= rows.sum()) or (few and (zeros or near)):
             return True
     if abs(offset) >= math.log(REAL_RATIO):
         return False

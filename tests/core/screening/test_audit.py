@@ -231,9 +231,15 @@ def test_infants_among_adults_are_in_no_other_unit(rows):
 
 def test_white_cells_that_run_down_to_zero_are_in_no_other_unit():
     rng = np.random.default_rng(0)
-    counts = np.where(SOME, 0.2, 10) * rng.lognormal(0, 0.5, ROWS)
+    counts = np.where(SOME, 0.3, 10) * rng.lognormal(0, 0.6, ROWS)
     counts[0] = 0
     assert named(screened(TABLE.assign(white_cells=counts.round(2)), rate=None)) == []
+
+
+def test_a_few_zeros_do_not_hide_cells_in_a_smaller_unit():
+    table = changed("glucose", SOME, TABLE["glucose"] / 39)
+    table.loc[[1, 2], "glucose"] = 0
+    assert ("other_unit", "glucose", None, SOME.sum()) in named(screened(table, rate=None))
 
 
 def test_a_few_small_bills_beside_true_zeros_are_in_no_other_unit():
