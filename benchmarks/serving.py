@@ -1,4 +1,4 @@
-"""Serve WDBC beside the first release, and beside MLServer with a logistic regression.
+"""Serve WDBC beside the last release, and beside MLServer with a logistic regression.
 
 python -m benchmarks.serving [--mlserver FOLDER]
 
@@ -39,8 +39,8 @@ from tests.cohort import as_patients
 from tests.harness import ROOT, Server, until
 from tests.servers import free_port
 
-FIRST_RELEASE = "d26683e"
-ENTRY = "from app.cli.main import cli; cli()"
+LAST_RELEASE = "82f4e56"
+ENTRY = "from refclass.app.cli.main import cli; cli()"
 MLSERVER = (
     "mlserver==1.7.1",
     "mlserver-sklearn==1.7.1",
@@ -110,9 +110,9 @@ def refclass_peer(server: Server, train: Table, test: Table) -> Peer:
     return Peer(server.process.pid, server.http, "/predict", "/health/live", bodies, seconds)
 
 
-def first_release(folder: Path) -> Server:
+def last_release(folder: Path) -> Server:
     """Return a server of the old source, on this environment's libraries."""
-    archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=ROOT)
+    archive = subprocess.check_output(["git", "archive", LAST_RELEASE], cwd=ROOT)
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
     serve = ("env", f"PYTHONPATH={folder}", sys.executable, "-c", ENTRY, "serve", "--port", "0")
@@ -181,10 +181,10 @@ def main() -> None:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         # An empty setting is the default: as many workers as `refclass serve` would start.
         ours = stack.enter_context(Server(home / "ours", prediction_workers=""))
-        first = stack.enter_context(first_release(home / "first"))
+        last = stack.enter_context(last_release(home / "last"))
         peers = {
             "refclass": refclass_peer(ours, train, test),
-            "First release": refclass_peer(first, train, test),
+            "Last release": refclass_peer(last, train, test),
             "MLServer": stack.enter_context(mlserver(environment, home / "wdbc", train, test)),
         }
         # In short turns, so that a change in the machine's speed falls on all alike.
