@@ -36,7 +36,8 @@ class Result(Presented):
     @property
     def _plain(self) -> tuple[Any, dict[str, Any]]:
         own: Any = self
-        return asdict(own) if is_dataclass(own) else [*map(asdict, own)], asdict(self._description)
+        plain = [*map(asdict, own)] if isinstance(own, tuple) else asdict(own)
+        return plain, asdict(self._description)
 
 
 class CardResult(Result, ModelCard):

@@ -115,7 +115,7 @@ def revise(
         card, revision=replace(card.revision, intercept=line.intercept, slope=line.slope)
     )
     changed = {"decision_threshold": model.decision_threshold, "min_sensitivity": None}
-    changed["horizon"] = model.horizon and model.horizon.time
+    changed["horizon"] = model.horizon.time if model.horizon else None
     changed["outcome_rate"] = options.outcome_rate or earlier.options.get("outcome_rate")
     asked = {name: changed.get(name, value) for name, value in earlier.options.items()}
     origin = vars(earlier) | {"options": asked}
