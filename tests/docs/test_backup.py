@@ -85,5 +85,5 @@ def test_a_busy_service_comes_back_with_its_risks_history_hook_and_ledger(
     with new:
         assert contents(new, dataset) == held
         assert {*before} <= {*ledger(new)} <= {*after}
-        assert new.post("/models/ward/ledger/lookup", {"reference": "visit-0"})["items"]
+        assert new.post("/models/ward/ledger/lookup", {"reference": "visit-0"})["entries"]
         assert risks(new) == given
