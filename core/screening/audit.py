@@ -84,6 +84,8 @@ def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int, remedy: bool =
         record(zero_filled(table, grouping))
         record(name_shifts(table, group_shifts(table, grouping)))
     record(name_shifts(table, scattered_shifts(table)))
+    if accidents:  # Cells in a smaller unit can hide the gap above a false zero.
+        record(missing_codes(table))
     record(masked_ages(table))  # after the units, which make impossible ages too
     by_group = [NO_GROUPS]
     if grouping is not None:

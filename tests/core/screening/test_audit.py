@@ -242,6 +242,13 @@ def test_a_few_zeros_do_not_hide_cells_in_a_smaller_unit():
     assert ("other_unit", "glucose", None, SOME.sum()) in named(screened(table, rate=None))
 
 
+def test_a_sites_smaller_unit_does_not_hide_a_zero_for_missing():
+    table = changed("glucose", AT_D, TABLE["glucose"] / 18)
+    table.loc[SOME & ~AT_D, "glucose"] = 0
+    found = [found[:3] for found in named(screened(table, rate=None))]
+    assert found == [("other_unit", "glucose", "D"), ("missing_code", "glucose", None)]
+
+
 def test_a_few_small_bills_beside_true_zeros_are_in_no_other_unit():
     bills = np.random.default_rng(0).lognormal(9, 0.5, ROWS).round()
     bills[:7] = 0, 0, 0, 1, 35, 60, 90
