@@ -90,7 +90,7 @@ def record(folder):
             past = server.get("/models/ward")["dataset_id"]
         with server.holding_jobs(), server:
             unfinished = server.submit(past, name="unfinished")["id"]
-        shutil.copytree(server.data_dir, folder / "data")
+        shutil.copytree(server.data_dir, folder / "data", ignore=shutil.ignore_patterns("reserve"))
     kept = {"replies": replies, "unfinished_job": unfinished}
     (folder / "answers.json").write_text(json.dumps(kept, ensure_ascii=False) + "\n", "utf-8")
 
