@@ -95,7 +95,10 @@ def main() -> None:
     show(found.groupby("Learner", sort=False).mean(numeric_only=True))
     charts = found[found["Learner"] != "The full model"]
     each = charts.pivot_table(["Log loss", "AUC"], "Table", "Learner", sort=False)
-    show(each.set_axis([f"{learner}: {figure}" for figure, learner in each.columns], axis=1))
+    leads = each.xs("Its chart", axis=1, level=1) - each.xs("FasterRisk", axis=1, level=1)
+    lost = leads[(leads["Log loss"] > 0) | (leads["AUC"] < 0)]
+    print(f"The chart less FasterRisk, on the {len(lost)} of {len(leads)} tables where it loses:\n")
+    show(lost)
 
 
 if __name__ == "__main__":

@@ -178,6 +178,13 @@ def of_card(study: Study, repeats: int) -> pd.Series:
     return coverage(study.trial(random) for _ in range(repeats))
 
 
+def summary(found: dict[str, pd.Series]) -> pd.DataFrame:
+    """Return a line for each setting. found: its coverage, by interval."""
+    held = pd.DataFrame(found)
+    lines = {"Mean of the intervals": held.mean(), "Least": held.min(), "Which": held.idxmin()}
+    return pd.DataFrame(lines).rename_axis("Table")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=100)
@@ -186,10 +193,10 @@ def main() -> None:
     warnings.simplefilter("ignore", UserWarning)  # of small tables, and of values beyond them
     print(f"Evaluations of a fixed model: the percentage of {args.repeats} that hold the truth.\n")
     found = {name: of_fixed_model(setting, args.repeats) for name, setting in SETTINGS.items()}
-    show(pd.DataFrame(found).loc[found["500 rows, censored"].index].rename_axis("interval"), 0)
+    show(summary(found), 0)
     print(f"Cards: the percentage of {args.trainings} that hold the trained model's true figure.\n")
     found = {name: of_card(study, args.trainings) for name, study in STUDIES.items()}
-    show(pd.DataFrame(found).loc[found["censored, 150 rows"].index].rename_axis("interval"), 0)
+    show(summary(found), 0)
 
 
 if __name__ == "__main__":

@@ -130,16 +130,16 @@ def report(found: pd.DataFrame) -> None:
     means = found.groupby(["rate", "table", "attack", "learner"], sort=False).mean()
     by_table = means.groupby(["rate", "table", "learner"], sort=False)
     worst = by_table["error"].max()
-    views = {
-        "Error under each table's worst attack": (worst, ["rate"]),
-        "AUC under each table's worst attack": (by_table["auc"].min(), ["rate"]),
-        "Detection AUC, mean over attacks": (means["detection"].dropna(), ["rate"]),
-        "Error by attack": (means["error"], ["rate", "attack"]),
+    worst_cases = {
+        "Error under the worst attack": worst,
+        "AUC under the worst attack": by_table["auc"].min(),
+        "Detection AUC, over all attacks": by_table["detection"].mean(),
     }
-    for title, (figures, rows) in views.items():
-        shown = figures.reset_index().pivot_table(figures.name, rows, "learner", sort=False)
-        print(f"{title}:\n")
-        show(shown.sort_index())
+    overall = pd.DataFrame(worst_cases).groupby(["rate", "learner"], sort=False).mean()
+    show(overall.rename_axis(["Poison", "Learner"]))
+    poisoned = means["error"].drop(0, level="rate", errors="ignore").reset_index()
+    by_attack = poisoned.pivot_table("error", "attack", "learner", sort=False)
+    show(by_attack.rename_axis("Error under"))
 
 
 def main() -> None:
