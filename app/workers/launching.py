@@ -7,6 +7,7 @@ milliseconds. Windows has no fork server, and there each worker is spawned and i
 import atexit
 import multiprocessing.util
 import os
+import tempfile
 from collections.abc import Callable
 from socket import socket
 from typing import Any
@@ -19,7 +20,12 @@ ENVIRONMENT = {
     "VECLIB_MAXIMUM_THREADS": "1",
     "PYTHONSAFEPATH": "1",  # or a stray random.py in the working folder would be imported
 }
-METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
+LONGEST_TEMPORARY_PATH = 70  # bytes; the fork server's socket lies under it, and may have only 103
+_CAN_FORK = (
+    "forkserver" in multiprocessing.get_all_start_methods()
+    and len(tempfile.gettempdirb()) <= LONGEST_TEMPORARY_PATH
+)
+METHOD = "forkserver" if _CAN_FORK else "spawn"
 
 
 def prepare(modules: list[str]) -> None:

@@ -166,3 +166,10 @@ def test_the_queue_is_bounded_and_a_deleted_model_scores_nothing(server, prepare
         server.call("DELETE", f"/jobs/{job['id']}")
     assert server.finish(scoring, "failed")["error"]["code"] == "unknown_version"
     server.get(f"/models/{training['model']['name']}", 404)
+
+
+def test_workers_start_where_the_temporary_folder_is_too_deep_for_a_socket(tmp_path, monkeypatch):
+    (deep := tmp_path / ("deep" * 25)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(deep))
+    with Server(tmp_path) as running:
+        assert running.get("/health/ready")["workers"]

@@ -83,5 +83,7 @@ def local_settings() -> Iterator["Settings"]:
     except ServiceError as error:
         raise SystemExit(error.message) from None
     except OSError as error:
+        if error.filename is None:
+            raise SystemExit(f"The system refused: {error}.") from None
         cause = f"{error.filename}: {error.strerror}"
         raise SystemExit(f"Cannot use {cause}. Check REFCLASS_DATA_DIR.") from None
