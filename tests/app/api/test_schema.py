@@ -46,6 +46,7 @@ def with_real_names(document, server):
         "InferRequest": {
             "inputs": [{"name": "age", "datatype": "FP64", "shape": [1], "data": [70]}]
         },
+        "OutcomesUpload": {"file": "reference,label\nvisit-1,sick\nvisit-2,well\n"},
         "Promotion": {"version": 1},
     }
     for name, example in examples.items():
