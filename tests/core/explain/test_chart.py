@@ -47,7 +47,9 @@ def test_a_planted_chart_is_found_and_a_blank_meets_no_line(ward):
     chart = learn_chart(cohort, risks)
     lines = [(line.text, line.points) for line in chart.lines]
     assert lines == [("stage ≥ 3", 3), ("albumin < 3", 2), ("cells is small", 1)]
-    assert chart.risks(cohort.features, cohort.cells) == pytest.approx(risks, abs=1e-3)
+    prior = len(chart.lines)  # patients of average risk
+    tempered = (len(risks) * risks + prior * risks.mean()) / (len(risks) + prior)
+    assert chart.risks(cohort.features, cohort.cells) == pytest.approx(tempered, abs=1e-3)
     assert [(total.size, total.positives, total.censored) for total in chart.totals] == [
         (sum(totals == points), sum(sick[totals == points]), None) for points in range(7)
     ]
