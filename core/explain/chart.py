@@ -29,7 +29,6 @@ LINES = 8
 MOST_POINTS = 5
 MOST_COLUMNS = 40  # of a wider table, only those with the most points are searched
 ROWS = 2048  # that are searched; among fewer, the search chases luck, so crossed rows are added
-CROSSED = 0.3  # of a crossed row's cells; with more, columns lose their correlation
 LEAST_SLOPE = 0.01  # in log odds; if no line moves the risk more, there is no chart
 ROUNDING_LOSS = 0.005  # of what the best whole points explain; it buys totals a quarter smaller
 
@@ -157,12 +156,12 @@ def _points(sample: Cohort, curves: Iterable[Curve]) -> Floats:
 def _crossed(sample: Cohort, points: Floats, log_odds: Floats) -> tuple[Floats, Floats]:
     """Return the cells and log odds of the rows, and then of enough copies to have `ROWS`.
 
-    A copy takes some of its cells, with their points, from one other row. A student learns more
+    A copy takes about half its cells, with their points, from one other row. A student learns more
     from such rows than from a few real ones (Buciluǎ, Caruana and Niculescu-Mizil, 2006).
     """
     random, (n_rows, width) = np.random.default_rng(0), points.shape
     own = np.tile(np.arange(n_rows), math.ceil(ROWS / n_rows))
-    taken = random.random((len(own), width))[:, np.argsort(sample.features.by_name)] < CROSSED
+    taken = random.random((len(own), width))[:, np.argsort(sample.features.by_name)] < 0.5
     taken[:n_rows] = False
     sources = np.where(taken, random.integers(n_rows, size=(len(own), 1)), own[:, None])
     moves = np.take_along_axis(points, sources, 0) - points[own]
