@@ -17,7 +17,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from refclass.app.schemas.models import Statement
 from refclass.core.data.arrays import Floats
-from refclass.core.data.cohort import read_cohort
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.features import learn_features
 from refclass.core.data.frames import read_patients, to_pandas
 from refclass.core.data.outcome import Outcome
 from refclass.core.data.patients import patient_column
@@ -96,7 +97,7 @@ class Estimator(TableInputs):
         table = self._table(X, reset=True)
         seen, labels, origin = self._learn_outcome(y)
         groups = patient_column(table) if groups is None else groups
-        outcome, left_out = read_outcome(table, seen, groups, sample_weight)
+        outcome, notices = read_outcome(table, seen, groups, sample_weight)
         score = read_score(table, existing_score)
         roles = groups, sample_weight, validate_by, score and score.name
         aside = [name for name in table if name in [one for one in roles if isinstance(one, str)]]
@@ -106,8 +107,8 @@ class Estimator(TableInputs):
         )
         inputs, declared = table.drop(columns=aside), self._declarations()
         declared = {name: said for name, said in declared.items() if name not in aside}
-        cohort, notices = read_cohort(inputs, declared, outcome, *labels)
-        leaks, notices = find_leaks(cohort), [*notices, *left_out]
+        cohort = Cohort(*learn_features(inputs, declared), outcome, *labels)
+        leaks = find_leaks(cohort)
         _warn(one.message for one in (*cohort.features.training_notices(inputs), *notices, *leaks))
         patients = groups if isinstance(groups, str) else None
         asked = options.model_dump(mode="json")

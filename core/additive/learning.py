@@ -20,6 +20,7 @@ from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import FeatureMap
 from refclass.core.data.outcome import Outcome
+from refclass.core.data.people import LEAST_PATIENTS
 from refclass.core.linear.logistic import LogLoss
 from refclass.core.linear.scaling import learn_scaling
 
@@ -48,15 +49,19 @@ def learn_risk(
     if not most_subpopulations or additive.timing:  # a local rule would hold at one time only
         return risk
     sample = sample_of(features, scaling, cells[rows], outcome[rows], shares)
-    # A declared direction must hold everywhere, so its column stays out of sub-populations.
-    usable = [
-        index
-        for index in sample.varied.tolist()
-        if features.features[index].kind != "missing" and not features.column_of(index).direction
-    ]
+    usable = [index for index in sample.varied.tolist() if _may_be_local(cohort, index)]
     risks = expit(risk.log_odds(cells[rows]))
     found = find_subpopulations(sample, np.array(usable, int), risks, sparsity, most_subpopulations)
     return replace(risk, subpopulations=found)
+
+
+def _may_be_local(cohort: Cohort, index: int) -> bool:
+    """A declared direction must hold everywhere, and an answer may not name a rare level."""
+    feature = cohort.features.features[index]
+    if feature.kind == "level":
+        rows = cohort.cells[:, feature.column] == feature.level
+        return len(np.unique(cohort.outcome.patient_codes[rows])) >= LEAST_PATIENTS
+    return feature.kind == "number" and not cohort.features.column_of(index).direction
 
 
 def _learn_curves(cohort: Cohort, sparsity: int, random: np.random.Generator) -> Additive:

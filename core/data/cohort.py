@@ -1,16 +1,13 @@
 """A training table, as the learners take it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 import pandas as pd
 
 from refclass.core.data.arrays import Bools, Floats, Ints
-from refclass.core.data.declarations import Declaration
-from refclass.core.data.features import FeatureMap, learn_features, without_rare_levels
+from refclass.core.data.features import FeatureMap
 from refclass.core.data.outcome import Outcome
-from refclass.core.notices import Notice
 
 NO_EVENT = "no event"  # the negative label of follow-up; "censored" is no prediction
 
@@ -48,17 +45,3 @@ class Cohort:
                 cells = cells.copy() if cells is self.cells else cells
                 cells[:, index] = column.read_all(pd.Series(cells[:, index]))
         return replace(self, features=features, cells=cells)
-
-
-def read_cohort(
-    table: pd.DataFrame,
-    declarations: Mapping[str, Declaration],
-    outcome: Outcome,
-    negative_label: str,
-    positive_label: str,
-    target: str,
-) -> tuple[Cohort, list[Notice]]:
-    """Return a training table's cohort, and a warning for each column that lost rare levels."""
-    learnt = learn_features(table, declarations)
-    features, cells, notices = without_rare_levels(*learnt, outcome.patient_codes)
-    return Cohort(features, cells, outcome, negative_label, positive_label, target), notices

@@ -167,7 +167,7 @@ class FeatureMap:
         return list(chain.from_iterable(found))
 
     def rare_levels(self, n_rows: int) -> dict[str, set[str]]:
-        """Return each column's levels of too few rows to show. Only earlier releases kept any."""
+        """Return each column's levels of too few rows to show."""
         found = {}
         for index, column in enumerate(self.columns):
             shares = [f.fill for f in self.features if f.column == index and f.kind == "level"]
@@ -302,7 +302,7 @@ def learn_features(
 def without_rare_levels(
     features: FeatureMap, cells: Floats, patients: Ints
 ) -> tuple[FeatureMap, Floats, list[Notice]]:
-    """Forget each level of under five patients, since any key may read a model's levels.
+    """Forget each level of under five patients.
 
     Its cells become `UNSEEN`, as a new patient's will, and earn no points.
     patients: a number for each row's patient, (n_rows,).

@@ -168,7 +168,9 @@ class TunedModel(PersonalizedModel):
         if falling_short:
             return falling_short[0]
         given = ~np.isnan(patient)[self.features.sources]
-        rule = Sparse([int(given.argmax())], np.zeros(1), 0.0 if positive else 0.5)
+        shares = [one.fill if one.kind == "level" else 1 for one in self.features.features]
+        commonest = int((given * shares).argmax())  # a rare level may not be named
+        rule = Sparse([commonest], np.zeros(1), 0.0 if positive else 0.5)
         shown = self._show(Pair(rule, Clause(())), patient, positive)
         rule_text = replace(shown.rule, text=NO_RULE)
         return replace(shown, rule=rule_text, whole_numbers=(), reaches_threshold=False)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from refclass.core.additive.recalibration import Recalibration
 from refclass.core.data.arrays import Bools
 from refclass.core.data.cohort import Cohort
+from refclass.core.data.features import without_rare_levels
 from refclass.core.data.folds import Fold
 from refclass.core.data.follow_up import check_horizon
 from refclass.core.data.parallel import fan_out, one_thread
@@ -71,6 +72,8 @@ def train(
     if study.cohort.outcome.follow_up is not None:
         options.check_follow_up()
         check_horizon(study.cohort.outcome)
+    if options.method == "paper" or isinstance(options, RobustOptions):
+        study = _without_rare_levels(study)
     learner = _learner(options, study.cohort)
     with one_thread():
         screened = screen(
@@ -88,6 +91,15 @@ def train(
         made = _version(study, fitted, learner, rate)
     progress(1.0)
     return made, fitted.screened.screening
+
+
+def _without_rare_levels(study: Study) -> Study:
+    """For a model whose rules may name any level, to any key. Conditions never name a rare one."""
+    cohort = study.cohort
+    patients = cohort.outcome.patient_codes
+    features, cells, notices = without_rare_levels(cohort.features, cohort.cells, patients)
+    cohort = replace(cohort, features=features, cells=cells)
+    return replace(study, cohort=cohort, warnings=(*study.warnings, *notices))
 
 
 def _weighted_to(rate: float, screened: Screened) -> Screened:

@@ -15,7 +15,8 @@ from refclass.app.tables.select.typed import TypedRows, declaration_of
 from refclass.app.tables.stored import StoredTable
 from refclass.core.data.arrays import Floats, Ints
 from refclass.core.data.cautions import rows_warning
-from refclass.core.data.cohort import NO_EVENT, Cohort, read_cohort
+from refclass.core.data.cohort import NO_EVENT, Cohort
+from refclass.core.data.features import learn_features
 from refclass.core.data.follow_up import check_horizon
 from refclass.core.data.outcome import CENSORED, COMPETING, EVENT, Outcome
 from refclass.core.metrics.existing import ScoreColumn
@@ -85,8 +86,7 @@ def _cohort(rows: TypedRows, planned: Plan, outcome: Outcome) -> Cohort:
         raise InputError("no_features", say(template, missing=option("missing_values")), "features")
     found, frame = planned.outcome, pd.DataFrame(features, copy=False)
     labels = NO_EVENT if found.horizon else found.labels(CENSORED)[0], found.labels(EVENT)[0]
-    cohort, warnings = read_cohort(frame, declared, outcome, *labels, found.target)
-    rows.warnings += warnings
+    cohort = Cohort(*learn_features(frame, declared), outcome, *labels, found.target)
     said_of_target = rows.columns.get(found.target)
     return replace(cohort, target_label=said_of_target.label if said_of_target else None)
 

@@ -4,8 +4,9 @@ import json
 import re
 
 import numpy as np
+import pytest
 
-from tests.cohort import cohort, followed
+from tests.cohort import PATIENT, as_patients, cohort, followed
 from tests.harness import PREDICT_KEY
 
 COUNTS = re.compile(r"rows.*|size|\w*(positives|patients)|events|censored|competing|at_risk|blank")
@@ -43,6 +44,37 @@ def test_no_count_level_or_curve_stands_for_under_five_patients(keyed):
     curve = model["card"]["performance"]["decision_curve"]
     steps = -np.diff([point["true_positives"] + point["false_positives"] for point in curve])
     assert steps[steps > 0].min() >= 5
+
+
+@pytest.mark.parametrize(
+    ("route", "options", "earns"),
+    [
+        ("/train", {}, True),
+        ("/train", {"method": "paper", "list_rows": 6}, False),
+        ("/robust-train", {}, False),
+    ],
+    ids=["tuned", "paper", "robust"],
+)
+def test_a_rare_level_is_named_to_nobody_else_and_earns_points_where_it_can(
+    keyed, route, options, earns
+):
+    table = cohort(200).drop(columns="mrn")
+    others = as_patients(table.drop(columns="outcome")[4:44])
+    table.loc[:3, ["ward", "outcome"]] = "burns unit", "sick"
+    name = keyed.train(keyed.upload(table), route, **options)
+    with keyed.client(PREDICT_KEY) as client:
+        asked = [("batch", {"patients": others}), ("picture", {"patient": PATIENT})]
+        replies = [
+            client.post(f"/predict/{to}", json={"model": name, **body}) for to, body in asked
+        ]
+        replies += [client.get(f"/models/{name}{part}") for part in ("", "/curves", "/chart")]
+    assert replies[0].is_success
+    assert not any("burns unit" in reply.text for reply in replies)
+    answer = keyed.predict(name, PATIENT | {"ward": "burns unit"})
+    assert ("unseen_level" not in [one["code"] for one in answer["warnings"]]) == earns
+    if earns:
+        terms = {term["feature"]: term["points"] for term in answer["risk_terms"]["terms"]}
+        assert terms["ward"] > 0
 
 
 def test_a_charts_hidden_counts_cannot_be_worked_back(keyed):

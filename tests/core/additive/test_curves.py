@@ -10,7 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 from refclass import PersonalizedClassifier
 from refclass.core.additive.learning import learn_risk
-from refclass.core.data.cohort import read_cohort
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.features import learn_features
 from refclass.core.data.outcome import Outcome
 from refclass.core.linear.newton import newton_step
 from tests.cohort import as_patients
@@ -81,7 +82,7 @@ def test_a_skewed_column_of_noise_costs_next_to_nothing():
 def test_with_a_rare_outcome_the_columns_that_matter_earn_the_points():
     inputs, outcome, _ = population(20_000, seed=0, width=10, offset=-6.9)
     assert outcome.mean() == pytest.approx(0.005, abs=0.001)
-    cohort = read_cohort(inputs, {}, Outcome.of(outcome), "no", "yes", "outcome")[0]
+    cohort = Cohort(*learn_features(inputs, {}), Outcome.of(outcome), "no", "yes", "outcome")
     importances = learn_risk(cohort, sparsity=2, seed=0).importances
     assert importances[:2].min() > 4 * importances[2:].max()
 

@@ -7,12 +7,13 @@ from scipy.special import expit
 
 from refclass.core.additive.learning import learn_risk
 from refclass.core.additive.selection import rank_columns
-from refclass.core.data.cohort import read_cohort
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.features import learn_features
 from refclass.core.data.outcome import Outcome
 
 
 def ranked(inputs, outcome, most):
-    cohort = read_cohort(inputs, {}, Outcome.of(outcome), "no", "yes", "outcome")[0]
+    cohort = Cohort(*learn_features(inputs, {}), Outcome.of(outcome), "no", "yes", "outcome")
     ranking = rank_columns(learn_risk(cohort, sparsity=2, seed=0), cohort, most)
     return list(inputs.columns[list(ranking.columns)]), ranking, cohort.cells
 

@@ -9,7 +9,8 @@ from sksurv.nonparametric import cumulative_incidence_competing_risks, kaplan_me
 
 from refclass.core.additive.learning import learn_risk
 from refclass.core.additive.proportionality import check_proportional_odds
-from refclass.core.data.cohort import read_cohort
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.features import learn_features
 from refclass.core.data.outcome import FollowUp, Horizon, Outcome
 from refclass.core.metrics.intervals import Z
 from tests.planted_times import HORIZON, planted_times
@@ -17,7 +18,9 @@ from tests.planted_times import HORIZON, planted_times
 
 def cohort_of(inputs, times, ends, weights=None, horizon=HORIZON):
     follow_up = FollowUp(np.asarray(times, float), np.asarray(ends, int), Horizon(horizon))
-    return read_cohort(inputs, {}, Outcome.of(follow_up, weights), "no", "yes", "status")[0]
+    return Cohort(
+        *learn_features(inputs, {}), Outcome.of(follow_up, weights), "no", "yes", "status"
+    )
 
 
 def learnt(*table, **options):
@@ -88,7 +91,7 @@ def test_the_unit_of_time_changes_no_risk(table, risk):
 
 def test_if_every_event_has_one_time_the_risk_is_that_of_a_yes_or_no_table(table):
     had = np.random.default_rng(0).random(3000) < table.risks
-    plain = read_cohort(table.inputs, {}, Outcome.of(had), "no", "yes", "status")[0]
+    plain = Cohort(*learn_features(table.inputs, {}), Outcome.of(had), "no", "yes", "status")
     found = risks(learnt(table.inputs, np.where(had, 2, 6), had), table.inputs)
     assert found == pytest.approx(risks(learn_risk(plain, 2, 0), table.inputs), abs=0.01)
 

@@ -7,7 +7,8 @@ from lifelines import KaplanMeierFitter
 from scipy.special import expit
 
 from refclass.core.additive.learning import learn_risk
-from refclass.core.data.cohort import read_cohort
+from refclass.core.data.cohort import Cohort
+from refclass.core.data.features import learn_features
 from refclass.core.data.outcome import FollowUp, Horizon, Outcome
 from refclass.core.explain.chart import chart_of, learn_chart
 from tests.planted import population
@@ -15,7 +16,7 @@ from tests.planted_times import HORIZON, planted_times
 
 
 def cohort_of(inputs, seen, weights=None):
-    return read_cohort(inputs, {}, Outcome.of(seen, weights), "no", "yes", "outcome")[0]
+    return Cohort(*learn_features(inputs, {}), Outcome.of(seen, weights), "no", "yes", "outcome")
 
 
 def distilled(cohort, most_lines=8):

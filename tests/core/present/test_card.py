@@ -1,8 +1,6 @@
 from dataclasses import replace
 
-import pytest
-
-from refclass import PersonalizedClassifier
+from refclass import PersonalizedClassifier, RobustHalfspaceClassifier
 from refclass.core.present.chart import chart_blocks
 from refclass.core.present.findings import findings_section, set_aside
 from refclass.core.present.layout import as_frames, as_text
@@ -67,8 +65,7 @@ def test_a_code_that_training_kept_is_told_how_to_be_blanked():
 def test_how_the_table_was_read_is_no_concern_of_the_summary():
     table = cohort().drop(columns="mrn")
     table.loc[:1, "ward"] = "burns"
-    with pytest.warns(UserWarning, match="under five"):
-        model = PersonalizedClassifier(positive_label="sick").fit(table, table.pop("outcome"))
+    model = RobustHalfspaceClassifier(positive_label="sick").fit(table, table.pop("outcome"))
     summary, _, data = model.report().partition("How the table was read")
     assert "in under five patients" in data
     assert "in under five patients" not in summary
