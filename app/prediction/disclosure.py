@@ -61,7 +61,7 @@ def chart_for(folder: Folder, is_admin: bool) -> Json:
     if not folder.has(CHART):
         raise NotFound("no_chart", "This version has no points chart. Train it again to have one.")
     chart = asdict(folder.read(CHART, Chart))
-    return chart if is_admin else discreet_chart(chart)
+    return chart if is_admin else discreet_chart(chart, _table(folder))
 
 
 def _table(folder: Folder) -> Json | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, ndtr, ndtri
 
 from refclass.core.additive.curves import Curve
 from refclass.core.additive.sample import draw_rows
@@ -28,7 +28,8 @@ from refclass.core.metrics.censoring import rate
 LINES = 8
 MOST_POINTS = 5
 MOST_COLUMNS = 40  # of a wider table, only those with the most points are searched
-ROWS = 2048  # that are searched; among fewer, the search chases luck, so crossed rows are added
+ROWS = 2048  # that are searched; among fewer, the search chases luck, so copies are added
+JITTER = 0.2  # the share of a copied cell's variance that is noise
 LEAST_SLOPE = 0.01  # in log odds; if no line moves the risk more, there is no chart
 ROUNDING_LOSS = 0.005  # of what the best whole points explain; it buys totals a quarter smaller
 
@@ -107,9 +108,10 @@ def learn_chart(
         points = np.broadcast_to(log_odds[:, None], cells.shape)
     else:
         points = _points(sample, curves)
-        cells, log_odds = _crossed(sample, points, log_odds)
+        cells, log_odds = _jittered(sample, points, log_odds)
     searched = np.where(np.isnan(points), np.nan, sample.cells)
-    conditions = learn_conditions(features, searched, points, sample.outcome)
+    cuts = learn_conditions(features, searched, points, sample.outcome)
+    conditions = [one.widened(features) for one in cuts]
     met = np.array([one.met_by(cells) for one in conditions], np.float32).reshape(-1, len(cells))
     loss = LogLoss(expit(log_odds), np.resize(sample.outcome.weights, len(cells)))
     subset = _search(Stepwise(met.T, loss), most_lines)
@@ -153,17 +155,21 @@ def _points(sample: Cohort, curves: Iterable[Curve]) -> Floats:
     return points
 
 
-def _crossed(sample: Cohort, points: Floats, log_odds: Floats) -> tuple[Floats, Floats]:
+def _jittered(sample: Cohort, points: Floats, log_odds: Floats) -> tuple[Floats, Floats]:
     """Return the cells and log odds of the rows, and then of enough copies to have `ROWS`.
 
-    A copy takes about half its cells, with their points, from one other row. A student learns more
-    from such rows than from a few real ones (Buciluǎ, Caruana and Niculescu-Mizil, 2006).
+    A copy takes each cell, with its points, from a row that ranks near it in that column: a normal
+    score z becomes √(1 − JITTER) z + √JITTER ε. So the columns keep most of their correlation. A
+    student learns more from such rows than from a few real ones (Buciluǎ et al., 2006).
     """
     random, (n_rows, width) = np.random.default_rng(0), points.shape
-    own = np.tile(np.arange(n_rows), math.ceil(ROWS / n_rows))
-    taken = random.random((len(own), width))[:, np.argsort(sample.features.by_name)] < 0.5
-    taken[:n_rows] = False
-    sources = np.where(taken, random.integers(n_rows, size=(len(own), 1)), own[:, None])
+    own, by_name = np.tile(np.arange(n_rows), math.ceil(ROWS / n_rows)), sample.features.by_name
+    noise = random.normal(size=(len(own), width))[:, np.argsort(by_name)]
+    order = np.lexsort((noise[:n_rows], points), axis=0)
+    scores = ndtri((order.argsort(axis=0) + 0.5) / n_rows)[own]
+    ranks = ndtr(math.sqrt(1 - JITTER) * scores + math.sqrt(JITTER) * noise) * (n_rows - 1e-9)
+    sources = np.take_along_axis(order, ranks.astype(int), 0)
+    sources[:n_rows] = own[:n_rows, None]
     moves = np.take_along_axis(points, sources, 0) - points[own]
     return np.take_along_axis(sample.cells, sources, 0), log_odds[own] + np.nansum(moves, axis=1)
 

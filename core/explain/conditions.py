@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
@@ -52,6 +52,13 @@ class Condition:
     def opposite(self) -> "Condition":
         """Return the condition that the column's other values meet."""
         return Condition(self.column, self.high, self.low, self.others, self.levels, self.whole)
+
+    def widened(self, features: FeatureMap) -> "Condition":
+        """Return it with the rare levels too, if its words then name only its other levels."""
+        column = features.columns[self.column]
+        rest = tuple(code for code in range(len(column.levels)) if code not in self.others)
+        wider = replace(self, levels=rest)
+        return wider if self.levels and wider._named(column)[1] else self
 
     def text(self, features: FeatureMap, in_class: bool = False) -> str:
         """Return "stage ≥ 3" or "histology is unfavourable", or words to follow "Patients with"."""

@@ -264,9 +264,9 @@ def discreet_findings(findings: Json, care: Discretion) -> Json:
     return findings | {"items": [shown(one) | {"picture": None} for one in findings["items"]]}
 
 
-def discreet_chart(chart: Json) -> Json:
-    """The risk at each total is the chart's own, and counts nobody."""
-    totals, figures = chart["totals"], chart["performance"]
+def discreet_chart(chart: Json, table: Json | None = None) -> Json:
+    """The risk at each total is the chart's own, and counts nobody. No text names a rare level."""
+    totals, figures, rare = chart["totals"], chart["performance"], rare_levels(table)
     if any(one["positives"] is None for one in totals):  # a predict key was given this
         return chart
     no_size, no_outcome = withheld_by_outcome(
@@ -278,7 +278,13 @@ def discreet_chart(chart: Json) -> Json:
         for at, one in enumerate(totals)
     ]
     figures = figures and Discretion.about(figures).performance(figures)
-    return chart | {"totals": totals, "performance": figures}
+    lines = [
+        line | {"levels": [one for one in line["levels"] if one not in rare[line["feature"]]]}
+        if line["levels"] and line["feature"] in rare
+        else line
+        for line in chart["lines"]
+    ]
+    return chart | {"lines": lines, "totals": totals, "performance": figures}
 
 
 def discreet_curves(

@@ -1,5 +1,7 @@
 """The points chart's learner, on risks whose lines are known."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from refclass.core.data.cohort import Cohort
 from refclass.core.data.features import learn_features
 from refclass.core.data.outcome import FollowUp, Horizon, Outcome
 from refclass.core.explain.chart import chart_of, learn_chart
+from refclass.core.present.disclosure import discreet_chart
 from tests.planted import population
 from tests.planted_times import HORIZON, planted_times
 
@@ -105,3 +108,17 @@ def test_the_order_of_rows_and_of_columns_changes_no_line():
     inputs, outcome, _ = population(300, seed=0, width=5)
     shuffled = cohort_of(inputs.iloc[::-1, [2, 0, 3, 4, 1]], outcome[::-1])
     assert distilled(shuffled).lines == distilled(cohort_of(inputs, outcome)).lines
+
+
+def test_a_line_takes_in_a_rare_level_without_naming_it():
+    state = np.repeat(["conscious", "coma", "stupor"], [270, 27, 3])
+    risks = np.where(state == "conscious", 0.1, 0.8)
+    sick = np.random.default_rng(0).random(300) < risks
+    cohort = cohort_of(pd.DataFrame({"state": state}), sick)
+    chart = learn_chart(cohort, risks)
+    assert [(line.text, line.levels) for line in chart.lines] == [
+        ("state is not conscious", ("coma", "stupor"))
+    ]
+    states = {"name": "state", "levels": {"coma": (5, 22), "stupor": (0, 3)}, "holders": None}
+    table = {"rows": 300, "cohort": {"columns": [states]}}
+    assert discreet_chart(asdict(chart), table)["lines"][0]["levels"] == ["coma"]
