@@ -12,6 +12,7 @@ from refclass.core.data.features import map_features
 from refclass.core.screening.accidents.groups import group_shifts
 from refclass.core.screening.accidents.labels import wrong_labels
 from refclass.core.screening.accidents.missing import (
+    hidden_zeros,
     masked_ages,
     missing_codes,
     never_filled,
@@ -84,8 +85,7 @@ def audit(cohort: Cohort, report_by: ArrayLike | None, seed: int, remedy: bool =
         record(zero_filled(table, grouping))
         record(name_shifts(table, group_shifts(table, grouping)))
     record(name_shifts(table, scattered_shifts(table)))
-    if accidents:  # Cells in a smaller unit can hide the gap above a false zero.
-        record(missing_codes(table))
+    record(hidden_zeros(table, {accident.column for accident in accidents}))
     record(masked_ages(table))  # after the units, which make impossible ages too
     by_group = [NO_GROUPS]
     if grouping is not None:

@@ -1,7 +1,7 @@
 """Values that were not measured: a code in their place, or a group that never fills a column."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -37,20 +37,28 @@ RELATED, LOW_END = 0.5, 0.2  # a rank correlation, and a share of the related co
 
 
 def missing_codes(table: Table) -> Iterator[Accident]:
-    level = FALSE_ALARMS / max(len(table.numbers), 1) / (2 * MOST_CODES + 1)
     for column in table.numbers:
-        while codes := _codes(table, column, level):
-            for code in codes:
-                rows = table.cells[:, column] == code
-                # So few rows could be patients with one true value.
-                shown = rows.sum() >= LEAST_GROUP or code in NINES or code == 0
-                claim = f"is {spelling(code) if shown else 'one value'}, unlike its other values"
-                cause = "That may be a code for missing."
-                remedy = NO_REMEDY if code == 0 and rows.mean() >= USUAL_ZERO else CELLS_BLANKED
-                accident = table.bad_cells(
-                    "missing_code", column, rows, table.home_of(rows), claim, cause, remedy
-                )
-                yield replace(accident, code=code if shown else None)
+        while codes := _codes(table, column):
+            yield from (_coded(table, column, code) for code in codes)
+
+
+def hidden_zeros(table: Table, mended: Collection[int | None]) -> Iterator[Accident]:
+    """Cells in a smaller unit fill the gap above a false zero. mended: columns now rid of some."""
+    for column in table.numbers:
+        if column in mended and _codes(table, column) == [0]:
+            yield _coded(table, column, 0.0)
+
+
+def _coded(table: Table, column: int, code: float) -> Accident:
+    rows = table.cells[:, column] == code
+    # So few rows could be patients with one true value.
+    shown = rows.sum() >= LEAST_GROUP or code in NINES or code == 0
+    claim = f"is {spelling(code) if shown else 'one value'}, unlike its other values"
+    cause = "That may be a code for missing."
+    remedy = NO_REMEDY if code == 0 and rows.mean() >= USUAL_ZERO else CELLS_BLANKED
+    home = table.home_of(rows)
+    accident = table.bad_cells("missing_code", column, rows, home, claim, cause, remedy)
+    return replace(accident, code=code if shown else None)
 
 
 def stray_negatives(table: Table) -> Iterator[Accident]:
@@ -130,7 +138,8 @@ def never_filled(table: Table, grouping: Grouping) -> Iterator[Accident]:
             yield Accident(finding, part.rows, int(index))
 
 
-def _codes(table: Table, column: int, level: float) -> list[float]:
+def _codes(table: Table, column: int) -> list[float]:
+    level = FALSE_ALARMS / len(table.numbers) / (2 * MOST_CODES + 1)
     ordered = table.ordered(column)
     starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
     if not 2 < len(starts) < len(ordered):

@@ -249,6 +249,15 @@ def test_a_sites_smaller_unit_does_not_hide_a_zero_for_missing():
     assert found == [("other_unit", "glucose", "D"), ("missing_code", "glucose", None)]
 
 
+def test_a_flags_ones_are_no_code_when_another_column_has_an_accident():
+    flag = np.where(np.arange(ROWS) % 30 == 0, 1.0, 0.0)
+    flag[1::30] = np.random.default_rng(0).normal(0.03, 0.04, ROWS // 30)
+    table = changed("glucose", SOME, 999).assign(flag=flag)
+    assert [found[:2] for found in named(screened(table, rate=None))] == [
+        ("missing_code", "glucose")
+    ]
+
+
 def test_a_few_small_bills_beside_true_zeros_are_in_no_other_unit():
     bills = np.random.default_rng(0).lognormal(9, 0.5, ROWS).round()
     bills[:7] = 0, 0, 0, 1, 35, 60, 90
