@@ -40,7 +40,7 @@ def main() -> None:
     means = found.groupby("Learner", sort=False).mean(numeric_only=True)
     wins = losses.idxmin(axis=1).value_counts().reindex(means.index, fill_value=0)
     show(means.assign(**{f"Least log loss, of {len(losses)} tables": wins}))
-    show(losses.rename_axis("Log loss on"))
+    show(losses[losses.idxmin(axis=1) != "refclass"].rename_axis("Log loss, where a peer wins"))
 
 
 if __name__ == "__main__":

@@ -138,8 +138,10 @@ def report(found: pd.DataFrame) -> None:
     overall = pd.DataFrame(worst_cases).groupby(["rate", "learner"], sort=False).mean()
     show(overall.rename_axis(["Poison", "Learner"]))
     poisoned = means["error"].drop(0, level="rate", errors="ignore").reset_index()
-    by_attack = poisoned.pivot_table("error", "attack", "learner", sort=False)
-    show(by_attack.rename_axis("Error under"))
+    errors = poisoned.pivot_table("error", "attack", "learner", sort=False)
+    own = errors.filter(["refclass"])
+    best_peer = errors.drop(columns=own.columns).min(axis=1)
+    show(own.assign(**{"The best peer": best_peer}).rename_axis("Error under"))
 
 
 def main() -> None:
