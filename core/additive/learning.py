@@ -60,7 +60,7 @@ def _may_be_local(cohort: Cohort, index: int) -> bool:
     feature = cohort.features.features[index]
     if feature.kind == "level":
         rows = cohort.cells[:, feature.column] == feature.level
-        return len(np.unique(cohort.outcome.patient_codes[rows])) >= LEAST_PATIENTS
+        return cohort.outcome.take(rows).n_patients >= LEAST_PATIENTS
     return feature.kind == "number" and not cohort.features.column_of(index).direction
 
 
