@@ -162,6 +162,8 @@ def _jittered(sample: Cohort, points: Floats, log_odds: Floats) -> tuple[Floats,
     score z becomes √(1 − JITTER) z + √JITTER ε. So the columns keep most of their correlation. A
     student learns more from such rows than from a few real ones (Buciluǎ et al., 2006).
     """
+    if len(points) >= ROWS:
+        return sample.cells, log_odds
     random, (n_rows, width) = np.random.default_rng(0), points.shape
     own, by_name = np.tile(np.arange(n_rows), math.ceil(ROWS / n_rows)), sample.features.by_name
     noise = random.normal(size=(len(own), width))[:, np.argsort(by_name)]
